@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from toolledger.artifacts.slices import Outline
 from toolledger.errors import TooLarge
 from toolledger.ids import conversation_id, hash_of, new_id
 from toolledger.jsondoc import Json, canonical, printable
-from toolledger.ledger.marks import Copy, Mark, Missing
+from toolledger.ledger.marks import LABELS, Copy, Mark, Missing
 from toolledger.ledger.matching import bare_match_of, match_of
 from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.ledger.sliced_bodies import screen_sliced
@@ -199,12 +200,11 @@ class Screen:
         return screened
 
 
+_labels_of = attrgetter(*LABELS)
+
+
 def _texts_of(sighting: Sighting) -> tuple[str | None, ...]:
-    return (
-        *(sighting.tool.name, sighting.tool.server, sighting.client, sighting.session_id, sighting.trace_id),
-        *(sighting.call_id, sighting.execution_id, sighting.item_id, sighting.parent_id),
-        *(sighting.agent_id, sighting.spawned_agent_id, _whole_name(sighting.tool)),
-    )
+    return sighting.tool.name, sighting.tool.server, _whole_name(sighting.tool), *_labels_of(sighting)
 
 
 def _whole_name(tool: Tool) -> str | None:

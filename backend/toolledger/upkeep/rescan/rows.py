@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from toolledger import artifacts, jsondoc
 from toolledger.ids import conversation_id
-from toolledger.ledger.marks import Copy, Mark, decode_marks, marks_of
+from toolledger.ledger.marks import LABELS, Copy, Mark, decode_marks, marks_of
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, Revision, Selection, revise
 from toolledger.ledger.screening import excerpt_of
 from toolledger.sightings import Vantage
@@ -18,11 +18,7 @@ from toolledger.store.tables.requests import BODY_COLUMNS
 from toolledger.upkeep.rescan.twins import Twins, move_references, swapped
 from toolledger.web.services import Services
 
-_MARK_LABELS = (
-    *("tool", "server", "client", "session_id", "trace_id", "call_id"),
-    *("execution_id", "item_id", "parent_id", "agent_id", "spawned_agent_id"),
-)
-_LABELS = {
+_LABEL_COLUMNS = {
     EVENTS: ("name", "session_id", "agent_id", "tool_use_id", "skill"),
     REQUESTS: ("session_id", "agent_id", "parent_session_id", "path", "model", "served_model", "response_id"),
 }
@@ -77,7 +73,7 @@ class Rewriter:
             await revision.change_marks([call["id"]], lambda mark: self._mark(mark, bodies))  # noqa: B023
 
     def _mark(self, mark: Mark, bodies: Mapping[bytes, bytes]) -> Mark:
-        labels = self._labels((name, getattr(mark, name)) for name in _MARK_LABELS)
+        labels = self._labels((name, getattr(mark, name)) for name in ("tool", "server", *LABELS))
         return replace(mark, input=self._copy(mark.input, bodies), result=self._copy(mark.result, bodies), **labels)
 
     def _copy(self, copy: Copy | None, bodies: Mapping[bytes, bytes]) -> Copy | None:
@@ -93,7 +89,7 @@ class Rewriter:
         return replace(copy, excerpt=excerpt_of(description.excerpt), title=excerpt_of(description.title))
 
     def _updates(self, table: str, row: Record) -> dict[str, Any]:
-        updates: dict[str, Any] = self._labels((name, row[name]) for name in _LABELS.get(table, ()))
+        updates: dict[str, Any] = self._labels((name, row[name]) for name in _LABEL_COLUMNS.get(table, ()))
         if "session_id" in updates:
             updates["conversation_id"] = conversation_id(row["user_name"], updates["session_id"])
         for name in _DIGESTS.get(table, ()):
