@@ -1,11 +1,15 @@
 """Row ids. They are UUIDv7, so one index serves order, keyset cursors and time ranges."""
 
-import hashlib
 import itertools
 import os
 import random
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
+
+# The driver's subclass is made, hashed, compared and sent in C.
+from asyncpg.pgproto.pgproto import UUID as NativeUUID
+
+from toolledger.hashing import hash_of
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -23,28 +27,18 @@ def _time_bits(at: datetime) -> int:
 def new_id(at: datetime) -> UUID:
     """An id that sorts by `at`, and then in the order in which this process made it."""
     tail = (next(_sequence) & 0x3FFFFF) << 40 | _random.getrandbits(40)
-    return UUID(int=_time_bits(at) | _VERSION_AND_VARIANT | tail)
+    return NativeUUID((_time_bits(at) | _VERSION_AND_VARIANT | tail).to_bytes(16))
 
 
 def first_id_at(at: datetime) -> UUID:
     """A bound for time ranges: ids made for `at` or later are above it, and all others below."""
-    return UUID(int=_time_bits(at) | _VERSION_AND_VARIANT)
+    return NativeUUID((_time_bits(at) | _VERSION_AND_VARIANT).to_bytes(16))
 
 
 def time_of(row_id: UUID) -> datetime:
-    return EPOCH + timedelta(milliseconds=row_id.int >> 80, microseconds=row_id.int >> 64 & 0xFFF)
-
-
-def hash_of(*parts: str | bytes) -> bytes:
-    """16 bytes that stand for the parts, however long these are."""
-    state = hashlib.blake2b(digest_size=16)
-    for part in parts:
-        data = part.encode(errors="surrogatepass") if isinstance(part, str) else part
-        state.update(b"%d:" % len(data))
-        state.update(data)
-    return state.digest()
+    return EPOCH + _MICROSECOND * ((row_id.int >> 80) * 1000 + (row_id.int >> 64 & 0xFFF))
 
 
 def conversation_id(user: str, session_id: str) -> UUID:
     """A conversation is one user's session. Where the client names none, the gateway passes a thread's hash."""
-    return UUID(bytes=hash_of("conversation", user, session_id))
+    return NativeUUID(hash_of("conversation", user, session_id))

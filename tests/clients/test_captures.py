@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from toolledger import clients, jsondoc
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.sightings import EventKind, Kind, Outcome
 
 CAPTURES = sorted((Path(__file__).parents[1] / "data" / "captures").glob("*/*.jsonl"))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from toolledger.governance import Chain, GovernanceSettings, Proposal
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Kind, Sighting, Tool, Vantage
 

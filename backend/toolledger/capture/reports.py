@@ -9,7 +9,7 @@ import msgspec
 
 from toolledger.auth import require
 from toolledger.errors import NotFound, WrongMethod
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Decision, Vantage

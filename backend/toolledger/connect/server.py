@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from toolledger.errors import BadInput, Unauthenticated, Unavailable
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.spool.connection import Connection, connection_file, home
 from toolledger.spool.delivery import SPOOL_ROUTE
 from toolledger.spool.offer import REGISTER_DIRECTORY, Offer

@@ -16,7 +16,7 @@ from redis.exceptions import RedisError
 
 from toolledger.governance.proposal import Proposal
 from toolledger.governance.settings import RateLimitSettings
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.sightings import Vantage
 
 MAX_REMEMBERED = 50_000

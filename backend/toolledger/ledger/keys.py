@@ -1,6 +1,6 @@
 """The keys in `call_keys`."""
 
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.ledger.call import Call
 
 

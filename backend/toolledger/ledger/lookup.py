@@ -8,7 +8,8 @@ from uuid import UUID
 
 from asyncpg import Record
 
-from toolledger.ids import conversation_id, first_id_at, hash_of
+from toolledger.hashing import hash_of
+from toolledger.ids import conversation_id, first_id_at
 from toolledger.ledger.book import Book
 from toolledger.ledger.call import (
     CALL_ID,

@@ -8,7 +8,7 @@ the latest one that is stored already. The database alone says which that is, so
 import hashlib
 from collections.abc import Sequence
 
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.ledger.changes import Changes
 from toolledger.store.database import Connection
 from toolledger.store.tables.requests import NodeRow, RequestRow, digests_in

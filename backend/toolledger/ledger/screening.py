@@ -9,7 +9,8 @@ from uuid import UUID
 from toolledger import artifacts
 from toolledger.artifacts.slices import Outline
 from toolledger.errors import TooLarge
-from toolledger.ids import conversation_id, hash_of, new_id
+from toolledger.hashing import hash_of
+from toolledger.ids import conversation_id, new_id
 from toolledger.jsondoc import Json, canonical, printable
 from toolledger.ledger.marks import LABELS, Copy, Mark, Missing
 from toolledger.ledger.matching import bare_match_of, match_of

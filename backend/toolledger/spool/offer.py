@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 
 REGISTER_DIRECTORY = "connections"
 

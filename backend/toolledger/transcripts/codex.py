@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from toolledger.clients import wire_tool
 from toolledger.clients.fields import Fields
 from toolledger.errors import BadInput
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import parsed, string_at
 from toolledger.sightings import Outcome

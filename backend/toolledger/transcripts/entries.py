@@ -11,7 +11,7 @@ from toolledger import jsondoc
 from toolledger.clients import read_hook
 from toolledger.clients.fields import Fields, milliseconds
 from toolledger.errors import BadInput
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.sightings import HookEvent, Kind, Outcome, Vantage
 

@@ -11,7 +11,7 @@ from toolledger.artifacts import overflow
 from toolledger.artifacts.slices import Outline
 from toolledger.clients import mcp_tool
 from toolledger.errors import BadInput, TooLarge, ToolledgerError, Unavailable
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Receipt, Report
 from toolledger.principal import Principal

@@ -12,7 +12,7 @@ from toolledger.api.graph.context import Context
 from toolledger.api.search.words import Search, document_of
 from toolledger.artifacts import searchable_text
 from toolledger.errors import BadInput
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.store.bodies import unpacked
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallRow

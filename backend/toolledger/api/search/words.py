@@ -10,7 +10,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from toolledger.errors import BadInput
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 
 MAX_SEARCH_CHARACTERS = 500
 MAX_WORD_CHARACTERS = 64

@@ -10,7 +10,8 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationSc
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans, ScopeSpans, Span, Status
 
-from toolledger.ids import EPOCH, hash_of, time_of
+from toolledger.hashing import hash_of
+from toolledger.ids import EPOCH, time_of
 from toolledger.store.tables.calls import CallRow
 
 MAX_LABEL_CHARACTERS = 256

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from toolledger.capture.gateway.asked import Asked, read_asked
 from toolledger.capture.gateway.preparing import Ending
 from toolledger.clients import WireSession
-from toolledger.ids import hash_of, time_of
+from toolledger.hashing import hash_of
+from toolledger.ids import time_of
 from toolledger.principal import Principal
 from toolledger.store.database import Database
 from toolledger.store.tables.requests import STILL_RUNNING

@@ -14,7 +14,7 @@ from msgspec import Raw, Struct
 from toolledger import jsondoc
 from toolledger.capture.gateway.recent import Recent
 from toolledger.errors import BadInput
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
 from toolledger.ledger.screening import EXCERPT_CHARACTERS

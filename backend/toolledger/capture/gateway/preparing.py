@@ -13,7 +13,7 @@ from toolledger.capture.gateway.pieces import media_bytes
 from toolledger.capture.gateway.prices import Prices
 from toolledger.capture.gateway.transcript import Transcript, excerpt_of
 from toolledger.capture.gateway.upstream import Outgoing
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsonfields import member, string
 from toolledger.ledger import Ledger
 from toolledger.ledger.marks import Missing

@@ -12,7 +12,7 @@ from toolledger.capture.gateway.recent import Recent
 from toolledger.capture.gateway.sightings import Witness
 from toolledger.capture.gateway.transcript import Transcript
 from toolledger.errors import Unavailable
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsonfields import string
 from toolledger.ledger import Report
 from toolledger.web.services import Services

@@ -9,7 +9,7 @@ from toolledger import clients, jsondoc
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.history import Answer
 from toolledger.capture.gateway.pieces import pairing_key
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsonfields import array, string
 from toolledger.sightings import EXECUTION_STAMP, Kind, Outcome, Sighting, Tool, Vantage
 from toolledger.wires.dialogue import Call

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.pieces import Piece, Pieces, Source, hashes_of
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
 from toolledger.scanning import Finding, ScanFailed

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from toolledger import jsondoc
 from toolledger.errors import BadInput
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.wires.gemini_rules.node import type_of
 
