@@ -53,6 +53,15 @@ def test_openai_charges_for_a_search_but_not_for_reading_a_page():
     assert whole("responses", s.responses_whole("", items=items)).reply.usage.web_searches == 1
 
 
+def test_a_tool_that_gemini_runs_has_one_name_in_its_call_and_its_result():
+    hosted = {"toolType": "URL_CONTEXT"}
+    event = s.gemini_event({"toolCall": hosted}, {"toolResponse": hosted | {"response": {}}}, finish="STOP")
+
+    [message] = whole("gemini", event).reply.messages
+
+    assert message.calls[0].name == message.results[0].name == "url_context"
+
+
 @pytest.mark.parametrize(("model", "searches"), [("gemini-2.5-pro", 1), ("gemini-3-flash-preview", 2)])
 def test_geminis_grounding_is_charged_by_the_prompt_or_by_the_query(model, searches):
     event = s.gemini_event({"text": "Found."}, finish="STOP") | {"modelVersion": model}

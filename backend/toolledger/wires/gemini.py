@@ -50,14 +50,17 @@ def _text(content: Json, *, thought: bool = False) -> str:
     return paragraphs([string(part, "text") for part in _parts(content) if bool(part.get("thought")) == thought])
 
 
+def _hosted_name(call_or_response: dict[str, Json]) -> str:
+    return (string(call_or_response, "toolType", "tool_type") or "").lower()
+
+
 def _call(part: dict[str, Json]) -> Call | None:
     if called := _object(part, "functionCall", "function_call"):
         return Call(string(called, "id"), string(called, "name") or "", called.get("args") or {})
     if code := _object(part, "executableCode", "executable_code"):
         return Call(string(code, "id"), _CODE_TOOL, {key: code[key] for key in code if key != "id"}, by_provider=True)
     if hosted := _object(part, "toolCall", "tool_call"):
-        name = (string(hosted, "toolType", "tool_type") or "").lower()
-        return Call(string(hosted, "id"), name, hosted.get("args") or {}, by_provider=True)
+        return Call(string(hosted, "id"), _hosted_name(hosted), hosted.get("args") or {}, by_provider=True)
     return None
 
 
@@ -77,7 +80,7 @@ def _result(part: dict[str, Json]) -> Result | None:
         content = {"content": [{"type": "text", "text": text}, *blocks], "isError": failed}
     else:
         content = {"content": blocks, "structuredContent": response, "isError": failed}
-    return Result(string(answer, "id"), content, failed or None, string(answer, "name"))
+    return Result(string(answer, "id"), content, failed or None, string(answer, "name") or _hosted_name(answer) or None)
 
 
 def _read_message(content: Json) -> Message:

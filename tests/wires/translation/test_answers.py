@@ -143,7 +143,10 @@ def test_a_lost_damaged_or_foreign_signature_becomes_googles_placeholder():
         (chunk({"text": "a"}, finish="STOP"), "end_turn"),
         (chunk(finish="STOP"), "end_turn"),
         (chunk({"text": "a"}, finish="MAX_TOKENS"), "max_tokens"),
+        (chunk({"text": "a"}, finish="CONTINUATION"), "max_tokens"),
         ({"candidates": [{"finishReason": "SAFETY"}]}, "refusal"),
+        ({"candidates": [{"finishReason": "ESCALATION"}]}, "refusal"),
+        ({"candidates": [{"finishReason": "PUP_LIMITED_DISABLED"}]}, "refusal"),
         ({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}, "refusal"),
     ],
 )

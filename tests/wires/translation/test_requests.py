@@ -110,6 +110,74 @@ def test_responses_come_alone_by_name_and_in_the_order_of_their_calls():
     ]
 
 
+def test_a_result_may_fail_by_its_status():
+    [part] = sent(messages=exchange(result("no", status="failed")))["contents"][-1]["parts"]
+
+    assert part["functionResponse"]["response"] == {"error": "no"}
+
+
+def test_a_running_call_gets_one_response_and_its_later_result_as_text():
+    later = [{"role": "assistant", "content": "Waiting."}, {"role": "user", "content": [result("done")]}]
+
+    *_, first, _, last = sent(messages=[*exchange(result("begun", status="running")), *later])["contents"]
+
+    assert first["parts"][0]["functionResponse"]["response"] == {"output": "The call is still running.\nbegun"}
+    assert last["parts"] == [{"text": "A later result of look:"}, {"text": "done"}]
+
+
+def test_an_id_that_is_used_again_gets_a_response_each_time():
+    contents = sent(messages=exchange(result("one")) + exchange(result("two")))["contents"]
+
+    assert contents[-1]["parts"][0]["functionResponse"]["response"] == {"output": "two"}
+
+
+def test_a_system_message_for_one_turn_is_gone_after_it():
+    def note(text):
+        return {"role": "system", "content": text, "clear_at": "next_user_message"}
+
+    body = json.dumps(
+        sent(messages=[*HELLO, note("Stale"), {"role": "assistant", "content": "Hi"}, *HELLO, note("New")])
+    )
+
+    assert "Stale" not in body
+    assert "New" in body
+
+
+BEGUN = [*HELLO, {"role": "assistant", "content": "Well,"}]
+EMPTY = {"role": "user", "content": ""}
+
+
+@pytest.mark.parametrize(
+    ("model", "messages", "roles"),
+    [
+        ("gemini-3-flash", BEGUN, "user model"),
+        ("gemini-3.6-flash", BEGUN, "user model user"),
+        ("gemini-3-flash", [*BEGUN, EMPTY], "user model user"),
+        ("gemini-3-flash", exchange(result("yes"))[1:], "user model user"),
+        ("gemini-3-flash", [*BEGUN, EMPTY, *exchange(result("yes"))[1:]], "user model user model user"),
+    ],
+)
+def test_a_user_turn_is_supplied_where_gemini_needs_one(model, messages, roles):
+    assert [content["role"] for content in sent(model=model, messages=messages)["contents"]] == roles.split()
+
+
+def test_a_gif_is_replaced_by_a_note():
+    gif = {"type": "image", "source": IMAGE["source"] | {"media_type": "image/gif"}}
+
+    [part] = sent(messages=exchange(result([gif])))["contents"][-1]["parts"]
+
+    assert "GIF" in part["functionResponse"]["response"]["output"]
+    assert "parts" not in part["functionResponse"]
+
+
+def test_what_only_anthropic_reads_is_not_shown_to_the_model():
+    blocks = [{"type": "fallback", "to": {"model": "m"}}, {"type": "compaction", "content": "So far", "signature": "x"}]
+
+    contents = sent(messages=[*HELLO, {"role": "assistant", "content": blocks}, *HELLO])["contents"]
+
+    assert contents[1]["parts"] == [{"text": '{"type":"compaction","content":"So far"}'}]
+
+
 def test_a_results_image_is_nested_only_for_models_that_take_that():
     messages = exchange(result([IMAGE]))
 
@@ -177,12 +245,29 @@ def test_sampling_and_structured_output_are_carried_over():
         ("gemini-2.5-flash", {"type": "disabled"}, {"thinkingBudget": 0}),
         ("gemini-flash-latest", {"type": "disabled"}, {"thinkingLevel": "LOW"}),
         ("gemini-2.0-flash", {"type": "adaptive"}, None),
+        ("gemini-3-pro", {"type": "between_tools"}, {"thinkingLevel": "LOW"}),
+        (
+            "gemini-3.6-flash",
+            {"type": "enabled", "budget_tokens": 4096},
+            {"includeThoughts": True, "thinkingLevel": "MEDIUM"},
+        ),
     ],
 )
 def test_thinking_is_asked_for_in_the_models_own_terms(model, thinking, config):
     body = sent(model=model, max_tokens=9, thinking=thinking, output_config={"effort": "max"})
 
     assert body["generationConfig"].get("thinkingConfig") == config
+
+
+@pytest.mark.parametrize("model", ["gemini-3.5-flash-lite", "gemini-4-argon", "gemini-flash-latest"])
+def test_sampling_is_kept_from_models_that_have_withdrawn_it(model):
+    body = sent(model=model, max_tokens=9, temperature=1, top_p=0.5, top_k=3)
+
+    assert body["generationConfig"] == {"maxOutputTokens": 9}
+
+
+def test_a_request_that_only_warms_the_cache_asks_for_one_token():
+    assert sent(max_tokens=0)["generationConfig"] == {"maxOutputTokens": 1}
 
 
 def test_tokens_are_counted_with_the_system_prompt_and_tools():

@@ -1,5 +1,6 @@
 """Sampling, thinking and structured output, as a `generationConfig` that the model's generation accepts."""
 
+import math
 import re
 
 from toolledger.jsondoc import Json
@@ -7,25 +8,26 @@ from toolledger.wires.translation.messages import Request
 
 MAX_OUTPUT_TOKENS = 65_535
 MAX_THINKING_BUDGET = 24_576
+SELF_TUNING = 3.5
+"""From this version on, Google has withdrawn sampling settings, thinking budgets and answers begun by the client."""
 
 _LEVELS = {"low": "LOW", "medium": "MEDIUM"}
 _VERSION = re.compile(r"gemini-(\d{1,3}(?:\.\d)?)")
 
 
 def version_of(model: str) -> float:
-    """A name without a version, such as `gemini-flash-latest`, is taken for a current model."""
-    named = _VERSION.search(model)
-    return float(named[1]) if named else 3.0
+    if named := _VERSION.search(model):
+        return float(named[1])
+    return math.inf if model.endswith("-latest") else 3.0
 
 
 def generation_config(request: Request, model: str) -> dict[str, Json]:
     output_format = (request.output_config and request.output_config.format) or request.output_format
+    sampling = {"temperature": request.temperature, "topP": request.top_p, "topK": request.top_k}
     config = {
-        # Claude Code asks for more than any Gemini model gives, which Vertex refuses.
-        "maxOutputTokens": request.max_tokens and min(request.max_tokens, MAX_OUTPUT_TOKENS),
-        "temperature": request.temperature,
-        "topP": request.top_p,
-        "topK": request.top_k,
+        # Claude Code asks for more than any Gemini model gives, which Vertex refuses. 0 only warms Anthropic's cache.
+        "maxOutputTokens": None if request.max_tokens is None else min(request.max_tokens or 1, MAX_OUTPUT_TOKENS),
+        **(sampling if version_of(model) < SELF_TUNING else {}),
         "stopSequences": request.stop_sequences or None,
         "thinkingConfig": _thinking_config(request, model) or None,
         "responseMimeType": "application/json" if output_format else None,
@@ -46,11 +48,16 @@ def _thinking_config(request: Request, model: str) -> dict[str, Json]:
         # Only the 2.5 Flash models can stop thinking; the others get their least.
         return {"thinkingLevel": "LOW"} if version >= 3 else {"thinkingBudget": 0 if "flash" in model else 128}
     config: dict[str, Json] = {"includeThoughts": True} if request.shows_thoughts else {}
-    if thinking and thinking.budget_tokens:
-        config["thinkingBudget"] = min(thinking.budget_tokens, MAX_THINKING_BUDGET)
-    elif version >= 3 and (effort := _effort(request)):
+    budget = thinking.budget_tokens if thinking else None
+    if budget and version < SELF_TUNING:
+        config["thinkingBudget"] = min(budget, MAX_THINKING_BUDGET)
+    elif version >= 3 and (effort := _effort_within(budget) if budget else _effort(request)):
         config["thinkingLevel"] = _LEVELS.get(effort, "HIGH")
     return config
+
+
+def _effort_within(budget: int) -> str:
+    return "low" if budget <= 2048 else "medium" if budget <= 8192 else "high"
 
 
 def _effort(request: Request) -> str | None:

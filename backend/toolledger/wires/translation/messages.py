@@ -20,6 +20,7 @@ class OutputConfig(Struct):
 class Message(Struct):
     role: Literal["user", "assistant", "system"]
     content: Content = ""
+    clear_at: str | None = None
     output_config: OutputConfig | None = None
 
 
@@ -54,7 +55,7 @@ class Request(Struct):
 
     @property
     def thinks(self) -> bool:
-        return self.thinking is not None and self.thinking.type != "disabled"
+        return self.thinking is not None and self.thinking.type not in ("disabled", "between_tools")
 
     @property
     def shows_thoughts(self) -> bool:
@@ -81,6 +82,7 @@ class ToolResult(Struct):
     tool_use_id: str
     content: Content | None = None
     is_error: bool | None = None
+    status: str | None = None
 
 
 class Source(Struct):

@@ -14,7 +14,7 @@ from toolledger.wires.translation.messages import Request, read
 
 _REFUSALS = frozenset(
     {"SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR"}
-    | {"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"}
+    | {"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "ESCALATION", "PUP_LIMITED_DISABLED"}
 )
 
 
@@ -187,7 +187,7 @@ class Reply:
             return {"stop_reason": "refusal", "stop_details": {"type": "refusal", "explanation": why}}
         if self._calls:  # Gemini sends only whole calls, and clients may have run them already.
             return {"stop_reason": "tool_use"}
-        if reason == "MAX_TOKENS":
+        if reason in ("MAX_TOKENS", "CONTINUATION"):
             return {"stop_reason": "max_tokens"}
         if reason == "STOP" or (reason == "OTHER" and self._has_text):
             return {"stop_reason": "end_turn"}
