@@ -1,5 +1,7 @@
 """Calls that outlive their requests, with no I/O."""
 
+import time
+
 import pytest
 
 from tests.mcp.agent import answer, call
@@ -7,7 +9,8 @@ from toolledger.sightings import Outcome
 from toolledger.wires.mcp.book import MAX_WAITING, RESUME_SECONDS, WAIT_SECONDS, Book
 from toolledger.wires.mcp.calls import Call
 from toolledger.wires.mcp.entries import Channel
-from toolledger.wires.mcp.messages import request, response
+from toolledger.wires.mcp.interceptor import Interceptor
+from toolledger.wires.mcp.messages import HEADER_MISMATCH, Packet, error_response, request, response
 
 DONE = answer()["result"]
 NOW = 1000.0
@@ -73,6 +76,39 @@ def test_rounds_of_input_are_one_call_that_lasts_through_all_of_them(book):
     assert book.overdue(float("inf")) == []
 
 
+@pytest.mark.parametrize("is_sent_again", [True, False])
+@pytest.mark.parametrize("by", ["status", "error"])
+def test_a_round_that_is_turned_away_does_not_lose_its_call(book, by, is_sent_again):
+    again = request(2, "tools/call", call()["params"] | {"requestState": "a"})
+    exchange(book, call(), {"resultType": "input_required", "requestState": "a"})
+    send(book, again, channel := Channel())
+
+    if by == "status":
+        book.closed(channel, None, "", NOW)
+    else:
+        book.received(error_response(2, HEADER_MISMATCH, "stale"), channel, NOW)
+
+    if is_sent_again:
+        assert exchange(book, again, DONE, NOW + 2).ending.duration_ms == 2000
+    assert len(book.overdue(float("inf"))) == (0 if is_sent_again else 1)
+
+
+@pytest.mark.parametrize(("asked", "echoed"), [(7, "7"), ("7", 7)])
+def test_a_result_whose_id_is_spelled_the_other_way_still_answers_its_call(book, asked, echoed):
+    send(book, call(id=asked), channel := Channel())
+
+    assert book.received(response(echoed, {}), channel, NOW) is None
+    assert book.received(answer(id=echoed), channel, NOW).ending.outcome is Outcome.SUCCEEDED
+
+
+def test_calls_whose_ids_differ_only_in_spelling_are_kept_apart(book):
+    channel = Channel()
+    send(book, call(id=7, who="number"), channel)
+    send(book, call(id="7", who="text"), channel)
+
+    assert book.received(answer(id="7"), channel, NOW).ending.call.arguments == {"who": "text"}
+
+
 def test_a_call_whose_input_never_comes_ends_as_cancelled(book):
     exchange(book, call(), {"resultType": "input_required", "requestState": "a"})
 
@@ -124,6 +160,16 @@ def test_a_broken_stream_waits_to_be_resumed_for_as_long_as_the_client_listens(b
     assert book.overdue(NOW + RESUME_SECONDS) == []
     assert [ending.outcome for ending in book.overdue(NOW + 20 + RESUME_SECONDS)] == [Outcome.CANCELLED]
     assert book.received(answer(), Channel({"last-event-id": "1"}), NOW + 100) is None
+
+
+async def test_a_poll_however_short_keeps_a_broken_stream_waiting(book):
+    send(book, call(), channel := Channel(is_resumable=True))
+    book.closed(channel, Outcome.FAILED, "gone", NOW)
+
+    polled_at = time.time()
+    await Interceptor(book, recorder=None).admit(Packet([]), Channel({"last-event-id": "1"}))
+
+    assert book.overdue(polled_at + RESUME_SECONDS - 1) == []
 
 
 def test_past_the_limit_the_oldest_waiting_call_ends(book):

@@ -11,7 +11,7 @@ from toolledger.jsonfields import array, as_text, member, string
 from toolledger.sightings import Outcome
 from toolledger.wires.mcp.calls import Call, Ending, read_call
 from toolledger.wires.mcp.entries import Channel, Heard, OpenCall, Request, Wait
-from toolledger.wires.mcp.messages import HEADER_MISMATCH, UNSUPPORTED_VERSION, error_result, request_id
+from toolledger.wires.mcp.messages import HEADER_MISMATCH, UNSUPPORTED_VERSION, error_result, request_id, respelled
 
 RESUME_SECONDS = 30
 WAIT_SECONDS = 3600
@@ -62,8 +62,12 @@ class Book:
             is_news = message["method"] in _TASK_NOTIFICATIONS
             return self._task_state(string(params, "taskId"), params, now) if is_news else None
         id, result = request_id(message), message.get("result")
-        if (request := self._answered(id, channel)) is None:
-            is_replay = "last-event-id" in channel.headers and member(result, "content") is not None
+        is_tool_result = member(result, "content") is not None
+        request = self._answered(id, channel)
+        if request is None and is_tool_result:
+            request = self._answered(respelled(id), channel)
+        if request is None:
+            is_replay = "last-event-id" in channel.headers and is_tool_result
             return self._repeat(("request", id), message) if is_replay else None
         if request.open:
             return self._call_answer(request, request.open, message, now)
@@ -91,6 +95,8 @@ class Book:
             self._forget(request)
             if open and outcome:
                 endings.append(self._end(open, outcome, error_result(reason), now))
+            elif open:
+                self._await_input(open, now)
         return endings
 
     def resumed(self, now: float) -> None:
@@ -107,6 +113,12 @@ class Book:
     def _await(self, request: Request) -> None:
         self._requests.setdefault(request.id, []).append(request)
         request.channel.awaited.add(request)
+
+    def _await_input(self, open: OpenCall, now: float) -> None:
+        """If the server has asked for any. The call has then begun, even if its next round is turned away."""
+        if open.asked:
+            reason = "The server asked for input, and the client never gave it."
+            self.waiting[open] = Wait(now + WAIT_SECONDS, now, Outcome.CANCELLED, reason)
 
     def _forget(self, request: Request) -> None:
         if request in request.channel.awaited:
@@ -150,10 +162,11 @@ class Book:
         result = message.get("result")
         kind = member(result, "resultType")
         if member(message.get("error"), "code") in (HEADER_MISMATCH, UNSUPPORTED_VERSION):
-            return None  # the client mends the request's envelope and sends it again
+            self._await_input(open, now)  # the client mends the request's envelope and sends it again
+            return None
         if kind == "input_required":
-            reason = "The server asked for input, and the client never gave it."
-            open.asked, self.waiting[open] = result, Wait(now + WAIT_SECONDS, now, Outcome.CANCELLED, reason)
+            open.asked = result
+            self._await_input(open, now)
             return None
         task = result if kind == "task" else None if member(result, "content") else member(result, "task")
         if task_id := string(task, "taskId"):

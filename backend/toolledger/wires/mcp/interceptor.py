@@ -67,6 +67,8 @@ class Interceptor:
 
     async def admit(self, packet: Packet, channel: Channel) -> Admitted:
         """Take what a client sent. If this raises, none of it may be passed on."""
+        if "last-event-id" in channel.headers:  # a poll may be over before the timekeeper looks
+            self.book.resumed(time.time())
         admitted, allowed = Admitted([], []), []
         for message in packet.messages:
             event = self.book.sent(message, channel, packet.size, time.time())

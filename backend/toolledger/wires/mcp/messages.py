@@ -69,6 +69,13 @@ def request_id(node: Json, key: str = "id") -> Hashable | None:
     return id if isinstance(id, Hashable) else jsondoc.canonical(id)
 
 
+def respelled(id: Hashable) -> Hashable:
+    """The official clients take 7 and "7" for one id, so a server that mixes them up works with them."""
+    if type(id) is str:
+        return int(id) if id.isdecimal() and len(id) < 20 else id
+    return str(id) if type(id) is int else id
+
+
 def request(id: Json, method: str, params: Json) -> dict[str, Json]:
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
