@@ -138,7 +138,7 @@ def _escape(match: re.Match[str]) -> str:
 
 def printable(text: str) -> str:
     """Text that PostgreSQL and UTF-8 can hold: NUL and lone surrogates become visible escapes."""
-    return _UNSTORABLE.sub(_escape, text)
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub(_escape, text)
 
 
 def pointer_to(parent: str, key: str | int) -> str:

@@ -193,13 +193,13 @@ def _field_type(node: dict[str, Json], holder: str | None) -> str | None:
 def _strip_text(text: str) -> str:
     if len(text) < _SHORTEST:
         return text
-    stripped = text
-    if "ata:" in text or "ATA:" in text:
+    stripped, has_colon = text, ":" in text  # one character is found far more quickly than several
+    if has_colon and ("ata:" in text or "ATA:" in text):
         stripped = _BASE64_URI.sub(_base64_uri_note, stripped)
         whole = _WHOLE_PLAIN_URI.fullmatch(stripped)
         stripped = _plain_uri_note(whole) if whole else _INNER_PLAIN_URI.sub(_plain_uri_note, stripped)
     if len(stripped) >= _SHORTEST_BARE:
-        if "ype" in stripped or "mime" in stripped:
+        if has_colon and ("ype" in stripped or "mime" in stripped):
             stripped = _QUOTED_FIELD.sub(_quoted_field_note, stripped)
         stripped = _strip_bare(stripped)
     return text if stripped == text else stripped

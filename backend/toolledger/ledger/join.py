@@ -29,6 +29,8 @@ class Joined(NamedTuple):
 
 def join(mark: Mark, known: Sequence[Call]) -> Joined | None:
     """Place `mark` among the known calls that share an id or its match. None means that it changes nothing."""
+    if not known:
+        return None if mark.kind is Kind.HISTORY else Joined([], [_loose([mark])])
     namesakes = [call for call in known if mark.call_id and call.call_id == mark.call_id]
     owner = _owner_by_id(mark, namesakes)
     if _is_repeat(mark, known, owner) or (mark.kind is Kind.HISTORY and namesakes and not owner):

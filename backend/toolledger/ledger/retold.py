@@ -9,9 +9,10 @@ from uuid import UUID
 from asyncpg import Record
 
 from toolledger.artifacts import searchable_text
+from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.ids import conversation_id, first_id_at, time_of
 from toolledger.ledger.ingest import Ledger
-from toolledger.ledger.screening import EXCERPT_CHARACTERS, Screen, excerpt_of
+from toolledger.ledger.screening import Screen, excerpt_of
 from toolledger.principal import Principal
 from toolledger.scanning import ScanFailed
 from toolledger.sightings import EventKind, HookEvent
@@ -93,7 +94,7 @@ def _saying(kind: str, agent_id: str | None, excerpt: str | None) -> tuple[bool,
 
 def _excerpt(screen: Screen, text: str) -> str:
     try:
-        return excerpt_of(searchable_text(screen.keep(text).value, EXCERPT_CHARACTERS)) or " "
+        return excerpt_of(searchable_text(screen.keep(text).value, MAX_SUMMARY)) or " "
     except ScanFailed:
         return " "
 

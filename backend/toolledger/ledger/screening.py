@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
 
 from toolledger import artifacts
 from toolledger.artifacts.slices import Outline
+from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.errors import TooLarge
 from toolledger.hashing import hash_of
 from toolledger.ids import conversation_id, new_id
@@ -17,12 +19,12 @@ from toolledger.ledger.matching import bare_match_of, match_of
 from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.ledger.sliced_bodies import screen_sliced
 from toolledger.principal import Principal
-from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, count_secrets
+from toolledger.scanning import MARKER, Finding, ScanFailed, Scanned, Scanner, count_secrets
+from toolledger.scanning.allowance import Allowance
 from toolledger.sightings import HookEvent, Kind, Sighting, Tool
 from toolledger.store.bodies import Body
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
-EXCERPT_CHARACTERS = 160
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +35,19 @@ class Kept(NamedTuple):
     findings: Sequence[Finding]
 
 
+class _Presuming:
+    """Takes each value to be clean, and notes it for the one scan that must prove this."""
+
+    def __init__(self) -> None:
+        self.values: list[Json] = []
+
+    def scan(self, value: Json, allowance: Allowance | None = None) -> Scanned:
+        self.values.append([value])  # in a list of its own, so that it labels no other
+        return Scanned(value)
+
+
 class Screen:
-    def __init__(self, scanner: Scanner, match_key: bytes, max_retained_bytes: int | None = None) -> None:
+    def __init__(self, scanner: Scanner | _Presuming, match_key: bytes, max_retained_bytes: int | None = None) -> None:
         self._scanner, self._match_key, self._max_retained_bytes = scanner, match_key, max_retained_bytes
 
     def keep(self, value: Json) -> Kept:
@@ -46,14 +59,14 @@ class Screen:
         return Kept(scanned.value, Body.of(canonical(scanned.value)), scanned.findings)
 
     def _sliced(self, outline: Outline, body: Json) -> Kept:
-        value, data, findings = screen_sliced(self._scanner, outline, body)
+        value, data, findings = screen_sliced(self._scanner.scan, outline, body)
         return Kept(value, Body.of(data), findings)
 
     def labels(self, *texts: str | None) -> dict[str | None, str | None]:
         """What to store for each of these names and ids. Two that differ only in a secret stay different."""
         distinct = [text for text in set(texts) if text]
         try:
-            scanned = self._scanner.scan(distinct).value
+            scanned = self._scanner.scan({"id": distinct}).value["id"]  # as a response has a call's, so is cleared
         except ScanFailed:
             if len(distinct) > 1:  # the ids beside a name that cannot be scanned must still join the call
                 return {text: label for one in distinct for text, label in self.labels(one).items()}
@@ -62,6 +75,15 @@ class Screen:
         for text, clean in zip(distinct, scanned, strict=True):
             stored[text] = printable(clean if clean == text else f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
         return stored
+
+    def small_report(self, principal: Principal, report: Report) -> Entry:
+        """Like `report`. Starting a scan costs more than a small value does, and most reports have no finding."""
+        presuming = _Presuming()
+        with suppress(ScanFailed, TooLarge):
+            entry = Screen(presuming, self._match_key, self._max_retained_bytes).report(principal, report)
+            if self._scanner.scan(presuming.values) == Scanned(presuming.values):
+                return entry
+        return self.report(principal, report)
 
     def report(self, principal: Principal, report: Report) -> Entry:
         entry = Entry(principal, report.request)
@@ -196,7 +218,7 @@ class Screen:
                 logger.error("a prompt or reply was refused: %s", error)
                 return screened
             screened.findings = kept.findings
-            row["text_excerpt"] = excerpt_of(artifacts.searchable_text(kept.value, EXCERPT_CHARACTERS))
+            row["text_excerpt"] = excerpt_of(artifacts.searchable_text(kept.value, MAX_SUMMARY))
             row["text_digest"] = None if _hold(entry, kept.body, whole=False) else kept.body.digest
         return screened
 
@@ -227,4 +249,4 @@ def _hold(entry: Entry, body: Body, *, whole: bool) -> Missing | None:
 
 
 def excerpt_of(text: str | None) -> str | None:
-    return printable(text[:EXCERPT_CHARACTERS]) if text else None
+    return printable(text[:MAX_SUMMARY]) if text else None

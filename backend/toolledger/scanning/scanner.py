@@ -6,6 +6,7 @@ from pathlib import Path
 
 from toolledger.jsondoc import Json
 from toolledger.scanning.allowance import Allowance
+from toolledger.scanning.cleared import Cleared
 from toolledger.scanning.detectors import SecretDetector
 from toolledger.scanning.findings import MAX_FINDINGS, Finding, ScanFailed, Scanned
 from toolledger.scanning.patterns import utf8
@@ -23,6 +24,7 @@ class Scanner:
         self._detector = SecretDetector(settings.compiled_patterns(), cache_dir)
         self._redactor = Redactor(self._detector, fingerprint_key)
         self._safety = Safety(settings.jailbreak_phrases)
+        self._cleared = Cleared()
 
     def scan(self, value: Json, allowance: Allowance | None = None) -> Scanned:
         """The value is never changed, and comes back as the same object when it holds no secret.
@@ -31,7 +33,7 @@ class Scanner:
         """
         try:
             readings: dict[Piece, Reading] = {}
-            Gatherer(partial(self._read, readings, {}, allowance or Allowance())).gather(value)
+            Gatherer(partial(self._read, readings, {}, allowance or Allowance()), self._cleared.pieces).gather(value)
             if not readings:
                 return Scanned(value)
             rewriter = Rewriter(readings)
@@ -61,6 +63,8 @@ class Scanner:
         allowance.count(WINDOW)
         full = {scanner for scanner, count in listed.items() if count >= MAX_FINDINGS}
         suspects, unsafe = self._survey(pieces, full) if len(pieces[0][1]) <= WINDOW else ({0}, {})
+        if not (suspects or unsafe or full):
+            self._cleared.add(pieces)
         for index in sorted(suspects.union(unsafe)):
             piece = label, text = pieces[index]
             if piece in readings:

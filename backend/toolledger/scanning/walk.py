@@ -1,6 +1,6 @@
 """The two walks over a value: one that reads its strings, and one that rewrites them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,6 +11,9 @@ from toolledger.scanning.views import WINDOW, Piece
 
 _MAX_LABEL = 100
 _NAME_OF_VALUE = {"value": ("name", "key"), "Value": ("Name", "Key"), "ParameterValue": ("ParameterKey",)}
+_MERE_HOLDERS = ("content", "output", "text")
+"""Wires put the same result under any of these. They name nothing, and without them it is one piece."""
+_LABELLED_OTHERWISE = frozenset((*_NAME_OF_VALUE, *_MERE_HOLDERS))
 
 
 class Reading(NamedTuple):
@@ -25,7 +28,7 @@ def _member_label(node: dict[str, Json], key: str) -> str:
     for sibling in _NAME_OF_VALUE.get(key, ()):
         if isinstance(name := node.get(sibling), str):
             return name[-_MAX_LABEL:]
-    return key[-_MAX_LABEL:]
+    return "" if key in _MERE_HOLDERS else key[-_MAX_LABEL:]
 
 
 def _labelled_items(items: Iterable[Json], label: str) -> Iterator[tuple[str, Json]]:
@@ -40,10 +43,10 @@ def _labelled_items(items: Iterable[Json], label: str) -> Iterator[tuple[str, Js
 
 
 class Gatherer:
-    """Hands over a value's strings and keys, about a window's worth at a time and without repeats."""
+    """Hands over a value's strings and keys, about a window's worth at a time, without repeats or cleared ones."""
 
-    def __init__(self, read: Callable[[list[Piece]], None]) -> None:
-        self._read = read
+    def __init__(self, read: Callable[[list[Piece]], None], cleared: Container[Piece]) -> None:
+        self._read, self._cleared = read, cleared
         self._pieces: dict[Piece, None] = {}
         self._size = 0
 
@@ -52,24 +55,25 @@ class Gatherer:
         self._flush()
 
     def _visit(self, label: str, node: Json) -> None:
+        cleared = self._cleared
         if isinstance(node, str):
             if len(node) > WINDOW:
                 self._read([(label, node)])
-                return
-            self._pieces[label, node] = None
-            self._size += len(label) + len(node) + 8
+            elif (piece := (label, node)) not in cleared and piece not in self._pieces:
+                self._pieces[piece] = None
+                self._size += len(label) + len(node) + 8
+                if self._size > WINDOW:
+                    self._flush()
         elif isinstance(node, dict):
             for key, child in node.items():
-                if ("", key) not in self._pieces:
+                if ("", key) not in cleared:
                     self._visit("", key)
                 if type(child) is not int:
-                    plain = len(key) <= _MAX_LABEL and key not in _NAME_OF_VALUE
-                    self._visit(key if plain else _member_label(node, key), child)
+                    is_own_label = len(key) <= _MAX_LABEL and key not in _LABELLED_OTHERWISE
+                    self._visit(key if is_own_label else _member_label(node, key), child)
         elif isinstance(node, list | tuple):
             for item_label, item in _labelled_items(node, label):
                 self._visit(item_label, item)
-        if self._size > WINDOW:
-            self._flush()
 
     def _flush(self) -> None:
         if self._pieces:

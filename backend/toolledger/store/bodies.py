@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import islice
 
 from asyncpg import Record
@@ -17,6 +16,7 @@ CHUNK_BYTES = 256 * 1024
 _CHUNKS_A_STATEMENT = 8
 _PLAIN_BYTES = 1024
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_compress = zstd.ZstdCompressor().compress  # making one costs more than a body does; threads take turns at it
 
 
 class CorruptBody(ToolledgerError):
@@ -26,10 +26,11 @@ class CorruptBody(ToolledgerError):
         super().__init__(f"the stored bytes of art_{digest.hex()} do not match their digest")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Body:
     digest: bytes
     data: bytes
+    _packed: bytes | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, data: bytes) -> "Body":
@@ -39,10 +40,13 @@ class Body:
     def is_large(self) -> bool:
         return len(self.data) > CHUNK_BYTES
 
-    @cached_property
+    @property
     def packed(self) -> bytes:
         """What `artifact_payloads.body` holds. A result then fits in its row, at two thirds of what lz4 would take."""
-        return zstd.compress(self.data) if len(self.data) > _PLAIN_BYTES else self.data
+        if self._packed is None:
+            is_plain = len(self.data) <= _PLAIN_BYTES
+            self._packed = self.data if is_plain else _compress(self.data, zstd.ZstdCompressor.FLUSH_FRAME)
+        return self._packed
 
 
 def unpacked(packed: bytes) -> bytes:

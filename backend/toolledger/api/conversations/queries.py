@@ -17,8 +17,8 @@ from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import optional, switch
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import id_or_none
+from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.jsondoc import printable
-from toolledger.ledger.screening import EXCERPT_CHARACTERS
 from toolledger.store.tables.columns import same_text
 from toolledger.store.tables.rollups import SORT_KEYS, conversation_facts, conversation_skill_facts
 
@@ -77,7 +77,7 @@ class ConversationFilter(TimeRange):
 
 def _beginnings(search: str) -> Any:
     """`'a' 'b'`, which is how PostgreSQL writes words, becomes the query `'a':* & 'b':*`."""
-    words = cast(func.words_of(printable(search[:EXCERPT_CHARACTERS])), Text)
+    words = cast(func.words_of(printable(search[:MAX_SUMMARY])), Text)
     return cast(func.regexp_replace(func.replace(words, "' '", "':* & '"), "'$", "':*"), TSQUERY)
 
 

@@ -24,7 +24,7 @@ from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import id_text
 from toolledger.api.links import ToolCallLink
-from toolledger.ledger.screening import EXCERPT_CHARACTERS
+from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow
@@ -164,7 +164,7 @@ async def _turns(context: Context, rows: Sequence[Any]) -> list[tuple[Place, Ste
     typed = await texts.prompt_by_request(context, repeats) if repeats else {}
     steps = [_prompt(row) for row in rows if row.brings_prompt == NEW or row.id in typed]
     steps += [
-        Step(row=row, place=Place(row.id, "reply"), kind=StepKind.REPLY, excerpt=text[:EXCERPT_CHARACTERS], reply=text)
+        Step(row=row, place=Place(row.id, "reply"), kind=StepKind.REPLY, excerpt=text[:MAX_SUMMARY], reply=text)
         for row in rows
         if (text := replies.get(row.id))
     ]

@@ -12,12 +12,12 @@ from cachetools import LRUCache
 from msgspec import Raw, Struct
 
 from toolledger import jsondoc
+from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.capture.gateway.recent import Recent
 from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
-from toolledger.ledger.screening import EXCERPT_CHARACTERS
 from toolledger.scanning import Finding, ScanFailed
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
@@ -155,6 +155,6 @@ def _message_in(wire: Wire, kind: str, value: Json) -> Message:
 
 def _prompt_in(text: str) -> str | None:
     """The start of what the user wrote, without the context that clients put around it."""
-    written = written_in(text, 8 * EXCERPT_CHARACTERS)
-    prompt = " ".join(written.split())[:EXCERPT_CHARACTERS]
+    written = written_in(text, 8 * MAX_SUMMARY)
+    prompt = " ".join(written.split())[:MAX_SUMMARY]
     return jsondoc.printable(prompt) if prompt and not prompt.startswith(_QUOTED_FILE) else None
