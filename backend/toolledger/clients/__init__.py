@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from toolledger.clients import claude_code, codex, gemini_cli, opencode, pi
-from toolledger.clients.client import Client, Headers, McpKeys, Report, WireSession
+from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.fields import Fields
 from toolledger.clients.gemini_cli import stamp_in
 from toolledger.clients.naming import prefixed_tool
@@ -60,7 +60,7 @@ def read_hook(
     reader = client_named(client).read_hook
     if not isinstance(payload, dict):
         raise BadInput("a hook payload must be a JSON object")
-    return reader(Report(client, Fields(payload), event_header, at, delivery, servers))
+    return reader(Hook(client, Fields(payload), event_header, at, delivery, servers))
 
 
 def wire_tool(

@@ -3,7 +3,7 @@
 import re
 
 from toolledger.clients import lifecycle
-from toolledger.clients.client import Client, Headers, McpKeys, Report, WireSession
+from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.fields import milliseconds
 from toolledger.clients.naming import prefixed_tool
 from toolledger.clients.results import as_result, media_block, result_of, text_block
@@ -15,50 +15,50 @@ _PLUGIN_SKILL = re.compile(r"\s*/([\w.-]+:[\w.-]+)(?:\s|$)")
 _TEXT_FIELDS = ("stdout", "stderr", "content", "result")
 
 
-def _read_hook(report: Report) -> HookEvent:
-    event = lifecycle.read_event(report, "prompt_id")
+def _read_hook(hook: Hook) -> HookEvent:
+    event = lifecycle.read_event(hook, "prompt_id")
     if event.kind is not EventKind.TOOL:
-        event.skill = _typed_skill(report, event)
+        event.skill = _typed_skill(hook, event)
         return event
-    payload = report.payload
+    payload = hook.payload
     server = payload.text("mcp_server", "name")
     tool = prefixed_tool(
-        payload.required_text("tool_name"), payload.value("tool_input"), [server] if server else report.servers
+        payload.required_text("tool_name"), payload.value("tool_input"), [server] if server else hook.servers
     )
     if event.name == "PreToolUse":
-        event.sighting = report.start(event, tool)
+        event.sighting = hook.start(event, tool)
         return event
-    event.sighting = _run(report, event, tool)
+    event.sighting = _run(hook, event, tool)
     event.sighting.duration_ms = milliseconds(payload.value("duration_ms"))
     if (tool.server, tool.name) == (None, "Skill"):
         event.skill = string_at(tool.input, "skill")
     return event
 
 
-def _typed_skill(report: Report, event: HookEvent) -> str | None:
+def _typed_skill(hook: Hook, event: HookEvent) -> str | None:
     """A typed command fires both events. Only `/plugin:skill` is surely a skill before it is expanded."""
     if event.name not in ("UserPromptSubmit", "UserPromptExpansion"):
         return None
-    qualified = _PLUGIN_SKILL.match(report.payload.text("prompt") or "")
+    qualified = _PLUGIN_SKILL.match(hook.payload.text("prompt") or "")
     if event.name == "UserPromptSubmit":
         return qualified[1] if qualified else None
-    is_skill = not qualified and report.payload.text("expansion_type") != "mcp_prompt"
-    return report.payload.text("command_name") if is_skill else None
+    is_skill = not qualified and hook.payload.text("expansion_type") != "mcp_prompt"
+    return hook.payload.text("command_name") if is_skill else None
 
 
-def _run(report: Report, event: HookEvent, tool: Tool) -> Sighting:
-    payload = report.payload
+def _run(hook: Hook, event: HookEvent, tool: Tool) -> Sighting:
+    payload = hook.payload
     if event.name == "PostToolUseFailure":
         outcome = Outcome.CANCELLED if payload.value("is_interrupt") is True else Outcome.FAILED
-        return report.run(event, tool, as_result(payload.value("error")), outcome)
+        return hook.run(event, tool, as_result(payload.value("error")), outcome)
     response = payload.value("tool_response")
     if tool.server:
         structured = parsed(response)
         is_structured = isinstance(structured, dict | list)
         result = {"content": [], "structuredContent": structured} if is_structured else as_result(response)
-        return report.run(event, tool, result)
+        return hook.run(event, tool, result)
     outcome = Outcome.CANCELLED if member(response, "interrupted") is True else Outcome.SUCCEEDED
-    run = report.run(event, tool, builtin_result(response), outcome)
+    run = hook.run(event, tool, builtin_result(response), outcome)
     if tool.name in ("Agent", "Task"):
         run.spawned_agent_id = string_at(response, "agentId")
     return run

@@ -29,7 +29,7 @@ class McpKeys(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class Hook:
     """One hook payload as it arrived, and the steps by which a client's reader makes an event of it."""
 
     client: str
@@ -100,7 +100,7 @@ class Client:
     title: str
     product: re.Pattern[str]
     """Matches the start of its `user-agent` and of its MCP client name."""
-    read_hook: Callable[[Report], HookEvent]
+    read_hook: Callable[[Hook], HookEvent]
     tool: Callable[[str, Json, Collection[str]], Tool]
     """From the name and input that its model uses, and the known MCP servers."""
     deny: Callable[[str], Json] = plain_denial

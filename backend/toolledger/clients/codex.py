@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from toolledger.clients import lifecycle
-from toolledger.clients.client import Client, Headers, McpKeys, Report, WireSession
+from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.naming import prefixed_tool
 from toolledger.clients.results import as_result
 from toolledger.jsondoc import Json
@@ -33,19 +33,19 @@ def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
     return prefixed_tool(_BARE_NAMES.get(name, name), input, servers)
 
 
-def _read_hook(report: Report) -> HookEvent:
-    event = lifecycle.read_event(report, "turn_id")
+def _read_hook(hook: Hook) -> HookEvent:
+    event = lifecycle.read_event(hook, "turn_id")
     if event.kind is not EventKind.TOOL:
         return event
-    payload = report.payload
-    tool = _tool(payload.required_text("tool_name"), payload.value("tool_input"), report.servers)
+    payload = hook.payload
+    tool = _tool(payload.required_text("tool_name"), payload.value("tool_input"), hook.servers)
     if event.name == "PreToolUse":
-        event.sighting = report.start(event, tool)
+        event.sighting = hook.start(event, tool)
     elif event.name == "PostToolUseFailure":
-        event.sighting = report.run(event, tool, as_result(payload.value("error")), Outcome.FAILED)
+        event.sighting = hook.run(event, tool, as_result(payload.value("error")), Outcome.FAILED)
     else:
         response = payload.value("tool_response")
-        event.sighting = report.run(event, tool, as_result(response), _outcome(tool, response))
+        event.sighting = hook.run(event, tool, as_result(response), _outcome(tool, response))
         if (tool.server, tool.name) == (None, "spawn_agent"):
             event.sighting.spawned_agent_id = string_at(parsed(response) or response, "agent_id")
     return event

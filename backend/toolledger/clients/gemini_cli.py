@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from toolledger.clients.client import Client, Report
+from toolledger.clients.client import Client, Hook
 from toolledger.clients.naming import server_tool
 from toolledger.clients.results import as_result, is_mcp_result, media_block, result_of, text_block
 from toolledger.jsondoc import Json
@@ -39,31 +39,29 @@ def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
     return without_additions(served or Tool(name, input))
 
 
-def _read_hook(report: Report) -> HookEvent:
-    payload = report.payload
-    name = report.event_name("hook_event_name")
-    event = report.event(name, _KINDS, session_id=payload.text("session_id"), own_id=payload.text("timestamp"))
+def _read_hook(hook: Hook) -> HookEvent:
+    payload = hook.payload
+    name = hook.event_name("hook_event_name")
+    event = hook.event(name, _KINDS, session_id=payload.text("session_id"), own_id=payload.text("timestamp"))
     if name == "BeforeAgent":
         event.text = payload.text("prompt")
     elif name == "AfterAgent":
         event.text = payload.text("prompt_response")
     elif name == "BeforeTool":
-        event.sighting = report.start(event, _hook_tool(report))
+        event.sighting = hook.start(event, _hook_tool(hook))
     elif name == "AfterTool":
-        tool, response = _hook_tool(report), payload.value("tool_response")
-        event.sighting = report.run(event, tool, _result(tool, response), _outcome(tool, response))
+        tool, response = _hook_tool(hook), payload.value("tool_response")
+        event.sighting = hook.run(event, tool, _result(tool, response), _outcome(tool, response))
         if (tool.server, tool.name) == (None, "activate_skill"):
             event.skill = string_at(tool.input, "name")
     return event
 
 
-def _hook_tool(report: Report) -> Tool:
-    payload = report.payload
+def _hook_tool(hook: Hook) -> Tool:
+    payload = hook.payload
     name, input = payload.required_text("tool_name"), payload.value("tool_input")
     server, own_name = payload.text("mcp_context", "server_name"), payload.text("mcp_context", "tool_name")
-    return (
-        without_additions(Tool(own_name, input, server)) if server and own_name else _tool(name, input, report.servers)
-    )
+    return without_additions(Tool(own_name, input, server)) if server and own_name else _tool(name, input, hook.servers)
 
 
 def _result(tool: Tool, response: Json) -> Json:

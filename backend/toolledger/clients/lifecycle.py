@@ -1,6 +1,6 @@
 """The hook format that Claude Code defined and Codex shares."""
 
-from toolledger.clients.client import Report
+from toolledger.clients.client import Hook
 from toolledger.jsondoc import Json
 from toolledger.sightings import EventKind, HookEvent
 
@@ -17,11 +17,11 @@ _KINDS = {
 }
 
 
-def read_event(report: Report, turn_field: str) -> HookEvent:
+def read_event(hook: Hook, turn_field: str) -> HookEvent:
     """Everything but the tool call, which each client spells in its own way."""
-    payload = report.payload
-    event = report.event(
-        report.event_name("hook_event_name"),
+    payload = hook.payload
+    event = hook.event(
+        hook.event_name("hook_event_name"),
         _KINDS,
         session_id=payload.text("session_id"),
         call_id=payload.text("tool_use_id"),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from toolledger.clients.client import Client, Headers, Report, WireSession
+from toolledger.clients.client import Client, Headers, Hook, WireSession
 from toolledger.clients.fields import milliseconds
 from toolledger.clients.naming import known_server_tool, server_tool
 from toolledger.clients.results import as_result, is_mcp_result, result_of, text_block, texts_of
@@ -28,19 +28,19 @@ def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
     return known_server_tool(name, input, "_", servers) or Tool(name, input)
 
 
-def _servers(report: Report) -> list[str]:
+def _servers(hook: Hook) -> list[str]:
     """Nothing marks a tool as a server's, so our plugin names the servers that OpenCode is configured with."""
-    return [*report.servers, *filter(None, map(string_at, report.payload.items("servers")))]
+    return [*hook.servers, *filter(None, map(string_at, hook.payload.items("servers")))]
 
 
-def _read_hook(report: Report) -> HookEvent:
-    payload = report.payload
-    name = report.event_header or ("event" if payload.value("event") else None)
+def _read_hook(hook: Hook) -> HookEvent:
+    payload = hook.payload
+    name = hook.event_header or ("event" if payload.value("event") else None)
     if name is None:
         raise BadInput("the event has no name: set the x-hook-event header")
     if name == "event":
-        return _read_bus_event(report)
-    event = report.event(
+        return _read_bus_event(hook)
+    event = hook.event(
         name,
         _KINDS,
         session_id=payload.text("input", "sessionID"),
@@ -56,19 +56,19 @@ def _read_hook(report: Report) -> HookEvent:
         if tool_name == _STAND_IN_FOR_UNKNOWN_TOOLS:
             return event
         if name == "tool.execute.before":
-            event.sighting = report.start(event, _tool(tool_name, payload.value("output", "args"), _servers(report)))
+            event.sighting = hook.start(event, _tool(tool_name, payload.value("output", "args"), _servers(hook)))
         else:
-            _add_run(report, event, tool_name)
+            _add_run(hook, event, tool_name)
     return event
 
 
-def _add_run(report: Report, event: HookEvent, name: str) -> None:
-    input, output, servers = report.payload.value("input", "args"), report.payload.value("output"), _servers(report)
+def _add_run(hook: Hook, event: HookEvent, name: str) -> None:
+    input, output, servers = hook.payload.value("input", "args"), hook.payload.value("output"), _servers(hook)
     if is_mcp_result(output):
         tool = server_tool(name, input, "_", servers) or Tool(name, input)
-        event.sighting = report.run(event, tool, as_result(output))
+        event.sighting = hook.run(event, tool, as_result(output))
         return
-    event.sighting = report.run(event, _tool(name, input, servers), builtin_result(output), _outcome(output))
+    event.sighting = hook.run(event, _tool(name, input, servers), builtin_result(output), _outcome(output))
     if name == "task":
         event.sighting.spawned_agent_id = string_at(output, "metadata", "sessionId")
     elif name == "skill":
@@ -96,10 +96,10 @@ def _outcome(output: Json) -> Outcome:
     return Outcome.SUCCEEDED if exit_code == 0 else Outcome.FAILED
 
 
-def _read_bus_event(report: Report) -> HookEvent:
-    payload, properties = report.payload, ("event", "properties")
+def _read_bus_event(hook: Hook) -> HookEvent:
+    payload, properties = hook.payload, ("event", "properties")
     part, state = (*properties, "part"), (*properties, "part", "state")
-    event = report.event(
+    event = hook.event(
         payload.required_text("event", "type"),
         _KINDS,
         session_id=payload.text(*properties, "sessionID") or payload.text(*part, "sessionID"),
@@ -114,9 +114,9 @@ def _read_bus_event(report: Report) -> HookEvent:
     name, error = payload.required_text(*part, "tool"), payload.value(*state, "error")
     if name == _STAND_IN_FOR_UNKNOWN_TOOLS or (string_at(error) or "").startswith(_REFUSALS):
         return event
-    tool = _tool(name, payload.value(*state, "input"), _servers(report))
+    tool = _tool(name, payload.value(*state, "input"), _servers(hook))
     outcome = Outcome.CANCELLED if error == "Tool execution aborted" else Outcome.FAILED
-    event.sighting = report.run(event, tool, as_result(error), outcome)
+    event.sighting = hook.run(event, tool, as_result(error), outcome)
     start, end = payload.value(*state, "time", "start"), payload.value(*state, "time", "end")
     if isinstance(start, int) and isinstance(end, int):
         event.sighting.duration_ms = milliseconds(end - start)

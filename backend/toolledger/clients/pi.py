@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from toolledger.clients.client import Client, Report
+from toolledger.clients.client import Client, Hook
 from toolledger.clients.naming import prefixed_tool
 from toolledger.clients.results import as_result, is_mcp_result, result_of, texts_of
 from toolledger.jsondoc import Json
@@ -34,10 +34,10 @@ def _wire_id(pi_id: str | None) -> str | None:
     return (call_id + slash + number if script and number.isdecimal() else call_id) or None
 
 
-def _read_hook(report: Report) -> HookEvent:
-    payload = report.payload
-    event = report.event(
-        report.event_name("event", "type"),
+def _read_hook(hook: Hook) -> HookEvent:
+    payload = hook.payload
+    event = hook.event(
+        hook.event_name("event", "type"),
         _KINDS,
         session_id=payload.text("ctx", "sessionId"),
         call_id=_wire_id(payload.text("event", "toolCallId")),
@@ -50,23 +50,23 @@ def _read_hook(report: Report) -> HookEvent:
         replies = [message for message in payload.items("event", "messages") if member(message, "role") == "assistant"]
         event.text = texts_of(replies[-1].get("content")) if replies else None
     elif event.kind is EventKind.TOOL:
-        _add_sighting(report, event)
+        _add_sighting(hook, event)
     return event
 
 
-def _add_sighting(report: Report, event: HookEvent) -> None:
-    fields = report.payload.value("event")
+def _add_sighting(hook: Hook, event: HookEvent) -> None:
+    fields = hook.payload.value("event")
     server = string_at(fields, "details", "server")
-    name = report.payload.required_text("event", "toolName")
-    tool = _tool(name, fields.get("input"), [server] if server else report.servers)
+    name = hook.payload.required_text("event", "toolName")
+    tool = _tool(name, fields.get("input"), [server] if server else hook.servers)
     if event.name == "tool_call":
-        event.sighting = report.start(event, tool)
+        event.sighting = hook.start(event, tool)
     else:
-        event.sighting = report.run(event, tool, _result(tool, fields), _outcome(tool, fields))
+        event.sighting = hook.run(event, tool, _result(tool, fields), _outcome(tool, fields))
         # The model invokes a skill by reading its file.
         if name == "read" and (skill_file := _SKILL_FILE.search(string_at(tool.input, "path") or "")):
             event.skill = skill_file[1]
-    event.sighting.parent_id = _wire_id(report.payload.text("event", "parentToolCallId"))
+    event.sighting.parent_id = _wire_id(hook.payload.text("event", "parentToolCallId"))
 
 
 def _outcome(tool: Tool, fields: Json) -> Outcome:
