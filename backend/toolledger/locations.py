@@ -1,4 +1,4 @@
-"""Where toolledger keeps things on this machine."""
+"""Where toolledger listens and keeps things on this machine."""
 
 import fcntl
 import os
@@ -11,6 +11,8 @@ import platformdirs
 
 from toolledger.errors import BadInput
 
+DEFAULT_PORT = 8787
+DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 SOCKET_NAME = "toolledger.sock"
 SERVER_FILE = "server.url"
 DATABASE_URL_FILE = "database.url"

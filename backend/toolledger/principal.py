@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 TOKEN_HEADER = "x-toolledger-token"
+DEFAULT_WORKSPACE = "default"
 
 
 class Role(StrEnum):

@@ -102,3 +102,17 @@ async def test_the_command_writes_a_whole_file_or_none(here, tmp_path):
     assert refused.returncode == 1
     assert "tol" in refused.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["read.csv"]
+
+
+async def test_the_command_keeps_a_files_link_and_mode_and_takes_a_token_as_it_was_saved(here, tmp_path):
+    [call_id] = await here.record(sighting("Read"))
+    real, link = tmp_path / "real.csv", tmp_path / "link.csv"
+    real.touch(0o600)
+    link.symlink_to(real)
+    token = here.server.token("reviewer-1", "reviewer", here.name) + "\r\n"
+
+    written = here.server.cli("export", "--token", token, "-o", link)
+
+    assert written.returncode == 0, written.stderr
+    assert [row["id"] for row in csv_rows(real.read_text())] == [call_id]
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o600)

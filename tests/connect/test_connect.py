@@ -233,6 +233,21 @@ def test_a_custom_provider_is_rerouted_when_the_server_relays_to_the_same_addres
     assert (lab["baseUrl"], lab["apiKey"]) == (f"{keyed_server.url}/v1", "mine")
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"models": [{"id": "m", "baseUrl": "http://127.0.0.1:9/m"}]},
+        {"modelOverrides": {"m": {"baseUrl": "http://127.0.0.1:9/m"}}},
+    ],
+)
+def test_a_provider_with_a_model_at_its_own_address_gets_no_token(machine, connect, own):
+    provider = {"api": "openai-completions", "baseUrl": "http://127.0.0.1:9/openai/v1", "apiKey": "mine"} | own
+    machine.write(".pi/agent/models.json", {"providers": {"lab": provider}})
+
+    assert "lab stays off the gateway" in connect("pi", "--gateway")
+    assert machine.setting(".pi/agent/models.json", "providers", "lab") == provider
+
+
 def test_a_variable_in_the_shell_that_would_bypass_the_gateway_is_pointed_out(machine, connect):
     machine.env["GOOGLE_GEMINI_BASE_URL"] = "http://127.0.0.1:9/gemini"
 

@@ -1,4 +1,3 @@
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 from toolledger.spool import Spool
@@ -46,7 +45,7 @@ def test_one_process_at_a_time_may_deliver(tmp_path):
     spool = Spool(str(tmp_path))
     spool.add(b"report", 1)
 
-    claim = spool.claim()
-    assert spool.claim() is None
-    os.close(claim)
-    os.close(spool.claim())
+    with spool.claim():
+        assert spool.claim() is None
+    with spool.claim() as claim:
+        assert not claim.closed

@@ -1,6 +1,10 @@
 import re
+import subprocess
 
 import pytest
+
+from tests.faults import faulty_server
+from tests.support.server import environment
 
 BADGE = "badge-7741-zebra"
 PATTERN = "[scanning.secret_patterns]\nbadge = 'badge-\\d+-[a-z]+'\n"
@@ -50,7 +54,7 @@ def test_erasing_a_session_or_a_user_leaves_no_trace_of_it_and_all_of_the_rest(s
         run(server, "erase", "--user", "dev-1", "--dry-run") == "Would erase 2 calls, 4 hook events and 4 requests.\n"
     )
     assert server.cli("erase", "--session", "s1", input="n\n").returncode == 1
-    assert run(server, "erase", "--session", "s1", "--yes") == "Erased 1 calls, 2 hook events and 2 requests.\n"
+    assert run(server, "erase", "--session", "s1", "--yes") == "Erased 1 call, 2 hook events and 2 requests.\n"
     assert "buffalo" in everything_stored(server)
     server.stop()
     run(server, "erase", "--user", "dev-1", "--yes")
@@ -78,3 +82,18 @@ def test_a_rescan_removes_a_missed_secret_from_bodies_names_excerpts_and_indexes
     server.start()
     requests = server.graphql("{ requests { edges { node { requestBody { body } } } } }")["requests"]["edges"]
     assert [edge["node"]["requestBody"]["body"]["system"] for edge in requests] == ["[REDACTED_BY_GOVERNANCE]"] * 2
+
+
+def test_a_body_that_cannot_be_scanned_is_named_and_does_not_stop_a_rescan(server, tmp_path):
+    for output in ("word " * 100 + "explode", BADGE):
+        hook = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_response": output}
+        assert server.http.post("/hooks/claude-code", json=hook, headers=server.headers()).is_success
+    (config := tmp_path / "patterns.toml").write_text(PATTERN)
+    server.stop()
+
+    command = [*faulty_server.program(60), "rescan", "--config", config, "--data-dir", server.data_dir]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True)
+
+    assert done.returncode == 1
+    assert len(re.findall("the body [0-9a-f]{64} could not be scanned", done.stderr)) == 1
+    assert BADGE not in everything_stored(server)

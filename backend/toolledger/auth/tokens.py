@@ -12,10 +12,11 @@ import jwt
 from toolledger.auth.keys import SIGNING_PREFIX, SigningKey
 from toolledger.errors import BadInput, Unauthenticated
 from toolledger.principal import Principal, Role
+from toolledger.spool.connection import WARNING_DAYS
 
 DEFAULT_LIFETIME = timedelta(days=365)
 MAX_LIFETIME_DAYS = 3650
-EXPIRY_WARNING = timedelta(days=14)
+EXPIRY_WARNING = timedelta(days=WARNING_DAYS)
 MAX_USER_CHARACTERS = 200
 _WORKSPACE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 

@@ -8,23 +8,22 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from urllib.parse import quote
 
-import aiohttp
 import click
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from toolledger import jsondoc
 from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
-from toolledger.cli import local, options
-from toolledger.errors import BadInput, ToolledgerError, Unavailable
+from toolledger.cli import options
+from toolledger.cli.access import Access, get_access
+from toolledger.cli.downloading import downloads_from
+from toolledger.errors import BadInput, ToolledgerError
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import string
+from toolledger.jsonfields import member, parsed
 from toolledger.locations import running_server_url
-from toolledger.principal import Role
+from toolledger.principal import DEFAULT_WORKSPACE, Role
 from toolledger.spool import Connection
 from toolledger.spool.connection import claim_in
-
-SILENCE_SECONDS = 60
 
 
 @click.group()
@@ -69,25 +68,19 @@ def read(
         raise BadInput(f"the URI must look like {ARTIFACT_URI_PREFIX}<sha256>")
     if not (url or token or running_server_url(data_dir)) and (saved := Connection.load()):
         url, token = saved.url, saved.token
-    access = local.access(data_dir, Role.REVIEWER, workspace or "default", url=url, token=token)
-    workspace = workspace or claim_in(access.token, "ws") or "default"
+    access = get_access(data_dir, Role.REVIEWER, workspace or DEFAULT_WORKSPACE, url=url, token=token)
+    workspace = workspace or claim_in(access.token, "ws") or DEFAULT_WORKSPACE
     names = (quote(name, safe="") for name in (workspace, artifact_id))
-    address = "{}/api/workspaces/{}/tool-artifacts/{}".format(access.url, *names)
-    asyncio.run(_write(_pages(address, access.token, offset, limit, to_the_end), output, to_the_end))
+    path = "/api/workspaces/{}/tool-artifacts/{}".format(*names)
+    asyncio.run(_write(_pages(access, path, offset, limit, to_the_end), output, to_the_end))
 
 
-async def _pages(address: str, token: str, offset: int, limit: int, to_the_end: bool) -> AsyncIterator[Json]:
-    headers = {"authorization": f"Bearer {token.strip()}"}
-    timeout = aiohttp.ClientTimeout(sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
-    async with aiohttp.ClientSession(headers=headers, timeout=timeout) as http:
+async def _pages(access: Access, path: str, offset: int, limit: int, to_the_end: bool) -> AsyncIterator[Json]:
+    async with downloads_from(access) as download:
         while True:
-            try:
-                async with http.get(address, params={"offset": offset, "limit": limit}) as response:
-                    page = jsondoc.loads(await response.read())
-            except (aiohttp.ClientError, OSError, BadInput) as error:
-                raise Unavailable(f"no page came from the server at offset {offset}: {error}") from None
-            if response.status != 200:
-                raise ToolledgerError(f"{string(page, 'error') or response.reason} ({response.status})")
+            page = parsed(b"".join([chunk async for chunk in download(path, {"offset": offset, "limit": limit})]))
+            if member(page, "data_base64") is None:
+                raise ToolledgerError(f"{access.url} does not answer like a toolledger server")
             yield page
             if page["eof"] or not to_the_end:
                 return

@@ -21,7 +21,7 @@ from toolledger.config import Config
 from toolledger.demo.player import Player
 from toolledger.demo.stage import open_stage
 from toolledger.demo.week import SEATS, week_until
-from toolledger.locations import running_server_url
+from toolledger.locations import DEFAULT_URL, running_server_url
 from toolledger.principal import Principal, Role
 from toolledger.server.app import open_app
 from toolledger.store.database import Database
@@ -45,7 +45,7 @@ def command(data_dir: Path, database_url: str | None) -> None:
 
     async def run() -> None:
         async with local.open_store(data_dir, database_url) as database:
-            await _play_week(database, data_dir, url or "http://127.0.0.1:8787")
+            await _play_week(database, data_dir, url or DEFAULT_URL)
 
     uvloop.run(run())
     if url:

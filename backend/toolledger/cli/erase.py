@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from toolledger.cli import local, options, upkeep
+from toolledger.cli.wording import counted
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS
 from toolledger.upkeep.erasure import erase
 
@@ -38,7 +39,8 @@ def command(
             rows = await erase(
                 services, workspace, user=user, session_id=session_id, by=local.local_user(), dry_run=dry_run
             )
-        return f"{rows[CALLS]:,} calls, {rows[EVENTS]:,} hook events and {rows[REQUESTS]:,} requests"
+        calls, events = counted(rows[CALLS], "call"), counted(rows[EVENTS], "hook event")
+        return f"{calls}, {events} and {counted(rows[REQUESTS], 'request')}"
 
     if dry_run:
         return click.echo(f"Would erase {asyncio.run(run(dry_run=True))}.")

@@ -1,25 +1,25 @@
 """`toolledger export`."""
 
 import asyncio
-import os
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
-import aiohttp
 import click
 from rich.console import Console
 from rich.progress import FileSizeColumn, Progress, SpinnerColumn, TextColumn
 
 from toolledger import jsondoc
-from toolledger.cli import local, options
-from toolledger.errors import BadInput, ToolledgerError
+from toolledger.cli import options
+from toolledger.cli.access import get_access
+from toolledger.cli.downloading import downloads_from
+from toolledger.drafts import drafted
+from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.principal import Role
-
-_PATIENCE = aiohttp.ClientTimeout(sock_connect=10, sock_read=120)
 
 
 @click.command("export")
@@ -59,16 +59,17 @@ def command(
         "bodies": str(bodies).lower(),
         "filter": jsondoc.dumps(dict(map(_condition, where))).decode(),
     }
-    access = local.access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
+    access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
     console = Console(stderr=True)
     columns = SpinnerColumn(), TextColumn("Exporting"), FileSizeColumn()
     progress = Progress(*columns, console=console, transient=True, disable=not (output and console.is_terminal))
 
     async def copy(file: IO[bytes]) -> None:
         task = progress.add_task("", total=None)
-        async for chunk in _download(access, list_name, query):
-            file.write(chunk)
-            progress.advance(task, len(chunk))
+        async with downloads_from(access) as download:
+            async for chunk in download(f"/api/export/{quote(list_name, safe='')}", query):
+                file.write(chunk)
+                progress.advance(task, len(chunk))
 
     with _destination(output) as file, progress:
         asyncio.run(copy(file))
@@ -87,31 +88,9 @@ def _destination(output: Path | None) -> Iterator[IO[bytes]]:
     if output is None:
         yield sys.stdout.buffer
         return
-    partial = output.with_name(f"{output.name}.part") if output.is_file() or not output.exists() else output
     try:
-        with partial.open("wb") as file:
+        is_device = output.exists() and not output.is_file()
+        with output.open("wb") if is_device else drafted(output) as file:
             yield file
-        os.replace(partial, output)
     except OSError as error:
         raise BadInput(f"cannot write {output}: {error.strerror}") from None
-    finally:
-        if partial != output:
-            partial.unlink(missing_ok=True)
-
-
-async def _download(access: local.Access, list_name: str, query: dict[str, str]) -> AsyncIterator[bytes]:
-    try:
-        async with (
-            aiohttp.ClientSession(headers={"authorization": f"Bearer {access.token}"}, timeout=_PATIENCE) as session,
-            session.get(f"{access.url}/api/export/{list_name}", params=query, allow_redirects=False) as response,
-        ):
-            if response.status != 200:
-                is_ours = response.content_type == "application/json"
-                cause = (await response.json()).get("error") if is_ours else response.reason
-                raise ToolledgerError(f"the server answered {response.status}: {cause}")
-            async for chunk in response.content.iter_any():
-                yield chunk
-    except aiohttp.ClientPayloadError:
-        raise ToolledgerError("the export was cut short; the server's log has the cause") from None
-    except aiohttp.ClientError as error:
-        raise ToolledgerError(f"cannot read from {access.url}: {error}") from None

@@ -81,7 +81,7 @@ def _start_draining(spool: Spool) -> None:
     try:
         if (claim := spool.claim()) is None:
             return
-        os.close(claim)
+        claim.close()
         # A client waits until its pipes are closed, and may end the hook's process group.
         quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
         command = [sys.executable, "-P", "-m", "toolledger.spool"]

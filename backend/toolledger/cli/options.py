@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from toolledger.locations import default_data_dir
+from toolledger.principal import DEFAULT_WORKSPACE
 
 data_dir = click.option(
     "--data-dir",
@@ -21,6 +22,6 @@ config = click.option(
     help="The config file.",
 )
 database_url = click.option("--database-url", help="Use this PostgreSQL instead of the embedded one.")
-workspace = click.option("--workspace", default="default", show_default=True, help="The workspace.")
+workspace = click.option("--workspace", default=DEFAULT_WORKSPACE, show_default=True, help="The workspace.")
 url = click.option("--url", show_default="the server on the data directory", help="The server's URL.")
 token = click.option("--token", show_default="one made for the local server", help="A token for that server.")

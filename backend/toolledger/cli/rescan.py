@@ -7,6 +7,8 @@ import click
 from rich.console import Console
 
 from toolledger.cli import local, options, upkeep
+from toolledger.cli.wording import counted
+from toolledger.errors import ToolledgerError
 from toolledger.upkeep.rescan import Tally, rescan
 
 
@@ -31,3 +33,5 @@ def command(dry_run: bool, data_dir: Path, config_file: Path | None, database_ur
     tally = asyncio.run(run())
     changed = f"{tally.bodies_changed:,} bodies and {tally.rows_changed:,} rows"
     click.echo(f"Scanned {tally.bodies_scanned:,} bodies. {'Would redact' if dry_run else 'Redacted'} {changed}.")
+    if tally.bodies_failed:
+        raise ToolledgerError(f"the scanner failed on {counted(tally.bodies_failed, 'body', 'bodies')}, listed above")

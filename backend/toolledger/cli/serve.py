@@ -12,7 +12,7 @@ import click
 import uvloop
 
 from toolledger.cli import local, options
-from toolledger.locations import DATABASE_URL_FILE, open_private
+from toolledger.locations import DATABASE_URL_FILE, DEFAULT_PORT, open_private
 from toolledger.server import listening
 from toolledger.server.logs import start_logging
 from toolledger.server.options import ServeOptions
@@ -32,7 +32,9 @@ def _origin(_context: click.Context, _option: click.Parameter, url: str | None) 
 @options.data_dir
 @options.config
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8787, show_default=True, help="0 takes any free port.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 takes any free port."
+)
 @click.option("--public-url", callback=_origin, help="How others reach the server, if not by that address.")
 @click.option("--workers", type=click.IntRange(1), default=1, show_default=True, help="Server processes.")
 @options.database_url

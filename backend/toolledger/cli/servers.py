@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from toolledger.cli import local
+from toolledger.cli.access import get_access, server_url
 from toolledger.connect.server import Server, describe
 from toolledger.errors import Unauthenticated, Unavailable
 from toolledger.locations import running_server_url
@@ -17,7 +17,7 @@ def find_server(url: str | None, token: str | None, workspace: str, data_dir: Pa
     if saved and not url and ("data_dir" not in named or saved.data_dir == data_dir):
         home = saved.data_dir
         data_dir, url = home or data_dir, (home and running_server_url(home)) or saved.connection.url
-    url = (url or local.server_url(data_dir)).rstrip("/")
+    url = (url or server_url(data_dir)).rstrip("/")
     workspace = saved.offer.workspace if saved and "workspace" not in named else workspace
     if saved and not token and (saved.connection.url, saved.offer.workspace) == (url, workspace):
         renewable = url == running_server_url(data_dir)
@@ -31,7 +31,7 @@ def find_server(url: str | None, token: str | None, workspace: str, data_dir: Pa
             if not renewable:
                 raise
     user = saved.offer.user if saved and saved.connection.url == url else None
-    access = local.access(data_dir, Role.CLIENT, workspace, user=user, url=url, token=token, lasting=lasting)
+    access = get_access(data_dir, Role.CLIENT, workspace, user=user, url=url, token=token, lasting=lasting)
     return describe(access.url, access.token)
 
 

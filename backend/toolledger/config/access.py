@@ -5,14 +5,14 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from toolledger.principal import Role
+from toolledger.principal import DEFAULT_WORKSPACE, Role
 from toolledger.settings import Section
 
 
 class ServerSettings(Section):
     allowed_hosts: tuple[str, ...] = ()
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
-    operator_workspace: str = "default"
+    operator_workspace: str = DEFAULT_WORKSPACE
     stop_grace_seconds: Annotated[int, Meta(ge=0)] = 30
 
 
@@ -20,7 +20,7 @@ class Grant(Section):
     """Admits whoever has a listed e-mail address, or a listed value in the claim."""
 
     role: Role
-    workspace: str = "default"
+    workspace: str = DEFAULT_WORKSPACE
     emails: tuple[str, ...] = ()
     claim: str = "groups"
     values: tuple[str, ...] = ()

@@ -11,11 +11,12 @@ from pathlib import Path
 from toolledger.config.mcp import McpServer
 
 SERVER_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
+_DIRECTORY = "tapped"
 
 
 def added_server_file(data_dir: Path, name: str) -> Path:
     """The file holds the server's URL and nothing else."""
-    return data_dir / "tapped" / f"{name}.url"
+    return data_dir / _DIRECTORY / f"{name}.url"
 
 
 def added_server(data_dir: Path, name: str) -> McpServer | None:
@@ -32,7 +33,7 @@ class ServerNames:
     """The names of the configured and the added servers, at which clients' tool names are split."""
 
     def __init__(self, configured: Collection[str], data_dir: Path) -> None:
-        self._configured, self._directory = configured, added_server_file(data_dir, "any").parent
+        self._configured, self._directory = configured, data_dir / _DIRECTORY
         self._names, self._changed_at = configured, 0
 
     def current(self) -> Collection[str]:

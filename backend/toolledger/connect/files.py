@@ -1,7 +1,5 @@
 """Settings files in memory: edits that can be undone after the user has made others, and saving them together."""
 
-import os
-import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -12,6 +10,7 @@ from msgspec import Struct
 
 from toolledger.connect.formats import format_of
 from toolledger.connect.jsonc import Keys
+from toolledger.drafts import drafted, sync
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 
@@ -148,29 +147,18 @@ def save(contents: Iterable[tuple[Path, bytes | None]], secret: bytes | None = N
 
     A new file, and one that holds the secret, is for its owner alone.
     """
-    with ExitStack() as cleanup:
-        steps: list[tuple[Path | None, Path]] = []
-        for path, content in contents:
-            target = path.resolve()  # a dotfile is often a link into a repository
+    removed = []
+    with ExitStack() as drafts:
+        for path, content in reversed(list(contents)):  # the last one drafted is the first to take effect
+            if content is None:
+                removed.append(path.resolve())
+                continue
             try:
-                steps.append((None if content is None else _stage(target, content, secret, cleanup), target))
+                path.resolve().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                draft = drafts.enter_context(drafted(path, private=bool(secret and secret in content)))
+                draft.write(content)
+                sync(draft)
             except OSError as error:
                 raise BadInput(f"cannot write {path}: {error.strerror}. Nothing was changed.") from None
-        for staged, target in steps:
-            if staged:
-                staged.replace(target)
-            else:
-                target.unlink(missing_ok=True)
-
-
-def _stage(target: Path, content: bytes, secret: bytes | None, cleanup: ExitStack) -> Path:
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    cleanup.callback(Path(name).unlink, missing_ok=True)
-    with open(descriptor, "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(descriptor)
-        if target.exists() and not (secret and secret in content):
-            os.fchmod(descriptor, target.stat().st_mode & 0o777)
-    return Path(name)
+    for path in reversed(removed):
+        path.unlink(missing_ok=True)

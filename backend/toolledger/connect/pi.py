@@ -5,6 +5,7 @@ from pathlib import Path
 from toolledger.connect import gateway, tap
 from toolledger.connect.files import SettingsFile
 from toolledger.connect.setup import Setup
+from toolledger.jsonfields import array, member
 from toolledger.principal import TOKEN_HEADER
 
 _BUILT_IN = {
@@ -42,7 +43,8 @@ def _use_gateway(setup: Setup, name: str, models: SettingsFile, logins: Settings
     provider = gateway.provider_of(entry.get("api") or name)
     if provider is None or not (variables or entry.get("baseUrl")):
         return
-    if "'baseUrl'" in str([entry.get("models"), entry.get("modelOverrides")]):
+    own_models = [*array(entry, "models"), *models.table("providers", name, "modelOverrides").values()]
+    if any(member(model, "baseUrl") for model in own_models):
         # A provider's headers go with all its models, so our token would go to that address.
         setup.notes.append(f"A model of Pi's provider {name} has its own address, so {name} stays off the gateway.")
         return

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from http.client import HTTPException
+from itertools import pairwise
 from urllib import request
 
 from toolledger.config.added_servers import SERVER_NAME, added_server
@@ -10,12 +11,14 @@ from toolledger.config.mcp import OWN_SERVER
 from toolledger.connect.files import SettingsFile
 from toolledger.connect.setup import Setup
 from toolledger.jsondoc import Json
+from toolledger.jsonfields import array
 from toolledger.principal import TOKEN_HEADER
 from toolledger.spool.offer import fingerprint
 
 PROBE_SECONDS = 3
 _PLAIN_URL = re.compile(r"https?://[^\s${}]+")
 _SIGN_IN_KEYS = ("oauth", "auth", "authProviderType", "scopes", "oauth_resource")
+_USES_OAUTH = "it signs in with OAuth, which is tied to its own address"
 _CREDENTIAL_KEYS = ("headers", "http_headers", "env_http_headers", "bearer_token_env_var", "headersHelper")
 
 
@@ -59,7 +62,7 @@ def reroute(setup: Setup, file: SettingsFile, table: tuple[str, ...], dialect: D
 def _wrap(setup: Setup, file: SettingsFile, path: tuple[str, ...], entry: Json) -> None:
     name, command = path[-1], entry["command"]
     setup.wrapped_servers.append(name)
-    if "'mcp', 'wrap'" in str([command, entry.get("args")]):
+    if ("mcp", "wrap") in pairwise([*array(entry, "command"), *array(entry, "args")]):
         return
     wrapper = ["mcp", "wrap", "--name", name, "--"]
     if isinstance(command, list):
@@ -79,7 +82,7 @@ def _admit(setup: Setup, name: str, url: str, entry: Json) -> str | None:
     if not SERVER_NAME.fullmatch(name):
         return "its name does not fit in a URL"
     if any(entry.get(key) for key in _SIGN_IN_KEYS):
-        return "it signs in with OAuth, which is tied to its own address"
+        return _USES_OAUTH
     if configured == fingerprint(url):
         return None
     if configured is None and data_dir is None:
@@ -88,7 +91,7 @@ def _admit(setup: Setup, name: str, url: str, entry: Json) -> str | None:
     if configured or setup.added_servers.get(name, added.url if added else url) != url:
         return "the tap has another server of that name"
     if not any(entry.get(key) for key in _CREDENTIAL_KEYS) and _asks_to_sign_in(url):
-        return "it signs in with OAuth, which is tied to its own address"
+        return _USES_OAUTH
     setup.added_servers[name] = url
     return None
 

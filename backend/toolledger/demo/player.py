@@ -15,6 +15,7 @@ from toolledger.demo.wires import Ask, Handed, Wire
 from toolledger.errors import ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.principal import TOKEN_HEADER
+from toolledger.spool.report import EVENT_HEADER
 
 
 class Player:
@@ -105,7 +106,7 @@ class Player:
         return (await self._post(f"/mcp/{server}", message | {"method": method, "params": params}, {}))["result"]
 
     async def _hook(self, host: Host, hook: Hook | None) -> Json:
-        return hook and await self._post(f"/hooks/{host.client}", hook[1], {"x-hook-event": hook[0]})
+        return hook and await self._post(f"/hooks/{host.client}", hook[1], {EVENT_HEADER: hook[0]})
 
     async def _post(self, path: str, body: Json, headers: dict[str, str]) -> Json:
         async with self._http.post(path, json=body, headers=headers | {TOKEN_HEADER: self._token}) as response:

@@ -6,15 +6,17 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from pathlib import Path
 
+from toolledger.drafts import drafted
 from toolledger.errors import ToolledgerError
-from toolledger.ids import hash_of
+from toolledger.hashing import hash_of
+from toolledger.locations import DEFAULT_URL
 from toolledger.spool import Connection, Report, Spool, deliver, drain
 from toolledger.spool.connection import home
-from toolledger.spool.delivery import ANSWER_SECONDS
+from toolledger.spool.delivery import ANSWER_SECONDS, keep
 from toolledger.spool.transport import send
 
-DEFAULT_URL = "http://127.0.0.1:8787"
 RETRY_SECONDS = 2
 REST_SECONDS = 10
 """After the server has let a deadline pass, calls do not wait for it again for this long."""
@@ -65,7 +67,7 @@ class Courier:
             if not (connection := self._connection):
                 self._hold(report)
             elif self._is_resting():
-                _spool(connection, report)
+                keep(connection, report)
             else:
                 answer = deliver(connection, report, seconds)
                 self._rest_if_late(started + seconds)
@@ -119,10 +121,8 @@ class Courier:
             return Connection.load(self._file)
         with suppress(OSError):
             os.makedirs(os.path.dirname(self._file), mode=0o700, exist_ok=True)
-            draft = f"{self._file}.{os.getpid()}"
-            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with drafted(Path(self._file), private=True) as file:
                 file.write(server.encoded())
-            os.replace(draft, self._file)
             server.register(self._file)
         return server.connection
 
@@ -142,14 +142,10 @@ class Courier:
 
     def _emptied(self, connection: Connection) -> bool:
         while self._held:
-            _spool(connection, self._held[0])
+            keep(connection, self._held[0])
             self._held.popleft()
         drain(connection)
         return not Spool(connection.spool).waiting()
-
-
-def _spool(connection: Connection, report: Report) -> None:
-    Spool(connection.spool).add(report.sealed(connection.public_key), report.at)
 
 
 def _patience(body: bytes) -> float:

@@ -1,7 +1,5 @@
 """When a report is sent, kept or given up."""
 
-import os
-
 from toolledger.spool.connection import Connection
 from toolledger.spool.report import Report
 from toolledger.spool.storage import Spool
@@ -23,8 +21,12 @@ def deliver(connection: Connection, report: Report, seconds: float = ANSWER_SECO
     if status == 200:
         return answer
     if status not in _NEVER_ACCEPTABLE:
-        Spool(connection.spool).add(report.sealed(connection.public_key), report.at)
+        keep(connection, report)
     return None
+
+
+def keep(connection: Connection, report: Report) -> None:
+    Spool(connection.spool).add(report.sealed(connection.public_key), report.at)
 
 
 def drain(connection: Connection) -> None:
@@ -32,7 +34,7 @@ def drain(connection: Connection) -> None:
     spool, headers = Spool(connection.spool), {"content-type": "application/octet-stream"}
     if (claim := spool.claim()) is None:
         return
-    try:
+    with claim:
         for name in spool.waiting():
             status, _ = send(
                 connection.url, connection.token, SPOOL_ROUTE, spool.read(name), headers, _LATE_ANSWER_SECONDS
@@ -41,5 +43,3 @@ def drain(connection: Connection) -> None:
                 spool.remove(name, lost=status != 200)
             elif status != _FAULT_OF_ONE_REPORT:
                 return
-    finally:
-        os.close(claim)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import time
+from io import FileIO
 
 MAX_SPOOL_BYTES = 256 * 1024 * 1024
 MAX_SEALED_BYTES = 64 * 1024 * 1024 + 4096
@@ -10,6 +11,7 @@ MAX_SEALED_BYTES = 64 * 1024 * 1024 + 4096
 _BLOCK_BYTES = 4096
 _SUFFIX = ".sealed"
 _UNFINISHED = "unfinished"
+"""One name for every draft: clients kill slow hooks, and what those leave must not pile up outside the tally."""
 _TALLY_FORMAT = b"%20d %20d"
 
 
@@ -53,14 +55,14 @@ class Spool:
         with _Tally(self) as tally:
             return tally.lost
 
-    def claim(self) -> int | None:
-        """The sole right to deliver what waits, until the returned descriptor is closed.
+    def claim(self) -> FileIO | None:
+        """The sole right to deliver what waits, until the returned file is closed.
 
         None if nothing waits, or if another process is at it.
         """
         if not self._exists():
             return None
-        lock = self._open("draining")
+        lock = FileIO(self._open("draining"))
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -70,7 +72,7 @@ class Spool:
                 return lock
             with _Tally(self) as tally:  # a killed process, or a user who removed files, may have left it wrong
                 tally.bytes = tally.bytes if self.waiting() else 0
-        os.close(lock)
+        lock.close()
         return None
 
     def _exists(self) -> bool:

@@ -6,13 +6,13 @@ from asyncpg import DataCorruptedError, Record
 
 from toolledger.ledger.lookup import call_of
 from toolledger.ledger.projection import digests_kept, project
-from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, workspaces_in
+from toolledger.ledger.revision import CALLS, workspaces_in
 from toolledger.ledger.rollup.checking import faults_in_rollup
 from toolledger.store.bodies import CorruptBody, each_digest, read_bodies
 from toolledger.store.database import Connection, Database
-from toolledger.store.tables.requests import BODY_COLUMNS, digests_in
+from toolledger.store.tables.requests import digests_in
+from toolledger.upkeep.columns import DIGEST_COLUMNS
 
-_REFERRING_COLUMNS = {EVENTS: ("text_digest",), REQUESTS: (*BODY_COLUMNS, "turn"), "ai_request_nodes": ("messages",)}
 _ROWS_A_FETCH = 2000
 
 
@@ -32,7 +32,7 @@ async def faults_in_store(database: Database) -> AsyncIterator[str]:
                 if columns := _misprojected(row):
                     yield f"{row['workspace']}: the call {row['id']} disagrees with its sightings on {columns}"
             await _note(connection, ((row["workspace"], one) for row in rows for one in digests_kept(call_of(row))))
-        for table, names in _REFERRING_COLUMNS.items():
+        for table, names in DIGEST_COLUMNS.items():
             async for rows in _all_rows(connection, f"SELECT workspace, {', '.join(names)} FROM {table}"):
                 packed = ((row["workspace"], row[name]) for row in rows for name in names)
                 await _note(connection, ((workspace, one) for workspace, many in packed for one in digests_in(many)))

@@ -18,6 +18,7 @@ from toolledger.web.services import Services
 @dataclass(slots=True)
 class Tally:
     bodies_scanned: int = 0
+    bodies_failed: int = 0
     bodies_changed: int = 0
     rows_changed: int = 0
 
@@ -25,12 +26,13 @@ class Tally:
 async def rescan(services: Services, *, by: str, dry_run: bool, on_progress: Callable[[Tally], object]) -> Tally:
     database, tally = services.database, Tally()
 
-    def scanned() -> None:
-        tally.bodies_scanned += 1
+    def count(scanned: bool) -> None:
+        tally.bodies_scanned += scanned
+        tally.bodies_failed += not scanned
         on_progress(tally)
 
     for workspace in sorted({name for table in TABLES for name in await workspaces_in(database, table)}):
-        twins = await find_twins(services, workspace, store=not dry_run, on_progress=scanned)
+        twins = await find_twins(services, workspace, store=not dry_run, on_body=count)
         rows = await Rewriter(services, workspace, twins, dry_run=dry_run).rewrite_all()
         tally.bodies_changed += len(twins)
         tally.rows_changed += rows

@@ -14,16 +14,10 @@ from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, Revision, Select
 from toolledger.ledger.screening import excerpt_of
 from toolledger.sightings import Vantage
 from toolledger.store.bodies import read_bodies
-from toolledger.store.tables.requests import BODY_COLUMNS
+from toolledger.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
 from toolledger.upkeep.rescan.twins import Twins, move_references, swapped
 from toolledger.web.services import Services
 
-_LABEL_COLUMNS = {
-    EVENTS: ("name", "session_id", "agent_id", "tool_use_id", "skill"),
-    REQUESTS: ("session_id", "agent_id", "parent_session_id", "path", "model", "served_model", "response_id"),
-}
-_PROSE = {EVENTS: ("text_excerpt",), REQUESTS: ("prompt", "error"), "findings": ("pointer",)}
-_DIGESTS = {EVENTS: ("text_digest",), REQUESTS: (*BODY_COLUMNS, "turn")}
 _CUT_FROM = 150
 """An excerpt this long may end inside a secret, where no rule would know it."""
 
@@ -89,14 +83,14 @@ class Rewriter:
         return replace(copy, excerpt=excerpt_of(description.excerpt), title=excerpt_of(description.title))
 
     def _updates(self, table: str, row: Record) -> dict[str, Any]:
-        updates: dict[str, Any] = self._labels((name, row[name]) for name in _LABEL_COLUMNS.get(table, ()))
+        updates: dict[str, Any] = self._labels((name, row[name]) for name in LABEL_COLUMNS.get(table, ()))
         if "session_id" in updates:
             updates["conversation_id"] = conversation_id(row["user_name"], updates["session_id"])
-        for name in _DIGESTS.get(table, ()):
+        for name in DIGEST_COLUMNS.get(table, ()):
             if row[name] and (digests := swapped(self._twins, row[name])) != row[name]:
                 updates[name] = digests
                 self._tainted_conversations.add(row["conversation_id"])
-        for name in _PROSE[table]:
+        for name in PROSE_COLUMNS[table]:
             text = self._prose(row[name])
             # A request's prompt can come from any earlier message of its conversation.
             is_near = "text_digest" in updates or (
@@ -113,7 +107,7 @@ class Rewriter:
             if not (updates := self._updates(table, row)):
                 continue
             found = set()
-            for name in updates.keys() & _DIGESTS.get(table, ()):
+            for name in updates.keys() & DIGEST_COLUMNS.get(table, ()):
                 for digest in move_references(revision.changes, self._workspace, self._twins, row[name]):
                     if digest not in found:
                         self._add_findings(revision, row["id"], digest, **_place(table, name, row))

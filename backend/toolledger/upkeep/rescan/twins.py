@@ -1,15 +1,18 @@
 """The redacted twin of each stored body in which today's rules find something."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from toolledger import jsondoc
 from toolledger.ledger.changes import Changes
-from toolledger.scanning import Finding, Scanner
+from toolledger.scanning import Finding, ScanFailed, Scanner
 from toolledger.store.bodies import Body, each_digest, read_bodies, stage
 from toolledger.store.database import Database
 from toolledger.store.tables.requests import digests_in
 from toolledger.web.services import Services
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,20 +26,26 @@ Twins = dict[bytes, Twin]
 """By the original's digest."""
 
 
-async def find_twins(services: Services, workspace: str, *, store: bool, on_progress: Callable[[], None]) -> Twins:
-    """Stored twins stay pinned until `release_twins`."""
+async def find_twins(services: Services, workspace: str, *, store: bool, on_body: Callable[[bool], None]) -> Twins:
+    """Stored twins stay pinned until `release_twins`. `on_body` is told whether each body could be scanned."""
     twins = Twins()
     async for digests in each_digest(services.database, workspace):
         async with services.database.transaction() as connection:
             bodies = await read_bodies(connection, workspace, digests)
         for digest, data in bodies.items():
-            if redacted := _redacted(services.scanner, data):
+            try:
+                redacted = _redacted(services.scanner, data)
+            except ScanFailed:  # or this one body would keep every other from being redacted
+                log.warning("%s: the body %s could not be scanned, and is left as it is", workspace, digest.hex())
+                on_body(False)
+                continue
+            if redacted:
                 body, secrets = redacted
                 twins[digest] = Twin(body.digest, len(body.data), secrets)
                 if store:
                     async with services.database.transaction() as connection:
                         await stage(connection, workspace, body)
-            on_progress()
+            on_body(True)
     return twins
 
 

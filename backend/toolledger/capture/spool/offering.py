@@ -1,0 +1,33 @@
+"""What a connecting client needs to know about this server."""
+
+import ipaddress
+import os
+
+from toolledger.capture.gateway.upstream import USUAL
+from toolledger.capture.spool.sealed import public_key
+from toolledger.config.gateway import Provider, Providers
+from toolledger.principal import Principal
+from toolledger.spool.offer import Offer, Upstream, fingerprint
+from toolledger.web.exchange import Exchange
+from toolledger.web.services import Services
+
+
+def offer_for(services: Services, principal: Principal, exchange: Exchange) -> Offer:
+    providers = {name: _upstream(name, services.config.providers) for name in USUAL}
+    servers = {name: fingerprint(server.url) for name, server in services.config.mcp.servers.items() if server.url}
+    data_dir = str(services.data_dir) if _from_this_machine(exchange) else None
+    return Offer(principal.workspace, principal.user, public_key(services), providers, servers, data_dir)
+
+
+def _upstream(name: str, providers: Providers) -> Upstream:
+    provider: Provider = getattr(providers, name)
+    key = os.environ.get(providers.key_variable(name), "")
+    return Upstream(fingerprint(provider.base_url or USUAL[name].root), has_key=bool(key.strip()))
+
+
+def _from_this_machine(exchange: Exchange) -> bool:
+    try:
+        peer = ipaddress.ip_address(exchange.scope["client"][0])
+    except (TypeError, ValueError):
+        return False
+    return peer.is_loopback and exchange.headers.keys().isdisjoint(("forwarded", "x-forwarded-for"))
