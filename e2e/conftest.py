@@ -34,6 +34,12 @@ def browser_type_launch_args(browser_type_launch_args, browser_name):
 
 
 @pytest.fixture(scope="session")
+def base_url(pytestconfig):
+    """Playwright's own is written in a form that pytest has deprecated."""
+    return pytestconfig.option.base_url
+
+
+@pytest.fixture(scope="session")
 def upstream(base_url):
     """The model providers and the MCP server behind our own server."""
     if base_url:

@@ -34,3 +34,12 @@ def test_the_explorer_shows_why_a_query_is_refused(console):
     page.keyboard.press("ControlOrMeta+Enter")
 
     expect(page.get_by_role("alert")).to_contain_text("from 0 to 500")
+
+
+def test_a_slash_typed_in_a_query_does_not_jump_to_the_search_box(console):
+    page = console.visit("explorer").page
+    write_query(page, "")
+
+    page.keyboard.press("/")
+
+    expect(page.get_by_role("textbox", name="Query")).to_have_text("/")

@@ -30,19 +30,22 @@ export async function fetchJson<Body>(path: string, init?: RequestInit): Promise
   return body as Body;
 }
 
-export async function request<Data, Variables>(
-  document: TadaDocumentNode<Data, Variables>,
-  variables: NoInfer<Variables>,
-  signal?: AbortSignal,
-): Promise<Data> {
+/** The data of an operation that is known only as text. */
+export async function requestText<Data>(query: string, variables?: unknown, signal?: AbortSignal): Promise<Data> {
   const answer = await fetchJson<{ data: Data }>("/graphql", {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ query: print(document), variables }),
+    body: JSON.stringify({ query, variables }),
     signal,
   });
   return answer.data;
 }
+
+export const request = <Data, Variables>(
+  document: TadaDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables>,
+  signal?: AbortSignal,
+) => requestText<Data>(print(document), variables, signal);
 
 export function useGraph<Data, Variables>(
   document: TadaDocumentNode<Data, Variables>,

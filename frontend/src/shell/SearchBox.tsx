@@ -2,7 +2,9 @@ import { Search } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Form } from "react-router";
 
-const isTyping = (target: EventTarget | null) => target instanceof Element && target.matches("input, textarea, select");
+// `target` would name only the host of an editor in a shadow root.
+const isTyping = (event: Event) =>
+  event.composedPath().some((node) => node instanceof Element && node.matches("input, textarea, select, :read-write"));
 
 /** Searches every call's input and result. "/" reaches it from anywhere. */
 export function SearchBox() {
@@ -10,7 +12,7 @@ export function SearchBox() {
   useEffect(() => {
     const listening = new AbortController();
     const reach = (event: KeyboardEvent) => {
-      if (event.key !== "/" || isTyping(event.target)) return;
+      if (event.key !== "/" || isTyping(event)) return;
       event.preventDefault();
       input.current?.select();
     };

@@ -1,7 +1,6 @@
-import { tableFeatures, useTable } from "@tanstack/react-table";
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
-import { type KeyboardEvent, type MouseEvent, type ReactNode, useMemo } from "react";
+import type { KeyboardEvent, MouseEvent, ReactNode } from "react";
 import { Link, type LinkProps } from "react-router";
 import { Absent } from "./Card";
 
@@ -20,7 +19,6 @@ export type Column<Row> = {
 export type Sorting = { key: string; ascending: boolean; toggle: (key: string) => void };
 
 const HIDDEN_BELOW = { sm: "@max-xl:hidden", md: "@max-4xl:hidden", lg: "@max-6xl:hidden" };
-const features = tableFeatures({});
 
 const layout = <Row,>(column: Column<Row>) =>
   clsx(
@@ -59,20 +57,6 @@ function moveBetweenRows(event: KeyboardEvent) {
 type Props<Row> = { label: string; columns: Column<Row>[]; rows: Row[]; sorting?: Sorting; dense?: boolean };
 
 export function DataTable<Row extends object>({ label, columns, rows, sorting, dense }: Props<Row>) {
-  const definitions = useMemo(
-    () =>
-      columns.map((column) => ({
-        id: column.header,
-        cell: ({ row }: { row: { original: Row } }) => column.cell(row.original) ?? <Absent />,
-      })),
-    [columns],
-  );
-  const table = useTable({
-    features,
-    columns: definitions,
-    data: rows,
-    getRowId: (row, index) => String("id" in row ? row.id : index),
-  });
   return (
     <div className="@container">
       <table aria-label={label} className="w-full table-fixed">
@@ -84,17 +68,17 @@ export function DataTable<Row extends object>({ label, columns, rows, sorting, d
           </tr>
         </thead>
         <tbody className="divide-y" onClick={followRow} onKeyDown={moveBetweenRows}>
-          {table.getRowModel().rows.map((row) => (
+          {rows.map((row, index) => (
             <tr
-              key={row.id}
+              key={String("id" in row ? row.id : index)}
               className={clsx(
                 dense ? "h-8" : "h-10",
                 "-outline-offset-2 outline-mark-accent has-data-row-link:cursor-pointer has-data-row-link:hover:bg-canvas has-[[data-row-link]:focus-visible]:outline-2 has-aria-[current]:bg-accent-soft",
               )}
             >
-              {row.getAllCells().map((cell, index) => (
-                <td key={cell.id} className={clsx("truncate py-1.5", layout(columns[index] as Column<Row>))}>
-                  <table.FlexRender cell={cell} />
+              {columns.map((column) => (
+                <td key={column.header} className={clsx("truncate py-1.5", layout(column))}>
+                  {column.cell(row) ?? <Absent />}
                 </td>
               ))}
             </tr>

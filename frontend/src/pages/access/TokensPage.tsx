@@ -1,5 +1,5 @@
 import { KeyRound, Plus } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useState } from "react";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { humanise } from "@/lib/format";
 import { yearStyle, ZONE } from "@/lib/time";
@@ -58,7 +58,7 @@ export function Component() {
   const list = useList<{ user?: string }>([FILTERS.user]);
   const query = useListQuery(list, TokensQuery, (data) => data.tokens, list.values);
   const [dialog, setDialog] = useState<"new" | Token>();
-  const columns = useMemo(() => columnsWith(setDialog), []);
+  const columns = columnsWith(setDialog);
   const close = () => {
     setDialog(undefined);
     query.refetch();

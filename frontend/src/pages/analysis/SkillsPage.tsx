@@ -1,4 +1,3 @@
-import { useMemo } from "react";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { Ranking } from "@/charts/Ranking";
 import { formatCount } from "@/lib/format";
@@ -88,11 +87,8 @@ function columnsWithin(scope: Params): Column<Skill>[] {
 
 export function Component() {
   const list = useList<Schema<"SkillFilter">>([FILTERS.skill, FILTERS.user]);
-  const scope = useMemo(
-    () => Object.fromEntries(withParams({ after: null, sort: null, ascending: null }, list.params)),
-    [list.params],
-  );
-  const columns = useMemo(() => columnsWithin(scope), [scope]);
+  const scope = Object.fromEntries(withParams({ after: null, sort: null, ascending: null }, list.params));
+  const columns = columnsWithin(scope);
   const sorting = sortingOf(list, columns, "USES");
   const query = useListQuery(list, SkillsQuery, (data) => data.skills, {
     sort: sorting.key,

@@ -6,9 +6,10 @@ import { Pager } from "@/list/Pager";
 import { Card, Fact, Facts } from "@/ui/Card";
 import { Empty, Found, Notice } from "@/ui/states";
 import { Identifier } from "@/values/Identifier";
-import { ConversationFrame, Jumps, usePosition } from "./ConversationFrame";
+import { ConversationFrame } from "./ConversationFrame";
 import { Coverage, CoverageFields } from "./Coverage";
 import { ConversationLine } from "./list";
+import { Jumps, usePosition } from "./position";
 import { STEPS_A_PAGE, StepFields, Steps } from "./Steps";
 
 const ConversationQuery = graphql(

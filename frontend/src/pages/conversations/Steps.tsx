@@ -11,7 +11,7 @@ import { Button } from "@/ui/Button";
 import { Loaded } from "@/ui/states";
 import { Time } from "@/values/Time";
 import { CallStep, CallStepFields } from "./CallStep";
-import { reveal } from "./ConversationFrame";
+import { reveal } from "./position";
 
 export const STEPS_A_PAGE = 100;
 

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
-import { href } from "@/lib/url";
 import { FILTERS, secondary } from "@/list/controls";
 import type { FilterSpec } from "@/list/filters";
 import { ListCard } from "@/list/ListCard";
@@ -65,7 +64,7 @@ export const titleColumn = (path: string, header: string): Column<Conversation> 
   cell: (conversation) => (
     <>
       <div className="flex items-center gap-1">
-        <RowLink to={href(`${path}/${conversation.id}`)} className="mr-1 truncate">
+        <RowLink to={`${path}/${conversation.id}`} className="mr-1 truncate">
           {titleOf(conversation)}
         </RowLink>
         <span className="flex gap-1 @max-xl:hidden">

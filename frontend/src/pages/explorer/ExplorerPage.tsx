@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { buildClientSchema, type GraphQLSchema, getIntrospectionQuery, type IntrospectionQuery } from "graphql";
 import { Play } from "lucide-react";
 import { useState } from "react";
-import { fetchJson } from "@/api/client";
+import { requestText } from "@/api/client";
 import { JsonView } from "@/json/JsonView";
 import { parseJson } from "@/json/parse";
 import { Button } from "@/ui/Button";
@@ -27,15 +27,10 @@ const EXAMPLE = `# Ctrl+Space completes, and Ctrl+Enter runs.
 }
 `;
 
-function post<Data>(query: string, variables?: unknown) {
-  const headers = { "content-type": "application/json" };
-  return fetchJson<{ data: Data }>("/graphql", { method: "POST", headers, body: JSON.stringify({ query, variables }) });
-}
-
 export function Component() {
   const schema = useQuery({
     queryKey: ["schema"],
-    queryFn: async () => buildClientSchema((await post<IntrospectionQuery>(getIntrospectionQuery())).data),
+    queryFn: async () => buildClientSchema(await requestText<IntrospectionQuery>(getIntrospectionQuery())),
     staleTime: Infinity,
   });
   return (
@@ -49,7 +44,7 @@ export function Component() {
 function Explorer({ schema }: { schema: GraphQLSchema }) {
   const [query, setQuery] = useState(EXAMPLE);
   const [variables, setVariables] = useState("");
-  const answer = useMutation({ mutationFn: async () => post(query, parseJson(variables.trim() || "null")) });
+  const answer = useMutation({ mutationFn: async () => requestText(query, parseJson(variables.trim() || "null")) });
   const run = (
     <Button variant="primary" disabled={answer.isPending} onClick={() => answer.mutate()}>
       <Play />
@@ -71,9 +66,9 @@ function Explorer({ schema }: { schema: GraphQLSchema }) {
           />
         </Card>
         {answer.error && <Notice tone="bad">{answer.error.message}</Notice>}
-        {answer.data && (
+        {answer.isSuccess && (
           <Card title="Answer">
-            <JsonView label="Answer" value={answer.data.data} />
+            <JsonView label="Answer" value={answer.data} />
           </Card>
         )}
       </div>

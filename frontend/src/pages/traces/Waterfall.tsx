@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { formatDuration } from "@/lib/format";
 import { secondStyle } from "@/lib/time";
-import { reveal } from "@/pages/conversations/ConversationFrame";
+import { reveal } from "@/pages/conversations/position";
 import { Badge, MARKS, type Tone } from "@/ui/Badge";
 import { type Column, DataTable, RowLink } from "@/ui/DataTable";
 import { Duration } from "@/values/amounts";
