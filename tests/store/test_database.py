@@ -1,14 +1,17 @@
 import asyncio
 import os
 import signal
+import ssl
 
 import asyncpg
 import pytest
 from sqlalchemy import text
 
-from toolledger.errors import Unavailable
+from tests.support.postgres import sql
+from toolledger.errors import BadInput, Unavailable
 from toolledger.store.database import Database
 from toolledger.store.embedded import EmbeddedPostgres
+from toolledger.store.urls import driver_url
 
 HANG_UP = "SELECT pg_terminate_backend(pg_backend_pid())"
 
@@ -45,6 +48,55 @@ async def test_a_timeout_stays_a_timeout(database, ask):
         await asyncio.wait_for(ask(database, "SELECT pg_sleep(60)"), 0.2)
 
     assert await ask(database, "SELECT 1") == 1
+
+
+@pytest.mark.parametrize("turns", range(1, 5))
+async def test_a_cancelled_transaction_does_not_swallow_the_next(databases, turns):
+    async with Database(databases.empty()) as database:
+        await in_transaction(database, "SELECT 1")
+        cancelled = asyncio.create_task(in_transaction(database, "SELECT pg_sleep(60)"))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        cancelled.cancel()
+        await asyncio.wait([cancelled])
+
+        await in_transaction(database, "CREATE TABLE kept AS SELECT 7")
+
+        assert sql(database.url, "TABLE kept")[0][0] == 7
+
+
+@pytest.mark.parametrize(("given", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+async def test_commits_are_durable_whatever_the_default(database_url, given, used):
+    async with Database(f"{database_url}&synchronous_commit={given}") as database:
+        assert await in_transaction(database, "SHOW synchronous_commit") == used
+
+
+async def test_no_setting_is_sent_in_the_opening_message_where_a_pooler_would_refuse_it(database):
+    opening = "SELECT array_agg(name) FROM pg_settings WHERE source = 'client'"
+
+    assert await by_reader(database, opening) == ["client_encoding"]
+
+
+async def test_a_url_may_have_the_parameters_that_only_libpq_knows(database_url):
+    more = "connect_timeout=10&channel_binding=prefer&keepalives=1&keepalives_idle=30&gssencmode=disable&sslsni=1"
+
+    async with Database(f"{database_url}&{more}") as database:
+        assert await in_transaction(database, "SELECT 1") == 1
+
+
+@pytest.mark.parametrize("name", ["channel_binding", "gssencmode"])
+def test_a_safeguard_that_the_driver_lacks_is_refused_by_name(name):
+    with pytest.raises(BadInput, match=name):
+        Database(f"postgresql://db.example/ledger?{name}=require")
+
+
+def test_the_systems_roots_are_used_with_the_name_checked(tmp_path, monkeypatch):
+    (roots := tmp_path / "roots.pem").touch()
+    monkeypatch.setenv(ssl.get_default_verify_paths().openssl_cafile_env, str(roots))
+
+    url = driver_url("postgresql://db.example/ledger?sslmode=require&sslrootcert=system")
+
+    assert url.endswith(f"&sslrootcert={roots}&sslmode=verify-full")
 
 
 async def test_a_wrong_statement_is_no_outage(database):

@@ -11,7 +11,8 @@ from sqlalchemy import AsyncAdaptedQueuePool, PoolProxiedConnection, event, exc
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from toolledger.errors import BadInput, Unavailable
+from toolledger.errors import Unavailable
+from toolledger.store.urls import driver_url
 
 if TYPE_CHECKING:
     Connection = asyncpg.Connection[asyncpg.Record]
@@ -33,6 +34,13 @@ _SESSION = {
     "tcp_keepalives_count": "3",
 }
 _READING = {"plan_cache_mode": "force_custom_plan", "default_transaction_read_only": "on", "statement_timeout": "30s"}
+# A pooler refuses most settings in the opening message. Any `synchronous_commit` but off is durable, and stays.
+_APPLY_SETTINGS = """SELECT set_config(name, value, false) FROM (
+    SELECT * FROM unnest($1::text[], $2::text[])
+    UNION ALL SELECT 'synchronous_commit', 'on' WHERE current_setting('synchronous_commit') = 'off'
+) AS setting(name, value)"""
+STALE_SCHEMA = (asyncpg.DatatypeMismatchError, asyncpg.InvalidCachedStatementError, asyncpg.OutdatedSchemaCacheError)
+"""What a connection's caches of types and statements lead to after another node's migration."""
 _OUTAGES = (
     ConnectionError,
     asyncpg.PostgresConnectionError,
@@ -58,8 +66,7 @@ def outages(connection: Connection) -> Iterator[None]:
 
 class Database:
     def __init__(self, url: str) -> None:
-        if not url.startswith(("postgresql://", "postgres://")):
-            raise BadInput("the database URL must start with postgresql://")
+        driver_url(url)  # a bad one is refused now, rather than at the first connection
         self.url = url
         self._open: WeakSet[Connection] = WeakSet()
         self.engine = self._engine(POOL_SIZE, {})
@@ -75,9 +82,8 @@ class Database:
 
     async def connect(self, **server_settings: str) -> Connection:
         """A connection outside the pool, which the caller closes. Use it within `outages`."""
-        settings = _SESSION | server_settings
         try:
-            connection: Connection = await asyncpg.connect(self.url, timeout=WAIT_SECONDS, server_settings=settings)
+            connection: Connection = await _connect(driver_url(self.url), _SESSION | server_settings)
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise _unavailable(error) from error
         self._open.add(connection)
@@ -101,9 +107,14 @@ class Database:
         """A pooled connection, in a transaction. Unlike one from `connect`, it decodes json columns."""
         async with self.engine.connect() as pooled:
             connection = cast(Connection, (await pooled.get_raw_connection()).driver_connection)
-            with outages(connection):
-                async with connection.transaction():
-                    yield connection
+            try:
+                with outages(connection):
+                    async with connection.transaction():
+                        yield connection
+            except (asyncio.CancelledError, *STALE_SCHEMA):
+                # Cancelled in BEGIN or ROLLBACK, it stays in a transaction, and later ones would never commit.
+                connection.terminate()
+                raise
 
     def _engine(self, size: int, server_settings: dict[str, str], **options: str) -> AsyncEngine:
         engine = create_async_engine(
@@ -120,6 +131,16 @@ class Database:
         event.listen(engine.sync_engine, "checkout", _replace_if_closed)
         event.listen(engine.sync_engine, "handle_error", _report_outage)
         return engine
+
+
+async def _connect(url: str, settings: dict[str, str]) -> Connection:
+    connection: Connection = await asyncpg.connect(url, timeout=WAIT_SECONDS)
+    try:
+        await connection.execute(_APPLY_SETTINGS, list(settings), list(settings.values()), timeout=WAIT_SECONDS)
+    except BaseException:
+        connection.terminate()
+        raise
+    return connection
 
 
 async def _ping_until_silent(connection: Connection) -> None:
