@@ -12,7 +12,7 @@ import asyncpg
 from toolledger.errors import ToolledgerError, Unavailable
 from toolledger.ledger.batch import Homes, commit_batch
 from toolledger.ledger.report import Entry
-from toolledger.store.database import Connection, Database, outages
+from toolledger.store.database import STALE_SCHEMA, Connection, Database, outages
 
 MAX_WAITING_BYTES = 128 * 1024 * 1024
 BATCH_BYTES = 1024 * 1024
@@ -32,6 +32,9 @@ _SESSION = {
     "enable_hashjoin": "off",
     "enable_mergejoin": "off",
     "enable_memoize": "off",
+    # The writer keeps its own time. A role's limits would make good entries look bad.
+    "statement_timeout": "0",
+    "lock_timeout": "0",
 }
 
 logger = logging.getLogger(__name__)
@@ -170,7 +173,13 @@ class Writer:
                 while True:
                     # PostgreSQL ends one side of a deadlock with some other writer, such as an operator's own query.
                     with outages(connection), suppress(asyncpg.DeadlockDetectedError):
-                        return await _in_transaction(connection, entries)
+                        try:
+                            return await _in_transaction(connection, entries)
+                        except STALE_SCHEMA:
+                            await connection.reload_schema_state()
+                            return await _in_transaction(connection, entries)
+        except asyncpg.QueryCanceledError as error:
+            raise Unavailable(f"the database is unavailable: {error}") from None
         except TimeoutError:
             self._patience *= 2
             raise Unavailable("the database is unavailable: it does not answer") from None
