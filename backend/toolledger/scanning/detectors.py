@@ -22,6 +22,10 @@ _PUNCTUATION = bytes(ord(" ") if byte > 127 or byte in b"\0\x1b,)]}<&!?*" else b
 _REPLACED = frozenset(
     ("private-key", "generic-credential-uri", "mongodb-connection-string", "curl-auth-user", "curl-auth-header", "jwt")
 )
+# The catalogue hides what only helps it to confirm another key. Most such values are ids, but these are secrets.
+_HIDDEN_SECRETS = frozenset(
+    ("alibaba-sts-security-token", "exoscale-api-secret", "polymarket-api-secret", "polymarket-passphrase")
+)
 
 
 class SecretDetector:
@@ -53,7 +57,7 @@ class SecretDetector:
         for found in self._catalogue.scan(_spaced(view)):
             name = found.rule_id.partition(".")[2].removeprefix("secrets/").partition(".")[0]
             start, end = found.location["start_offset"], found.location["end_offset"]
-            if not found.visible or name in _REPLACED or b"\0" in view[start:end]:
+            if not (found.visible or name in _HIDDEN_SECRETS) or name in _REPLACED or b"\0" in view[start:end]:
                 continue
             secret = found.secret.encode()
             if not is_filler(secret[:SAMPLE]) and (found.is_base64_encoded or starts_a_word(view, start)):

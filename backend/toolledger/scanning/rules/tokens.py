@@ -83,6 +83,12 @@ _PREFIXED = (
     ("dropbox-token", r"sl\.(?:u\.)?", _URLSAFE, 100),
     ("facebook-token", r"EAA[A-Z]", _ALNUM, 80),
     ("airtable-token", r"pat[A-Za-z0-9]{14}\.", _HEX, 64),
+    # The catalogue has these too, but reports each only beside its account's id or host.
+    ("salesforce-token", r"00D[A-Za-z0-9]{12,15}!", r"[A-Za-z0-9._-]", 60),
+    ("ramp-client-secret", r"ramp_sec_", _ALNUM, 40),
+    ("aikido-client-secret", r"AIK_SECRET_", _ALNUM, 40),
+    ("canva-client-secret", r"cnvca", _URLSAFE, 40),
+    ("packagist-token", r"packagist_(?:ort|out|acs)_", _HEX, 60),
     ("mapbox-token", r"sk\.eyJ[\w-]{20,200}\.", _URLSAFE, 20),
 )
 
