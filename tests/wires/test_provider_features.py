@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import streams as s
 from tests.wires.test_response import asked, read, whole
+from toolledger.wires.table import WIRES
 
 
 def test_a_call_that_anthropic_closes_as_incomplete_is_incomplete_though_its_input_parses():
@@ -21,6 +22,15 @@ def test_a_call_that_anthropic_leaves_out_of_a_whole_response_is_an_incomplete_i
     response = whole("anthropic", s.anthropic_message(incomplete_content=[left_out], stop_reason="max_tokens"))
 
     assert asked(response) == [("c1", "write", '{"pa', True)]
+
+
+@pytest.mark.parametrize(("status", "failed"), [("completed", [False]), ("failed", [True]), ("running", [])])
+def test_a_results_status_says_whether_and_how_its_call_ended(status, failed):
+    block = {"type": "tool_result", "tool_use_id": "c1", "content": "text", "status": status}
+
+    message = WIRES["anthropic"].read_message({"role": "user", "content": [block]})
+
+    assert [result.failed for result in message.results] == failed
 
 
 def test_a_stream_is_served_by_the_model_that_it_falls_back_to():

@@ -61,10 +61,15 @@ def _abandoned_calls(document: Json) -> Iterator[Call]:
             yield _call(block | {"type": kind, "id": block.get("tool_use_id"), "input": begun}, unparsed)
 
 
+def _ends_a_call(block: dict[str, Json]) -> bool:
+    """A result that says `running` is a note on the way, and a later one has the same id."""
+    return block["type"].endswith("tool_result") and block.get("status") != "running"
+
+
 def _result(block: dict[str, Json]) -> Result:
     content = block.get("content")
     if block["type"] in ("tool_result", "mcp_tool_result"):
-        failed = block.get("is_error") is True
+        failed = block.get("is_error") is True or block.get("status") == "failed"
         blocks = [{"type": "text", "text": content}] if type(content) is str else content
         return Result(string(block, "tool_use_id"), {"content": blocks, "isError": failed}, failed)
     failed = (string(content, "type") or "").endswith("_error") or bool(member(content, "return_code"))
@@ -78,7 +83,7 @@ def _read_message(message: Json) -> Message:
         _text(member(message, "content")),
         paragraphs([string(block, "thinking") for block in blocks]),
         tuple(_call(block) for block in blocks if block["type"] in _CALL_TYPES),
-        tuple(_result(block) for block in blocks if block["type"].endswith("tool_result")),
+        tuple(_result(block) for block in blocks if _ends_a_call(block)),
     )
 
 
