@@ -162,6 +162,14 @@ def test_a_broken_stream_waits_to_be_resumed_for_as_long_as_the_client_listens(b
     assert book.received(answer(), Channel({"last-event-id": "1"}), NOW + 100) is None
 
 
+def test_a_broken_stream_waits_for_as_long_as_the_server_told_the_client_to(book):
+    send(book, call(), channel := Channel(is_resumable=True, retry_seconds=60))
+    book.closed(channel, Outcome.FAILED, "gone", NOW)
+
+    assert book.overdue(NOW + 60 + RESUME_SECONDS - 1) == []
+    assert len(book.overdue(NOW + 60 + RESUME_SECONDS)) == 1
+
+
 async def test_a_poll_however_short_keeps_a_broken_stream_waiting(book):
     send(book, call(), channel := Channel(is_resumable=True))
     book.closed(channel, Outcome.FAILED, "gone", NOW)

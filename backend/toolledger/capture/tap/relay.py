@@ -29,6 +29,8 @@ _JSON = (b"content-type", b"application/json")
 _LISTENING = "subscriptions/listen"
 _QUOTED_BYTES = 64 * 1024
 _BEFORE_DATA = re.compile(rb"(?:(?:event|id|retry):[^\r\n]*\r?\n)*data: ?")
+_RETRY = re.compile(rb"(?m)^retry: ?(\d{1,9})\r?$")
+_RETRY_WITHIN_BYTES = 1024
 
 
 class Relay:
@@ -155,6 +157,8 @@ class Relay:
         headers = self._exchange.headers
         if (frame.raw.startswith(b"id:") or b"\nid:" in frame.raw) and SESSION_HEADER in headers:
             self._channel.is_resumable = True
+        if retry := _RETRY.search(frame.raw, 0, _RETRY_WITHIN_BYTES):
+            self._channel.retry_seconds = int(retry[1]) / 1000
         span = _only_data_line(frame.raw)
         if not (data := memoryview(frame.raw)[span] if span else frame.data):
             return frame.raw

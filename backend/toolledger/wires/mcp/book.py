@@ -90,7 +90,7 @@ class Book:
         for request in list(channel.awaited):
             open = request.open
             if open and outcome and channel.is_resumable and not open.maybe_cancelled:
-                self.waiting[open] = Wait(now + RESUME_SECONDS, now, outcome, reason, request)
+                self.waiting[open] = Wait(now + _time_to_resume(channel), now, outcome, reason, request)
                 continue
             self._forget(request)
             if open and outcome:
@@ -103,7 +103,7 @@ class Book:
         """The client is listening on a resumed stream, so calls whose streams broke go on waiting."""
         for open, wait in self.waiting.items():
             if wait.request:
-                self.waiting[open] = wait._replace(until=now + RESUME_SECONDS)
+                self.waiting[open] = wait._replace(until=now + _time_to_resume(wait.request.channel))
 
     def overdue(self, now: float) -> list[Ending]:
         surplus = len(self.waiting) - MAX_WAITING
@@ -228,6 +228,10 @@ class Book:
             duration_ms=None if outcome is Outcome.UNKNOWN else round(max(at - open.began, 0) * 1000, 3),
             result=result,
         )
+
+
+def _time_to_resume(channel: Channel) -> float:
+    return min(RESUME_SECONDS + channel.retry_seconds, WAIT_SECONDS)
 
 
 def _error_as_result(error: Json) -> dict[str, Json]:

@@ -16,6 +16,8 @@ class Channel:
     headers: Mapping[str, str] = field(default_factory=dict)
     client_name: str | None = None
     is_resumable: bool = False
+    retry_seconds: float = 0
+    """How long the server has told the client to wait before it resumes."""
     awaited: set["Request"] = field(default_factory=set)
     """The requests whose answers the book must see."""
 
