@@ -14,7 +14,8 @@ from toolledger.api.changes.queries import ChangeQueries
 from toolledger.api.changes.tail import TailSubscriptions
 from toolledger.api.conversations.queries import ConversationQueries
 from toolledger.api.findings.queries import FindingQueries
-from toolledger.api.graph.execution import Executor, Limits, Schema
+from toolledger.api.graph.execution import Limits, Schema
+from toolledger.api.graph.executor import Executor
 from toolledger.api.graph.scalars import SCALARS
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.search.queries import SearchQueries

@@ -16,7 +16,7 @@ from toolledger.api.calls.loaders import MAX_RELATED
 from toolledger.api.calls.sightings import Sighting
 from toolledger.api.conversations import steps
 from toolledger.api.conversations import types as conversations
-from toolledger.api.conversations.loaders import bypassed_by_call, conversation_by_id
+from toolledger.api.conversations.loaders import conversation_by_id
 from toolledger.api.findings import types as findings
 from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Info
@@ -108,10 +108,9 @@ class ToolCall:
     async def request(self, info: Info) -> RequestLink | None:
         return requests.request_or_none(await info.context.load(request_by_id, self.row.request_id))
 
-    @strawberry.field(description="Whether it ran unattested in a session that used the gateway, and was not imported.")
-    async def bypassed(self, info: Info) -> bool:
-        is_unattested = self.row.state == "unattested"
-        return bool(await info.context.load(bypassed_by_call, self.row.id if is_unattested else None))
+    @derived("Whether it ran unattested in a session that used the gateway, and was not imported.")
+    def bypassed(self) -> bool:
+        return self.row.state == "unattested" and bool(self.row.bypassed)  # type: ignore[attr-defined]
 
     @strawberry.field(description="Null where no session or thread is known.")
     async def conversation(self, info: Info) -> ConversationLink | None:

@@ -13,7 +13,7 @@ from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among, rows_by_key
 from toolledger.ledger import rollup
 from toolledger.store.tables.calls import StaleRangeRow
-from toolledger.store.tables.rollups import IS_LISTED, bypassed_calls, conversation_facts, conversation_skill_facts
+from toolledger.store.tables.rollups import IS_LISTED, conversation_facts, conversation_skill_facts
 
 _SHOWN = ("id", "user_name", "session_id", "client", "model", "title", "first_at", "last_at")
 _CONVERSATIONS: Select[Any] = select(*conversation_facts.c[_SHOWN], *count_columns(conversation_facts)).where(IS_LISTED)
@@ -58,10 +58,3 @@ async def skills_by_conversation(context: Context, conversation_ids: list[UUID])
     return await rows_by_key(
         context, conversation_ids, [facts.conversation_id], lambda key: skills.where(facts.conversation_id == key)
     )
-
-
-async def bypassed_by_call(context: Context, call_ids: list[UUID]) -> dict[UUID, bool]:
-    found: Select[Any] = select(bypassed_calls.c.id).where(
-        bypassed_calls.c.workspace == context.workspace, among(bypassed_calls.c.id, call_ids)
-    )
-    return {row.id: True for row in await context.rows(found)}

@@ -7,7 +7,8 @@ from toolledger.errors import TooLarge, ToolledgerError
 
 MAX_COST = 100_000
 STATEMENT_COST = 400
-"""A field in the answer costs 1."""
+RESOLVER_COST = 5
+"""For a field that is looked up, or leads to one. A plain value costs 1."""
 MAX_BODY_MIB = 64
 MAX_SECONDS = 15
 
@@ -28,8 +29,8 @@ class Budget:
         if self.exceeded or self.cost > MAX_COST:
             self._stop(
                 TooLarge(
-                    f"the query costs more than {MAX_COST:,} (1 for each field in the answer, {STATEMENT_COST} for "
-                    "each database read): ask for smaller pages or fewer fields"
+                    f"the query costs more than {MAX_COST:,} (1 for each plain value, {RESOLVER_COST} for each other "
+                    f"field, {STATEMENT_COST} for each database read): ask for smaller pages or fewer fields"
                 )
             )
 

@@ -2,26 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
-from functools import cache, lru_cache, partial
-from typing import Any
+from collections.abc import AsyncIterator, Iterator
+from functools import lru_cache, partial
 
 import strawberry
 from graphql import (
     DocumentNode,
     GraphQLError,
-    GraphQLObjectType,
     GraphQLSchema,
-    get_nullable_type,
-    is_leaf_type,
-    located_error,
     parse,
     specified_rules,
     validate,
 )
 from strawberry.extensions import SchemaExtension
-from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
-from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types import ExecutionContext
 
 from toolledger.api.graph.context import Context
@@ -64,45 +57,6 @@ class Limits(SchemaExtension):
         document, errors = await asyncio.to_thread(prepare) if len(query) > _SHORT_QUERY else prepare()
         operation.graphql_document, operation.pre_execution_errors = document, list(errors)
         yield
-
-
-@cache
-def _plain_leaf(parent: GraphQLObjectType, name: str) -> tuple[Callable[..., Any], Callable[[Any], Any], bool] | None:
-    """For a scalar or enum field without a resolver: how to read it, how to coerce it, and whether it may be null."""
-    field = parent.fields.get(name)
-    definition = field and field.extensions.get(GraphQLCoreConverter.DEFINITION_BACKREF)
-    if field and definition and definition.is_basic_field and is_leaf_type(leaf := get_nullable_type(field.type)):
-        return definition.get_result, leaf.coerce_output_value, leaf is field.type
-    return None
-
-
-class Executor(StrawberryGraphQLCoreExecutionContext):
-    def execute_fields(
-        self, parent_type: Any, source_value: Any, path: Any, grouped_field_set: Any, position_context: Any
-    ) -> Any:
-        self.context_value.budget.spend(len(grouped_field_set))
-        return super().execute_fields(parent_type, source_value, path, grouped_field_set, position_context)
-
-    def execute_field(
-        self, parent_type: Any, source: Any, field_details_list: Any, path: Any, position_context: Any
-    ) -> Any:
-        """Most of a page is plain values, which need no resolver. Anything amiss takes the usual way."""
-        if leaf := _plain_leaf(parent_type, field_details_list[0].node.name.value):
-            read, coerce, may_be_null = leaf
-            try:
-                if (value := read(source, None, (), {})) is not None:
-                    return coerce(value)
-                if may_be_null:
-                    return None
-            except Exception:
-                pass
-        return super().execute_field(parent_type, source, field_details_list, path, position_context)
-
-    def handle_field_error(self, raw_error: Exception, return_type: Any, field_details_list: Any, path: Any) -> None:
-        """A spent budget ends the whole operation, with one error rather than one for each field that is left."""
-        if self.context_value.budget.exceeded:
-            raise located_error(raw_error, [field_details_list[0].node], path.as_list())
-        super().handle_field_error(raw_error, return_type, field_details_list, path)
 
 
 class Schema(strawberry.Schema):

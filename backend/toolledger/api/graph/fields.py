@@ -1,6 +1,7 @@
 """Fields that are worked out only when asked for, at a fraction of the cost of a resolver."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import strawberry
@@ -12,8 +13,12 @@ class _Column(StrawberryField):
         super().__init__(**options)
         self.init = self.repr = self.compare = False
 
+    @property
+    def column(self) -> str:
+        return str(self.metadata["column"] or self.python_name)
+
     def get_result(self, source: Any, info: Any, args: Any, kwargs: Any) -> Any:
-        return getattr(source.row, self.metadata["column"] or self.python_name)
+        return getattr(source.row, self.column)
 
 
 class _Derived(StrawberryField):
@@ -21,8 +26,21 @@ class _Derived(StrawberryField):
     def is_basic_field(self) -> bool:
         return True
 
+    @property
+    def method(self) -> Callable[[Any], Any]:
+        return self.base_resolver.wrapped_func  # type: ignore[return-value, union-attr]
+
     def get_result(self, source: Any, info: Any, args: Any, kwargs: Any) -> Any:
-        return self.base_resolver.wrapped_func(source)  # type: ignore[operator, union-attr]
+        return self.method(source)
+
+
+def reader_of(field: StrawberryField | None) -> Callable[[Any], Any] | None:
+    """What takes the field's value from its object, unless that needs a resolver."""
+    if isinstance(field, _Column):
+        return attrgetter(f"row.{field.column}")
+    if isinstance(field, _Derived):
+        return field.method
+    return attrgetter(field.python_name) if field and field.is_basic_field else None
 
 
 def column(description: str, name: str | None = None) -> Any:
