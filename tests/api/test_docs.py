@@ -45,4 +45,4 @@ def test_the_examples_of_searches_hold():
     for search, *cells in rows:
         for cell, is_found in zip(cells, (True, False), strict=True):
             for text in re.findall("`(.+?)`", cell):
-                assert Search.of(search).matches(document_of("w", [text])) == is_found, (search, text)
+                assert Search.of(search).matches(document_of([text])) == is_found, (search, text)

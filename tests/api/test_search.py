@@ -1,9 +1,12 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.api.agents import github_token, sighting, table_result
 from tests.support.processes import eventually
 from toolledger.api.search.documents import RESULT_CHARACTERS
 from toolledger.api.search.finding import MAX_UNINDEXED
+from toolledger.api.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.api.search.words import Search, document_of
 from toolledger.sightings import Kind
 
@@ -20,7 +23,7 @@ COVERAGE = "{ searchCoverage { isCurrent explanation } }"
     ],
 )
 def test_words_paths_and_identifiers_are_found(search):
-    assert Search.of(search).matches(document_of("w", [TEXT]))
+    assert Search.of(search).matches(document_of([TEXT]))
 
 
 @pytest.mark.parametrize(
@@ -28,7 +31,7 @@ def test_words_paths_and_identifiers_are_found(search):
     ["closed", "opened closed", "srv/config", "pened", "東都", "4", '"open"', '"Zürich in"', "20931/next", "%"],
 )
 def test_other_text_is_not_found(search):
-    assert not Search.of(search).matches(document_of("w", [TEXT, "next"]))
+    assert not Search.of(search).matches(document_of([TEXT, "next"]))
 
 
 def indexed(here):
@@ -95,6 +98,22 @@ async def test_rare_and_common_terms_page_through_the_index_alike(here):
     assert paged(2, search="seldom/seen.txt", sessionId="s1") == [3]
     assert paged(70, search="often") == list(range(0, 1000, 9))
     assert paged(500, search="absent") == paged(500, search="' & \\ \x00") == []
+
+
+async def test_a_search_pages_across_segments_that_overlap_in_time(here):
+    ids, order, now = {}, [4, 5, 0, 6, 2, 7, 1, 3], datetime.now(UTC)
+    for age in order:
+        [ids[age]] = await here.record(sighting(result=f"needle {age}", at=now - timedelta(hours=1 + age)))
+        wait_for_index(here)
+        here.server.sql("UPDATE search_segments SET documents = $2 WHERE workspace = $1", here.name, SEGMENT_DOCUMENTS)
+    await here.record(*(sighting() for _ in range(500)))
+    wait_for_index(here)
+
+    assert len(here.server.sql("SELECT FROM search_segments WHERE workspace = $1", here.name)) == len(order) + 1
+    for first in (1, 3, 50):
+        query = '{ toolCalls(filter: {search: "needle"}, first: %d) { nodes { id } } }'
+        nodes = here.ask(query % first)["toolCalls"]["nodes"]
+        assert [node["id"] for node in nodes] == [ids[age] for age in sorted(order)][:first]
 
 
 async def test_the_index_follows_changes_and_removals_and_holds_no_secret(here):

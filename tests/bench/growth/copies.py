@@ -10,8 +10,9 @@ from operator import itemgetter
 
 import msgspec
 
-from tests.bench.growth.seed import HOUR
+from tests.bench.growth.seed import CALLS_AN_HOUR, HOUR
 from tests.bench.growth.sessions import COPY_MARK
+from toolledger.api.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.ids import conversation_id
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.lookup import call_of
@@ -97,6 +98,8 @@ class Template:
             yield 0, value, _earlier(value, _UNITS_AN_HOUR[name])
         elif name == "execution_id" and (start := _EXECUTION.match(value)):
             yield 0, start[0], _execution(start[0])
+        elif name == "segment":
+            yield 0, value, lambda copy: (1 + copy * CALLS_AN_HOUR // SEGMENT_DOCUMENTS).to_bytes(4)
         elif name == "sightings":
             yield from _in_marks(value)
 

@@ -50,6 +50,8 @@ _LONGER_PERIODS = f"""
     SELECT workspace, subject, user_name, longer, start - start % longer, key, name, {summed(PERIOD_COUNTS)}
     FROM period_facts, unnest(ARRAY{list(PERIOD_MINUTES)}) AS longer WHERE minutes = 60 AND longer > 60
     GROUP BY 1, 2, 3, 4, 5, 6, 7"""
+_SEGMENTS = """TRUNCATE search_segments; INSERT INTO search_segments
+    SELECT workspace, segment, count(*), min(id::text)::uuid, max(id::text)::uuid FROM search_documents GROUP BY 1, 2"""
 
 
 def multiply(data_dir, copies):
@@ -77,6 +79,7 @@ async def _load(url, copies):
         await asyncio.gather(*(_fill(pool, table, hashes, copies) for table in COPIED))
         await pool.execute(_COUNT_REFERENCES, copies)
         await pool.execute(_LONGER_PERIODS)
+        await pool.execute(_SEGMENTS)
         progress(f"building {len(indexes)} indexes")
         await asyncio.gather(*(pool.execute(create) for _, create, _ in indexes))
         await pool.execute("; ".join(key for _, _, key in indexes if key))

@@ -4,7 +4,8 @@ from statistics import median
 
 from tests.bench.actors import Results, reporters
 from tests.bench.growth import timing
-from tests.bench.growth.stores import CALLS_AN_HOUR, KEPT_FROM, Stores
+from tests.bench.growth.seed import CALLS_AN_HOUR
+from tests.bench.growth.stores import KEPT_FROM, Stores
 from tests.bench.load import drive
 from tests.bench.product import Product, scratch
 from tests.bench.report import verdict

@@ -10,6 +10,7 @@ from tests.bench.growth.sessions import POLICIES, Session, session_lengths
 from tests.bench.load import drive
 from tests.bench.product import Product
 
+CALLS_AN_HOUR = 10_000
 HOUR = 3600
 SESSIONS_AT_ONCE = 16
 _QUIET_SECONDS = 300

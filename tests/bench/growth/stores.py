@@ -14,7 +14,6 @@ from tests.bench.growth.seed import record_seed
 from tests.bench.product import scratch
 from tests.bench.report import progress
 
-CALLS_AN_HOUR = 10_000
 KEPT_FROM = 500_000
 BYTES_A_CALL = 5200
 """An upper bound, for the check of free space."""

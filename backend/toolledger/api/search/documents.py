@@ -46,7 +46,7 @@ async def documents_of(connection: Connection, workspace: str, rows: Sequence[Ca
     for some in _slices(rows):
         digests = {digest for row in some for digest in _digests(row) if digest}
         heads = {head[0]: (head[1], head[2]) for head in await connection.fetch(_HEADS, workspace, digests) if head[2]}
-        documents += await asyncio.to_thread(list, map(partial(_document, workspace, heads), some))
+        documents += await asyncio.to_thread(list, map(partial(_document, heads), some))
     return documents
 
 
@@ -54,14 +54,14 @@ def _slices(rows: Sequence[CallRow]) -> list[Sequence[CallRow]]:
     return [rows[start : start + _CALLS_AT_ONCE] for start in range(0, len(rows), _CALLS_AT_ONCE)]
 
 
-def _document(workspace: str, heads: Mapping[bytes | None, tuple[bool, bytes]], row: CallRow) -> str:
+def _document(heads: Mapping[bytes | None, tuple[bool, bytes]], row: CallRow) -> str:
     input, result = (heads.get(digest) for digest in _digests(row))
     texts = [
         f"{(row.server or '')[:200]} {row.tool[:200]}",
         _text(*input, INPUT_CHARACTERS) if input else row.input_summary,
         _text(*result, RESULT_CHARACTERS) if result else f"{row.artifact_title or ''}\n{row.artifact_excerpt or ''}",
     ]
-    return document_of(workspace, [text for text in texts if text])
+    return document_of([text for text in texts if text])
 
 
 def _text(is_whole: bool, data: bytes, limit: int) -> str:

@@ -1,7 +1,7 @@
 """Finding the newest calls that match a search.
 
 An inverted index is quick for a rare term, but cannot stop after one page of a common one. So the newest documents are
-read in order for as long as they keep matching, and the index is asked for the rest.
+read in order for as long as they keep matching, and the index is asked for the rest, newest segments first.
 """
 
 from collections.abc import Sequence
@@ -20,12 +20,15 @@ from toolledger.api.search.words import Search
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.search import SearchDocumentRow as Document
 from toolledger.store.tables.search import SearchProgressRow
+from toolledger.store.tables.search import SearchSegmentRow as Segment
 
 MAX_UNINDEXED = 500
 """How many of the latest changes that the index lacks are searched directly."""
 
 _FIRST_STRETCH = 400
-_WORTH_READING_ON = 1 / 250
+_WORTH_READING_ON = 1 / 100
+_FIRST_SEGMENTS = 2
+_MOST_SEGMENTS = 128
 
 Conditions = Sequence[ColumnElement[bool]]
 
@@ -72,9 +75,24 @@ async def _search_index(context: Context, search: Search, conditions: Conditions
             return found[:limit]
         calls, share = calls.where(col(CallRow.id) < UUID(last)), len(hits or ()) / read
         if share < _WORTH_READING_ON:
-            rest = await context.rows(_look_up(context.workspace, search, calls, limit - len(found)))
-            return found + [row.id for row in rest]
+            return found + await _search_segments(context, search, calls, UUID(last), limit - len(found))
         stretch = max(_FIRST_STRETCH, int(1.2 * (limit - len(found)) / share))
+
+
+async def _search_segments(context: Context, search: Search, calls: AnySelect, before: UUID, limit: int) -> list[UUID]:
+    older = select(Segment.number, Segment.newest).where(
+        Segment.workspace == context.workspace, Segment.oldest < before
+    )
+    segments = await context.rows(older.order_by(col(Segment.newest).desc()))
+    found: list[UUID] = []
+    read, width = 0, _FIRST_SEGMENTS
+    # Segments overlap where old calls were imported or have changed.
+    while read < len(segments) and (len(found) < limit or segments[read].newest > found[-1]):
+        numbers = [segment.number for segment in segments[read : read + width]]
+        hits = await context.rows(_look_up(context.workspace, search, numbers, calls, limit))
+        found, read = sorted({*found, *(hit.id for hit in hits)}, reverse=True)[:limit], read + width
+        width = min(read * limit // len(found), _MOST_SEGMENTS) if found else _MOST_SEGMENTS
+    return found
 
 
 def _contains(search: Search) -> ColumnElement[bool]:
@@ -88,9 +106,10 @@ def _read_in_order(workspace: str, search: Search, calls: AnySelect, count: int)
     return Select(func.count(), func.min(cast(newest.c.id, Text).collate("C")), hits).select_from(newest)
 
 
-def _look_up(workspace: str, search: Search, calls: AnySelect, limit: int) -> AnySelect:
+def _look_up(workspace: str, search: Search, segments: list[int], calls: AnySelect, limit: int) -> AnySelect:
     # Each OFFSET 0 is a fence, without which the planner may walk the whole ledger for a term that is not there.
-    has_words = func.search_vector(Document.words).op("@@")(cast(literal(search.index_query(workspace)), TSQUERY))
+    query = cast(literal(search.index_query(segments)), TSQUERY)
+    has_words = func.search_vector(Document.segment, Document.words).op("@@")(query)
     candidates = select(Document.workspace, Document.id).where(has_words, _contains(search)).offset(0).subquery()
     hits: AnySelect = (
         Select(candidates.c.id).where(candidates.c.workspace == workspace).order_by(candidates.c.id.desc())

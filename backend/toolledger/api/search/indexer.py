@@ -14,16 +14,26 @@ from toolledger.web.feature import Job
 
 BATCH = 200
 PAUSE_SECONDS = 1
+SEGMENT_DOCUMENTS = 100_000
 
 _BUSY_SHARE = 0.6
 _LONGEST_REST = 19
 
+_SEGMENT = """
+    WITH filled AS (
+        UPDATE search_segments SET documents = documents + $2, oldest = LEAST(oldest, $3), newest = GREATEST(newest, $4)
+        WHERE workspace = $1 AND documents < $5 RETURNING number),
+    begun AS (
+        INSERT INTO search_segments (workspace, number, documents, oldest, newest)
+        SELECT $1, (SELECT COALESCE(max(number), 0) + 1 FROM search_segments), $2, $3, $4
+        WHERE NOT EXISTS (SELECT FROM filled) RETURNING number)
+    TABLE filled UNION ALL TABLE begun"""
 _WRITE = """
     WITH gone AS (DELETE FROM search_documents WHERE workspace = $1 AND id = ANY($2)),
     written AS (
-        INSERT INTO search_documents (workspace, id, made_from, words)
-        SELECT $1, * FROM unnest($3::uuid[], $4::bytea[], $5::text[])
-        ON CONFLICT (workspace, id) DO UPDATE SET made_from = excluded.made_from, words = excluded.words)
+        INSERT INTO search_documents (workspace, id, made_from, words, segment)
+        SELECT $1, *, $8::int FROM unnest($3::uuid[], $4::bytea[], $5::text[])
+        ON CONFLICT (workspace, id) DO UPDATE SET made_from = excluded.made_from, words = excluded.words, segment = $8)
     INSERT INTO search_progress (workspace, change, id) VALUES ($1, $6, $7)
     ON CONFLICT (workspace) DO UPDATE SET change = excluded.change, id = excluded.id"""
 
@@ -74,11 +84,14 @@ async def _write(connection: Connection, workspace: str, changes: Sequence[Any])
         if calls[call_id][1] == source:
             del calls[call_id]
     documents = await documents_of(connection, workspace, [row for row, _ in calls.values()])
+    segment = None
+    if calls:
+        segment = await connection.fetchval(_SEGMENT, workspace, len(calls), min(calls), max(calls), SEGMENT_DOCUMENTS)
     await connection.execute(
         _WRITE,
         workspace,
         [row.changed_id for row in changes if row.id is None],
         *(list(calls), [source for _, source in calls.values()], documents),
-        *(changes[-1].change, changes[-1].changed_id),
+        *(changes[-1].change, changes[-1].changed_id, segment),
     )
     return bool(await connection.fetchval(transactions) > before)

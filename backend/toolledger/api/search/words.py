@@ -7,15 +7,16 @@ words in order, joined by spaces; a search term matches where its own words foll
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from toolledger.errors import BadInput
-from toolledger.hashing import hash_of
 
 MAX_SEARCH_CHARACTERS = 500
 MAX_WORD_CHARACTERS = 64
 MIN_PREFIX_CHARACTERS = 3
 
+_WORDS_LOOKED_UP = 8
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _ASCII_GAPS = bytes(ord(character) if character.isalnum() else 32 for character in map(chr, range(128))) + b" " * 128
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
@@ -36,17 +37,12 @@ def words_of(text: str) -> list[str]:
     return words
 
 
-def document_of(workspace: str, texts: list[str]) -> str:
+def document_of(texts: list[str]) -> str:
     """The tails of camelCase names are added as words, so that `UserById` finds `getUserById`."""
     texts = [_NOISE.sub(" ", text.replace("\x1b", "\\u001b")) for text in texts]
     tails = dict.fromkeys((hump[0] + hump[1]).lower() for text in texts for hump in _HUMP.finditer(text))
     parts = (" ".join(words_of(text)) for text in texts)
-    return _BREAK.join([_tag(workspace), *filter(None, parts), *tails]) + " |"
-
-
-def _tag(workspace: str) -> str:
-    """A word that only this workspace's documents have, so that one index serves all workspaces."""
-    return "@" + hash_of(workspace).hex()[:12]
+    return " " + _BREAK.join([*filter(None, parts), *tails, ""]).rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +68,11 @@ class Search:
         """A search of punctuation alone has no needle, and finds nothing."""
         return bool(self.needles) and all(needle in document for needle in self.needles)
 
-    def index_query(self, workspace: str) -> str:
-        """A tsquery for the documents that have the words, in any order. Words hold no quote or backslash."""
-        lexemes = [f"'{_tag(workspace)}'"]
+    def index_query(self, segments: Iterable[int]) -> str:
+        """A tsquery for the documents that have the longest words, in any order. Words hold no quote or backslash."""
+        lexemes = []
         for needle in self.needles:
             *whole, last = needle.split(" ")
-            lexemes += [f"'{word}'" for word in whole if word] + ([f"'{last}':*"] if last else [])
-        return " & ".join(dict.fromkeys(lexemes))
+            lexemes += [f"{word}'" for word in whole if word] + ([f"{last}':*"] if last else [])
+        longest = sorted(set(lexemes), key=len)[-_WORDS_LOOKED_UP:]
+        return " | ".join(" & ".join(f"'{segment}_{lexeme}" for lexeme in longest) for segment in segments)

@@ -3,7 +3,18 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from sqlalchemy import BigInteger, ColumnElement, DateTime, Index, SmallInteger, Text, func, literal_column, text
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Index,
+    SmallInteger,
+    Text,
+    TextClause,
+    func,
+    literal_column,
+    text,
+)
 from sqlmodel import Field
 
 from toolledger.jsondoc import printable
@@ -21,6 +32,10 @@ INDEXED_CHARACTERS = 200
 """A B-tree entry holds about 2,700 bytes, and a client's ids can be longer."""
 
 
+def indexed_part(column: str) -> TextClause:
+    return text(f'"left"({column}, {INDEXED_CHARACTERS})')
+
+
 def list_index(
     table: str, column: str, *, unbounded: bool = False, where: str | None = None, name: str | None = None
 ) -> Index:
@@ -28,7 +43,7 @@ def list_index(
 
     It is always partial, which hides it from look-ups by id: on a young table the planner would pick it for those.
     """
-    key = text(f'"left"({column}, {INDEXED_CHARACTERS})') if unbounded else column
+    key = indexed_part(column) if unbounded else column
     predicate = text(where or f"{column} IS NOT NULL")
     return Index(f"{table}_{name or f'by_{column}'}", "workspace", key, "id", postgresql_where=predicate)
 

@@ -7,7 +7,7 @@ from sqlalchemy import literal_column as sql
 from sqlalchemy.dialects.postgresql import JSONB, TSVECTOR
 from sqlmodel import SQLModel, col
 
-from toolledger.store.tables.columns import list_index
+from toolledger.store.tables.columns import indexed_part, list_index
 from toolledger.store.tables.events import EventRow
 
 COUNTS = (
@@ -57,7 +57,7 @@ conversation_facts = _facts(
     *(Column(name, DateTime(timezone=True)) for name in ("first_at", "last_at")),
     Column("judged_until", Uuid, nullable=False),  # unattested calls with a lower id have bypassed the gateway
     Column("unjudged_call", Uuid),  # the first that may yet prove to have
-    *(list_index("conversation_facts", name, unbounded=True) for name in ("session_id", "model")),
+    list_index("conversation_facts", "session_id", unbounded=True),
     Index("conversation_facts_with_denials", "workspace", "last_at", "id", postgresql_where=text("denied IS NOT NULL")),
     Index("conversation_facts_by_title", "title_words", postgresql_using="gin"),
     Index("conversation_facts_unjudged", "unjudged_call", postgresql_where=text("unjudged_call IS NOT NULL")),
@@ -73,8 +73,8 @@ SORT_KEYS: dict[str, Any] = {
 }
 for _name, _sorted in SORT_KEYS.items():
     Index(f"conversation_facts_by_{_name}", _of.workspace, _sorted, _of.id, postgresql_where=IS_LISTED)
-Index("conversation_facts_by_user", _of.workspace, _of.user_name, _of.last_at, _of.id, postgresql_where=IS_LISTED)
-Index("conversation_facts_by_client", _of.workspace, _of.client, _of.last_at, _of.id, postgresql_where=IS_LISTED)
+for _name, _same in {"user": _of.user_name, "client": _of.client, "model": indexed_part("model")}.items():
+    Index(f"conversation_facts_by_{_name}", _of.workspace, _same, _of.last_at, _of.id, postgresql_where=IS_LISTED)
 
 conversation_skill_facts = _facts(
     "conversation_skill_facts",
