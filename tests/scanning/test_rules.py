@@ -83,6 +83,11 @@ def test_code_and_placeholders_are_left_alone(scanner, text):
     assert scanner.redact(text) == text
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\\n", "\\\\r\\\\n"])
+def test_a_private_key_that_is_cut_within_its_first_line_is_redacted(scanner, make, line_break):
+    assert scanner.redact(f"-----BEGIN PRIVATE KEY-----{line_break}{make.alnum(26)}") == MARKER
+
+
 def test_ids_hashes_and_data_are_left_alone(scanner, make):
     for _ in range(100):
         value = {

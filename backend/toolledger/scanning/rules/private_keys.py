@@ -11,9 +11,8 @@ _LINE = r"(?:[A-Za-z0-9+/=]|\\/)"
 _BEGIN = re.compile(f"-{{4,5}} ?BEGIN {_KIND}".encode())
 _END = re.compile(f"[^\0\x1e]{{0,120}}?-{{4,5}} ?END {_KIND}".encode())
 _GAP = r"(?:\\{1,8}[nrt]|(?!----)[^\0\x1e])"
-_FIRST_LINE = re.compile(
-    rf"(?>{_GAP}){{0,200}}?({_LINE}{{40,}}+)|(?:\s|\\{1, 8}[nr]|(?<=\f)=)++({_LINE}{{4,}}+)(?=\n\x1e|\s*+\Z)".encode()
-)
+_BREAK = r"(?:\s|\\{1,8}[nr]|(?<=\f)=)"
+_FIRST_LINE = re.compile(rf"(?>{_GAP}){{0,200}}?({_LINE}{{40,}}+)|{_BREAK}++({_LINE}{{4,}}+)(?=\n\x1e|\s*+\Z)".encode())
 _NEXT_LINE = re.compile(rf"(?>{_GAP}){{1,80}}?({_LINE}{{40,}}+)".encode())
 _SHORT_LAST_LINE = re.compile(rf"(?:\r?\n[ \t]*+|\\+n){_LINE}++(?![ \t]+\w)".encode())
 _MAX_TAIL = 4096
