@@ -58,6 +58,13 @@ def test_a_stray_cancellation_does_not_end_another_clients_call(book):
     assert book.received(answer(), channel, NOW).ending.outcome is Outcome.SUCCEEDED
 
 
+@pytest.mark.parametrize(
+    ("start", "trace_id"), [(f"00-{'a' * 32}", "a" * 32), (f"00-{'0' * 32}", None), (f"ff-{'a' * 32}", None)]
+)
+def test_only_a_valid_traceparent_names_a_trace(book, start, trace_id):
+    assert send(book, call(meta={"traceparent": f"{start}-{'b' * 16}-01"}), Channel()).trace_id == trace_id
+
+
 def test_a_servers_request_with_the_same_id_is_no_answer(book):
     send(book, call(), channel := Channel())
 

@@ -1,7 +1,6 @@
 """One `tools/call`, from its request to its end."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -12,10 +11,9 @@ from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string
 from toolledger.sightings import Decision, Outcome, Verdict
 from toolledger.wires.mcp.messages import PROTOCOL_META
+from toolledger.wires.traces import trace_id_of
 
 DEFAULT_MAX_RESULT_BYTES = 1024 * 1024
-
-_TRACE_PARENT = re.compile("[0-9a-f]{2}-([0-9a-f]{32})-")
 
 
 class Call(Struct, kw_only=True):
@@ -65,7 +63,6 @@ def read_call(server: str, params: Json, headers: Mapping[str, str], client_name
     meta = member(params, "_meta")
     meta = meta if type(meta) is dict else {}
     keys = mcp_keys(meta, headers, client_name)
-    trace = _TRACE_PARENT.match(string(meta, "traceparent") or headers.get("traceparent", ""))
     return Call(
         id=f"exec_{os.urandom(12).hex()}",
         server=server,
@@ -75,7 +72,7 @@ def read_call(server: str, params: Json, headers: Mapping[str, str], client_name
         call_id=keys.call_id,
         session_id=keys.session_id,
         parent_id=keys.parent_id,
-        trace_id=trace[1] if trace else None,
+        trace_id=trace_id_of(string(meta, "traceparent") or headers.get("traceparent")),
         protocol_meta={key: value for key, value in meta.items() if key.startswith(PROTOCOL_META)},
         size=size,
     )
