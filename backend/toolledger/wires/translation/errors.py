@@ -7,19 +7,10 @@ from dataclasses import dataclass, field
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, parsed
+from toolledger.wires import anthropic
 
 MAX_MESSAGE_CHARS = 8192
 
-_TYPES = {
-    401: "authentication_error",
-    402: "billing_error",
-    403: "permission_error",
-    404: "not_found_error",
-    413: "request_too_large",
-    429: "rate_limit_error",
-    503: "overloaded_error",
-    504: "timeout_error",
-}
 _TOO_LONG = re.compile(r"input token count\D{0,8}(\d+)?\D{1,80}(\d+)", re.IGNORECASE)
 _DELAY = re.compile(r"(\d{1,6}(?:\.\d+)?)s")
 
@@ -41,8 +32,8 @@ class ProviderFailure(Exception):
 
     @property
     def answer(self) -> Answer:
-        kind = _TYPES.get(self.status, "invalid_request_error" if 400 <= self.status < 500 else "api_error")
-        body = jsondoc.dumps({"type": "error", "error": {"type": kind, "message": str(self)}})
+        # Google says with 503 what Anthropic says with 529: the model is overloaded.
+        body = jsondoc.dumps(anthropic.WIRE.error_body(529 if self.status == 503 else self.status, str(self)))
         return Answer(self.status, body, {} if self.retry_after is None else {"retry-after": str(self.retry_after)})
 
 
