@@ -92,6 +92,28 @@ async def test_a_query_whose_answer_would_explode_is_stopped_with_one_error(here
     assert error["extensions"] == {"code": "LIMIT"}
 
 
+async def test_fragments_that_multiply_plain_fields_are_stopped_too(here):
+    await here.record(sighting())
+    levels = (
+        f"fragment F{n} on ToolCall {{ {' '.join(f'a{k}: artifact {{ call {{ ...F{n + 1} }} }}' for k in range(20))} }}"
+        for n in range(6)
+    )
+    query = f"{{ toolCalls {{ nodes {{ ...F0 }} }} }} {' '.join(levels)} fragment F6 on ToolCall {{ id }}"
+
+    assert "costs more than 100,000" in here.error(query)
+
+
+async def test_plain_and_looked_up_fields_keep_the_order_of_the_query(here):
+    await here.record(sighting(input={"command": "ls"}))
+
+    [call] = here.ask("{ toolCalls { nodes { z: tool input __typename a: execution { outcome } } } }")["toolCalls"][
+        "nodes"
+    ]
+
+    assert list(call) == ["z", "input", "__typename", "a"]
+    assert call["input"] == {"command": "ls"}
+
+
 async def test_one_body_under_many_names_counts_each_time(here):
     await here.record(sighting(result="word " * 200_000))
     aliases = " ".join(f"b{n}: body" for n in range(70))

@@ -15,9 +15,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-from referencing import Registry
-
 from toolledger import jsondoc
 from toolledger.artifacts.media import strip_media
 from toolledger.artifacts.results import TOOL_RESULT, TYPE_KEY, TYPES, normalise
@@ -234,16 +231,18 @@ def _outline(value: Json, items: int) -> Json:
     return value
 
 
-def _format(_validator: object, _format: Json, instance: Json, _schema: Json) -> Iterator[ValidationError]:
-    """The TypeScript client checks formats. Only a string that is still the tool's own can be trusted to pass."""
-    if type(instance) is str and any(mark in instance for mark in _REWRITTEN):
-        yield ValidationError("a rewritten string may have lost its format")
-
-
 def _conforms(data: Json, schema: Json) -> bool:
+    from jsonschema import Draft202012Validator, ValidationError, validators  # slow to load, and seldom needed
+    from referencing import Registry
+
+    def check_format(_validator: object, _format: Json, instance: Json, _schema: Json) -> Iterator[ValidationError]:
+        """The TypeScript client checks formats. Only a string that is still the tool's own can be trusted to pass."""
+        if type(instance) is str and any(mark in instance for mark in _REWRITTEN):
+            yield ValidationError("a rewritten string may have lost its format")
+
     try:
         declared = validators.validator_for(schema, Draft202012Validator)
-        dialect = validators.extend(declared, {"format": _format})  # type: ignore[no-untyped-call]
+        dialect = validators.extend(declared, {"format": check_format})  # type: ignore[no-untyped-call]
         # The empty registry keeps a `$ref` from being fetched.
         plain_schema, plain_data = (json.loads(jsondoc.dumps(value)) for value in (schema, data))
         return bool(dialect(plain_schema, registry=Registry()).is_valid(plain_data))

@@ -1,17 +1,20 @@
 """Runs the policies in order. The first deny ends the chain."""
 
-from redis.asyncio import Redis
+from typing import TYPE_CHECKING
 
 from toolledger.governance.policies import Policy, RateLimit, ScopeCheck, SecretScan, ToolBlocklist
 from toolledger.governance.proposal import Proposal
 from toolledger.governance.settings import GovernanceSettings, Mode
 from toolledger.sightings import Decision, Verdict
 
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
+
 _TOO_LATE = "It would have been denied, but the report arrived after the call had run."
 
 
 class Chain:
-    def __init__(self, settings: GovernanceSettings, redis: Redis | None) -> None:
+    def __init__(self, settings: GovernanceSettings, redis: "Redis | None") -> None:
         self._policies: list[tuple[str, Mode, Policy]] = [
             ("secret_scan", settings.secret_scan.mode, SecretScan()),
             ("scope_check", settings.scope_check.mode, ScopeCheck(settings.scope_check)),

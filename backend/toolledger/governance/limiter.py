@@ -9,15 +9,15 @@ import logging
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
+from typing import TYPE_CHECKING, NamedTuple
 
 from toolledger.governance.proposal import Proposal
 from toolledger.governance.settings import RateLimitSettings
 from toolledger.hashing import hash_of
 from toolledger.sightings import Vantage
+
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
 
 MAX_REMEMBERED = 50_000
 REDIS_TIMEOUT_SECONDS = 0.1
@@ -107,7 +107,7 @@ class _LocalWindow:
 
 
 class Limiter:
-    def __init__(self, settings: RateLimitSettings, redis: Redis | None) -> None:
+    def __init__(self, settings: RateLimitSettings, redis: "Redis | None") -> None:
         self._settings = settings
         self._local = _LocalWindow(settings)
         self._script = redis.register_script(_ADMIT) if redis else None
@@ -119,6 +119,8 @@ class Limiter:
         admitted = self._local.admits(keys, vantage)
         if self._script is None or time.monotonic() < self._redis_rests_until:
             return admitted
+        from redis import RedisError  # a server without Redis never loads the library
+
         unseen = [keys.match.hex() + judge for judge in (vantage, *(other for other in _JUDGES if other != vantage))]
         names = [f"toolledger:rate:{name}" for name in (keys.identity.hex(), keys.bucket.hex(), *unseen)]
         arguments = (self._settings.max_calls, round(self._settings.window_seconds * 1000), keys.identity)

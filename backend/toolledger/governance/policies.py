@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Protocol
-
-from redis.asyncio import Redis
+from typing import TYPE_CHECKING, Protocol
 
 from toolledger.governance.limiter import Limiter
 from toolledger.governance.proposal import Proposal
@@ -14,6 +12,9 @@ from toolledger.governance.tool_names import ToolGlobs
 from toolledger.jsondoc import Json
 from toolledger.principal import Role
 from toolledger.scanning.patterns import utf8
+
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
 
 _INLINE_INPUT = 16 * 1024
 _COST_OF_A_NODE = 64
@@ -80,7 +81,7 @@ def _is_large(value: Json) -> bool:
 
 
 class RateLimit:
-    def __init__(self, settings: RateLimitSettings, redis: Redis | None) -> None:
+    def __init__(self, settings: RateLimitSettings, redis: "Redis | None") -> None:
         self._limiter = Limiter(settings, redis)
         self._reason = (
             f"This {settings.per} is over its limit of {settings.max_calls} tool calls "

@@ -133,12 +133,11 @@ class Call:
 
 
 def ids_of(mark: Mark) -> list[str]:
-    item_id = mark.item_id if mark.runs_script else None
-    return [id for id in (mark.call_id, mark.execution_id, item_id) if id]
+    return list(filter(None, (mark.call_id, mark.execution_id, mark.item_id if mark.runs_script else None)))
 
 
 def matches_of(mark: Mark) -> list[bytes]:
-    return [match for match in (mark.match, mark.bare_match) if match]
+    return [mark.match, mark.bare_match] if mark.bare_match else [mark.match]
 
 
 def tied_groups(marks: Iterable[Mark]) -> list[list[Mark]]:

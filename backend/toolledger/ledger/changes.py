@@ -1,7 +1,7 @@
 """What a transaction will write, gathered so that it goes to PostgreSQL as one statement."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -29,6 +29,9 @@ SKILL_OF_CALL = """(
 
 _NOT_SENT = -1
 
+_Part = tuple[Callable[[type[SQLModel], str], str], type[SQLModel]]
+"""What writes the SQL for some rows, and their table."""
+
 
 class MissingBody(Exception):
     """A row would refer to a body that is not stored."""
@@ -43,16 +46,19 @@ class _Reference:
 
 class Changes:
     def __init__(self) -> None:
-        self._rows: defaultdict[tuple[str, type[SQLModel]], list[dict[str, Any]]] = defaultdict(list)
+        self._rows: defaultdict[_Part, list[dict[str, Any]]] = defaultdict(list)
         self._references: defaultdict[tuple[str, bytes], _Reference] = defaultdict(_Reference)
         self._stale: dict[tuple[str, str, UUID | None, int], tuple[UUID, UUID]] = {}
 
     def insert(self, table: type[SQLModel], row: dict[str, Any]) -> None:
-        """Columns left out are null. A call replaces its stored row; any other row that exists is left as it is."""
-        self._rows["insert", table].append(row)
+        """Columns left out are null."""
+        self._rows[_insert, table].append(row)
+
+    def replace(self, call: dict[str, Any]) -> None:
+        self._rows[_replace, CallRow].append(call)
 
     def delete(self, table: type[SQLModel], key: dict[str, Any]) -> None:
-        self._rows["delete", table].append(key)
+        self._rows[_delete, table].append(key)
 
     def refer(self, workspace: str, body: Body | bytes, delta: int) -> None:
         """Change a body's reference count. Its digest alone will do only where it is sure to be stored."""
@@ -85,7 +91,7 @@ class Changes:
         for (workspace, user, conversation_id, _), (first, last) in self._stale.items():
             row = {"workspace": workspace, "id": new_id(time_of(last)), "user_name": user}
             self.insert(StaleRangeRow, row | {"conversation_id": conversation_id, "first_id": first, "last_id": last})
-        parts = sorted(self._rows, key=lambda part: (part[0], part[1].__name__))
+        parts = sorted(self._rows, key=lambda part: (part[0].__name__, part[1].__name__))
         # Bodies are all that users share. Taking their row locks in one order rules out deadlocks.
         payloads = [_payload(*key, ref) for key, ref in sorted(self._references.items()) if ref.count or ref.pins]
         if not (parts or payloads):
@@ -113,10 +119,9 @@ def _payload(workspace: str, digest: bytes, reference: _Reference) -> dict[str, 
 
 
 @cache
-def _statement(parts: tuple[tuple[str, type[SQLModel]], ...]) -> str:
+def _statement(parts: tuple[_Part, ...]) -> str:
     steps = [
-        f"step{number} AS ({(_insert if action == 'insert' else _delete)(table, f'${number}')})"
-        for number, (action, table) in enumerate(parts, start=2)
+        f"step{number} AS ({action(table, f'${number}')})" for number, (action, table) in enumerate(parts, start=2)
     ]
     steps.append(f"""bodies AS (
         INSERT INTO artifact_payloads AS stored SELECT * FROM unnest($1::{PayloadRow.__tablename__}[])
@@ -134,22 +139,24 @@ _COMPUTED: dict[type[SQLModel], dict[str, str]] = {
     RemovedCallRow: {"change": THIS_CHANGE},
 }
 # Rows that are new by construction skip the cost of a conflict check.
-_ALWAYS_NEW = (CallKeyRow, StaleRangeRow, FindingRow)
+_ALWAYS_NEW = (CallRow, CallKeyRow, StaleRangeRow, FindingRow)
+
+
+def _values(table: type[SQLModel]) -> dict[str, str]:
+    columns = SQLModel.metadata.tables[str(table.__tablename__)].columns.keys()
+    return {f'"{column}"': _COMPUTED.get(table, {}).get(column, f'call."{column}"') for column in columns}
 
 
 def _insert(table: type[SQLModel], parameter: str) -> str:
-    name = table.__tablename__
-    columns = list(SQLModel.metadata.tables[str(name)].columns.keys())
-    values = [_COMPUTED.get(table, {}).get(column, f'call."{column}"') for column in columns]
-    conflict = "" if table in _ALWAYS_NEW else "ON CONFLICT DO NOTHING"
-    if table is CallRow:
-        kept = ("workspace", "id", "first_change")
-        updates = ", ".join(f'"{column}" = excluded."{column}"' for column in columns if column not in kept)
-        conflict = f"ON CONFLICT (workspace, id) DO UPDATE SET {updates}"
-    names = ", ".join(f'"{column}"' for column in columns)
-    return (
-        f"INSERT INTO {name} ({names}) SELECT {', '.join(values)} FROM unnest({parameter}::{name}[]) AS call {conflict}"
-    )
+    name, values = table.__tablename__, _values(table)
+    rows = f"SELECT {', '.join(values.values())} FROM unnest({parameter}::{name}[]) AS call"
+    return f"INSERT INTO {name} ({', '.join(values)}) {rows} {'' if table in _ALWAYS_NEW else 'ON CONFLICT DO NOTHING'}"
+
+
+def _replace(table: type[SQLModel], parameter: str) -> str:
+    kept = ('"workspace"', '"id"', '"first_change"')
+    updates = ", ".join(f"{column} = excluded.{column}" for column in _values(table) if column not in kept)
+    return f"{_insert(table, parameter)} ON CONFLICT (workspace, id) DO UPDATE SET {updates}"
 
 
 def _delete(table: type[SQLModel], parameter: str) -> str:

@@ -92,6 +92,7 @@ decode_marks = msgspec.msgpack.Decoder(tuple[Mark, ...]).decode
 
 # Excerpts are a quarter of a row, so those that its columns already hold are not stored again.
 _IN_COLUMN = ""
+_Swap = tuple[str | None, str | None]
 
 
 def encode_marks(marks: Iterable[Mark], input_summary: str | None, artifact_excerpt: str | None) -> bytes:
@@ -103,9 +104,9 @@ def marks_of(row: Record) -> list[Mark]:
     return [_swapped(mark, *swaps) for mark in decode_marks(row["sightings"])]
 
 
-def _swapped(mark: Mark, *swaps: tuple[str | None, str | None]) -> Mark:
-    input, result = (
-        replace(copy, excerpt=new) if copy and old is not None and copy.excerpt == old else copy
-        for copy, (old, new) in zip((mark.input, mark.result), swaps, strict=True)
-    )
-    return replace(mark, input=input, result=result)
+def _swapped(mark: Mark, of_input: _Swap, of_result: _Swap) -> Mark:
+    return replace(mark, input=_with_swap(mark.input, *of_input), result=_with_swap(mark.result, *of_result))
+
+
+def _with_swap(copy: Copy | None, old: str | None, new: str | None) -> Copy | None:
+    return replace(copy, excerpt=new) if copy and old is not None and copy.excerpt == old else copy

@@ -1,7 +1,7 @@
 """A call's row, derived from its marks alone, so that it does not depend on their order of arrival. Pure."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from msgspec.structs import replace
@@ -34,8 +34,8 @@ def project(user: str, call: Call) -> dict[str, Any]:
         "session_id": call.session_id or place.session_id,
         "conversation_id": place.conversation_id,
         "trace_id": place.trace_id,
-        "agent_id": _first(mark.agent_id for mark in marks),
-        "spawned_agent_id": _first(mark.spawned_agent_id for mark in marks),
+        "agent_id": _first(marks, "agent_id"),
+        "spawned_agent_id": _first(marks, "spawned_agent_id"),
         "parent_id": parent and parent.id,
         "parent_inferred": bool(parent and parent.inferred),
         "parent_attested": bool(parent and parent.attested),
@@ -57,19 +57,19 @@ def project(user: str, call: Call) -> dict[str, Any]:
         row.update(decision_id=decision_id, verdict=decision.verdict, policy=decision.policy, reason=decision.reason)
     if runs:
         row.update(
-            execution_id=_first(mark.execution_id for mark in marks) or f"exec_{call.id.hex}",
+            execution_id=_first(marks, "execution_id") or f"exec_{call.id.hex}",
             source=runs[0].vantage,
             outcome=outcome,
-            duration_ms=_first(run.duration_ms for run in runs),
+            duration_ms=_first(runs, "duration_ms"),
             ran_at=runs[0].at,
         )
-    if best := _best([(mark, mark.input) for mark in marks]):
+    if best := _best(marks, "input"):
         mark, copy = best
         row.update(
             input_digest=None if copy.missing else copy.digest, input_summary=copy.excerpt, input_sighting_id=mark.id
         )
         row["secret_count"] += copy.secret_count
-    if best := _best([(mark, mark.result) for mark in runs + history]):
+    if best := _best(runs + history, "result"):
         row.update(_artifact(*best))
         row["secret_count"] += best[1].secret_count
     row["sightings"] = encode_marks(marks, row.get("input_summary"), row.get("artifact_excerpt"))
@@ -101,22 +101,24 @@ def as_parent(user: str, call: Call, *, inferred: bool) -> Parent:
         id=call.id,
         inferred=inferred,
         attested=is_attested(call),
-        client=_first(mark.client for mark in call.marks) or (parent.client if parent else None),
+        client=_first(call.marks, "client") or (parent.client if parent else None),
         session_id=call.session_id or (parent.session_id if parent else None),
         conversation_id=conversation_of(user, call),
-        trace_id=_first(mark.trace_id for mark in reversed(call.marks)) or (parent.trace_id if parent else None),
+        trace_id=_first(reversed(call.marks), "trace_id") or (parent.trace_id if parent else None),
     )
 
 
 def conversation_of(user: str, call: Call) -> UUID | None:
-    if name := call.session_id or _first(mark.thread for mark in call.marks):
+    if name := call.session_id or _first(call.marks, "thread"):
         return conversation_id(user, name)
     return call.parent.conversation_id if call.parent else None
 
 
 def _outcome(runs: list[Mark], history: list[Mark]) -> Outcome:
-    known = _first(run.outcome for run in runs if run.outcome is not Outcome.UNKNOWN)
-    return known or (Outcome.FAILED if history and history[0].outcome is Outcome.FAILED else Outcome.UNKNOWN)
+    for run in runs:
+        if run.outcome is not Outcome.UNKNOWN:
+            return run.outcome
+    return Outcome.FAILED if history and history[0].outcome is Outcome.FAILED else Outcome.UNKNOWN
 
 
 def _is_exact(call: Call) -> bool:
@@ -126,22 +128,27 @@ def _is_exact(call: Call) -> bool:
     return bool(call.ids or call.intent or call.slots & (PROXY | IN_PROCESS))
 
 
-def _best(copies: list[tuple[Mark, Copy | None]]) -> tuple[Mark, Copy] | None:
+def _best(marks: list[Mark], part: Literal["input", "result"]) -> tuple[Mark, Copy] | None:
     """The first copy that could be scanned, or else the first."""
-    present = [(mark, copy) for mark, copy in copies if copy]
-    return min(present, key=lambda pair: pair[1].digest is None, default=None)
+    first = None
+    for mark in marks:
+        if copy := getattr(mark, part):
+            if copy.digest is not None:
+                return mark, copy
+            first = first or (mark, copy)
+    return first
 
 
-def _first(values: Iterable[Any]) -> Any:
-    for value in values:
-        if value is not None:
+def _first(marks: Iterable[Mark], field: str) -> Any:
+    for mark in marks:
+        if (value := getattr(mark, field)) is not None:
             return value
     return None
 
 
 def without_spare_results(call: Call) -> Call:
     """Let go of each result that can never be the artifact, as ids tie it to a better copy for good."""
-    if sum(mark.result is not None and not mark.result.missing for mark in call.marks) < 2:
+    if len(call.marks) < 2 or sum(mark.result is not None and not mark.result.missing for mark in call.marks) < 2:
         return call
     spare = set()
     for group in tied_groups(call.marks):
@@ -160,5 +167,5 @@ def _superseded(mark: Mark) -> Mark:
 
 def digests_kept(call: Call) -> set[bytes]:
     """The bodies that the call refers to. It counts once in each one's `ref_count`."""
-    copies = (copy for mark in call.marks for copy in (mark.input, mark.result))
+    copies = [copy for mark in call.marks for copy in (mark.input, mark.result)]
     return {copy.digest for copy in copies if copy and copy.digest and not copy.missing}

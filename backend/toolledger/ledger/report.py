@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from msgspec import Struct
+
 from toolledger.jsondoc import Json
 from toolledger.ledger.marks import Copy, Mark
 from toolledger.ledger.requests import PreparedRequest
@@ -14,8 +16,7 @@ from toolledger.sightings import HookEvent, Sighting
 from toolledger.store.bodies import Body
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(Struct, frozen=True):
     """Committed whole or not at all. Sightings are joined in order, and those that events carry come last."""
 
     sightings: Sequence[Sighting] = ()
@@ -51,20 +52,20 @@ class Entry:
     """Large bodies that were stored ahead, so that the batch that refers to them stays small and quick."""
 
     def unstaged(self) -> list[Body]:
-        return [body for body in self._all_bodies() if body.is_large and body not in self.staged]
+        return [body for body in self._unsent() if body.is_large]
 
-    def _all_bodies(self) -> list[Body]:
-        return [*self.bodies.values(), *(self.request.bodies if self.request else ())]
+    def _unsent(self) -> list[Body]:
+        bodies = [*self.bodies.values(), *(self.request.bodies if self.request else ())]
+        return [body for body in bodies if body not in self.staged] if self.staged else bodies
 
     @property
     def weight(self) -> int:
         """Roughly the bytes that it adds to a batch's statement."""
         rows = len(self.sightings) + len(self.events) + 1
-        return 2048 * rows + sum(len(body.data) for body in self._all_bodies() if body not in self.staged)
+        return 2048 * rows + sum([len(body.data) for body in self._unsent()])
 
 
-@dataclass(frozen=True, slots=True)
-class Placed:
+class Placed(Struct, frozen=True):
     call_id: UUID | None
     """None where the sighting changed nothing: a repeat, or the history of an unknown call."""
     result: Copy | None
@@ -72,6 +73,5 @@ class Placed:
     """The redacted body, for a retained result."""
 
 
-@dataclass(frozen=True, slots=True)
-class Receipt:
+class Receipt(Struct, frozen=True):
     sightings: list[Placed]

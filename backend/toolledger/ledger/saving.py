@@ -23,7 +23,10 @@ async def save(connection: Connection, changes: Changes, book: Book, bodies: Map
     for call in after:
         row = project(user, call)
         row["workspace"] = workspace
-        changes.insert(CallRow, row)
+        if call.id in book.stored:
+            changes.replace(row)
+        else:
+            changes.insert(CallRow, row)
         changes.touch(workspace, user, row["conversation_id"], call.id)
     for call in before:
         changes.touch(workspace, user, conversation_of(user, call), call.id)

@@ -71,7 +71,7 @@ class ResponseReader:
 
     @property
     def is_between_frames(self) -> bool:
-        return self._frames is not None and not self._frames.rest.strip()
+        return self._frames is not None and self._frames.is_between_frames
 
     def feed(self, chunk: bytes, at: datetime) -> None:
         self._digest.update(chunk)

@@ -57,6 +57,10 @@ class FrameReader:
         """The start of a frame that has not ended yet."""
         return bytes(self._waiting)
 
+    @property
+    def is_between_frames(self) -> bool:
+        return not self._waiting or self._waiting.isspace()
+
     def feed(self, chunk: bytes) -> list[Frame]:
         """The frames that this chunk completes. Raises TooLarge once an unfinished frame is past the limit."""
         block = self.feed_block(chunk)

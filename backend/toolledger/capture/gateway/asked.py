@@ -1,7 +1,6 @@
 """What a client asked for, as far as it is known before the provider is called."""
 
 import hashlib
-import re
 import zlib
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,8 +17,7 @@ from toolledger.principal import Principal
 from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.wires.request import Parts, split_request
 from toolledger.wires.table import Endpoint
-
-_TRACEPARENT = re.compile(r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(?:-|$)")
+from toolledger.wires.traces import trace_id_of
 
 
 @dataclass(slots=True, kw_only=True)
@@ -54,7 +52,6 @@ def read_asked(exchange: Exchange, principal: Principal, endpoint: Endpoint, bod
     sources += [
         Source(kind, raw) for kind, raw in (("system", parts.system), ("other", parts.tools)) if raw is not None
     ]
-    trace = _TRACEPARENT.match(headers.get("traceparent", ""))
     return Asked(
         id=new_id(at),
         at=at,
@@ -70,7 +67,7 @@ def read_asked(exchange: Exchange, principal: Principal, endpoint: Endpoint, bod
         streams=parts.settings.get("stream") is True or ":stream" in exchange.path,
         client=clients.client_of(headers),
         session=clients.session_of(headers, parts.settings.get("metadata")),
-        trace_id=trace[1] if trace else None,
+        trace_id=trace_id_of(headers.get("traceparent")),
     )
 
 
