@@ -35,7 +35,7 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
 
-_decoder = msgspec.json.Decoder(float_hook=_fraction)
+_decode = msgspec.json.Decoder(float_hook=_fraction).decode
 _sorting_encoder = msgspec.json.Encoder(decimal_format="number", order="sorted")
 _encoder = msgspec.json.Encoder(decimal_format="number")
 
@@ -47,11 +47,25 @@ def loads(data: bytes | str | msgspec.Raw) -> Json:
     return loads_kept(data)
 
 
+def loads_each(documents: list[bytes]) -> list[Json]:
+    """Like `loads` for each of many, most of them short, with None in the place of an error."""
+    values = []
+    for data in documents:
+        try:
+            try:
+                values.append(_decode(data) if len(data) <= 2 * MAX_DEPTH else loads(data))
+            except (ValueError, ArithmeticError):
+                values.append(loads(data))
+        except BadInput:
+            values.append(None)
+    return values
+
+
 def loads_kept(data: bytes | str | msgspec.Raw) -> Json:
     """For a stored body, which may hold any number of values if it was read in slices."""
     try:
         try:
-            value = _decoder.decode(data)
+            value = _decode(data)
         except (msgspec.DecodeError, UnicodeError):
             # msgspec refuses lone surrogates, endless integers and byte-order marks, all of which clients send.
             text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig")

@@ -35,10 +35,11 @@ def string(node: Json, *keys: str) -> str | None:
 
 def array(node: Json, *keys: str) -> list[Json]:
     """The first of these members that is an array with something in it."""
-    for key in keys:
-        value = member(node, key)
-        if type(value) is list and value:
-            return value
+    if type(node) is dict:
+        for key in keys:
+            value = node.get(key)
+            if type(value) is list and value:
+                return value
     return []
 
 

@@ -131,7 +131,8 @@ def _line(text: str | None) -> str | None:
     if not text:
         return None
     head = text[: 8 * _REACH].lstrip()
-    line = printable(" ".join(_NOISE.sub("", head[:_REACH]).split()))
+    words = _NOISE.sub("", head[:_REACH]).split(None, MAX_SUMMARY // 2 + 1)  # what stays unsplit is cut off below
+    line = printable(" ".join(words))
     if len(line) > MAX_SUMMARY or len(head) > _REACH:
         return line[: MAX_SUMMARY - 1].rstrip() + "…"
     return line or None

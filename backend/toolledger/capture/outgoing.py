@@ -1,8 +1,11 @@
 """A request that the gateway or the tap passes on, and which of the client's headers may go with it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
+
+from yarl import URL
 
 from toolledger.auth import Auth, presented_token
 from toolledger.errors import Unauthenticated
@@ -37,6 +40,10 @@ class UpstreamRequest:
     timeout_seconds: float
     body: bytes = b""
 
+    @property
+    def address(self) -> str:
+        return f"{self.title} at {URL(self.root).origin()}"
+
 
 def forwarded_headers(exchange: Exchange) -> Headers:
     """All but credentials, which the caller chooses, and any other header that repeats our token."""
@@ -48,6 +55,18 @@ def forwarded_headers(exchange: Exchange) -> Headers:
         (name.decode("latin-1"), value.decode(errors="replace"))
         for name, value in exchange.scope["headers"]
         if name not in dropped and not name.startswith(b"x-toolledger-") and not (token and token in value)
+    ]
+
+
+def own_credentials(auth: Auth, headers: Mapping[str, str]) -> Headers:
+    """The client's credentials for the other side: all that neither are nor hold a toolledger token."""
+    token = presented_token(headers)
+    return [
+        (name, value)
+        for name in CREDENTIAL_HEADERS
+        if (value := headers.get(name))
+        and not (token and token in value)
+        and not is_our_token(auth, without_scheme(value))
     ]
 
 

@@ -181,6 +181,8 @@ def _add_findings(changes: Changes, work: _Work) -> None:
 
 def _report(changes: Changes, row: dict[str, Any], subject: str, findings: Sequence[Finding]) -> int:
     """Returns the number of secrets. One secret or phrase that is all over a request is one finding."""
+    if not findings:
+        return 0
     distinct = list({(one.scanner, one.rule, one.fingerprint): one for one in findings}.values())
     place = {"subject": subject, "vantage": Vantage.GATEWAY, "request_id": row["id"]}
     changes.add_findings(row["workspace"], row["user_name"], row["id"], distinct, **place)

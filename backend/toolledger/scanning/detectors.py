@@ -17,6 +17,7 @@ _TRIGGER_TAIL = 16
 """A trigger reads this far into a value, where the next one may start."""
 
 _PUNCTUATION = bytes(ord(" ") if byte > 127 or byte in b"\0\x1b,)]}<&!?*" else byte for byte in range(256))
+_PAIRS = ((b"\\", b"\\n", b" \n"), (b".", b". ", b"  "), (b".", b".\n", b" \n"))
 
 # Ours do these jobs, and take neither code nor placeholders for a secret.
 _REPLACED = frozenset(
@@ -67,7 +68,11 @@ class SecretDetector:
 
 def _spaced(view: bytes) -> bytes:
     """The catalogue's rules want white space around a key, so its copy has that in place of punctuation."""
-    return view.translate(_PUNCTUATION).replace(b"\\n", b" \n").replace(b". ", b"  ").replace(b".\n", b" \n")
+    spaced = view.translate(_PUNCTUATION)
+    for mark, pair, blanked in _PAIRS:
+        if mark in spaced:  # one byte is found far more quickly than two
+            spaced = spaced.replace(pair, blanked)
+    return spaced
 
 
 def _rule_hits(rule: Rule, trigger: Pattern, view: bytes) -> Iterator[Hit]:

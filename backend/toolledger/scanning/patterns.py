@@ -9,7 +9,7 @@ Pattern: TypeAlias = "re2._Regexp[bytes]"
 
 
 def utf8(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
+    return text.encode("utf-8", "surrogatepass")
 
 
 def _options() -> re2.Options:

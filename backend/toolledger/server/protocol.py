@@ -1,8 +1,13 @@
-"""Uvicorn's HTTP/1.1, with bounds on a request's head. It has none, and a head is read before any credential."""
+"""Uvicorn's HTTP/1.1, with bounds on a request's head. It has none, and a head is read before any credential.
+
+It also tells a request that its body is in and that its client has gone, which ASGI needs a timer and a task for.
+"""
 
 import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from toolledger.web.exchange import HANG_UP, HAS_ARRIVED
 
 MAX_HEAD_BYTES = 256 * 1024
 HEAD_SECONDS = 120
@@ -15,10 +20,12 @@ class BoundedHeads(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.app_state = self.app_state | {HANG_UP: self.loop.create_future()}
         self._await_progress()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._progressed()
+        self.app_state[HANG_UP].set_result(None)
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -36,6 +43,12 @@ class BoundedHeads(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._progressed()
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        self.scope["state"][HAS_ARRIVED] = True
+        if not self.pipeline:
+            self.flow.resume_reading()  # a long body pauses it, and a hang-up would go unnoticed
 
     def _await_progress(self) -> None:
         self._deadline = self._deadline or self.loop.call_later(HEAD_SECONDS, self.transport.close)

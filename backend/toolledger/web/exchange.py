@@ -1,7 +1,8 @@
 """One HTTP request and its answer, over raw ASGI."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, MutableMapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 from toolledger import jsondoc
@@ -15,12 +16,15 @@ SLOWEST_BYTES_A_SECOND = 8 * 1024
 VALUE_BYTES = 100
 """About what a JSON value takes in memory."""
 
+HANG_UP, HAS_ARRIVED = "hang_up", "has_arrived"
+"""What the server's protocol puts in a scope's state."""
+
 Message = MutableMapping[str, Any]
 RawHeaders = Iterable[tuple[bytes, bytes]]
 
 
 class ClientGone(Exception):
-    """The client hung up before it had sent its whole request."""
+    """The client has hung up."""
 
 
 class TooSlow(ToolledgerError):
@@ -49,6 +53,9 @@ class Exchange:
         self._room.resize(self._held, size)
         self._held = size
 
+    def hold_more(self, size: int) -> None:
+        self.hold(self._held + size)
+
     async def body(self, limit: int = MAX_BODY_BYTES, *, parsed: bool = True) -> bytes:
         """Room is held for it until the request ends, and for its values too if it is to be `parsed` whole."""
         size, values, chunks = 0, 0, list[bytes]()
@@ -68,18 +75,44 @@ class Exchange:
 
     async def _receive_by(self, deadline: float) -> Message:
         try:
-            async with asyncio.timeout_at(deadline):
+            if HAS_ARRIVED in self.scope["state"]:
                 message = await self.receive()
+            else:
+                async with asyncio.timeout_at(deadline):
+                    message = await self.receive()
         except TimeoutError:
             raise TooSlow("the request body stalled, or came too slowly") from None
         if message["type"] == "http.disconnect":
             raise ClientGone
         return message
 
-    async def disconnected(self) -> None:
-        """Return when the client hangs up. Call it only after the body has been read."""
-        while (await self.receive())["type"] != "http.disconnect":
-            pass
+    @property
+    def hang_up(self) -> asyncio.Future[None]:
+        """Done once the client has hung up."""
+        future: asyncio.Future[None] = self.scope["state"][HANG_UP]
+        return future
+
+    @asynccontextmanager
+    async def while_connected(self) -> AsyncIterator[None]:
+        """Stop the block with ClientGone as soon as the client hangs up."""
+        is_inside = True
+
+        def stop(_: object) -> None:
+            if is_inside:
+                scope.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as scope:
+                self.hang_up.add_done_callback(stop)
+                try:
+                    yield
+                finally:
+                    is_inside = False
+                    self.hang_up.remove_done_callback(stop)
+        except TimeoutError:
+            if scope.expired():
+                raise ClientGone from None
+            raise
 
     async def start(self, status: int, headers: RawHeaders) -> None:
         self.answering = True

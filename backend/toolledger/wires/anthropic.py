@@ -99,7 +99,7 @@ def _usage(usage: dict[str, Json]) -> Usage:
     parts = [usage, *(step for step in array(usage, "iterations") if member(step, "type") == "compaction")]
 
     def total(*path: str) -> int:
-        return sum(count(part, *path) for part in parts)
+        return sum([count(part, *path) for part in parts]) if len(parts) > 1 else count(usage, *path)
 
     speed = string(usage, "speed")
     return Usage(
@@ -144,6 +144,13 @@ class _Block:
         self.closed_at: datetime | None = None
         self.unparsed = False
 
+    def amend(self, delta: dict[str, Json]) -> None:
+        if delta.get("type") == "citations_delta":
+            self.fields["citations"] = array(self.fields, "citations")
+            self.fields["citations"].append(delta.get("citation"))
+        else:
+            self.fields.update({name: value for name, value in delta.items() if name != "type"})
+
     def settle(self) -> dict[str, Json]:
         while self.fragments:
             name, fragments = self.fragments.popitem()
@@ -166,7 +173,11 @@ class _Assembly(Assembly):
         block = self._by_index.get(index) if type(index) is int else None
         if kind == "content_block_delta":
             if block and type(delta := event.get("delta")) is dict:
-                self._extend(block, delta)
+                if type(kind := delta.get("type")) is str and (name := _GROWING_FIELDS.get(kind)):
+                    if type(fragment := delta.get(name)) is str:
+                        block.fragments[name].append(fragment)
+                else:
+                    block.amend(delta)
         elif kind == "content_block_start":
             if type(index) is int and type(start := event.get("content_block")) is dict:
                 self._blocks.append(_Block(start))
@@ -192,18 +203,6 @@ class _Assembly(Assembly):
         elif kind == "error":
             self._message["error"] = event.get("error") or "the provider reported an error"
             self.has_ended = True
-
-    @staticmethod
-    def _extend(block: _Block, delta: dict[str, Json]) -> None:
-        kind = delta.get("type")
-        if type(kind) is str and (name := _GROWING_FIELDS.get(kind)):
-            if type(fragment := delta.get(name)) is str:
-                block.fragments[name].append(fragment)
-        elif kind == "citations_delta":
-            block.fields["citations"] = array(block.fields, "citations")
-            block.fields["citations"].append(delta.get("citation"))
-        else:
-            block.fields.update({name: value for name, value in delta.items() if name != "type"})
 
     def _update(self, fields: Json) -> None:
         if type(fields) is not dict:

@@ -22,6 +22,13 @@ _DONE = b"[DONE]"
 _FRAMING_BYTES = 100
 
 
+class ResponseTooLarge(TooLarge):
+    status = 502
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the provider's response is over the limit of {limit >> 20} MiB")
+
+
 class Intent(Struct, frozen=True):
     call: Call
     at: datetime
@@ -78,7 +85,7 @@ class ResponseReader:
         self._size += len(chunk)
         limit = MAX_STREAM_BYTES if self._frames else MAX_RESPONSE_BYTES
         if self._size > limit:
-            raise TooLarge(f"the provider's response is over the limit of {limit >> 20} MiB")
+            raise ResponseTooLarge(limit)
         if self._frames is None:
             self._chunks.append(chunk)
             if last := chunk.rstrip()[-1:]:
@@ -90,13 +97,9 @@ class ResponseReader:
         assembly = self._assembly
         events = data_in(block)
         self._events += len(events)
-        for data in events:
+        for data, event in zip(events, jsondoc.loads_each(events), strict=True):
             if assembly.has_ended:
                 return
-            try:
-                event = jsondoc.loads(data)
-            except BadInput:
-                event = None
             if type(event) is dict:
                 assembly.take(event, at)
             elif data.strip() == _DONE:

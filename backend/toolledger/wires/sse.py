@@ -15,6 +15,10 @@ _ONLY_DATA_LINE = re.compile(rb"\ndata: (.*)\n(?=\n)")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
+class FrameTooLarge(TooLarge):
+    status = 502
+
+
 class Frame(Struct, frozen=True, gc=False):
     """One block of a stream. Its fields are parsed only when asked for, as most frames are merely relayed."""
 
@@ -77,7 +81,7 @@ class FrameReader:
         block = bytes(self._waiting[:end])
         del self._waiting[:end]
         if len(self._waiting) > self._limit:
-            raise TooLarge(f"one event of the stream is larger than {self._limit} bytes")
+            raise FrameTooLarge(f"one event of the stream is larger than {self._limit} bytes")
         return block
 
 

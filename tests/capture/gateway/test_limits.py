@@ -126,9 +126,9 @@ async def test_an_upstream_that_accepts_no_connection_is_given_up(monkeypatch):
             secrets=[],
         )
 
-        async with transport.open_pools() as pools:
+        async with transport.Transport() as pools:
             with pytest.raises(transport.UpstreamSilent, match="accepted no connection") as failure:
-                await transport.call(pools, request)
+                await pools.send(request)
 
     assert failure.value.status == 504
 

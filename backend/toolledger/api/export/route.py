@@ -1,6 +1,5 @@
 """GET /api/export/{list}. It pages through the public API, so a file holds just what the list shows."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from urllib.parse import parse_qsl
 
@@ -47,13 +46,9 @@ class Exports:
         await exchange.start(200, [(key.encode(), value.encode()) for key, value in headers.items()])
         if form == "csv":
             await exchange.write(csv_header(columns))
-        gone = asyncio.create_task(exchange.disconnected())
-        try:
-            while nodes is not None and not gone.done():
-                await exchange.write(csv_lines(columns, nodes) if form == "csv" else json_lines(nodes))
-                nodes = await anext(pages, None)
-        finally:
-            gone.cancel()
+        while nodes is not None and not exchange.hang_up.done():
+            await exchange.write(csv_lines(columns, nodes) if form == "csv" else json_lines(nodes))
+            nodes = await anext(pages, None)
         await exchange.write(b"", last=True)
 
     async def _pages(self, exchange: Exchange, query: str, where: Json) -> AsyncIterator[list[Json]]:

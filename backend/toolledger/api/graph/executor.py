@@ -47,7 +47,7 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
         if not plan.others:
             return answer
         others = super().execute_fields(parent_type, source_value, path, plan.others, position_context)
-        return _merged(answer, others) if self.is_awaitable(others) else answer | others
+        return answer | others if isinstance(others, dict) else _merged(answer, others)
 
     def _plan(self, parent_type: GraphQLObjectType, selection: dict[str, Any]) -> _Plan:
         # Fragments can multiply a short query's selections without end.

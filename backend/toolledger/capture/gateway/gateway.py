@@ -9,17 +9,10 @@ from toolledger.capture.gateway.asked import decompressed, read_asked
 from toolledger.capture.gateway.background import is_answer, waiting_for
 from toolledger.capture.gateway.preparing import Ending
 from toolledger.capture.gateway.recording import Recorder
-from toolledger.capture.gateway.relay import Relay
+from toolledger.capture.gateway.relay import Relay, whole_body
 from toolledger.capture.gateway.tokens import identify, join_token
 from toolledger.capture.gateway.upstream import Upstreams
-from toolledger.capture.transport import (
-    call,
-    open_pools,
-    pass_on,
-    relayed_headers,
-    while_connected,
-    whole_body,
-)
+from toolledger.capture.transport import Transport
 from toolledger.errors import ToolledgerError, Unavailable
 from toolledger.principal import Principal
 from toolledger.store.tables.requests import Status
@@ -40,7 +33,7 @@ class Gateway:
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
-        async with open_pools() as self._http:
+        async with Transport() as self._http:
             yield
 
     async def handle(self, exchange: Exchange) -> None:
@@ -71,15 +64,17 @@ class Gateway:
             message = "the gateway speaks HTTP, not WebSocket: send a POST"
             return await exchange.answer_json(426, endpoint.wire.error_body(426, message))
         outgoing = await self._upstreams.direct(exchange, endpoint, await self._body(exchange))
-        async with while_connected(exchange):
-            response = await call(self._http, outgoing)
-        async with response:
-            if response.status >= 400:
-                return await exchange.answer(
-                    response.status, await whole_body(response, outgoing), relayed_headers(response)
-                )
-            await exchange.start(response.status, relayed_headers(response))
-            return await pass_on(exchange, response, outgoing)
+        async with exchange.while_connected():
+            response = await self._http.send(outgoing)
+            try:
+                if response.status >= 400:
+                    body = await whole_body(response, exchange)
+                    return await exchange.answer(response.status, body, response.relayed_headers())
+                await exchange.start(response.status, response.relayed_headers())
+                await response.pass_on(exchange)
+            finally:
+                response.release()
+        return await exchange.write(b"", last=True)
 
     async def _collect(self, exchange: Exchange, principal: Principal, endpoint: Endpoint) -> None:
         self._ledger.require_available()

@@ -1,6 +1,6 @@
 """The tool results that a request hands to the model, each paired with the call that it answers."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from toolledger import jsondoc
@@ -28,13 +28,17 @@ class Answer(NamedTuple):
     occurrence: int
 
 
-def pairs_in(messages: Sequence[Piece], wanted: Container[int]) -> Iterator[Pair]:
+def pairs_in(messages: Sequence[Piece], wanted: Collection[int]) -> Iterator[Pair]:
     """The results in the wanted messages. Ids can be reused, so results answer the latest turn's calls, in order."""
     counts: dict[bytes | None, int] = {}
     open_calls: dict[bytes | None, list[tuple[int, int, int]]] = {}
     turn = 0
     turn_of: dict[bytes | None, int] = {}
+    keys = {key for index in wanted for key in messages[index].results}
     for index, piece in enumerate(messages):
+        if keys.isdisjoint(piece.calls) and keys.isdisjoint(piece.results):
+            turn += piece.speaker is not Speaker.ASSISTANT
+            continue
         if piece.speaker is Speaker.ASSISTANT:
             for number, key in enumerate(piece.calls):
                 if turn_of.get(key) != turn:

@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from toolledger import jsondoc
@@ -29,6 +30,8 @@ ERROR_CHARACTERS = 1000
 
 _SHORT_LABELS = 1000
 _TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "reasoning")
+_TOKEN_COLUMNS = tuple(f"{kind}_tokens" for kind in _TOKEN_KINDS)
+_tokens_of = attrgetter(*_TOKEN_KINDS)
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 logger = logging.getLogger(__name__)
@@ -98,7 +101,7 @@ class Preparer:
             "served_model": reply.model,
             "stop_reason": reply.stop_reason,
         }
-        size = sum(len(text or "") for text in texts.values())
+        size = sum(map(len, filter(None, texts.values())))
         labels = self._remembered_labels if size < _SHORT_LABELS else self._ledger.screen.labels
         label = await self._ledger.compute(size, lambda: labels(*texts.values()))
         is_held = asked.endpoint.wire.is_held(asked.parts.settings)
@@ -163,8 +166,9 @@ class Preparer:
         model = outgoing.model if outgoing.translation else response.reply.model or outgoing.model
         spent = [(model, usage), *response.reply.usage_of_others]
         costs = [await self._prices.microdollars(outgoing.provider, outgoing.root, *one, asked.at) for one in spent]
-        tokens = {f"{kind}_tokens": sum(getattr(used, kind) for _, used in spent) for kind in _TOKEN_KINDS}
-        return {**tokens, "cost_microdollars": None if None in costs else sum(filter(None, costs))}
+        totals = map(sum, zip(*[_tokens_of(used) for _, used in spent], strict=True))
+        cost = None if None in costs else sum(filter(None, costs))
+        return dict(zip(_TOKEN_COLUMNS, totals, strict=True), cost_microdollars=cost)
 
 
 def _purpose(transcript: Transcript, *, has_tools: bool) -> Purpose:

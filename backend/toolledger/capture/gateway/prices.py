@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from importlib import import_module
+from operator import mul
 from typing import TYPE_CHECKING
 
 from toolledger.wires.dialogue import Usage
@@ -37,8 +38,8 @@ class Prices:
         return self._loading
 
     async def microdollars(self, provider: str, url: str, model: str | None, usage: Usage, at: datetime) -> int | None:
-        if not self.prepare().done():
-            await asyncio.shield(self.prepare())
+        if not (loading := self.prepare()).done():
+            await asyncio.shield(loading)
         if not model or len(model) > _LONGEST_MODEL:
             return None
         # Prices change by date, and some by the time of day.
@@ -71,7 +72,7 @@ class _Tariff:
         inputs = (usage.input, usage.cache_read, usage.cache_write - long_writes, long_writes)
         rates = self._rates[bisect_left(self._tier_starts, sum(inputs))]
         counts = (*inputs, usage.output, usage.web_searches, 1)
-        return sum((rate * count for rate, count in zip(rates, counts, strict=True)), Decimal())
+        return sum(map(mul, rates, counts), Decimal())
 
 
 def _load() -> object:

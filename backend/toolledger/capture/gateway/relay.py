@@ -5,27 +5,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import aiohttp
-
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.preparing import Ending
 from toolledger.capture.gateway.upstream import Outgoing
-from toolledger.capture.transport import (
-    Pools,
-    RawHeaders,
-    UpstreamFailed,
-    call,
-    next_chunk,
-    pass_on,
-    relayed_headers,
-    while_connected,
-    whole_body,
-)
-from toolledger.errors import TooLarge, ToolledgerError
+from toolledger.capture.incoming import Incoming, RawHeaders, UpstreamFailed
+from toolledger.capture.transport import Transport
+from toolledger.errors import ToolledgerError
 from toolledger.ledger import Ledger
 from toolledger.store.tables.requests import Status
 from toolledger.web.exchange import ClientGone, Exchange
-from toolledger.wires.response import ResponseReader
+from toolledger.wires.response import MAX_RESPONSE_BYTES, ResponseReader, ResponseTooLarge
 from toolledger.wires.translation import translate_error
 
 LAST_FRAME_SECONDS = 1
@@ -37,13 +26,13 @@ class Relay:
     def __init__(self, exchange: Exchange, asked: Asked, outgoing: Outgoing, ledger: Ledger) -> None:
         self._exchange, self._asked, self._outgoing, self._ledger = exchange, asked, outgoing, ledger
         self._ending = Ending(status=Status.INTERRUPTED, provider=outgoing.provider, outgoing=outgoing)
-        self._upstream: aiohttp.ClientResponse | None = None
+        self._upstream: Incoming | None = None
         self._reader: ResponseReader | None = None
         self._headers: RawHeaders = [(REQUEST_ID_HEADER, str(asked.id).encode())]
         self._held: list[bytes] = []
         self._is_between_frames = False
 
-    async def run(self, http: Pools, record: Callable[[Ending], Awaitable[None]]) -> None:
+    async def run(self, http: Transport, record: Callable[[Ending], Awaitable[None]]) -> None:
         """Raises the error to answer with, where no answer has begun."""
         try:
             await self._receive_and_record(http, record)
@@ -59,17 +48,15 @@ class Relay:
             if self._upstream:
                 self._upstream.release()
 
-    async def _receive_and_record(self, http: Pools, record: Callable[[Ending], Awaitable[None]]) -> None:
+    async def _receive_and_record(self, http: Transport, record: Callable[[Ending], Awaitable[None]]) -> None:
         ending = self._ending
         try:
-            async with while_connected(self._exchange):
+            async with self._exchange.while_connected():
                 await self._receive(http)
         except BaseException as error:
             if self._upstream:
                 self._upstream.close()
             if isinstance(error, ToolledgerError):
-                if isinstance(error, TooLarge):
-                    error.status = UpstreamFailed.status
                 ending.error = str(error)
                 if not self._exchange.answering:
                     ending.status, ending.http_status = Status.FAILED, error.status
@@ -82,13 +69,13 @@ class Relay:
         await self._conclude(was_cut=False)
         await record(ending)
 
-    async def _receive(self, http: Pools) -> None:
+    async def _receive(self, http: Transport) -> None:
         outgoing, ending = self._outgoing, self._ending
-        upstream = self._upstream = await call(http, outgoing)
+        upstream = self._upstream = await http.send(outgoing)
         ending.http_status, ending.first_byte_at = upstream.status, datetime.now(UTC)
         translation, is_ok = outgoing.translation, upstream.status < 300
         if is_ok and not translation:
-            self._headers += relayed_headers(upstream)
+            self._headers += upstream.relayed_headers()
             is_event_stream = upstream.content_type == "text/event-stream"
             # Some servers label a stream wrongly, or not at all.
             is_event_stream |= self._asked.streams and "json" not in upstream.content_type
@@ -100,8 +87,8 @@ class Relay:
         else:
             await self._take_whole(upstream)
 
-    async def _take_whole(self, upstream: aiohttp.ClientResponse) -> None:
-        body, translation = await whole_body(upstream, self._outgoing), self._outgoing.translation
+    async def _take_whole(self, upstream: Incoming) -> None:
+        body, translation = await whole_body(upstream, self._exchange), self._outgoing.translation
         if translation:
             answer = await self._ledger.compute(
                 len(body),
@@ -112,14 +99,14 @@ class Relay:
             self._headers += [(name.encode(), value.encode()) for name, value in headers.items()]
             self._ending.http_status, self._held = answer.status, [answer.body]
         else:
-            self._headers += relayed_headers(upstream)
+            self._headers += upstream.relayed_headers()
             self._held = [body]
         self._reader = ResponseReader(self._asked.endpoint.wire, is_event_stream=False)
         self._reader.feed(self._held[0], datetime.now(UTC))
 
     async def _follow(
         self,
-        upstream: aiohttp.ClientResponse,
+        upstream: Incoming,
         is_event_stream: bool,
         convert: Callable[[bytes], bytes] = bytes,
         finish: Callable[[], bytes] = bytes,
@@ -133,16 +120,18 @@ class Relay:
         while not reader.has_ended:
             if held and is_event_stream:
                 try:
-                    received = await asyncio.wait_for(next_chunk(upstream, self._outgoing), LAST_FRAME_SECONDS)
+                    received = await asyncio.wait_for(upstream.next_chunk(), LAST_FRAME_SECONDS)
                 except TimeoutError:
                     return
             else:
-                received = await next_chunk(upstream, self._outgoing)
+                received = await upstream.next_chunk()
             chunk = convert(received) if received else finish()
             if held and is_stream and chunk.strip():
                 await self._write(held)
                 self._is_between_frames = reader.is_between_frames
+            kept = reader.content_size
             reader.feed(chunk, datetime.now(UTC))
+            self._exchange.hold_more(reader.content_size - kept)
             # White space ahead of a whole document is a keep-alive.
             is_last = reader.has_ended or reader.may_have_ended or not received
             if is_last or held or (not is_stream and chunk.strip()):
@@ -188,10 +177,17 @@ class Relay:
     async def _deliver(self) -> None:
         upstream = self._upstream
         assert upstream
-        has_more = not (self._outgoing.translation or upstream.content.at_eof())
+        has_more = not (self._outgoing.translation or upstream.has_ended)
         await self._write(self._held, last=not has_more)
         if has_more:
-            try:
-                await pass_on(self._exchange, upstream, self._outgoing)
-            except UpstreamFailed:  # the client has had everything that matters
-                await self._exchange.write(b"", last=True)
+            with suppress(UpstreamFailed):  # the client has had everything that matters
+                async with self._exchange.while_connected():
+                    await upstream.pass_on(self._exchange)
+            await self._exchange.write(b"", last=True)
+
+
+async def whole_body(upstream: Incoming, exchange: Exchange) -> bytes:
+    body, is_too_large = await upstream.read(MAX_RESPONSE_BYTES, exchange)
+    if is_too_large:
+        raise ResponseTooLarge(MAX_RESPONSE_BYTES)
+    return body

@@ -1,9 +1,10 @@
 """What one request and its response tell the ledger about tool calls."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from msgspec import Struct
 
 from toolledger import clients, jsondoc
 from toolledger.capture.gateway.asked import Asked
@@ -18,8 +19,7 @@ from toolledger.wires.response import Response
 _OUTCOMES = {True: Outcome.FAILED, False: Outcome.SUCCEEDED, None: Outcome.UNKNOWN}
 
 
-@dataclass(frozen=True, slots=True)
-class Witness:
+class Witness(Struct, frozen=True):
     asked: Asked
     thread: str
     servers: Collection[str]

@@ -1,7 +1,6 @@
 """Where a request goes, and with which headers and credential."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -12,11 +11,11 @@ from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.google import GoogleLogin
 from toolledger.capture.gateway.tokens import split_key
 from toolledger.capture.outgoing import (
-    CREDENTIAL_HEADERS,
     Headers,
     UpstreamRequest,
     forwarded_headers,
     is_our_token,
+    own_credentials,
     proxy_for,
     without_scheme,
 )
@@ -69,7 +68,9 @@ class Upstreams:
     async def direct(self, exchange: Exchange, endpoint: Endpoint, body: bytes) -> Outgoing:
         """To the wire's own provider, as it came."""
         query, url_key = split_key(exchange)
-        own = self._own_credentials(exchange.headers, url_key)
+        given = {"x-goog-api-key": url_key} | exchange.headers if url_key else exchange.headers
+        # A client has credentials of its own only if it sent our token in our own header.
+        own = own_credentials(self._services.auth, given) if given.get(TOKEN_HEADER) else []
         if endpoint.action is Action.OTHER and not own:
             raise NotFound(
                 "the gateway spends the server's provider key only on generating, counting, embedding and listing "
@@ -152,19 +153,6 @@ class Upstreams:
         raise Unauthenticated(
             f"the toolledger server has no key for the provider {provider}: set {variable}{also} there"
         )
-
-    def _own_credentials(self, headers: Mapping[str, str], url_key: str | None) -> Headers:
-        """The client's credentials for the provider. It has some only if it sent our token in our own header."""
-        if not (token := headers.get(TOKEN_HEADER)):
-            return []
-        given = ({"x-goog-api-key": url_key} if url_key else {}) | {
-            n: headers[n] for n in CREDENTIAL_HEADERS if n in headers
-        }
-        return [
-            (name, value)
-            for name, value in given.items()
-            if value and token not in value and not is_our_token(self._services.auth, without_scheme(value))
-        ]
 
 
 def _vertex_root(location: str | None) -> str:

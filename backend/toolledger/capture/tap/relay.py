@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from io import BytesIO
-
-import aiohttp
 
 from toolledger import jsondoc
-from toolledger.capture import transport
+from toolledger.capture.incoming import Incoming, UpstreamFailed
 from toolledger.capture.outgoing import UpstreamRequest
+from toolledger.capture.transport import Transport
 from toolledger.errors import TooLarge, ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member
@@ -35,12 +34,12 @@ _RETRY_WITHIN_BYTES = 1024
 
 class Relay:
     def __init__(
-        self, http: transport.Pools, exchange: Exchange, outgoing: UpstreamRequest, session: Interceptor, ledger: Ledger
+        self, http: Transport, exchange: Exchange, outgoing: UpstreamRequest, session: Interceptor, ledger: Ledger
     ) -> None:
         self._http, self._exchange, self._outgoing = http, exchange, outgoing
         self._session, self._ledger = session, ledger
         self._channel = Channel(exchange.headers)
-        self._upstream: aiohttp.ClientResponse | None = None
+        self._upstream: Incoming | None = None
         self._denials: list[Json] = []
         self._is_batch = self._only_listens = self._was_stopped = False
         self.on_session_id: Callable[[str], None] | None = None
@@ -63,7 +62,7 @@ class Relay:
         is_resumed = "last-event-id" in self._exchange.headers
         self._session.resumed_streams += is_resumed
         try:
-            async with transport.while_connected(self._exchange):
+            async with self._exchange.while_connected():
                 last = await self._relay()
         except ClientGone:
             await self._session.close(self._channel, Outcome.CANCELLED, "The client hung up before the result came.")
@@ -83,8 +82,8 @@ class Relay:
     async def _relay(self) -> bytes:
         """Returns the last bytes of the answer, which has begun."""
         exchange, channel = self._exchange, self._channel
-        upstream = self._upstream = await transport.call(self._http, self._outgoing, may_move=True)
-        status, headers = upstream.status, transport.relayed_headers(upstream)
+        upstream = self._upstream = await self._http.send(self._outgoing, may_move=True)
+        status, headers = upstream.status, upstream.relayed_headers()
         if self.on_session_id and SESSION_HEADER in upstream.headers:
             self.on_session_id(upstream.headers[SESSION_HEADER])
         is_forgotten = status == 404 and SESSION_HEADER in exchange.headers
@@ -104,15 +103,13 @@ class Relay:
             return body
         else:
             await exchange.start(status, headers)
-            while chunk := await transport.next_chunk(upstream, self._outgoing):
-                await exchange.write(chunk)
+            await upstream.pass_on(exchange)
         return b""
 
-    async def _whole_answer(self, upstream: aiohttp.ClientResponse) -> bytes:
-        body = await self._read_body(upstream)
-        if len(body) > MAX_PACKET_BYTES:
+    async def _whole_answer(self, upstream: Incoming) -> bytes:
+        body, is_too_large = await upstream.read(MAX_PACKET_BYTES, self._exchange)
+        if is_too_large:
             return self._encoded(await self._give_up(body))
-        body = transport.without_credentials(body, upstream, self._outgoing)
         packet, changed = await self._intercept(body)
         if self._channel.awaited:
             # It is quoted whole or not at all: the scanner might not know a secret that was cut.
@@ -123,18 +120,11 @@ class Relay:
             return await self._ledger.compute(len(body), partial(self._encoded, packet.messages))
         return body
 
-    async def _read_body(self, upstream: aiohttp.ClientResponse) -> bytes:
-        """Stops reading once it is past the limit."""
-        body = BytesIO()
-        while body.tell() <= MAX_PACKET_BYTES and (chunk := await transport.next_chunk(upstream, self._outgoing)):
-            body.write(chunk)
-        return body.getvalue()
-
     def _encoded(self, messages: list[Json]) -> bytes:
         answers = [*messages, *self._denials]
         return Packet(answers, self._is_batch or len(answers) != 1).encode()
 
-    async def _relay_events(self, upstream: aiohttp.ClientResponse) -> None:
+    async def _relay_events(self, upstream: Incoming) -> None:
         reader, write = FrameReader(MAX_PACKET_BYTES), self._exchange.write
         await self._write_events(self._denials)
         try:
@@ -145,10 +135,12 @@ class Relay:
         else:
             await write(reader.rest)
 
-    async def _frames(self, upstream: aiohttp.ClientResponse, reader: FrameReader) -> AsyncIterator[Frame]:
-        while chunk := await transport.next_chunk(upstream, self._outgoing):
+    async def _frames(self, upstream: Incoming, reader: FrameReader) -> AsyncIterator[Frame]:
+        while chunk := await upstream.next_chunk():
+            self._exchange.hold_more(len(chunk))
             for frame in reader.feed(chunk):
                 yield frame
+                self._exchange.hold_more(-len(frame.raw))
 
     async def _write_events(self, messages: list[Json]) -> None:
         await self._exchange.write(b"".join(encode_frame(jsondoc.dumps(message), "message") for message in messages))
@@ -177,7 +169,7 @@ class Relay:
         """Answer the calls whose results are in an answer that is too large to read."""
         calls = [(request.id, request.open.call) for request in self._channel.awaited if request.open]
         if not calls:
-            raise transport.UpstreamFailed(f"the MCP server's answer is over the limit of {MAX_PACKET_BYTES >> 20} MiB")
+            raise UpstreamFailed(f"the MCP server's answer is over the limit of {MAX_PACKET_BYTES >> 20} MiB")
         self._channel.is_resumable = False
         await self._session.close(self._channel, Outcome.UNKNOWN, PAST_THE_LIMIT)
         return [past_the_limit(id, call, start) for id, call in calls]
@@ -191,17 +183,15 @@ class Relay:
         ]
         headers += [("accept", f"application/json, {_EVENT_STREAM}"), ("content-type", "application/json")]
         id, body = message["id"], jsondoc.dumps(message)
-        try:
-            async with await transport.call(
-                self._http, replace(self._outgoing, method="POST", headers=headers, body=body), may_move=True
-            ) as upstream:
-                if upstream.content_type != _EVENT_STREAM:
-                    return _result_of(id, await self._read_body(upstream))
-                async for frame in self._frames(upstream, FrameReader(MAX_PACKET_BYTES)):
-                    if listing := _result_of(id, frame.data or b""):
-                        return listing
-        except ToolledgerError:
-            pass
+        request = replace(self._outgoing, method="POST", headers=headers, body=body)
+        with suppress(ToolledgerError), ExitStack() as stack:
+            upstream = await self._http.send(request, may_move=True)
+            stack.callback(upstream.release)
+            if upstream.content_type != _EVENT_STREAM:
+                return _result_of(id, (await upstream.read(MAX_PACKET_BYTES, self._exchange))[0])
+            async for frame in self._frames(upstream, FrameReader(MAX_PACKET_BYTES)):
+                if listing := _result_of(id, frame.data or b""):
+                    return listing
         return None
 
 

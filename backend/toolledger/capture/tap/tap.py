@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from toolledger.auth import require
 from toolledger.capture.tap.relay import SESSION_HEADER, Relay
 from toolledger.capture.tap.upstream import Upstreams
-from toolledger.capture.transport import open_pools
+from toolledger.capture.transport import Transport
 from toolledger.errors import BadInput, ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member
@@ -40,7 +40,7 @@ class Tap:
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
-        async with open_pools() as self._http, in_background(self._end_streams_at_stop()):
+        async with Transport() as self._http, in_background(self._end_streams_at_stop()):
             yield
             await asyncio.gather(*(session.finish() for session in self._sessions.values()))
 

@@ -6,16 +6,14 @@ from functools import lru_cache
 
 from yarl import URL
 
+from toolledger.capture.incoming import UpstreamFailed
 from toolledger.capture.outgoing import (
-    CREDENTIAL_HEADERS,
-    Headers,
     UpstreamRequest,
     forwarded_headers,
-    is_our_token,
+    own_credentials,
     proxy_for,
     without_scheme,
 )
-from toolledger.capture.transport import UpstreamFailed
 from toolledger.config.added_servers import added_server
 from toolledger.config.mcp import McpServer
 from toolledger.errors import NotFound
@@ -40,9 +38,8 @@ class Upstreams:
         if query := exchange.scope["query_string"].decode("latin-1"):
             target += ("&" if "?" in target else "?") + query
         configured = login | (_configured_credentials(name, server) if server else {})
-        clients_own = [
-            header for header in forwarded_headers(exchange) + self._own(exchange) if header[0] not in configured
-        ]
+        given = forwarded_headers(exchange) + own_credentials(self._services.auth, exchange.headers)
+        clients_own = [header for header in given if header[0] not in configured]
         return UpstreamRequest(
             title=f"the MCP server {name}",
             method=exchange.method,
@@ -53,11 +50,6 @@ class Upstreams:
             proxy=proxy,
             timeout_seconds=SILENCE_SECONDS,
         )
-
-    def _own(self, exchange: Exchange) -> Headers:
-        """The client's credentials for the MCP server: all that are not toolledger tokens."""
-        auth, given = self._services.auth, ((name, exchange.headers.get(name)) for name in CREDENTIAL_HEADERS)
-        return [(name, value) for name, value in given if value and not is_our_token(auth, without_scheme(value))]
 
 
 def _address(url: str) -> tuple[str, str, dict[str, str], str | None]:

@@ -73,7 +73,8 @@ SORT_KEYS: dict[str, Any] = {
 }
 for _name, _sorted in SORT_KEYS.items():
     Index(f"conversation_facts_by_{_name}", _of.workspace, _sorted, _of.id, postgresql_where=IS_LISTED)
-for _name, _same in {"user": _of.user_name, "client": _of.client, "model": indexed_part("model")}.items():
+_FILTER_KEYS: dict[str, Any] = {"user": _of.user_name, "client": _of.client, "model": indexed_part("model")}
+for _name, _same in _FILTER_KEYS.items():
     Index(f"conversation_facts_by_{_name}", _of.workspace, _same, _of.last_at, _of.id, postgresql_where=IS_LISTED)
 
 conversation_skill_facts = _facts(

@@ -1,0 +1,97 @@
+"""The response of a provider or an MCP server, as it arrives."""
+
+import asyncio
+from collections import deque
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from toolledger.capture.outgoing import HOP_HEADERS, UpstreamRequest
+from toolledger.errors import ToolledgerError
+from toolledger.scanning import MARKER
+from toolledger.web.exchange import Exchange
+
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse
+
+# The body is passed on decoded. The rest would bind a browser to the provider's word about our address.
+_NOT_RELAYED = HOP_HEADERS | {
+    b"content-encoding",
+    b"date",
+    b"server",
+    b"set-cookie",
+    b"alt-svc",
+    b"strict-transport-security",
+}
+_SHORTEST_SECRET = 8
+
+RawHeaders = list[tuple[bytes, bytes]]
+
+
+class UpstreamFailed(ToolledgerError):
+    status = 502
+
+
+class UpstreamSilent(UpstreamFailed):
+    status = 504
+
+
+class Incoming:
+    """Release it after use."""
+
+    def __init__(self, response: "ClientResponse", request: UpstreamRequest) -> None:
+        self._response, self._request = response, request
+        self.status, self.headers, self.content_type = response.status, response.headers, response.content_type
+        self.close, self.release = response.close, response.release
+
+    @property
+    def has_ended(self) -> bool:
+        return self._response.content.at_eof()
+
+    def relayed_headers(self) -> RawHeaders:
+        return [
+            (lower, value) for name, value in self._response.raw_headers if (lower := name.lower()) not in _NOT_RELAYED
+        ]
+
+    async def next_chunk(self) -> bytes:
+        """All that has arrived; empty at the end.
+
+        aiohttp's own `readany` raises ahead of the bytes that came before a failure, and takes ten times as long over a
+        burst of small events.
+        """
+        content = self._response.content
+        while content.at_eof() or not content._buffer:
+            if cause := content.exception():
+                raise failure(self._request, cause, "broke off its response")
+            if content.at_eof():
+                return b""
+            try:
+                async with asyncio.timeout(self._request.timeout_seconds):
+                    await content._wait("next_chunk")
+            except Exception as error:
+                content.set_exception(content.exception() or error)
+        if len(content._buffer) > 1:
+            content._buffer = deque([b"".join(content._buffer)])
+        return content._read_nowait(-1)
+
+    async def read(self, limit: int, exchange: Exchange) -> tuple[bytes, bool]:
+        """The body, less any credential that an error quotes, and whether it was broken off past `limit`."""
+        chunks = BytesIO()
+        while chunks.tell() <= limit and (chunk := await self.next_chunk()):
+            exchange.hold_more(chunks.write(chunk))
+        body = chunks.getvalue()
+        for secret in self._request.secrets if self.status >= 400 else ():
+            if len(secret) >= _SHORTEST_SECRET:
+                body = body.replace(secret.encode(), MARKER.encode())
+        return body, chunks.tell() > limit
+
+    async def pass_on(self, exchange: Exchange) -> None:
+        """Relay the rest of the body, unread."""
+        while chunk := await self.next_chunk():
+            await exchange.write(chunk)
+
+
+def failure(request: UpstreamRequest, error: BaseException, what: str) -> UpstreamFailed:
+    if isinstance(error, TimeoutError):
+        return UpstreamSilent(f"{request.address} was silent for {request.timeout_seconds:g} s")
+    cause = error.strerror if isinstance(error, OSError) else None
+    return UpstreamFailed(f"{request.address} {what}: {cause or type(error).__name__}")
