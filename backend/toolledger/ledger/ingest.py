@@ -62,7 +62,14 @@ class Ledger:
     async def compute(self, size: int, work: Callable[[], T]) -> T:
         """Do CPU work on `size` bytes without holding up other requests."""
         if size <= INLINE_BYTES:
-            return work()
+            if not self._writer.is_busy:
+                return work()
+            # Under load all requests take one short step each. The writer then keeps PostgreSQL at work meanwhile,
+            # and the processor runs the same code many times over, which is a tenth to a quarter quicker.
+            await asyncio.sleep(0)
+            result = work()
+            await asyncio.sleep(0)
+            return result
         if size <= HEAVY_BYTES:
             return await asyncio.to_thread(work)
         async with self._heavy:

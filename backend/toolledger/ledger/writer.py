@@ -66,6 +66,8 @@ class Writer:
         self._wake = asyncio.Event()
         self._stopping = False
         self._patience = BATCH_SECONDS
+        self.is_busy = False
+        """Its last batch held several entries."""
 
     @property
     def refusal(self) -> Unavailable | None:
@@ -140,6 +142,7 @@ class Writer:
             weight += waiting.weight
             if weight >= BATCH_BYTES:
                 break
+        self.is_busy = len(batch) > 1
         return batch
 
     async def _write(self, batch: list[_Waiting]) -> None:
