@@ -85,8 +85,7 @@ class Ledger:
 
         Set `persistent` where nobody will send the report again: it is then still recorded when the outage ends.
         """
-        screen = self.screen.small_report if size <= INLINE_BYTES else self.screen.report
-        entry = await self.compute(size, lambda: screen(principal, report))
+        entry = await self.compute(size, lambda: self.screen.report(principal, report, size))
         retains = any(sighting.retained for sighting in report.sightings)
         if retains:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it

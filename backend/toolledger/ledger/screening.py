@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
@@ -19,12 +18,13 @@ from toolledger.ledger.matching import bare_match_of, match_of
 from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.ledger.sliced_bodies import screen_sliced
 from toolledger.principal import Principal
-from toolledger.scanning import MARKER, Finding, ScanFailed, Scanned, Scanner, count_secrets
-from toolledger.scanning.allowance import Allowance
+from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, count_secrets
 from toolledger.sightings import HookEvent, Kind, Sighting, Tool
 from toolledger.store.bodies import Body
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
+_SMALL_BYTES = 8 * 1024
+"""Below this, starting a scan costs more than walking the value a second time."""
 
 logger = logging.getLogger(__name__)
 
@@ -35,19 +35,8 @@ class Kept(NamedTuple):
     findings: Sequence[Finding]
 
 
-class _Presuming:
-    """Takes each value to be clean, and notes it for the one scan that must prove this."""
-
-    def __init__(self) -> None:
-        self.values: list[Json] = []
-
-    def scan(self, value: Json, allowance: Allowance | None = None) -> Scanned:
-        self.values.append([value])  # in a list of its own, so that it labels no other
-        return Scanned(value)
-
-
 class Screen:
-    def __init__(self, scanner: Scanner | _Presuming, match_key: bytes, max_retained_bytes: int | None = None) -> None:
+    def __init__(self, scanner: Scanner, match_key: bytes, max_retained_bytes: int | None = None) -> None:
         self._scanner, self._match_key, self._max_retained_bytes = scanner, match_key, max_retained_bytes
 
     def keep(self, value: Json) -> Kept:
@@ -59,7 +48,7 @@ class Screen:
         return Kept(scanned.value, Body.of(canonical(scanned.value)), scanned.findings)
 
     def _sliced(self, outline: Outline, body: Json) -> Kept:
-        value, data, findings = screen_sliced(self._scanner.scan, outline, body)
+        value, data, findings = screen_sliced(self._scanner, outline, body)
         return Kept(value, Body.of(data), findings)
 
     def labels(self, *texts: str | None) -> dict[str | None, str | None]:
@@ -76,22 +65,14 @@ class Screen:
             stored[text] = printable(clean if clean == text else f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
         return stored
 
-    def small_report(self, principal: Principal, report: Report) -> Entry:
-        """Like `report`. Starting a scan costs more than a small value does, and most reports have no finding."""
-        presuming = _Presuming()
-        with suppress(ScanFailed, TooLarge):
-            entry = Screen(presuming, self._match_key, self._max_retained_bytes).report(principal, report)
-            if self._scanner.scan(presuming.values) == Scanned(presuming.values):
-                return entry
-        return self.report(principal, report)
-
-    def report(self, principal: Principal, report: Report) -> Entry:
+    def report(self, principal: Principal, report: Report, size: int = 0) -> Entry:
         entry = Entry(principal, report.request)
-        carried = [event.sighting for event in report.events if event.sighting]
-        label = self.labels(
-            *(text for sighting in (*report.sightings, *carried) for text in _texts_of(sighting)),
-            *(text for e in report.events for text in (e.name, e.session_id, e.agent_id, e.call_id, e.skill)),
-        )
+        sightings = [*report.sightings, *[event.sighting for event in report.events if event.sighting]]
+        texts = [text for sighting in sightings for text in _texts_of(sighting)]
+        texts += [text for e in report.events for text in (e.name, e.session_id, e.agent_id, e.call_id, e.skill)]
+        if size < _SMALL_BYTES * len(sightings) and not report.request:  # the gateway's scans have cleared its values
+            self._scanner.clear([{"id": list(set(texts))}, *map(_values_of, sightings)])
+        label = self.labels(*texts)
         for sighting in report.sightings:
             entry.sightings.append(self._sighting(entry, sighting, new_id(sighting.at), label))
         for event in report.events:
@@ -228,6 +209,10 @@ _labels_of = attrgetter(*LABELS)
 
 def _texts_of(sighting: Sighting) -> tuple[str | None, ...]:
     return sighting.tool.name, sighting.tool.server, _whole_name(sighting.tool), *_labels_of(sighting)
+
+
+def _values_of(sighting: Sighting) -> Json:
+    return sighting.tool.input, sighting.result.value if isinstance(sighting.result, Outline) else sighting.result
 
 
 def _whole_name(tool: Tool) -> str | None:

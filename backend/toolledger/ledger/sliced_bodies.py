@@ -1,6 +1,7 @@
 """Screening a body a slice at a time. The bytes and the findings are those that screening it whole would give."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from io import BytesIO
 from itertools import chain
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from toolledger.artifacts import strip_media
 from toolledger.artifacts.slices import Outline, Sliced
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json, canonical, pointer_to
-from toolledger.scanning import Finding, ScanFailed
+from toolledger.scanning import Finding, ScanFailed, Scanner
 from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.findings import Listing, Scanned
 
@@ -40,15 +41,9 @@ class _Place(NamedTuple):
     label: str
 
 
-def screen_sliced(
-    scan_within: Callable[[Json, Allowance], Scanned], outline: Outline, body: Json
-) -> tuple[Json, bytes, tuple[Finding, ...]]:
+def screen_sliced(scanner: Scanner, outline: Outline, body: Json) -> tuple[Json, bytes, tuple[Finding, ...]]:
     """The redacted body with stand-ins for its long parts, the canonical bytes of all of it, and its findings."""
-    allowance = Allowance()
-
-    def scan(value: Json) -> Scanned:
-        return scan_within(value, allowance)
-
+    scan = partial(scanner.scan, allowance=Allowance())
     scanned = scan([_without_stand_ins(outline, body)])
     root, output = scanned.value, BytesIO()
     findings = Listing()

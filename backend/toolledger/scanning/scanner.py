@@ -47,6 +47,20 @@ class Scanner:
         # Raised out here so that the error, which may quote the value, is not attached to it.
         raise ScanFailed(f"the scanner failed ({cause}), so the content was not kept")
 
+    def clear(self, value: Json) -> None:
+        """Note in one pass which strings are clean, ahead of many small scans. What they find stays the same."""
+
+        def survey(pieces: list[Piece]) -> None:
+            if len(pieces[0][1]) <= WINDOW:
+                self._survey(pieces, set())
+
+        try:
+            Gatherer(survey, self._cleared.pieces).gather(value)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException:  # the scan of the value at fault will fail in its turn
+            return
+
     def redact(self, text: str) -> str:
         redacted: str = self.scan(text).value
         return redacted
@@ -63,8 +77,6 @@ class Scanner:
         allowance.count(WINDOW)
         full = {scanner for scanner, count in listed.items() if count >= MAX_FINDINGS}
         suspects, unsafe = self._survey(pieces, full) if len(pieces[0][1]) <= WINDOW else ({0}, {})
-        if not (suspects or unsafe or full):
-            self._cleared.add(pieces)
         for index in sorted(suspects.union(unsafe)):
             piece = label, text = pieces[index]
             if piece in readings:
@@ -96,4 +108,7 @@ class Scanner:
                 index = bisect_right(starts, offset) - 1
                 if offset >= starts[index] + text_offset(pieces[index][0]):
                     unsafe.setdefault(index, {})[finding] = None
+        if not full:
+            found = suspects.union(unsafe)
+            self._cleared.add([piece for index, piece in enumerate(pieces) if index not in found] if found else pieces)
         return suspects, unsafe
