@@ -66,8 +66,12 @@ class Writer:
         self._wake = asyncio.Event()
         self._stopping = False
         self._patience = BATCH_SECONDS
-        self.is_busy = False
-        """Its last batch held several entries."""
+        self._recent_batch = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        """Its batches have lately held several entries."""
+        return self._recent_batch > 2
 
     @property
     def refusal(self) -> Unavailable | None:
@@ -142,7 +146,7 @@ class Writer:
             weight += waiting.weight
             if weight >= BATCH_BYTES:
                 break
-        self.is_busy = len(batch) > 1
+        self._recent_batch += (len(batch) - self._recent_batch) / 4
         return batch
 
     async def _write(self, batch: list[_Waiting]) -> None:
