@@ -204,7 +204,10 @@ class Importer:
     async def step(self, connection):
         count = min(self.BATCH, self._total - self._results.count)
         hooks = (hook_payload(*self._results.next()) for _ in range(count))
-        entries = ({"client": "claude-code", "name": "tool", "at": time.time(), "key": serial(), "hook": hook} for hook in hooks)
+        entries = (
+            {"client": "claude-code", "name": "tool", "at": time.time(), "key": serial(), "hook": hook}
+            for hook in hooks
+        )
         answer = decode(await connection.post("/imports", b"\n".join(map(encode, entries))))
         if answer != {"new_calls": count, "refused": []}:
             raise WrongAnswer(answer)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from litestar import Litestar, Request, Response
@@ -40,9 +41,13 @@ FEATURES = (
 log = logging.getLogger(__name__)
 
 
+def import_features(names: Sequence[str] = FEATURES) -> list[ModuleType]:
+    return [import_module(name) for name in names]
+
+
 @asynccontextmanager
 async def open_app(services: Services, names: Sequence[str] = FEATURES) -> AsyncIterator["App"]:
-    features: list[Feature] = [import_module(name).feature(services) for name in names]
+    features: list[Feature] = [module.feature(services) for module in import_features(names)]
     app = App(services, features)
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(app.litestar.lifespan())

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from toolledger.config import Config
-from toolledger.server.app import App, open_app
+from toolledger.server.app import App, import_features, open_app
 from toolledger.server.logs import scan_logs
 from toolledger.server.options import ServeOptions
 from toolledger.server.protocol import BoundedHeads
@@ -28,7 +28,13 @@ async def serve(
     async with (
         Database(options.database_url) as database,
         open_services(
-            config, database, options.data_dir, options.public_url, options.redis_url, alone=options.alone
+            config,
+            database,
+            options.data_dir,
+            options.public_url,
+            options.redis_url,
+            alone=options.alone,
+            meanwhile=import_features,
         ) as services,
         open_app(services) as app,
     ):

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,14 +59,21 @@ async def open_services(
     redis_url: str | None = None,
     *,
     alone: bool = True,
+    meanwhile: Callable[[], object] = tuple,
 ) -> AsyncIterator[Services]:
-    """The services over a migrated database. `alone` is false where other processes write to it too."""
+    """The services over a migrated database. `alone` is false where other processes write to it too.
+
+    The scanner's rules take a moment to load, in native code, and `meanwhile` may use it.
+    """
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(_redis(redis_url)) if redis_url else None
         auth = await Auth.open(database)
         live = Live(redis, alone=alone)
         scanning = config.scanning.knowing(held_credentials(config, os.environ))
-        scanner = Scanner(scanning, fingerprint_key=auth.secret("fingerprint"), cache_dir=cache_dir() / "rules")
+        load = partial(Scanner, scanning, fingerprint_key=auth.secret("fingerprint"), cache_dir=cache_dir() / "rules")
+        loading = asyncio.get_running_loop().run_in_executor(None, load)
+        meanwhile()
+        scanner = await loading
         chain = Chain(config.governance, redis=redis)
         ledger = Ledger(
             database,

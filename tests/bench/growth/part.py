@@ -25,7 +25,8 @@ def run(options, report, mock):
             soundness = _verify(product, report) if is_checked else "not run"
             loads.append([facts.calls, facts.load_seconds, sum(timing.bytes_on_disk(product)) / 1e9, soundness])
             if wants_pages:
-                pages[size] = timing.time_pages(product, facts, facts.calls // calls_an_hour, options)
+                smallest = pages.get(min(options.sizes))
+                pages[size] = timing.time_pages(product, facts, facts.calls // calls_an_hour, options, smallest)
                 timing.forget_ingest(product)
             if options.wants("ingest"):
                 ingests[size] = timing.time_ingest(product, options.seconds)
@@ -48,6 +49,7 @@ def _print_pages(report, by_size):
     if not by_size:
         return
     first, last, rows, ratios = by_size[min(by_size)], by_size[max(by_size)], [], []
+    only_alike = 0
     for name in first.idle:
         idle, busy = ([getattr(timings, when)[name] for timings in by_size.values()] for when in ("idle", "busy"))
         if error := next((value for value in idle + busy if isinstance(value, str)), None):
@@ -56,25 +58,29 @@ def _print_pages(report, by_size):
         ratios.append(worst := max(idle[-1] / idle[0], busy[-1] / busy[0]))
         found = None if first.rows[name] is None else f"{first.rows[name]} → {last.rows[name]}"
         times = *idle, idle[-1] / idle[0], *busy, busy[-1] / busy[0]
-        rows.append([name, found, *times, verdict(worst <= MAX_SLOWDOWN)])
+        rows.append([name, found, last.full.get(name), *times, verdict(worst <= MAX_SLOWDOWN)])
+        only_alike += worst <= MAX_SLOWDOWN < last.full.get(name, 0) / idle[0]
     sizes = [f"{size:,}" for size in by_size]
     report.table(
-        ("Page, p50 ms", "Rows", *sizes, "Ratio", *(f"{size}, ingesting" for size in sizes), "Ratio", ""), rows
+        ("Page, p50 ms", "Rows", "Full page", *sizes, "Ratio", *(f"{size}, ingesting" for size in sizes), "Ratio", ""),
+        rows,
     )
     if ratios:
         report.say(
             f"{sum(ratio <= MAX_SLOWDOWN for ratio in ratios)} of {len(first.idle)} pages take at most {MAX_SLOWDOWN} "
             f"times as long at {sizes[-1]} calls as at {sizes[0]}, both idle and beside {timing.INGEST_A_SECOND} "
             f"results a second. The median of the worse ratio is {median(ratios):.2f}, and the worst {max(ratios):.1f}."
+            f" Lists are compared at the rows that the smallest store has; {only_alike} more miss with a full page."
         )
 
 
 def _print_ingests(report, by_size):
     rows = []
-    for size, (calls, rate, unindexed, seconds) in by_size.items():
+    for size, (calls, rate, *indexing) in by_size.items():
         share = rate / by_size[min(by_size)][1]
-        rows.append([size, calls, rate, share, verdict(share >= MIN_INGEST_SHARE), unindexed, seconds])
-    report.table(("Ingest at", "Calls", "A second", "Ratio", "", "Unindexed at the end", "Indexed after s"), rows)
+        rows.append([size, calls, rate, share, verdict(share >= MIN_INGEST_SHARE), *indexing])
+    indexing = "Indexed after s", "Steady rate", "The index then trails by s"
+    report.table(("Ingest at", "Calls", "A second", "Ratio", "", *indexing), rows)
 
 
 def _measure_disk(options, report, mock):

@@ -12,9 +12,11 @@ from tests.bench.actors import RARE_TERM, Reader, Results, hook_payload, reporte
 from tests.bench.growth.pages import Places, pages
 from tests.bench.load import drive, driving
 from tests.bench.report import progress
+from toolledger.api.graph.paging import DEFAULT_PAGE
 
 INGEST_A_SECOND = 100
 """Beside the pages. It is paced, as at full speed the smallest store would not stay small."""
+STEADY_A_SECOND = 500
 RESULT_BYTES = 2048
 RARE_HITS = 40
 WRITER = "ingest"
@@ -31,6 +33,8 @@ class Timings:
     idle: dict = field(default_factory=dict)
     busy: dict = field(default_factory=dict)
     rows: dict = field(default_factory=dict)
+    full: dict = field(default_factory=dict)
+    """The idle time of a whole page, where the others are for as few rows as the smallest store has."""
 
 
 def bytes_on_disk(product):
@@ -38,7 +42,7 @@ def bytes_on_disk(product):
     return tuple(product.sql(_SIZES)[0])
 
 
-def time_pages(product, facts, hours, options):
+def time_pages(product, facts, hours, options, smallest):
     for number in range(RARE_HITS):  # as many at every size; a repeated report adds nothing
         payload = hook_payload("rare", "Bash", {"command": "ls"}, f"{RARE_TERM} {number}", call_id=f"rare-{number}")
         product.http.post("/hooks/claude-code", json=payload, headers=product.client("dev-2")).raise_for_status()
@@ -47,9 +51,20 @@ def time_pages(product, facts, hours, options):
     timings, headers, writers = Timings(), product.reviewer, reporters(4, Results(RESULT_BYTES))
     writing = product.client(WRITER)
 
-    async def read_all(into):
-        for name, query, variables in wanted:
-            reader = Reader(console.query(query), variables)
+    def cut_to_smallest(name, query):
+        is_short = smallest and smallest.rows.get(name) is not None and smallest.rows[name] < DEFAULT_PAGE
+        return (
+            query.replace("after: $after", f"first: {smallest.rows[name]}, after: $after")
+            if is_short and "$first" not in query
+            else query
+        )
+
+    whole = [(name, console.query(query), variables) for name, query, variables in wanted]
+    alike = [(name, cut_to_smallest(name, query), variables) for name, query, variables in whole]
+
+    async def read_all(into, queries=alike):
+        for name, query, variables in queries:
+            reader = Reader(query, variables)
             run = await driving(product.url, headers, [reader], steps=1)
             if not run.failures:
                 run = await driving(product.url, headers, [reader], steps=9, seconds=options.seconds / 20)
@@ -65,6 +80,7 @@ def time_pages(product, facts, hours, options):
         (await ingest).checked()
 
     progress(f"{len(wanted)} pages, idle")
+    uvloop.run(read_all(timings.full, [page for page in whole if page not in alike]))
     uvloop.run(read_all(timings.idle))
     progress("the same while ingest runs")
     uvloop.run(read_beside_ingest())
@@ -78,13 +94,15 @@ def _count_rows(data):
 
 
 def time_ingest(product, seconds):
-    """At full speed: the calls, their rate, the calls not yet indexed at the end, and the seconds until they are."""
+    """The calls; the rate at full speed, and the seconds until they are indexed; a steady rate, and the index's lag."""
     writers, headers = reporters(32, Results(RESULT_BYTES)), product.client(WRITER)
     drive(product.url, headers, writers, seconds=min(1, seconds)).checked()
     product.settle()
     run = drive(product.url, headers, writers, seconds=seconds).checked()
-    unindexed, catching_up = product.backlog()[0], product.settle()
-    return product.check_holds(WRITER, writers), run.rate, unindexed, catching_up
+    catching_up = product.settle()
+    steady = drive(product.url, headers, writers, seconds=4 * seconds, every=len(writers) / STEADY_A_SECOND).checked()
+    lag = product.backlog()[0] / steady.rate
+    return product.check_holds(WRITER, writers), run.rate, catching_up, steady.rate, lag
 
 
 def forget_ingest(product):

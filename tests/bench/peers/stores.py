@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager
 
 from tests.bench import console, usage
-from tests.bench.actors import RARE_TERM, Reader, Results, reporters
+from tests.bench.actors import RARE_TERM, Importer, Reader, Results, reporters
 from tests.bench.load import WrongAnswer, drive
 from tests.bench.peers import running
 from tests.bench.peers.relays import AT_ONCE
@@ -35,6 +35,20 @@ class Stores:
         self.fills, self.starts = bool(self.reads) or rig.options.wants("ingest"), rig.options.wants("start")
         self.ingests, self.pages, self.idle = [], [], []
 
+    def measure_batches(self):
+        with self.rig.product() as product:
+            results = Results()
+            importers = [Importer(results, self.calls) for _ in range(2)]
+            self._ingest("ingest", product, importers, math.ceil(self.calls / Importer.BATCH))
+
+    def _ingest(self, row, product, actors, steps):
+        headers = product.client()
+        with cpu_of(product) as cpu:
+            run = drive(product.url, headers, actors, steps=steps).checked()
+            self.rig.held += product.check_holds("dev-1", actors)
+            searchable = run.seconds + product.settle()
+        self._note_ingest([row], product, run, run.seconds, searchable, cpu)
+
     def measure_product(self):
         with self.rig.product() as product:
             if self.starts:
@@ -44,12 +58,7 @@ class Stores:
                 self._note_start(product, time.perf_counter() - began, counts_postgres=True)
             if not self.fills:
                 return
-            actors, headers = reporters(AT_ONCE), product.client()
-            with cpu_of(product) as cpu:
-                run = drive(product.url, headers, actors, steps=self.calls).checked()
-                self.rig.held += product.check_holds("dev-1", actors)
-                searchable = run.seconds + product.settle()
-            self._note_ingest(product, run, run.seconds, searchable, cpu)
+            self._ingest("ingest-hooks", product, reporters(AT_ONCE), self.calls)
             product.sql("ANALYZE")
             for row in self.reads:
                 reader = Reader(console.query("ToolCalls"), {"filter": READS[row][0]})
@@ -80,7 +89,7 @@ class Stores:
             run = drive(peer.url, {}, exporters, steps=math.ceil(self.calls / Exporter.BATCH)).checked()
             eventually(lambda: committed() == self.calls or time.sleep(0.2), 300)
             seconds = time.perf_counter() - began
-        self._note_ingest(peer, run, seconds, seconds, cpu)
+        self._note_ingest(["ingest", "ingest-hooks"], peer, run, seconds, seconds, cpu)
         sql(self._database, "ANALYZE")
         projects = Reader("{ projects { edges { node { id } } } }")
         drive(peer.url, {}, [projects], steps=1).checked()
@@ -91,7 +100,7 @@ class Stores:
 
     def print(self):
         cpu, table = ("CPU ms", "PostgreSQL CPU ms"), self.rig.report.table
-        table(("Ingest", "Results", "Queryable a second", "Searchable a second", "Ack p50 ms", *cpu), self.ingests)
+        table(("Row", "Into", "Results", "Queryable a second", "Searchable a second", "Ack p50 ms", *cpu), self.ingests)
         pages = sorted(self.pages, key=lambda line: self.reads.index(line[0]))
         table((f"At {self.calls:,} results", "Of", "Rows", "Runs", "p50 ms", "Slowest ms", *cpu), pages)
         table(("Idle", "Warm start s", "Server MB", "PostgreSQL MB"), self.idle)
@@ -103,10 +112,11 @@ class Stores:
         self.rig.figures["start-memory"][contender.name] = server + postgres * counts_postgres
         self.idle.append([contender.name, seconds, server, postgres])
 
-    def _note_ingest(self, contender, run, seconds, searchable, cpu):
-        self.rig.figures["ingest"][contender.name] = rate = self.calls / seconds
+    def _note_ingest(self, rows, contender, run, seconds, searchable, cpu):
+        for row in rows:
+            self.rig.figures[row][contender.name] = rate = self.calls / seconds
         cpu = (1000 * spent / self.calls for spent in cpu)
-        self.ingests.append([contender.name, self.calls, rate, self.calls / searchable, run.ms(), *cpu])
+        self.ingests.append([rows[0], contender.name, self.calls, rate, self.calls / searchable, run.ms(), *cpu])
 
     def _read(self, row, contender, headers, reader, rows_in):
         drive(contender.url, headers, [reader], steps=10, seconds=1).checked()
@@ -124,5 +134,7 @@ def compare_stores(rig):
     if stores.fills or stores.starts:
         with rig.report.surviving("ingest, pages and start"):
             stores.measure_product()
+            if rig.options.wants("ingest"):
+                stores.measure_batches()
         rig.with_peer("Phoenix", stores.start_phoenix, stores.measure_phoenix, needs_postgres=True)
         stores.print()
