@@ -1,5 +1,6 @@
 """One report for a request that has ended: its row, its bodies and its sightings."""
 
+import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -29,6 +30,7 @@ class Recorder:
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
+        await asyncio.sleep(0)  # the request goes out first
         return await Transcript.read(asked, self._pieces)
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
