@@ -130,12 +130,12 @@ def test_commas_and_brackets_in_strings_are_no_values():
 
 def test_a_kept_body(server, post, workspace):
     post(HOOKS, hook("probe", "x"))
-    room = screening.MAX_BODY_BYTES - calls_in(server, workspace)["probe"]["artifact_bytes"] + 1
+    room = screening.MAX_KEPT_BYTES - calls_in(server, workspace)["probe"]["artifact_bytes"] + 1
     for id, size in (("below", room), ("above", room + 1)):
         post(HOOKS, hook(id, ("some text " * 10**6)[:size]))
 
     calls = calls_in(server, workspace)
-    assert len(calls["below"]["body"]) == screening.MAX_BODY_BYTES
+    assert len(calls["below"]["body"]) == screening.MAX_KEPT_BYTES
     assert (calls["above"]["body"], calls["above"]["body_missing"]) == (None, "too_large")
 
 

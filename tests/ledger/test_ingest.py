@@ -16,7 +16,7 @@ from toolledger.ledger import Report, writer
 from toolledger.ledger.keys import keys_of
 from toolledger.ledger.lookup import call_of
 from toolledger.ledger.projection import digests_kept
-from toolledger.ledger.screening import MAX_BODY_BYTES
+from toolledger.ledger.screening import MAX_KEPT_BYTES
 from toolledger.scanning import MARKER, ScanFailed
 from toolledger.sightings import EventKind, HookEvent, Tool
 from toolledger.store.bodies import CHUNK_BYTES, CorruptBody, read_bodies, read_range
@@ -212,7 +212,7 @@ async def test_a_call_keeps_its_row_when_the_scanner_fails(open_ledger, scanner,
 
 
 async def test_past_the_ceiling_only_a_retained_body_is_kept(ledger, principal, stored, database):
-    text = "é " * (MAX_BODY_BYTES // 3) + AWS_KEY
+    text = "é " * (MAX_KEPT_BYTES // 3) + AWS_KEY
 
     await record(ledger, principal, hooked(1, call_id="a", says=text))
     assert not await stored("artifact_payload_chunks")

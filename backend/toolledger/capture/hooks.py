@@ -11,7 +11,7 @@ from toolledger.errors import ToolledgerError, WrongMethod
 from toolledger.ledger import Report
 from toolledger.principal import Principal, Role
 from toolledger.sightings import HookEvent, Kind, Verdict
-from toolledger.spool.report import DELIVERY_HEADER
+from toolledger.spool.report import DELIVERY_HEADER, EVENT_HEADER
 from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature
 from toolledger.web.services import Services
@@ -25,10 +25,10 @@ def feature(services: Services) -> Feature:
 
 async def _handle(services: Services, exchange: Exchange) -> None:
     principal = services.auth.identify(exchange.headers)
-    require(principal, Role.CLIENT, Role.ADMIN)
+    require(principal, Role.CLIENT)
     if exchange.method != "POST":
         raise WrongMethod("hooks are sent with POST")
-    client, event_header = exchange.path.removeprefix(PREFIX), exchange.headers.get("x-hook-event")
+    client, event_header = exchange.path.removeprefix(PREFIX), exchange.headers.get(EVENT_HEADER)
     payload, nonce = await exchange.body(), exchange.headers.get(DELIVERY_HEADER, "").encode()
     verdict = await record_hook(services, principal, client, payload, event_header, datetime.now(UTC), nonce=nonce)
     await exchange.answer_json(200, verdict)

@@ -22,7 +22,7 @@ def feature(services: Services) -> Feature:
 
 async def _handle(services: Services, exchange: Exchange) -> None:
     principal, ledger = services.auth.identify(exchange.headers), services.ledger
-    require(principal, Role.CLIENT, Role.ADMIN)
+    require(principal, Role.CLIENT)
     if exchange.path != IMPORT_ROUTE:
         raise NotFound("no such route")
     if exchange.method != "POST":

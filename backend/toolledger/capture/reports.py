@@ -61,7 +61,7 @@ async def record_report(
 
 def _signature(services: Services, principal: Principal, call: Call, decision: str) -> str:
     signed = hash_of(principal.workspace, principal.user, call.id, call.server, call.tool, decision)
-    return hmac.digest(services.secret("ticket"), signed, "sha256").hex()
+    return hmac.digest(services.auth.secret("ticket"), signed, "sha256").hex()
 
 
 def _decision_in_ticket(services: Services, principal: Principal, call: Call) -> Decision | None:

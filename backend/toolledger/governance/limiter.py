@@ -25,7 +25,7 @@ REDIS_REST_SECONDS = 5.0
 
 _JUDGES = (Vantage.HOOK, Vantage.PROXY, Vantage.IN_PROCESS)
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # KEYS: the identity, the bucket, the calls that this vantage point has yet to see, and those of the others.
 _ADMIT = """
@@ -129,7 +129,7 @@ class Limiter:
                 return bool(await self._script(names, arguments))
         except (RedisError, OSError) as error:
             self._redis_rests_until = time.monotonic() + REDIS_REST_SECONDS
-            _log.warning("Redis did not answer (%s); the rate limit counts in this process", type(error).__name__)
+            log.warning("Redis did not answer (%s); the rate limit counts in this process", type(error).__name__)
             return admitted
 
     def _keys(self, proposal: Proposal) -> _Keys:

@@ -14,8 +14,8 @@ from toolledger.store.tables.requests import BODY_COLUMNS, digests_in
 _HELD = ", ".join(("id", "user_name", "conversation_id", "node", "turn", *BODY_COLUMNS))
 
 
-async def delete_requests(connection: Connection, changes: Changes, workspace: str, ids: Sequence[UUID]) -> int:
-    """Delete these requests with their own findings, and return how many there were. Their calls stay."""
+async def delete_requests(connection: Connection, changes: Changes, workspace: str, ids: Sequence[UUID]) -> None:
+    """Delete these requests with their own findings. Their calls stay."""
     rows = await connection.fetch(
         f"""WITH found AS (DELETE FROM findings WHERE workspace = $1 AND owner_id = ANY($2))
             DELETE FROM ai_requests WHERE workspace = $1 AND id = ANY($2)
@@ -24,13 +24,10 @@ async def delete_requests(connection: Connection, changes: Changes, workspace: s
         ids,
     )
     await _release(connection, changes, workspace, rows)
-    return len(rows)
 
 
-async def drop_request_bodies(
-    connection: Connection, changes: Changes, workspace: str, ids: Sequence[UUID], why: Missing
-) -> None:
-    """Keep these requests' rows, which then say why they have no bodies."""
+async def drop_request_bodies(connection: Connection, changes: Changes, workspace: str, ids: Sequence[UUID]) -> None:
+    """Keep these requests' rows, which then say that their bodies have expired."""
     rows = await connection.fetch(
         f"SELECT {_HELD} FROM ai_requests WHERE workspace = $1 AND id = ANY($2)", workspace, ids
     )
@@ -41,7 +38,7 @@ async def drop_request_bodies(
             WHERE workspace = $1 AND id = ANY($2)""",
         workspace,
         ids,
-        why,
+        Missing.EXPIRED,
     )
     await _release(connection, changes, workspace, rows)
 

@@ -22,11 +22,11 @@ from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, count_secr
 from toolledger.sightings import HookEvent, Kind, Sighting, Tool
 from toolledger.store.bodies import Body
 
-MAX_BODY_BYTES = 8 * 1024 * 1024
+MAX_KEPT_BYTES = 8 * 1024 * 1024
 _SMALL_BYTES = 8 * 1024
 """Below this, starting a scan costs more than walking the value a second time."""
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Kept(NamedTuple):
@@ -140,7 +140,7 @@ class Screen:
         try:
             kept = self.keep(value)
         except ScanFailed as error:
-            logger.error("an input was refused: %s", error)
+            log.error("an input was refused: %s", error)
             return Copy(None, missing=Missing.SCAN_FAILED), None
         missing = _hold(entry, kept.body, whole=False)
         summary = excerpt_of(artifacts.summarise_input(kept.value))
@@ -152,7 +152,7 @@ class Screen:
         try:
             kept = self._sliced(outline, normalised.body) if outline.sliced else self._scanned(normalised.body)
         except ScanFailed as error:
-            logger.error("a result was refused: %s", error)
+            log.error("a result was refused: %s", error)
             return Copy(
                 None, missing=Missing.SCAN_FAILED, type=normalised.type, is_structured=normalised.is_structured
             ), None
@@ -196,7 +196,7 @@ class Screen:
             try:
                 kept = self.keep(event.text)
             except ScanFailed as error:
-                logger.error("a prompt or reply was refused: %s", error)
+                log.error("a prompt or reply was refused: %s", error)
                 return screened
             screened.findings = kept.findings
             row["text_excerpt"] = excerpt_of(artifacts.searchable_text(kept.value, MAX_SUMMARY))
@@ -227,7 +227,7 @@ def _shown(tool: Tool, label: dict[str | None, str | None]) -> Tool:
 
 
 def _hold(entry: Entry, body: Body, *, whole: bool) -> Missing | None:
-    if len(body.data) > MAX_BODY_BYTES and not whole:
+    if len(body.data) > MAX_KEPT_BYTES and not whole:
         return Missing.TOO_LARGE
     entry.bodies[body.digest] = body
     return None

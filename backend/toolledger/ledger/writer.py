@@ -37,7 +37,7 @@ _SESSION = {
     "lock_timeout": "0",
 }
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -129,14 +129,14 @@ class Writer:
             except Unavailable as outage:
                 self._give_up(outage)
                 if self._stopping:
-                    logger.error("stopping with %d reports unrecorded: %s", len(self._queue), outage)
+                    log.error("stopping with %d reports unrecorded: %s", len(self._queue), outage)
                     return
                 await asyncio.sleep(RECONNECT_SECONDS)
 
     def _recover(self) -> None:
         """A database with a full disk takes connections too, so an outage lasts until what waits is being written."""
         if self._outage:
-            logger.info("recording has resumed")
+            log.info("recording has resumed")
         self._outage, self._patience = None, BATCH_SECONDS
 
     def _next_batch(self) -> list[_Waiting]:
@@ -161,7 +161,7 @@ class Writer:
                 await self._write(batch[: len(batch) // 2])
                 await self._write(batch[len(batch) // 2 :])
                 return
-            logger.exception("a report could not be recorded")
+            log.exception("a report could not be recorded")
             outcome = ToolledgerError(f"the report could not be recorded: {type(error).__name__}")
             outcome.__cause__ = error
         else:
@@ -193,7 +193,7 @@ class Writer:
 
     def _give_up(self, outage: Unavailable) -> None:
         if not self._outage:
-            logger.warning("recording has stopped: %s", outage)
+            log.warning("recording has stopped: %s", outage)
         self._outage = outage
         if self._connection:
             self._connection.terminate()

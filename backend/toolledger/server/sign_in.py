@@ -4,7 +4,7 @@ import re
 import time
 from datetime import timedelta
 from html import escape
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
 import jwt
 
@@ -72,21 +72,21 @@ class _SignIn:
             await ask_to_sign_in(self._services, exchange, error)
 
     async def _redeem_link(self, exchange: Exchange) -> None:
-        query = _query(exchange)
+        query = exchange.query
         with self._attempts.attempt(_address(exchange)):
             principal = await self._auth.redeem_link_code(query.get("code", ""))
         await self._start_session(exchange, principal, query.get("next", ""))
 
     async def _leave(self, exchange: Exchange) -> None:
         """What the way back needs travels in a signed cookie, as it may lead to another node."""
-        query = _query(exchange)
+        query = exchange.query
         url, flow = await self._provider.begin()
         wishes = {"next": query.get("next", "")[:2000], "workspace": query.get("workspace")}
         sealed = jwt.encode({**flow, **wishes, "exp": int(time.time()) + FLOW_SECONDS}, self._auth.secret("sign-in"))
         await redirect(exchange, url, [self._cookie(FLOW_COOKIE, sealed, FLOW_SECONDS)])
 
     async def _come_back(self, exchange: Exchange) -> None:
-        query = _query(exchange)
+        query = exchange.query
         with self._attempts.attempt(_address(exchange)):
             try:
                 flow = jwt.decode(cookie(exchange.headers, FLOW_COOKIE) or "", self._auth.secret("sign-in"), ["HS256"])
@@ -139,10 +139,6 @@ class _SignIn:
     def _cookie(self, name: str, value: str, seconds: int) -> tuple[bytes, bytes]:
         secure = "; Secure" if self._services.public_url.startswith("https:") else ""
         return b"set-cookie", f"{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}".encode()
-
-
-def _query(exchange: Exchange) -> dict[str, str]:
-    return dict(parse_qsl(exchange.scope["query_string"].decode("latin-1")))
 
 
 def _address(exchange: Exchange) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
+from toolledger.drafts import drafted
 from toolledger.errors import BadInput, ToolledgerError
 from toolledger.store import programs
 from toolledger.store.database import Database
@@ -29,15 +30,12 @@ def write_backup(url: str, file: Path) -> None:
     if os.path.lexists(file):
         raise BadInput(f"{file} already exists; name a new file")
     try:
-        with tempfile.TemporaryDirectory(prefix=f".{file.name}.", dir=file.parent) as folder:
-            draft = Path(folder, file.name)
-            draft.touch(0o600)
+        with drafted(file) as draft:
             options = ["--format=custom", "--compress=zstd", "--no-publications", "--no-subscriptions"]
-            dump = _start("pg_dump", *options, f"--file={draft}", url=url, stderr=subprocess.PIPE)
+            dump = _start("pg_dump", *options, f"--file={draft.name}", url=url, stderr=subprocess.PIPE)
             _, complaint = dump.communicate()
             if dump.returncode:
                 raise ToolledgerError(f"no backup was written: {_text(complaint)}")
-            draft.rename(file)
     except OSError as error:
         raise BadInput(f"cannot write {file}: {error.strerror}") from error
 

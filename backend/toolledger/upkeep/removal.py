@@ -49,7 +49,7 @@ async def _delete_events(revision: Revision, ids: Sequence[UUID]) -> None:
 
 
 async def _expire_requests(revision: Revision, ids: Sequence[UUID]) -> None:
-    await drop_request_bodies(revision.connection, revision.changes, revision.workspace, ids, Missing.EXPIRED)
+    await drop_request_bodies(revision.connection, revision.changes, revision.workspace, ids)
 
 
 async def _delete_requests(revision: Revision, ids: Sequence[UUID]) -> None:

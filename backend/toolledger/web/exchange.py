@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, MutableMapping
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import parse_qsl
 
 from toolledger import jsondoc
 from toolledger.errors import TooLarge, ToolledgerError
@@ -47,6 +48,10 @@ class Exchange:
         self.path: str = scope["path"]
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         self.answering = False
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(self.scope["query_string"].decode(errors="replace")))
 
     def hold(self, size: int) -> None:
         """Set how much memory this request takes from now on. Raises Unavailable if there is no room for more."""

@@ -46,9 +46,6 @@ class Services:
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a stop begins. A stream with no end of its own should end then, or the stop waits for it."""
 
-    def secret(self, name: str) -> bytes:
-        return self.auth.secret(name)
-
 
 @asynccontextmanager
 async def open_services(

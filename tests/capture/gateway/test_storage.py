@@ -17,7 +17,6 @@ from tests.support.postgres import run, sql
 from tests.support.processes import eventually
 from toolledger import jsondoc
 from toolledger.ledger.changes import Changes
-from toolledger.ledger.marks import Missing
 from toolledger.ledger.request_reading import dialogue_of, reply_of
 from toolledger.ledger.request_removal import delete_requests, drop_request_bodies
 from toolledger.store.bodies import read_bodies
@@ -137,7 +136,7 @@ def test_removing_requests_frees_exactly_what_no_other_holds(provider, user):
     assert bodies_of(user) == sent[2:4]
     assert_counts_are_true(user)
 
-    with_store(user, lambda db, changes: drop_request_bodies(db, changes, user.workspace, ids, Missing.EXPIRED))
+    with_store(user, lambda db, changes: drop_request_bodies(db, changes, user.workspace, ids))
     assert user.requests("requestBody { missing }") == [{"requestBody": {"missing": "EXPIRED"}}] * 2
     assert user.server.sql("SELECT 1 FROM artifact_payloads WHERE workspace = $1", user.workspace) == []
 

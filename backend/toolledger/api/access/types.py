@@ -6,8 +6,7 @@ from enum import Enum
 import strawberry
 from strawberry import enum_value
 
-from toolledger import ids
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.auth import listing
 from toolledger.auth.tokens import EXPIRY_WARNING
 from toolledger.store.tables.access import AuditEventRow, TokenRow
@@ -52,13 +51,8 @@ class Token:
     expires_at: datetime = column("When it stops working.")
     revoked_at: datetime | None = column("Null unless it was revoked.")
 
-    @derived("The token's id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
-
-    @derived("When it was created.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    id = row_id("The token's id.")
+    created_at = row_time("When it was created.")
 
     @derived("Whether it still works.")
     def status(self) -> TokenStatus:
@@ -73,10 +67,5 @@ class AuditEvent:
     action: str = column("What was done, such as token.created or token.revoked.")
     detail: str = column("What it was done to.")
 
-    @derived("The entry's id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
-
-    @derived("When it was done.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    id = row_id("The entry's id.")
+    created_at = row_time("When it was done.")

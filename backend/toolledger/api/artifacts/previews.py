@@ -10,14 +10,13 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath
 
 from toolledger import jsondoc
-from toolledger.api.artifacts.types import kept_digest
 from toolledger.api.calls.loaders import call_by_id
 from toolledger.api.graph.context import Context, reviewer_of
 from toolledger.api.graph.scalars import id_or_none
 from toolledger.artifacts.results import TOOL_RESULT
 from toolledger.errors import BadInput, NotFound
 from toolledger.store.bodies import read_bodies
-from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.calls import CallRow, kept_digest
 from toolledger.web.services import Services
 
 MAX_PREVIEWED_MIB = 16

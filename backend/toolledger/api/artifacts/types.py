@@ -5,7 +5,6 @@ from datetime import datetime
 
 import strawberry
 
-from toolledger import ids
 from toolledger.api.calls import types as calls
 from toolledger.api.calls.decisions import GovernanceDecision, decision_of
 from toolledger.api.calls.executions import Execution, execution_of
@@ -15,14 +14,14 @@ from toolledger.api.findings import types as findings
 from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import BodyMissing, Correlation, Source
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.scalars import JSON, BigInt
 from toolledger.api.links import FindingLink, RequestLink, ToolCallLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
 from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
 from toolledger.artifacts.results import TOOL_RESULT
-from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.calls import CallRow, kept_digest
 
 MAX_INLINE_BYTES = 1024 * 1024
 
@@ -72,17 +71,13 @@ class Artifact:
     result_at: datetime = column("When this copy of the result was seen.", "artifact_at")
     body_missing: BodyMissing | None = column("Why the body is not kept; null where it is.")
 
-    @derived("Also its call's id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
+    id = row_id("Also its call's id.")
 
     @derived("table, chart, tool_result and so on.")
     def type(self) -> str:
         return self.row.artifact_type or TOOL_RESULT
 
-    @derived("When its call was first seen. Lists and time ranges go by it.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    created_at = row_time("When its call was first seen. Lists and time ranges go by it.")
 
     @derived("SHA-256, in hex, of the stored canonical JSON. Where the scan failed, it is that of no bytes.")
     def digest(self) -> str:
@@ -117,10 +112,6 @@ class Artifact:
     @strawberry.field(description=f"What the scanners found in the body; the first {MAX_RELATED:,}.")
     async def findings(self, info: Info) -> list[FindingLink]:
         return await findings.findings_in(info.context, self.row.artifact_sighting_id, "result")
-
-
-def kept_digest(row: CallRow) -> bytes | None:
-    return row.artifact_digest if row.body_missing is None else None
 
 
 def artifact_of(row: CallRow | None) -> Artifact | None:

@@ -1,17 +1,15 @@
 """What clients' hooks and transcripts reported."""
 
-from datetime import datetime
 from uuid import UUID
 
 import strawberry
 from sqlalchemy import Select, inspect
 from sqlmodel import col
 
-from toolledger import ids
 from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.enums import Vantage
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.loading import AnySelect, among
 from toolledger.api.graph.scalars import JSON, id_text
 from toolledger.store.tables.events import EventRow
@@ -32,13 +30,8 @@ class HookEvent:
     skill: str | None = column("The skill that it invoked.")
     excerpt: str | None = column("The start of the prompt or reply.", "text_excerpt")
 
-    @derived("The sighting that it carried has the same id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
-
-    @derived("When it happened.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    id = row_id("The sighting that it carried has the same id.")
+    created_at = row_time("When it happened.")
 
     @derived("The conversation that it belongs to; null without a session.")
     def conversation_id(self) -> strawberry.ID | None:

@@ -9,7 +9,7 @@ from strawberry import enum_value
 from toolledger.api.calls.events import HookEvent, event_by_id
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import BodyMissing, Outcome, Vantage, Verdict
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.scalars import BigInt, id_text
 from toolledger.ledger.join import Tie
 from toolledger.ledger.marks import Copy, Mark
@@ -61,9 +61,7 @@ class Sighting:
     outcome: Outcome = column("How the run ended, as far as it could tell.")
     duration_ms: float | None = column("Null where it did not measure.")
 
-    @derived("The sighting's id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
+    id = row_id("The sighting's id.")
 
     @derived("What joined it to the earlier sightings.")
     def joined_by(self) -> JoinedBy:

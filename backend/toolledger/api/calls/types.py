@@ -1,11 +1,9 @@
 """A row of the ledger."""
 
 import asyncio
-from datetime import datetime
 
 import strawberry
 
-from toolledger import ids
 from toolledger.api.artifacts import types as artifacts
 from toolledger.api.calls import loaders
 from toolledger.api.calls.coverage import VantageCoverage, coverage_of
@@ -21,7 +19,7 @@ from toolledger.api.findings import types as findings
 from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import BodyMissing, CallState, Correlation
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import JSON, id_text
 from toolledger.api.links import ArtifactLink, ConversationLink, FindingLink, RequestLink, StepLink
@@ -53,13 +51,8 @@ class ToolCall:
     incomplete: bool = column("The stream ended before the model had finished asking; the input is what had arrived.")
     parent_inferred: bool = column("Whether `parent` was found by time rather than by an id.")
 
-    @derived("Also its artifact's id. After two rows merge, both ids go on working.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
-
-    @derived("The time of the sighting that made the row. Lists and time ranges go by it.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    id = row_id("Also its artifact's id. After two rows merge, both ids go on working.")
+    created_at = row_time("The time of the sighting that made the row. Lists and time ranges go by it.")
 
     @derived("The conversation that it belongs to; null where no session or thread is known.")
     def conversation_id(self) -> strawberry.ID | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import datetime
 from enum import Enum
 from typing import Any
 from uuid import UUID
@@ -19,7 +18,7 @@ from toolledger.api.conversations.dialogue import AGAIN, NEW, Scope
 from toolledger.api.conversations.texts import MAX_TEXT
 from toolledger.api.conversations.timeline import Place, Source, timeline
 from toolledger.api.graph.context import Context, Info
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_time
 from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import id_text
@@ -55,9 +54,7 @@ class Step:
     def id(self) -> strawberry.ID:
         return strawberry.ID(str(self.place))
 
-    @derived("When it happened; for what the gateway saw of the dialogue, when the request began.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    created_at = row_time("When it happened; for what the gateway saw of the dialogue, when the request began.")
 
     @derived("The gateway request that carried it; null if none did.")
     def request_id(self) -> strawberry.ID | None:

@@ -14,7 +14,7 @@ from toolledger.api.conversations import steps as dialogue
 from toolledger.api.conversations.loaders import skills_by_conversation
 from toolledger.api.conversations.timeline import Around
 from toolledger.api.graph.context import Info
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import BigInt
 from toolledger.api.links import StepLink, ToolCallLink
@@ -33,9 +33,7 @@ class Conversation:
     started_at: datetime = column("The time of its first call, request or hook event.", "first_at")
     last_activity_at: datetime = column("The time of its latest one.", "last_at")
 
-    @derived("As in `ToolCall.conversationId`.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
+    id = row_id("As in `ToolCall.conversationId`.")
 
     @derived("From `startedAt` to `lastActivityAt`.")
     def duration_ms(self) -> BigInt:

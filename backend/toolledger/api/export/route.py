@@ -1,7 +1,6 @@
 """GET /api/export/{list}. It pages through the public API, so a file holds just what the list shows."""
 
 from collections.abc import AsyncIterator
-from urllib.parse import parse_qsl
 
 from toolledger import jsondoc
 from toolledger.api.export.formats import MEDIA_TYPES, csv_header, csv_lines, json_lines
@@ -82,7 +81,7 @@ class Exports:
 
 
 def _options(exchange: Exchange) -> tuple[str, Json, bool]:
-    given = dict(parse_qsl(exchange.scope["query_string"].decode(errors="replace")))
+    given = exchange.query
     form, where, bodies = given.pop("format", "csv"), given.pop("filter", "null"), given.pop("bodies", "false")
     if given:  # ignoring a misplaced condition would export more than was asked for
         raise BadInput("an export takes only `format`, `bodies`, and `filter`, which holds the conditions as JSON")

@@ -15,7 +15,7 @@ from toolledger.api.findings.filters import FindingFilter
 from toolledger.api.findings.loaders import select_findings
 from toolledger.api.findings.types import Finding
 from toolledger.api.graph.context import Context, Info
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_time
 from toolledger.api.graph.loading import AnySelect, rows_by_key
 from toolledger.api.graph.paging import After, Connection, First, connection, cursor_id, page_size
 from toolledger.sightings import Vantage
@@ -64,9 +64,7 @@ class Secret:
     fingerprint: str = column("A keyed hash of the secret.")
     rule: str = column("What kind of secret it is.")
 
-    @derived("When it was last seen, among the findings that the filter matches.")
-    def last_seen_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    last_seen_at = row_time("When it was last seen, among the findings that the filter matches.")
 
     @derived("The last place where it was seen, among those that the filter matches.")
     def latest(self) -> Finding:

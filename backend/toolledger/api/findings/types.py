@@ -1,17 +1,15 @@
 """A finding."""
 
-from datetime import datetime
 from uuid import UUID
 
 import strawberry
 
-from toolledger import ids
 from toolledger.api.calls import types as calls
 from toolledger.api.calls.loaders import call_by_id
 from toolledger.api.findings.loaders import findings_by_body
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.enums import Vantage
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.scalars import id_text
 from toolledger.api.links import RequestLink, ToolCallLink
 from toolledger.api.requests import types as requests
@@ -33,13 +31,8 @@ class Finding:
     subject: str = column("Which body: input, result, prompt, reply, request or response.")
     vantage: Vantage = column("Where the body was seen. At the gateway, it was on its way to or from a provider.")
 
-    @derived("The finding's id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
-
-    @derived("When the body was seen.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    id = row_id("The finding's id.")
+    created_at = row_time("When the body was seen.")
 
     @derived("The id of `request`.")
     def request_id(self) -> strawberry.ID | None:

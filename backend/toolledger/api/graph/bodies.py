@@ -27,6 +27,5 @@ async def stored_json(context: Context, digest: bytes | None) -> JSON | None:
     if body is None:
         return None
     # Each mention counts, as rows and aliases can repeat one body any number of times.
-    context.budget.require_room(len(body))
-    context.budget.body_bytes += len(body)
+    context.budget.spend_bytes(len(body))
     return JSON(Raw(body))

@@ -13,14 +13,14 @@ MAX_BODY_MIB = 64
 MAX_SECONDS = 15
 
 
-class TooSlow(ToolledgerError):
+class OutOfTime(ToolledgerError):
     status = 504
 
 
 class Budget:
     def __init__(self) -> None:
         self.cost = 0
-        self.body_bytes = 0
+        self._body_bytes = 0
         self.deadline = asyncio.get_running_loop().time() + MAX_SECONDS
         self.exceeded: ToolledgerError | None = None
 
@@ -35,11 +35,15 @@ class Budget:
             )
 
     def require_room(self, size: int) -> None:
-        if self.body_bytes + size > MAX_BODY_MIB << 20:
+        if self._body_bytes + size > MAX_BODY_MIB << 20:
             self._stop(TooLarge(f"the bodies in one answer are limited to {MAX_BODY_MIB} MiB: ask for smaller pages"))
 
+    def spend_bytes(self, size: int) -> None:
+        self.require_room(size)
+        self._body_bytes += size
+
     def run_out_of_time(self) -> NoReturn:
-        self._stop(TooSlow(f"the query took more than {MAX_SECONDS} s: narrow it with a time range"))
+        self._stop(OutOfTime(f"the query took more than {MAX_SECONDS} s: narrow it with a time range"))
 
     def _stop(self, error: ToolledgerError) -> NoReturn:
         self.exceeded = self.exceeded or error

@@ -1,7 +1,6 @@
 """GraphQL over HTTP, with the statuses and media types that its specification asks for."""
 
 from typing import Any
-from urllib.parse import parse_qsl
 
 import msgspec
 from graphql import GraphQLError
@@ -87,7 +86,7 @@ async def _read_request(exchange: Exchange) -> _Request:
     if exchange.path.rstrip("/") != PATH:
         raise NotFound("no such route")
     if exchange.method == "GET":
-        pairs = parse_qsl(exchange.scope["query_string"].decode(errors="replace"))
+        pairs = exchange.query.items()
         fields = {name: jsondoc.loads(text) if name in ("variables", "extensions") else text for name, text in pairs}
     elif exchange.method != "POST":
         raise WrongMethod("GraphQL takes GET and POST", allowed=_METHODS)

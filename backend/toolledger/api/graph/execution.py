@@ -27,7 +27,7 @@ MAX_TOKENS = 2_000
 _SHORT_QUERY = 1_000
 _CODES = {400: "BAD_INPUT", 403: "FORBIDDEN", 404: "NOT_FOUND", 413: "LIMIT", 503: "UNAVAILABLE", 504: "LIMIT"}
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @lru_cache(maxsize=256)
@@ -67,5 +67,5 @@ class Schema(strawberry.Schema):
             if isinstance(cause, ToolledgerError):
                 error.extensions = {"code": _CODES.get(cause.status, "INTERNAL")}
             elif cause is not None and not isinstance(cause, GraphQLError):
-                logger.error("the GraphQL field %s failed", error.path, exc_info=cause)
+                log.error("the GraphQL field %s failed", error.path, exc_info=cause)
                 error.message, error.extensions = "internal error: see the server's log", {"code": "INTERNAL"}

@@ -1,11 +1,14 @@
 """Fields that are worked out only when asked for, at a fraction of the cost of a resolver."""
 
 from collections.abc import Callable
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 import strawberry
 from strawberry.types.field import StrawberryField
+
+from toolledger.ids import time_of
 
 
 class _Column(StrawberryField):
@@ -51,6 +54,22 @@ def column(description: str, name: str | None = None) -> Any:
 def derived(description: str) -> Callable[[Callable[[Any], Any]], Any]:
     """Decorates a method that takes no argument and needs no I/O."""
     return _Derived(description=description)
+
+
+def row_id(description: str) -> Any:
+    def read(self: Any) -> strawberry.ID:
+        return strawberry.ID(str(self.row.id))
+
+    return derived(description)(read)
+
+
+def row_time(description: str) -> Any:
+    """The time that the row's id holds."""
+
+    def read(self: Any) -> datetime:
+        return time_of(self.row.id)
+
+    return derived(description)(read)
 
 
 def optional(description: str) -> Any:

@@ -82,12 +82,10 @@ async def page(
     node: Callable[..., Node],
     first: int | None,
     after: str | None,
-    *,
-    oldest_first: bool = False,
 ) -> Connection[Node]:
     """One page of a select that has an `id` column, newest first."""
     size, last_seen, row_id = page_size(first), cursor_id(after), statement.selected_columns.id
     if last_seen is not None:
-        statement = statement.where(row_id > last_seen if oldest_first else row_id < last_seen)
-    rows = await context.rows(statement.order_by(row_id if oldest_first else row_id.desc()).limit(size + 1))
+        statement = statement.where(row_id < last_seen)
+    rows = await context.rows(statement.order_by(row_id.desc()).limit(size + 1))
     return connection(rows, size, node)

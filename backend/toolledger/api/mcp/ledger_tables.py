@@ -20,7 +20,7 @@ from toolledger.errors import BadInput, Forbidden
 from toolledger.ids import time_of
 from toolledger.jsondoc import Json
 from toolledger.principal import Principal, Role
-from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.calls import CallRow, kept_digest
 
 DEFAULT_ROWS = 20
 MAX_ROWS = 100
@@ -58,7 +58,7 @@ class Search(_Listing):
 
 
 def _uri(row: CallRow) -> str | None:
-    return ARTIFACT_URI_PREFIX + row.artifact_digest.hex() if row.artifact_digest and not row.body_missing else None
+    return ARTIFACT_URI_PREFIX + digest.hex() if (digest := kept_digest(row)) else None
 
 
 _WHICH: _Columns = {

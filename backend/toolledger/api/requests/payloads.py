@@ -40,8 +40,7 @@ class Payload:
             return await stored_json(context, self.digest)
         context.budget.spend(2 * STATEMENT_COST)
         size = min(self.size_bytes, context.services.config.governance.audit.payload_cap_bytes)
-        context.budget.require_room(size)
-        context.budget.body_bytes += size
+        context.budget.spend_bytes(size)
         async with context.services.database.transaction() as connection:
             body = await read_request_body(connection, self.row)
         return None if body is None else JSON(Raw(body))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import strawberry
-from sqlalchemy import ColumnElement, literal_column
+from sqlalchemy import ColumnElement
 from sqlmodel import col
 
 from toolledger.api.graph.budget import STATEMENT_COST
@@ -18,6 +18,7 @@ from toolledger.api.requests.loaders import request_by_id, select_requests
 from toolledger.api.requests.tool_schemas import GeminiRuleHit
 from toolledger.api.requests.types import AiRequest, request_or_none
 from toolledger.jsondoc import printable
+from toolledger.ledger.rollup.counts import REQUESTS
 from toolledger.store.tables.columns import same_text
 from toolledger.store.tables.requests import RequestRow
 from toolledger.wires.gemini_rules import Verdicts, check_tools
@@ -55,7 +56,7 @@ class RequestFilter(TimeRange):
         if self.conversation_id is not None:
             yield col(RequestRow.conversation_id) == parse_id(self.conversation_id, "conversationId")
         if self.failed_only:
-            yield col(RequestRow.status) != literal_column("'completed'")
+            yield REQUESTS["failed_requests"]
 
 
 async def _verdicts(info: Info, tools: JSON, provider: GeminiProvider) -> Verdicts:

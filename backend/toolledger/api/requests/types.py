@@ -1,17 +1,15 @@
 """A gateway request."""
 
 import asyncio
-from datetime import datetime
 
 import strawberry
 
-from toolledger import ids
 from toolledger.api.calls import types as calls
 from toolledger.api.calls.loaders import calls_by_request
 from toolledger.api.graph.bodies import body_by_digest
 from toolledger.api.graph.budget import STATEMENT_COST
 from toolledger.api.graph.context import Info
-from toolledger.api.graph.fields import column, derived
+from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.scalars import BigInt
 from toolledger.api.links import ToolCallLink
 from toolledger.api.requests.enums import RequestPurpose, RequestStatus
@@ -58,13 +56,8 @@ class AiRequest:
     first_byte_ms: float | None = column("From the request's arrival until the provider began to answer.")
     latency_ms: float = column("From the request's arrival until the end of the response.")
 
-    @derived("Also sent to the client, as the header x-toolledger-request-id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(str(self.row.id))
-
-    @derived("When it arrived.")
-    def created_at(self) -> datetime:
-        return ids.time_of(self.row.id)
+    id = row_id("Also sent to the client, as the header x-toolledger-request-id.")
+    created_at = row_time("When it arrived.")
 
     @derived("One user's session, or its thread where no session is known.")
     def conversation_id(self) -> strawberry.ID:
@@ -96,8 +89,7 @@ class AiRequest:
             return []
         size = len(offered or b"") + len(prepared or b"")
         context.budget.spend(STATEMENT_COST)
-        context.budget.require_room(size)
-        context.budget.body_bytes += size
+        context.budget.spend_bytes(size)
         return await asyncio.to_thread(pairs_of, row, offered, prepared)
 
 

@@ -15,7 +15,7 @@ from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.store.bodies import unpacked
 from toolledger.store.database import Connection
-from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.calls import CallRow, kept_digest
 
 INPUT_CHARACTERS = 16_000
 RESULT_CHARACTERS = 64_000
@@ -28,7 +28,7 @@ _HEADS = """
         WHERE (chunk.workspace, chunk.digest, number) = ($1, payload.digest, 0))) AS data
     FROM artifact_payloads AS payload WHERE workspace = $1 AND digest = ANY($2)"""
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def made_from(row: CallRow) -> bytes:
@@ -37,7 +37,7 @@ def made_from(row: CallRow) -> bytes:
 
 
 def _digests(row: CallRow) -> tuple[bytes | None, bytes | None]:
-    return row.input_digest, None if row.body_missing else row.artifact_digest
+    return row.input_digest, kept_digest(row)
 
 
 async def documents_of(connection: Connection, workspace: str, rows: Sequence[CallRow]) -> list[str]:
@@ -70,7 +70,7 @@ def _text(is_whole: bool, data: bytes, limit: int) -> str:
         try:
             return searchable_text(jsondoc.loads(data), limit)
         except BadInput:
-            logger.warning("a stored body is not JSON, and is searched as plain text")
+            log.warning("a stored body is not JSON, and is searched as plain text")
     return _ESCAPE.sub(" ", data.decode(errors="ignore")[:limit])
 
 

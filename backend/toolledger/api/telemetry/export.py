@@ -11,12 +11,12 @@ from sqlalchemy import text
 
 from toolledger.api.changes.feed import Place, places_behind, select_changes
 from toolledger.api.telemetry.receiver import Receiver
-from toolledger.api.telemetry.spans import request_of, result_digest, span_of
+from toolledger.api.telemetry.spans import request_of, span_of
 from toolledger.config.telemetry import TelemetrySettings
 from toolledger.ids import time_of
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Database
-from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.calls import CallRow, kept_digest
 from toolledger.store.tables.feed import SpanProgressRow
 
 BATCH = 100
@@ -98,7 +98,7 @@ class SpanExport:
         async with self._database.transaction() as connection:
             for workspace in {call.workspace for call in calls}:
                 own = [call for call in calls if call.workspace == workspace]
-                digests = [digest for call in own for digest in (call.input_digest, result_digest(call)) if digest]
+                digests = [digest for call in own for digest in (call.input_digest, kept_digest(call)) if digest]
                 small = await connection.fetch(_SMALL, workspace, digests, MAX_CONTENT_BYTES)
                 bodies[workspace] = await read_bodies(connection, workspace, [row["digest"] for row in small])
         return bodies

@@ -12,7 +12,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans, ScopeSpans, Sp
 
 from toolledger.hashing import hash_of
 from toolledger.ids import EPOCH, time_of
-from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.calls import CallRow, kept_digest
 
 MAX_LABEL_CHARACTERS = 256
 
@@ -48,7 +48,7 @@ def span_of(call: CallRow, bodies: Mapping[bytes, bytes]) -> Span:
         "toolledger.verdict": call.verdict,
         "toolledger.policy": call.policy,
     }
-    content = {"gen_ai.tool.call.arguments": call.input_digest, "gen_ai.tool.call.result": result_digest(call)}
+    content = {"gen_ai.tool.call.arguments": call.input_digest, "gen_ai.tool.call.result": kept_digest(call)}
     attributes = _attributes(
         {name: label[:MAX_LABEL_CHARACTERS] for name, label in labels.items() if label}
         | {
@@ -71,10 +71,6 @@ def span_of(call: CallRow, bodies: Mapping[bytes, bytes]) -> Span:
         attributes=[*attributes, KeyValue(key="toolledger.secret_count", value=AnyValue(int_value=call.secret_count))],
         status=Status(code=Status.STATUS_CODE_ERROR) if error else None,
     )
-
-
-def result_digest(call: CallRow) -> bytes | None:
-    return None if call.body_missing else call.artifact_digest
 
 
 def _trace_id(call: CallRow) -> bytes:

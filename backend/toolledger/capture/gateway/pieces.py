@@ -29,7 +29,7 @@ REMEMBERED_BODY_BYTES = 32 * 1024 * 1024
 
 _QUOTED_FILE = "# AGENTS.md instructions"
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Piece(Struct, frozen=True, gc=False):
@@ -119,7 +119,7 @@ class Pieces:
         try:
             kept, body, findings = self._ledger.screen.keep(value)
         except ScanFailed as error:
-            logger.error("a part of a request was refused: %s", error)
+            log.error("a part of a request was refused: %s", error)
             return Piece(None, **outline), None
         if kept is not value:
             message = _message_in(wire, source.kind, kept)

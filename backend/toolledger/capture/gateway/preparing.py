@@ -12,7 +12,7 @@ from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.pieces import media_bytes
 from toolledger.capture.gateway.prices import Prices
-from toolledger.capture.gateway.transcript import Transcript, excerpt_of
+from toolledger.capture.gateway.transcript import Transcript, ends_of
 from toolledger.capture.gateway.upstream import Outgoing
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import member, string
@@ -34,7 +34,7 @@ _TOKEN_COLUMNS = tuple(f"{kind}_tokens" for kind in _TOKEN_KINDS)
 _tokens_of = attrgetter(*_TOKEN_KINDS)
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -148,14 +148,14 @@ class Preparer:
         try:
             document, body, findings = self._ledger.screen.keep(response.document)
         except ScanFailed as error:
-            logger.error("a response was refused: %s", error)
+            log.error("a response was refused: %s", error)
             row["response_missing"] = Missing.SCAN_FAILED
             return [], []
         if response_id := string(document, "id", "responseId"):
             row["response_id"] = jsondoc.printable(response_id)
         size = len(body.data) if response.was_assembled else response.size - media_bytes(response.size, body)
         if size > self._cap:
-            row["response_missing"], body = Missing.TOO_LARGE, excerpt_of(body.data)
+            row["response_missing"], body = Missing.TOO_LARGE, ends_of(body.data)
         row["response_digest"] = body.digest
         return [body], list(findings)
 

@@ -136,7 +136,7 @@ class Transcript:
             Raw(bodies[name].data) if name in bodies else None for name in ("system_digest", "tools_digest")
         )
         settings = jsondoc.loads(bodies["request_digest"].data)
-        return excerpt_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, messages)))
+        return ends_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, messages)))
 
     def _reaching(self, indexes: range) -> Iterator[int]:
         size = 0
@@ -146,7 +146,7 @@ class Transcript:
                 return
 
 
-def excerpt_of(scanned: bytes) -> Body:
+def ends_of(scanned: bytes) -> Body:
     head, tail = scanned[:_HALF], scanned[max(len(scanned) - _HALF, _HALF) :]
     return Body.of(jsondoc.canonical({"head": head.decode(errors="ignore"), "tail": tail.decode(errors="ignore")}))
 

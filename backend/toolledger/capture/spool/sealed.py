@@ -23,7 +23,7 @@ class _Envelope(msgspec.Struct):
 
 
 def _key(services: Services) -> PrivateKey:
-    return PrivateKey(services.secret("spool"))
+    return PrivateKey(services.auth.secret("spool"))
 
 
 def public_key(services: Services) -> str:

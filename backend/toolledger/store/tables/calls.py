@@ -167,3 +167,8 @@ class StaleRangeRow(SQLModel, table=True):
     conversation_id: UUID | None
     first_id: UUID
     last_id: UUID
+
+
+def kept_digest(call: CallRow) -> bytes | None:
+    """The digest of its artifact, while the body is kept. It is no property, as readers have plain rows."""
+    return None if call.body_missing else call.artifact_digest
