@@ -10,7 +10,9 @@ from tests.faults import faulty_server
 from tests.faults.audit import audit, calls_in
 from tests.faults.load import Load, Upstream, hook
 from tests.faults.sockets import answer_on, begin_post, memory_of
+from tests.support import streams
 from tests.support.processes import eventually
+from tests.support.provider import Provider
 from toolledger.web.room import LARGE_BYTES, LARGE_ROOM_BYTES, ORDINARY_ROOM_BYTES
 
 UPLOAD_BYTES = 60 * 2**20
@@ -61,6 +63,27 @@ def test_of_many_large_uploads_as_many_as_fit_are_recorded_and_the_rest_are_turn
     assert memory.grown_mib < 3 * LARGE_ROOM_BYTES >> 20
     assert len(calls_in(server, "default")) == len(taken)
     audit(server, load, at_once=True)
+
+
+def test_responses_that_are_held_share_the_room_with_requests(new_server):
+    answer = json.dumps(streams.anthropic_whole("Hi.")).encode().ljust(2 * LARGE_BYTES)
+    config = '[providers.anthropic]\nbase_url = "{}"\napi_key_env = "MOCK_KEY"\n'.format
+    with Provider() as provider, new_server(config(provider.url)) as server, ExitStack() as clients:
+        headers = server.headers()
+        provider.answer(answer)
+        provider.answer(answer)
+        while offer(server, clients, headers, ROUTES[0], UPLOAD_BYTES):
+            pass
+
+        def ask():
+            return server.http.post("/v1/messages", json=streams.anthropic_history(), headers=headers)
+
+        refused = ask()
+        clients.close()
+        eventually(lambda: offer(server, clients, headers, ROUTES[0], UPLOAD_BYTES))
+
+        assert (refused.status_code, "retry-after" in refused.headers) == (503, True)
+        assert ask().content == answer
 
 
 def test_ordinary_requests_are_bounded_too_and_clients_that_hang_up_give_their_room_back(server):

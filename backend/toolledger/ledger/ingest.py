@@ -52,7 +52,7 @@ class Ledger:
 
     @property
     def available(self) -> bool:
-        return self._writer.refusal is None
+        return self._writer.refusal is None and not self._writer.found_disk_full
 
     def require_available(self) -> None:
         """Raise Unavailable, with the cause, while nothing can be recorded."""

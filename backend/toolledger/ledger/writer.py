@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,7 @@ BATCH_SECONDS = 8
 What is tried again gets twice as long each time, or one very large entry would stop all recording for good.
 """
 RECONNECT_SECONDS = 0.25
+FULL_DISK_SECONDS = 30
 
 # Every statement is a few index probes. With these, a plan made while the tables were empty stays right.
 _SESSION = {
@@ -66,12 +68,17 @@ class Writer:
         self._wake = asyncio.Event()
         self._stopping = False
         self._patience = BATCH_SECONDS
-        self._recent_batch = 0.0
+        self._recent_batch = self._full_until = 0.0
 
     @property
     def is_busy(self) -> bool:
         """Its batches have lately held several entries."""
         return self._recent_batch > 2
+
+    @property
+    def found_disk_full(self) -> bool:
+        """Lately, with no commit since. Only a write can tell whether there is room again, so entries are taken."""
+        return time.monotonic() < self._full_until
 
     @property
     def refusal(self) -> Unavailable | None:
@@ -165,6 +172,7 @@ class Writer:
             outcome = ToolledgerError(f"the report could not be recorded: {type(error).__name__}")
             outcome.__cause__ = error
         else:
+            self._full_until = 0.0
             for workspace in {waiting.entry.principal.workspace for waiting in batch}:
                 self._on_commit(workspace)
         for waiting in batch:
@@ -195,6 +203,8 @@ class Writer:
         if not self._outage:
             log.warning("recording has stopped: %s", outage)
         self._outage = outage
+        if isinstance(outage.__cause__, asyncpg.DiskFullError):
+            self._full_until = time.monotonic() + FULL_DISK_SECONDS
         if self._connection:
             self._connection.terminate()
         for waiting in self._queue:

@@ -178,11 +178,13 @@ def test_a_client_that_hangs_up_leaves_a_true_record_and_closes_the_provider(pro
     assert calls_of(request) == [("c1", {"city": "東京🙂"}, False), ("c2", '{"path":"/sr', True)]
 
 
-def test_a_client_that_gives_up_before_any_answer_is_recorded_too(provider, user):
+@pytest.mark.parametrize("padding", [0, 70_000, 1_000_000])
+def test_a_client_that_gives_up_before_any_answer_is_recorded_too(provider, user, padding):
     provider.stream(HANG, status=None)
+    body = s.anthropic_history() | {"system": "word " * (padding // 5)}
 
     with pytest.raises(httpx.ReadTimeout):
-        user.server.http.post("/v1/messages", json=s.anthropic_history(), headers={"x-api-key": user.token}, timeout=1)
+        user.server.http.post("/v1/messages", json=body, headers={"x-api-key": user.token}, timeout=1)
 
     assert provider.received[0].closed.wait(20)
     assert eventually(lambda: user.requests("status httpStatus")) == [{"status": "INTERRUPTED", "httpStatus": None}]

@@ -1,0 +1,42 @@
+"""What a scanner remembers as clean never changes what it finds."""
+
+import secrets
+
+from toolledger.scanning import MARKER, Scanner, ScanSettings
+from toolledger.scanning.cleared import MAX_CLEARED_BYTES, Cleared
+from toolledger.scanning.findings import MAX_FINDINGS
+
+
+def test_a_string_that_was_clean_under_one_name_is_a_secret_under_another(scanner):
+    word = secrets.token_hex(16)
+
+    assert scanner.scan({"id": word, "text": word}).findings == ()
+    assert scanner.scan({"password": word}).value == {"password": MARKER}
+
+
+def test_clearing_ahead_leaves_secrets_and_findings_as_they_are(scanner, rule_cache):
+    value = {"rows": ["plain", {"password": secrets.token_hex(16)}, "write to dev-1@example.com", "also plain"]}
+    fresh = Scanner(ScanSettings(), fingerprint_key=b"first key", cache_dir=rule_cache)
+
+    scanner.clear(value)
+
+    assert scanner.scan(value) == scanner.scan(value) == fresh.scan(value)
+    assert [finding.scanner for finding in scanner.scan(value).findings] == ["secret", "pii_email"]
+
+
+def test_text_that_a_full_list_of_findings_passed_over_is_not_taken_for_clean(scanner):
+    texts = [f"dev-{number}@example.com {'word ' * 200}" for number in range(5 * MAX_FINDINGS)]
+
+    assert len(scanner.scan(texts).findings) == MAX_FINDINGS
+    assert [finding.rule for finding in scanner.scan([texts[-1]]).findings] == ["email"]
+
+
+def test_the_memory_starts_anew_when_it_is_full():
+    cleared, size = Cleared(), MAX_CLEARED_BYTES // 10
+
+    held = []
+    for number in range(25):
+        cleared.add([("", str(number).ljust(size))])
+        held.append(len(cleared.pieces))
+
+    assert (max(held), min(held[1:])) == (9, 0)
