@@ -38,8 +38,10 @@ class Transport:
         url = URL(request.root + request.target, encoded=True)
         idle_seconds = LOCAL_IDLE_SECONDS if url.host in LOCAL_HOSTS else IDLE_SECONDS
         if idle_seconds not in self._pools:
+            from toolledger.capture.connections import Connector
+
             self._pools[idle_seconds] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=idle_seconds),
+                connector=Connector(idle_seconds),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 skip_auto_headers=("user-agent", "content-type", "accept"),
                 max_field_size=MAX_HEADER_BYTES,
