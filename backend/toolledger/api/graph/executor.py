@@ -35,6 +35,12 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
     def _plans(self) -> dict[int, _Plan]:
         return {}
 
+    def build_per_event_executor(self, payload: Any) -> Any:
+        """Each event's selections are new, so a memory of them that all events shared would grow without end."""
+        executor = super().build_per_event_executor(payload)
+        executor._relevant_sub_fields = {}
+        return executor
+
     def execute_fields(
         self, parent_type: Any, source_value: Any, path: Any, grouped_field_set: Any, position_context: Any
     ) -> Any:
