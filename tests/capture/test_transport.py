@@ -64,3 +64,28 @@ def test_a_response_is_read_whole_though_its_connection_closed_first(fetch, resp
 def test_a_response_that_was_cut_is_still_a_failure(fetch):
     with pytest.raises(UpstreamFailed, match="broke off"):
         fetch(SIZED[:-100])
+
+
+async def test_a_malformed_chunk_fails_at_once_after_what_came_before_it():
+    has_read = asyncio.Event()
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n2\r\nok\r\n")
+        await has_read.wait()
+        writer.write(b"not a size\r\n")
+        await reader.read()
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server, Transport() as transport:
+        root = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        request = UpstreamRequest(
+            title="it", method="GET", root=root, target="/", headers=[], secrets=[], proxy=None, timeout_seconds=10
+        )
+        incoming = await transport.send(request)
+        assert await incoming.next_chunk() == b"ok"
+        has_read.set()
+
+        with pytest.raises(UpstreamFailed, match="broke off"):
+            await incoming.next_chunk()
+        incoming.release()

@@ -24,6 +24,12 @@ class _PatientHandler(ResponseHandler):
         else:
             super().connection_lost(exc)
 
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        # aiohttp tells of a malformed chunk only whoever waits for a head, and leaves the body's reader waiting.
+        if self._exception and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(self._exception)
+
     def resume_reading(self, resume_parser: bool = True) -> None:
         super().resume_reading(resume_parser)
         if self._close_when_read and not self._reading_paused:

@@ -1,9 +1,11 @@
 """The pieces in which a scan found nothing. Keys and names recur, and the gateway sees most text twice."""
 
+from itertools import chain
+
 from toolledger.scanning.views import Piece
 
 MAX_CLEARED_BYTES = 4 * 1024 * 1024
-_ENTRY_BYTES = 200
+_ENTRY_BYTES = 100
 
 
 class Cleared:
@@ -14,7 +16,7 @@ class Cleared:
         self._size = 0
 
     def add(self, pieces: list[Piece]) -> None:
-        self._size += sum([len(text) for _, text in pieces]) + _ENTRY_BYTES * len(pieces)
+        self._size += sum(map(str.__sizeof__, chain.from_iterable(pieces))) + _ENTRY_BYTES * len(pieces)
         if self._size > MAX_CLEARED_BYTES:
             self.pieces, self._size = set(), 0
         else:

@@ -9,6 +9,7 @@ MAX_COST = 100_000
 STATEMENT_COST = 400
 RESOLVER_COST = 5
 """For a field that is looked up, or leads to one. A plain value costs 1."""
+ERROR_COST = 20
 MAX_BODY_MIB = 64
 MAX_SECONDS = 15
 

@@ -8,7 +8,7 @@ from graphql import GraphQLObjectType, get_nullable_type, is_leaf_type, located_
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 
-from toolledger.api.graph.budget import RESOLVER_COST
+from toolledger.api.graph.budget import ERROR_COST, RESOLVER_COST
 from toolledger.api.graph.fields import reader_of
 
 _Function = Callable[[Any], Any]
@@ -90,6 +90,7 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
         """A spent budget ends the whole operation, with one error rather than one for each field that is left."""
         if self.context_value.budget.exceeded:
             raise located_error(raw_error, [field_details_list[0].node], path.as_list())
+        self.context_value.budget.cost += ERROR_COST  # the next field finds it spent
         super().handle_field_error(raw_error, return_type, field_details_list, path)
 
 
