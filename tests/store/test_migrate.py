@@ -73,3 +73,16 @@ asyncio.run(migrate(Database(sys.argv[1])))
 print("alembic" in sys.modules)"""
 
     assert subprocess.check_output([sys.executable, "-c", script, database_url], text=True) == "False\n"
+
+
+async def test_each_indexed_start_of_a_text_has_statistics(database):
+    """The planner takes none from a partial index, and without them may walk a whole list to find one row."""
+    async with database.transaction() as connection:
+        indexed = await connection.fetch(
+            """SELECT indrelid, pg_get_expr(indexprs, indrelid) FROM pg_index
+               WHERE pg_get_expr(indexprs, indrelid) LIKE '"left"(%'"""
+        )
+        known = await connection.fetch("SELECT stxrelid, pg_get_expr(stxexprs, stxrelid) FROM pg_statistic_ext")
+
+    assert len(indexed) > 5
+    assert set(map(tuple, indexed)) <= set(map(tuple, known))

@@ -28,10 +28,10 @@ class CallRow(SQLModel, table=True):
 
     __tablename__ = _CALLS
     __table_args__ = (
-        *(list_index(_CALLS, name, unbounded=True) for name in ("session_id", "tool", "server", "skill", "agent_id")),
+        *(list_index(_CALLS, name, "user_name", unbounded=True) for name in ("tool", "server", "skill")),
+        *(list_index(_CALLS, name, unbounded=True) for name in ("session_id", "agent_id", "spawned_agent_id")),
         *(list_index(_CALLS, name) for name in ("user_name", "client", "state", "conversation_id", "parent_id")),
         *(list_index(_CALLS, name) for name in ("request_id", "artifact_source", "artifact_digest", "change")),
-        list_index(_CALLS, "spawned_agent_id", unbounded=True),
         list_index(_CALLS, "artifact_kind"),
         list_index(_CALLS, "artifact_type", where="artifact_type <> 'tool_result'"),
         list_index(_CALLS, "verdict", where="verdict <> 'allow'"),

@@ -37,15 +37,16 @@ def indexed_part(column: str) -> TextClause:
 
 
 def list_index(
-    table: str, column: str, *, unbounded: bool = False, where: str | None = None, name: str | None = None
+    table: str, column: str, *also: str, unbounded: bool = False, where: str | None = None, name: str | None = None
 ) -> Index:
     """Serves a newest-first list that is filtered on `column`.
 
+    Filters on the columns in `also` are then checked in the index, without a read of each row that fails them.
     It is always partial, which hides it from look-ups by id: on a young table the planner would pick it for those.
     """
     key = indexed_part(column) if unbounded else column
     predicate = text(where or f"{column} IS NOT NULL")
-    return Index(f"{table}_{name or f'by_{column}'}", "workspace", key, "id", postgresql_where=predicate)
+    return Index(f"{table}_{name or f'by_{column}'}", "workspace", key, "id", *also, postgresql_where=predicate)
 
 
 def subset_index(table: str, name: str, where: str) -> Index:

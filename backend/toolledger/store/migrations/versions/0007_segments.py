@@ -1,4 +1,4 @@
-"""The search index in segments, and conversations by model in the order of their list."""
+"""For large stores: the search index in segments, and better indexes and statistics for some lists."""
 
 from alembic import op
 
@@ -31,6 +31,14 @@ STATEMENTS = (
     """CREATE INDEX conversation_facts_by_model ON conversation_facts (workspace, "left"(model, 200), last_at, id)
        WHERE last_at IS NOT NULL""",
     'CREATE STATISTICS conversation_facts_model ON ("left"(model, 200)) FROM conversation_facts',
+    'CREATE STATISTICS conversation_facts_session_id ON ("left"(session_id, 200)) FROM conversation_facts',
+    'CREATE STATISTICS tool_calls_spawned_agent_id ON ("left"(spawned_agent_id, 200)) FROM tool_calls',
+    "DROP INDEX tool_calls_by_tool, tool_calls_by_server, tool_calls_by_skill",
+    *(
+        f"""CREATE INDEX tool_calls_by_{name} ON tool_calls (workspace, "left"({name}, 200), id, user_name)
+            WHERE {name} IS NOT NULL"""
+        for name in ("tool", "server", "skill")
+    ),
 )
 
 
