@@ -53,7 +53,7 @@ async def record_hook(
 
     def read() -> HookEvent:
         delivery = nonce or hashlib.sha256(payload).digest()
-        value, servers = jsondoc.loads(payload), services.server_names.current()
+        value, servers = jsondoc.loads(payload), services.server_names
         event = read_hook(client, value, event_header=event_header, at=at, delivery=delivery, servers=servers)
         event.delivery = nonce or event.delivery
         return event

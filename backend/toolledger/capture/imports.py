@@ -44,7 +44,7 @@ def _read(services: Services, body: bytes) -> tuple[list[Retold], list[tuple[int
     if len(lines) > MAX_BATCH_ENTRIES:
         raise TooLarge(f"a batch holds at most {MAX_BATCH_ENTRIES} entries")
     told, refused = [], []
-    now, servers = datetime.now(UTC), services.server_names.current()
+    now, servers = datetime.now(UTC), list(services.server_names)
     for place, line in enumerate(lines):
         try:
             entry = Entry.decoded(line)

@@ -1,6 +1,6 @@
 """What each AI client sends, turned into the ledger's vocabulary. A new client is one file and one line in CLIENTS."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from toolledger.clients import claude_code, codex, gemini_cli, opencode, pi
@@ -54,7 +54,7 @@ def read_hook(
     event_header: str | None,
     at: datetime,
     delivery: bytes,
-    servers: Collection[str] = (),
+    servers: Iterable[str] = (),
 ) -> HookEvent:
     """Read one hook payload. `servers` are known MCP server names, which help to split tool names."""
     reader = client_named(client).read_hook
@@ -64,7 +64,7 @@ def read_hook(
 
 
 def wire_tool(
-    client: str | None, name: str, input: Json, *, namespace: str | None = None, servers: Collection[str] = ()
+    client: str | None, name: str, input: Json, *, namespace: str | None = None, servers: Iterable[str] = ()
 ) -> Tool:
     """The tool that a model means by this name."""
     if namespace and namespace.startswith("mcp__"):

@@ -1,7 +1,7 @@
 """What toolledger needs to know about a client, and the values that pass in and out."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
@@ -37,7 +37,7 @@ class Hook:
     event_header: str | None
     at: datetime
     delivery: bytes
-    servers: Collection[str]
+    servers: Iterable[str]
 
     def event_name(self, *path: str) -> str:
         """The name at `path` in the payload, or else in the header."""
@@ -101,7 +101,7 @@ class Client:
     product: re.Pattern[str]
     """Matches the start of its `user-agent` and of its MCP client name."""
     read_hook: Callable[[Hook], HookEvent]
-    tool: Callable[[str, Json, Collection[str]], Tool]
+    tool: Callable[[str, Json, Iterable[str]], Tool]
     """From the name and input that its model uses, and the known MCP servers."""
     deny: Callable[[str], Json] = plain_denial
     """The body that stops a call, given the reason."""

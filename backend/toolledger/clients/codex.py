@@ -1,7 +1,7 @@
 """Codex."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from toolledger.clients import lifecycle
 from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
@@ -22,7 +22,7 @@ _EXIT_CODE = re.compile(r"Exit code: (-?\d+)\nWall time: ")
 _INNER_CALL_PREFIX = "exec-"
 
 
-def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
+def _tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
     """Hooks call every shell tool `Bash`, and give it and a patch as `{command}` alone."""
     if name in _SHELL_COMMAND_FIELD and (command := member(input, _SHELL_COMMAND_FIELD[name])):
         return Tool(name, input, alias=Tool("Bash", {"command": command}))

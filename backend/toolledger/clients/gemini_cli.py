@@ -1,7 +1,7 @@
 """Gemini CLI. Its hooks carry no call id."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from toolledger.clients.client import Client, Hook
 from toolledger.clients.naming import server_tool
@@ -34,7 +34,7 @@ def without_additions(tool: Tool) -> Tool:
     return Tool(tool.name, tool.input, tool.server, Tool(tool.name, without(tool.input, _SCHEDULING_HINT), tool.server))
 
 
-def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
+def _tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
     served = server_tool(name.removeprefix("mcp_"), input, "_", servers) if name.startswith("mcp_") else None
     return without_additions(served or Tool(name, input))
 

@@ -1,7 +1,7 @@
 """Splitting the names that clients give MCP tools into server and tool."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from toolledger.jsondoc import Json
 from toolledger.sightings import Tool
@@ -14,7 +14,7 @@ def _folded(name: str) -> str:
     return _PUNCTUATION.sub("_", name).lower()
 
 
-def known_server_tool(name: str, input: Json, separator: str, servers: Collection[str]) -> Tool | None:
+def known_server_tool(name: str, input: Json, separator: str, servers: Iterable[str]) -> Tool | None:
     """Split `server + separator + tool` at the longest known server that fits."""
     for server in sorted(servers, key=len, reverse=True):
         end = len(server) + len(separator)
@@ -23,7 +23,7 @@ def known_server_tool(name: str, input: Json, separator: str, servers: Collectio
     return None
 
 
-def server_tool(name: str, input: Json, separator: str, servers: Collection[str]) -> Tool | None:
+def server_tool(name: str, input: Json, separator: str, servers: Iterable[str]) -> Tool | None:
     """Split a name that is known to be an MCP tool's: at a known server, or else at the first separator."""
     server, _, tool = name.partition(separator)
     return known_server_tool(name, input, separator, servers) or (
@@ -31,7 +31,7 @@ def server_tool(name: str, input: Json, separator: str, servers: Collection[str]
     )
 
 
-def prefixed_tool(name: str, input: Json, servers: Collection[str]) -> Tool:
+def prefixed_tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
     """Read the commonest spelling, `mcp__server__tool`. Any other name is a builtin's."""
     is_mcp = name.startswith("mcp__")
     return (server_tool(name.removeprefix("mcp__"), input, "__", servers) if is_mcp else None) or Tool(name, input)

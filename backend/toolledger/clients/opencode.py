@@ -1,7 +1,7 @@
 """OpenCode, as reported by a plugin that posts each callback's arguments."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from toolledger.clients.client import Client, Headers, Hook, WireSession
 from toolledger.clients.fields import milliseconds
@@ -24,7 +24,7 @@ _STAND_IN_FOR_UNKNOWN_TOOLS = "invalid"
 _REFUSALS = ("The user rejected permission", "The user has specified a rule which prevents")
 
 
-def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
+def _tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
     return known_server_tool(name, input, "_", servers) or Tool(name, input)
 
 

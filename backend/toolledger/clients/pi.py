@@ -1,7 +1,7 @@
 """Pi, as reported by an extension that posts each event with its session."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from toolledger.clients.client import Client, Hook
 from toolledger.clients.naming import prefixed_tool
@@ -23,7 +23,7 @@ _STOPPED = re.compile(r"(Command|Operation) aborted|Command timed out after [\d.
 _SKILL_FILE = re.compile(r"[/\\]([\w.-]{1,64})[/\\]SKILL\.md\Z")
 
 
-def _tool(name: str, input: Json, servers: Collection[str]) -> Tool:
+def _tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
     return Tool(name, input, runs_script=True) if name == "codemode" else prefixed_tool(name, input, servers)
 
 

@@ -4,7 +4,7 @@ Only someone who may write there can make the server call an address; no token c
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,15 +30,18 @@ def added_server(data_dir: Path, name: str) -> McpServer | None:
 
 
 class ServerNames:
-    """The names of the configured and the added servers, at which clients' tool names are split."""
+    """The names of the configured and the added servers, at which clients' tool names are split.
+
+    The directory is looked at only when they are read, which a builtin tool's name seldom needs.
+    """
 
     def __init__(self, configured: Collection[str], data_dir: Path) -> None:
         self._configured, self._directory = configured, data_dir / _DIRECTORY
         self._names, self._changed_at = configured, 0
 
-    def current(self) -> Collection[str]:
+    def __iter__(self) -> Iterator[str]:
         with suppress(FileNotFoundError):
             if (changed_at := self._directory.stat().st_mtime_ns) != self._changed_at:
                 added = (path.stem for path in self._directory.glob("*.url"))
                 self._names, self._changed_at = [*self._configured, *added], changed_at
-        return self._names
+        return iter(self._names)

@@ -1,7 +1,7 @@
 """What is read from a transcript and sent to the server."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
@@ -57,7 +57,7 @@ class Entry(msgspec.Struct, kw_only=True):
         except (msgspec.ValidationError, UnicodeError) as error:
             raise BadInput(f"not a transcript entry: {error}") from None
 
-    def event(self, now: datetime, servers: Collection[str] = ()) -> HookEvent:
+    def event(self, now: datetime, servers: Iterable[str] = ()) -> HookEvent:
         """`servers` are known MCP server names. A time in the future is taken as `now`."""
         at = datetime.fromtimestamp(min(self.at, now.timestamp()), UTC)
         delivery = hash_of("transcript", self.client, self.key)

@@ -37,7 +37,7 @@ class Recorder:
         """Return once the request is committed. In an outage this raises, and the request is written afterwards."""
         asked, response, ended_at = transcript.asked, ending.response, datetime.now(UTC)
         user = (asked.principal.workspace, asked.principal.user)
-        witness = Witness(asked, thread or await self._thread(transcript), self._services.server_names.current())
+        witness = Witness(asked, thread or await self._thread(transcript), self._services.server_names)
         request = await self._preparer.prepare(transcript, ending, witness.thread, ended_at)
 
         # An older result came with an earlier request, so it is sent again only if this process has not seen to that.

@@ -1,6 +1,6 @@
 """What one request and its response tell the ledger about tool calls."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -22,7 +22,7 @@ _OUTCOMES = {True: Outcome.FAILED, False: Outcome.SUCCEEDED, None: Outcome.UNKNO
 class Witness(Struct, frozen=True):
     asked: Asked
     thread: str
-    servers: Collection[str]
+    servers: Iterable[str]
 
     def history(self, answer: Answer) -> Sighting:
         """Its delivery is the same in every request that repeats the result."""
