@@ -1,6 +1,6 @@
 """What each AI client sends, turned into the ledger's vocabulary. A new client is one file and one line in CLIENTS."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 
 from toolledger.clients import claude_code, codex, gemini_cli, opencode, pi

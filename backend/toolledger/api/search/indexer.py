@@ -13,7 +13,7 @@ from toolledger.store.tables.search import SearchProgressRow
 from toolledger.web.feature import Job
 
 BATCH = 200
-PAUSE_SECONDS = 1
+PAUSE_SECONDS = 0.25
 SEGMENT_DOCUMENTS = 100_000
 
 _BUSY_SHARE = 0.6
