@@ -40,14 +40,15 @@ async def search_calls(context: Context, search: Search, conditions: Conditions,
     calls = select_calls(context.workspace)
     # Read before the index is, so that a call which is indexed meanwhile is in one or the other.
     unindexed = await unindexed_calls(context, MAX_UNINDEXED)
-    indexed = await _search_index(context, search, conditions, limit + len(unindexed))
+    is_current = [~among(col(CallRow.id), list(unindexed))] if unindexed else []
+    indexed = await _search_index(context, search, [*conditions, *is_current], limit)
     wanted = {*indexed, *unindexed}
     if not wanted:
         return []
     newest = calls.where(among(col(CallRow.id), list(wanted)), *conditions).order_by(col(CallRow.id).desc())
     rows = await context.rows(newest)
     matching = await keep_matching(context, search, [row for row in rows if row.id in unindexed], limit)
-    matched = {*indexed} - unindexed | {row.id for row in matching}
+    matched = {*indexed, *(row.id for row in matching)}
     return [row for row in rows if row.id in matched][:limit]
 
 

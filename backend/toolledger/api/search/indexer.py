@@ -16,6 +16,8 @@ BATCH = 200
 PAUSE_SECONDS = 0.25
 SEGMENT_DOCUMENTS = 100_000
 
+_TRICKLE = 50
+"""So few are indexed without a rest, or busy readers alone would keep the index behind, and their searches slow."""
 _BUSY_SHARE = 0.6
 _LONGEST_REST = 19
 
@@ -60,7 +62,7 @@ async def _index_batch(database: Database, workspace: str, after: Place) -> bool
         return False
     async with database.transaction() as connection:
         others_wrote = await _write(connection, workspace, changes)
-    if others_wrote:
+    if others_wrote and len(changes) > _TRICKLE:
         await _give_way(time.monotonic() - started)
     return len(changes) == BATCH
 
