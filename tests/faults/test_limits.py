@@ -217,7 +217,8 @@ def test_an_answers_cost(post):
         fields = " ".join(f"f{n}: tool" for n in range(count))
         return post("/graphql", {"query": f"{{ toolCalls(first: {rows}) {{ nodes {{ {fields} }} }} }}"}, "admin").json()
 
-    most = (budget.MAX_COST - budget.STATEMENT_COST - 2) // rows
+    # Each field of the query is paid for once more, when its answer is planned.
+    most = (budget.MAX_COST - budget.STATEMENT_COST - 4 * budget.RESOLVER_COST) // (rows + budget.RESOLVER_COST)
     assert len(with_fields(most)["data"]["toolCalls"]["nodes"]) == rows
     assert "costs more than" in with_fields(most + 1)["errors"][0]["message"]
 

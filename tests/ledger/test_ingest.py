@@ -199,6 +199,8 @@ async def test_a_repeated_event_is_kept_once_only_where_it_can_be_told(ledger, p
 
 async def test_a_call_keeps_its_row_when_the_scanner_fails(open_ledger, scanner, principal, stored):
     class Failing:
+        clear = scanner.clear
+
         def scan(self, value):
             if "poison" in json.dumps(value):
                 raise ScanFailed("the scanner failed")

@@ -51,6 +51,6 @@ def test_clean_strings_remembered(more, remembered):
     cleared = Cleared()
 
     cleared.add([("", "a")])
-    cleared.add([("", "b" * (MAX_CLEARED_BYTES - 2 * _ENTRY_BYTES - len("a") + more))])
+    cleared.add([("", "b" * (MAX_CLEARED_BYTES - 2 * _ENTRY_BYTES - 4 * "".__sizeof__() - len("a") + more))])
 
     assert len(cleared.pieces) == remembered
