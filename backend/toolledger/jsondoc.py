@@ -47,20 +47,6 @@ def loads(data: bytes | str | msgspec.Raw) -> Json:
     return loads_kept(data)
 
 
-def loads_each(documents: list[bytes]) -> list[Json]:
-    """Like `loads` for each of many, most of them short, with None in the place of an error."""
-    values = []
-    for data in documents:
-        try:
-            try:
-                values.append(_decode(data) if len(data) <= 2 * MAX_DEPTH else loads(data))
-            except (ValueError, ArithmeticError):
-                values.append(loads(data))
-        except BadInput:
-            values.append(None)
-    return values
-
-
 def loads_kept(data: bytes | str | msgspec.Raw) -> Json:
     """For a stored body, which may hold any number of values if it was read in slices."""
     try:

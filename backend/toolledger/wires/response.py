@@ -97,9 +97,10 @@ class ResponseReader:
         assembly = self._assembly
         events = data_in(block)
         self._events += len(events)
-        for data, event in zip(events, jsondoc.loads_each(events), strict=True):
+        for data in events:
             if assembly.has_ended:
                 return
+            event = parsed(data)
             if type(event) is dict:
                 assembly.take(event, at)
             elif data.strip() == _DONE:

@@ -65,18 +65,12 @@ class Pieces:
         self, wire: Wire, sources: Sequence[Source], hashes: Sequence[bytes], fresh: dict[bytes, Body]
     ) -> list[Piece]:
         """The piece for each source. The bodies of those that had to be scanned are added to `fresh`."""
-        known, pieces, unknown = self._pieces.get, list[Any](), {}
-        for source, digest in zip(sources, hashes, strict=True):
-            pieces.append(piece := known(key := (wire.name, source.kind, digest)))
-            if piece is None:
-                unknown[len(pieces) - 1] = key
-        if unknown:
-            distinct = {key: sources[index] for index, key in unknown.items()}
-            scanned = dict(zip(distinct, await self._scan_all(wire, list(distinct.values()), fresh), strict=True))
-            self._pieces.update([(key, piece) for key, piece in scanned.items() if piece.digest])
-            for index, key in unknown.items():
-                pieces[index] = scanned[key]
-        return pieces
+        keys = [(wire.name, source.kind, digest) for source, digest in zip(sources, hashes, strict=True)]
+        known = list(map(self._pieces.get, keys))
+        unknown = {key: source for key, source, piece in zip(keys, sources, known, strict=True) if piece is None}
+        scanned = dict(zip(unknown, await self._scan_all(wire, list(unknown.values()), fresh), strict=True))
+        self._pieces.update((key, piece) for key, piece in scanned.items() if piece.digest)
+        return [piece or scanned[key] for key, piece in zip(keys, known, strict=True)]
 
     async def bodies(self, wire: Wire, wanted: Sequence[tuple[Source, Piece]], fresh: dict[bytes, Body]) -> list[Body]:
         """The bodies of scanned pieces. One that has been forgotten is scanned again."""
@@ -87,14 +81,15 @@ class Pieces:
                 fresh[piece.digest] = body
             else:
                 forgotten.append(source)
-        if forgotten:
-            await self._scan_all(wire, forgotten, fresh)
+        await self._scan_all(wire, forgotten, fresh)
         try:
             return [fresh[piece.digest or b""] for _, piece in wanted]
         except KeyError:
             raise ScanFailed("the scanner failed, so the content was not kept") from None
 
     async def _scan_all(self, wire: Wire, sources: list[Source], fresh: dict[bytes, Body]) -> list[Piece]:
+        if not sources:
+            return []
         size = sum(len(source.raw) for source in sources)
         scanned = await self._ledger.compute(size, lambda: [self._scan(wire, source) for source in sources])
         for _, body in scanned:
