@@ -16,6 +16,7 @@ MAX_DEPTH = 200
 MAX_VALUES = 5_000_000
 """Tiny values take thirty times their size in memory, and nothing else runs while they are parsed."""
 
+_SHALLOW_BYTES = 2 * MAX_DEPTH
 _COUNTED_AT_ONCE = 1 << 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -42,7 +43,12 @@ _encoder = msgspec.json.Encoder(decimal_format="number")
 
 def loads(data: bytes | str | msgspec.Raw) -> Json:
     """Parse one document, or raise BadInput with the cause."""
-    if len(data) > MAX_VALUES:
+    if len(data) <= _SHALLOW_BYTES:  # such as an event of a stream
+        try:
+            return _decode(data)
+        except (msgspec.DecodeError, UnicodeError, InvalidOperation, RecursionError):
+            pass
+    elif len(data) > MAX_VALUES:
         check_count(data.encode(errors="replace") if isinstance(data, str) else bytes(data))
     return loads_kept(data)
 
@@ -62,7 +68,7 @@ def loads_kept(data: bytes | str | msgspec.Raw) -> Json:
         raise BadInput("a number's exponent is out of range") from None
     except ValueError as error:
         raise BadInput(f"not valid JSON: {error}") from None
-    if len(data) > 2 * MAX_DEPTH:
+    if len(data) > _SHALLOW_BYTES:
         _check_depth(value)
     return value
 

@@ -137,7 +137,7 @@ def test_results_that_keep_their_stamp_when_replayed(count, is_known):
     assert (replayed and replayed.call_id) == (first.call_id if is_known else None)
 
 
-@pytest.mark.parametrize(("later", "is_forgotten"), [(REMEMBERED_STAMPS, False), (2 * REMEMBERED_STAMPS, True)])
+@pytest.mark.parametrize(("later", "is_forgotten"), [(REMEMBERED_STAMPS, False), (2 * REMEMBERED_STAMPS + 1, True)])
 def test_stamps_known_for_repeats(later, is_forgotten):
     stamps = SeenStamps()
 

@@ -53,4 +53,4 @@ def test_clean_strings_remembered(more, remembered):
     cleared.add([("", "a")])
     cleared.add([("", "b" * (MAX_CLEARED_BYTES - 2 * _ENTRY_BYTES - 4 * "".__sizeof__() - len("a") + more))])
 
-    assert len(cleared.pieces) == remembered
+    assert len(cleared.texts[""]) == remembered

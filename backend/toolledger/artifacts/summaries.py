@@ -71,8 +71,7 @@ def summarise_input(input: Json) -> str | None:
         return _line(patched)
     if type(input) is not dict:
         return None if input is None else _line(as_text(input, _REACH))
-    for key in _INPUT_KEYS:
-        value = input.get(key)
+    for value in filter(None, map(input.get, _INPUT_KEYS)):
         if type(value) is list:
             value = " ".join(as_text(word, _REACH) for word in value[:_MAX_NAMES])
         if type(value) is str and (line := _line(value)):

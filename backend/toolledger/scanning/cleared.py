@@ -1,23 +1,26 @@
 """The pieces in which a scan found nothing. Keys and names recur, and the gateway sees most text twice."""
 
+from collections import defaultdict
 from itertools import chain
 
 from toolledger.scanning.views import Piece
 
 MAX_CLEARED_BYTES = 4 * 1024 * 1024
-_ENTRY_BYTES = 100
+_ENTRY_BYTES = 200
 
 
 class Cleared:
     """It starts anew when it is full. What recurs is soon back, and threads need no lock for that."""
 
     def __init__(self) -> None:
-        self.pieces: set[Piece] = set()
+        self.texts: defaultdict[str, set[str]] = defaultdict(set)
+        """By label."""
         self._size = 0
 
     def add(self, pieces: list[Piece]) -> None:
         self._size += sum(map(str.__sizeof__, chain.from_iterable(pieces))) + _ENTRY_BYTES * len(pieces)
         if self._size > MAX_CLEARED_BYTES:
-            self.pieces, self._size = set(), 0
-        else:
-            self.pieces.update(pieces)
+            self.texts, self._size = defaultdict(set), 0
+            return
+        for label, text in pieces:
+            self.texts[label].add(text)

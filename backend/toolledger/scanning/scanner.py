@@ -33,7 +33,7 @@ class Scanner:
         """
         try:
             readings: dict[Piece, Reading] = {}
-            Gatherer(partial(self._read, readings, {}, allowance or Allowance()), self._cleared.pieces).gather(value)
+            Gatherer(partial(self._read, readings, {}, allowance or Allowance()), self._cleared.texts).gather(value)
             if not readings:
                 return Scanned(value)
             rewriter = Rewriter(readings)
@@ -55,7 +55,7 @@ class Scanner:
                 self._survey(pieces, set())
 
         try:
-            Gatherer(survey, self._cleared.pieces).gather(value)
+            Gatherer(survey, self._cleared.texts).gather(value)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException:  # the scan of the value at fault will fail in its turn

@@ -1,6 +1,7 @@
 """The two walks over a value: one that reads its strings, and one that rewrites them."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,6 +15,8 @@ _NAME_OF_VALUE = {"value": ("name", "key"), "Value": ("Name", "Key"), "Parameter
 _MERE_HOLDERS = ("content", "output", "text")
 """Wires put the same result under any of these. They name nothing, and without them it is one piece."""
 _LABELLED_OTHERWISE = frozenset((*_NAME_OF_VALUE, *_MERE_HOLDERS))
+_WITHOUT_TEXT = frozenset((int, float, bool, type(None)))
+_ARRAYS = (list, tuple)
 
 
 class Reading(NamedTuple):
@@ -45,8 +48,8 @@ def _labelled_items(items: Iterable[Json], label: str) -> Iterator[tuple[str, Js
 class Gatherer:
     """Hands over a value's strings and keys, about a window's worth at a time, without repeats or cleared ones."""
 
-    def __init__(self, read: Callable[[list[Piece]], None], cleared: Container[Piece]) -> None:
-        self._read, self._cleared = read, cleared
+    def __init__(self, read: Callable[[list[Piece]], None], cleared: defaultdict[str, set[str]]) -> None:
+        self._read, self._cleared, self._has_cleared_keys = read, cleared.get, cleared[""].issuperset
         self._pieces: dict[Piece, None] = {}
         self._size = 0
 
@@ -55,23 +58,24 @@ class Gatherer:
         self._flush()
 
     def _visit(self, label: str, node: Json) -> None:
-        cleared = self._cleared
-        if isinstance(node, str):
+        if isinstance(node, dict):
+            if not self._has_cleared_keys(node):
+                for key in node:
+                    self._visit("", key)
+            for key, child in node.items():
+                if type(child) not in _WITHOUT_TEXT:
+                    label = _member_label(node, key) if key in _LABELLED_OTHERWISE else key[-_MAX_LABEL:]
+                    if type(child) is not str or len(child) > WINDOW or child not in self._cleared(label, ()):
+                        self._visit(label, child)
+        elif isinstance(node, str):
             if len(node) > WINDOW:
                 self._read([(label, node)])
-            elif (piece := (label, node)) not in cleared and piece not in self._pieces:
+            elif node not in self._cleared(label, ()) and (piece := (label, node)) not in self._pieces:
                 self._pieces[piece] = None
                 self._size += len(label) + len(node) + 8
                 if self._size > WINDOW:
                     self._flush()
-        elif isinstance(node, dict):
-            for key, child in node.items():
-                if ("", key) not in cleared:
-                    self._visit("", key)
-                if type(child) is not int:
-                    is_own_label = len(key) <= _MAX_LABEL and key not in _LABELLED_OTHERWISE
-                    self._visit(key if is_own_label else _member_label(node, key), child)
-        elif isinstance(node, list | tuple):
+        elif isinstance(node, _ARRAYS):
             for item_label, item in _labelled_items(node, label):
                 self._visit(item_label, item)
 
@@ -98,7 +102,7 @@ class Rewriter:
             return node if reading.text == node else reading.text
         if isinstance(node, dict):
             return self._object(node)
-        if isinstance(node, list | tuple):
+        if isinstance(node, _ARRAYS):
             return self._array(label, node)
         return node
 

@@ -63,11 +63,6 @@ def _abandoned_calls(document: Json) -> Iterator[Call]:
             yield _call(block | {"type": kind, "id": block.get("tool_use_id"), "input": begun}, unparsed)
 
 
-def _ends_a_call(block: dict[str, Json]) -> bool:
-    """A result that says `running` is a note on the way, and a later one has the same id."""
-    return block["type"].endswith("tool_result") and block.get("status") != "running"
-
-
 def _result(block: dict[str, Json]) -> Result:
     content = block.get("content")
     if block["type"] in ("tool_result", "mcp_tool_result"):
@@ -79,14 +74,18 @@ def _result(block: dict[str, Json]) -> Result:
 
 
 def _read_message(message: Json) -> Message:
-    blocks = [block for block in array(message, "content") if string(block, "type")]
-    return Message(
-        _SPEAKERS.get(string(message, "role") or "", Speaker.USER),
-        _text(member(message, "content")),
-        paragraphs([string(block, "thinking") for block in blocks]),
-        tuple(_call(block) for block in blocks if block["type"] in _CALL_TYPES),
-        tuple(_result(block) for block in blocks if _ends_a_call(block)),
-    )
+    thinking, calls, results = [], [], []
+    for block in array(message, "content"):
+        if kind := string(block, "type"):
+            if "thinking" in block:
+                thinking.append(string(block, "thinking"))
+            if kind in _CALL_TYPES:
+                calls.append(_call(block))
+            # A result that says `running` is a note on the way, and a later one has the same id.
+            elif kind.endswith("tool_result") and block.get("status") != "running":
+                results.append(_result(block))
+    speaker = _SPEAKERS.get(string(message, "role") or "", Speaker.USER)
+    return Message(speaker, _text(member(message, "content")), paragraphs(thinking), tuple(calls), tuple(results))
 
 
 def _read_tools(tools: Json) -> list[Declaration]:
@@ -140,7 +139,7 @@ def _read_reply(document: Json) -> Reply:
 class _Block:
     def __init__(self, start: dict[str, Json]) -> None:
         self.fields = start
-        self.fragments: dict[str, list[str]] = defaultdict(list)
+        self.fragments: dict[str, list[Json]] = defaultdict(list)
         self.closed_at: datetime | None = None
         self.unparsed = False
 
@@ -153,7 +152,8 @@ class _Block:
 
     def settle(self) -> dict[str, Json]:
         while self.fragments:
-            name, fragments = self.fragments.popitem()
+            name, given = self.fragments.popitem()
+            fragments = [fragment for fragment in given if type(fragment) is str]
             if name != "partial_json":
                 self.fields[name] = joined([string(self.fields, name) or "", *fragments])
             elif text := joined(fragments):
@@ -169,24 +169,25 @@ class _Assembly(Assembly):
         self._by_index: dict[int, _Block] = {}
 
     def take(self, event: dict[str, Json], at: datetime) -> None:
-        kind, index = event.get("type"), event.get("index")
-        block = self._by_index.get(index) if type(index) is int else None
+        kind = event.get("type")
         if kind == "content_block_delta":
-            if block and type(delta := event.get("delta")) is dict:
-                if type(kind := delta.get("type")) is str and (name := _GROWING_FIELDS.get(kind)):
-                    if type(fragment := delta.get(name)) is str:
-                        block.fragments[name].append(fragment)
+            try:
+                block, delta = self._by_index[event["index"]], event["delta"]
+                if name := _GROWING_FIELDS.get(delta.get("type")):
+                    block.fragments[name].append(delta[name])
                 else:
                     block.amend(delta)
+            except (LookupError, TypeError, AttributeError):  # most events are deltas, so their shape is not checked
+                return
         elif kind == "content_block_start":
-            if type(index) is int and type(start := event.get("content_block")) is dict:
+            if type(index := event.get("index")) is int and type(start := event.get("content_block")) is dict:
                 self._blocks.append(_Block(start))
                 self._by_index[index] = self._blocks[-1]
                 if start.get("type") == "fallback" and (model := string(start.get("to"), "model")):
                     self._message["model"] = model
         elif kind == "content_block_stop":
-            if block and not event.get("incomplete"):
-                block.closed_at = at
+            if type(index := event.get("index")) is int and index in self._by_index and not event.get("incomplete"):
+                self._by_index[index].closed_at = at
         elif kind == "message_start":
             self._update(event.get("message"))
             for whole in array(self._message, "content"):

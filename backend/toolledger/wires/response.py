@@ -100,7 +100,10 @@ class ResponseReader:
         for data in events:
             if assembly.has_ended:
                 return
-            event = parsed(data)
+            try:
+                event = jsondoc.loads(data)
+            except BadInput:
+                event = None
             if type(event) is dict:
                 assembly.take(event, at)
             elif data.strip() == _DONE:

@@ -11,7 +11,8 @@ MAX_FRAME_BYTES = 64 * 1024 * 1024
 # A line ends in LF, CRLF or CR, and an empty line ends a frame.
 _FRAME_ENDS = (b"\n\n", b"\n\r", b"\r\r", b"\n\r\n", b"\r\r\n")
 _FRAME_END = re.compile(rb"\n\n|[\n\r]\r\n?")
-_ONLY_DATA_LINE = re.compile(rb"\ndata: (.*)\n(?=\n)")
+_DATA = re.compile(rb"\ndata(?:: (.*)\n(?=\n))?")
+"""Captures nothing for a data line that is not the last of its frame, or has an unusual form."""
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -101,8 +102,7 @@ def encode_frame(data: bytes, event: str | None = None) -> bytes:
 
 def data_in(block: bytes) -> list[bytes]:
     """The data of each frame of a block, in one pass where the frames have the usual form."""
-    lines = b"\n" + block
-    found = _ONLY_DATA_LINE.findall(lines)
-    if len(found) == lines.count(b"\ndata") and b"\r" not in block and not block.startswith(_BYTE_ORDER_MARK):
+    found = _DATA.findall(b"\n" + block)
+    if all(found) and b"\r" not in block and not block.startswith(_BYTE_ORDER_MARK):
         return found
     return [data for frame in split_frames(block) if (data := frame.data) is not None]

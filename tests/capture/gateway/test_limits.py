@@ -16,10 +16,10 @@ from tests.support.processes import eventually
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
 from toolledger.capture import transport
-from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, Pieces, Source, hashes_of
+from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, REMEMBERED_PIECES, Pieces, sources_of
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
-from toolledger.capture.gateway.recent import REMEMBERED_PIECES, Recent
+from toolledger.recent import Recent
 from toolledger.wires.dialogue import Usage
 from toolledger.wires.response import MAX_RESPONSE_BYTES, MAX_STREAM_BYTES
 from toolledger.wires.sse import MAX_FRAME_BYTES
@@ -135,10 +135,10 @@ async def test_an_upstream_that_accepts_no_connection_is_given_up(monkeypatch):
 
 @pytest.mark.parametrize(("count", "first"), [(REMEMBERED_PIECES + 1, "kept"), (REMEMBERED_PIECES + 2, None)])
 def test_scanned_parts_remembered(count, first):
-    memory = Recent()
+    memory = Recent(REMEMBERED_PIECES)
 
     for number in range(count):
-        memory.update([(number, "kept")])
+        memory.put(number, "kept")
 
     assert (memory.get(0), memory.get(count - 1)) == (first, "kept")
 
@@ -148,8 +148,8 @@ async def test_a_body_that_no_longer_fits_in_memory_is_scanned_again(ledger):  #
 
     async def read(number):
         text = f"{number}".ljust(REMEMBERED_BODY_BYTES // fitting - 1000)
-        source, fresh = Source("other", json.dumps(text).encode()), {}
-        [piece] = await pieces.read(wire, [source], hashes_of([source]), fresh)
+        [source], fresh = sources_of(wire, "other", [json.dumps(text).encode()]), {}
+        [piece] = await pieces.read(wire, [source], fresh)
         return (source, piece), fresh[piece.digest]
 
     async def again(wanted):
@@ -159,7 +159,8 @@ async def test_a_body_that_no_longer_fits_in_memory_is_scanned_again(ledger):  #
     (first, first_body), (second, second_body), *_ = [await read(number) for number in range(fitting)]
     assert await again(first) is first_body
 
-    await read(fitting)
+    for number in range(fitting, fitting + 2):
+        await read(number)
 
     rescanned = await again(second)
     assert (rescanned is second_body, rescanned.data == second_body.data) == (False, True)

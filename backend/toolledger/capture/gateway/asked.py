@@ -1,15 +1,13 @@
 """What a client asked for, as far as it is known before the provider is called."""
 
-import hashlib
 import zlib
-from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
 import brotli  # type: ignore[import-untyped]
+from msgspec import Struct
 
 from toolledger import clients, zstd
-from toolledger.capture.gateway.pieces import Source, hashes_of
 from toolledger.errors import BadInput, TooLarge
 from toolledger.ids import new_id
 from toolledger.jsonfields import string
@@ -19,9 +17,11 @@ from toolledger.wires.request import Parts, split_request
 from toolledger.wires.table import Endpoint
 from toolledger.wires.traces import trace_id_of
 
+SKIM_SPEEDUP = 16
+"""Cutting a body into parts, or hashing it, is about this much quicker than scanning it."""
 
-@dataclass(slots=True, kw_only=True)
-class Asked:
+
+class Asked(Struct, kw_only=True):
     id: UUID
     at: datetime
     principal: Principal
@@ -29,11 +29,7 @@ class Asked:
     path: str
     body: bytes
     """Decompressed."""
-    sha256: bytes
     parts: Parts
-    sources: list[Source]
-    """The messages, and then the system prompt and the tools where it has them."""
-    hashes: list[bytes]
     model: str | None
     streams: bool
     client: str | None
@@ -48,10 +44,6 @@ class Asked:
 def read_asked(exchange: Exchange, principal: Principal, endpoint: Endpoint, body: bytes, at: datetime) -> Asked:
     headers = exchange.headers
     parts = split_request(endpoint.wire, body)
-    sources = [Source("message", raw) for raw in parts.messages]
-    sources += [
-        Source(kind, raw) for kind, raw in (("system", parts.system), ("other", parts.tools)) if raw is not None
-    ]
     return Asked(
         id=new_id(at),
         at=at,
@@ -59,10 +51,7 @@ def read_asked(exchange: Exchange, principal: Principal, endpoint: Endpoint, bod
         endpoint=endpoint,
         path=exchange.path,
         body=body,
-        sha256=hashlib.sha256(body).digest(),
         parts=parts,
-        sources=sources,
-        hashes=hashes_of(sources),
         model=endpoint.model or string(parts.settings, "model"),
         streams=parts.settings.get("stream") is True or ":stream" in exchange.path,
         client=clients.client_of(headers),

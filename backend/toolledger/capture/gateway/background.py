@@ -1,7 +1,8 @@
 """OpenAI's background responses. The answer comes with a later look-up, and belongs to the request that began it."""
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from toolledger.capture.gateway.asked import Asked, read_asked
 from toolledger.capture.gateway.preparing import Ending

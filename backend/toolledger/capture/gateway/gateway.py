@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 
-from toolledger.capture.gateway.asked import decompressed, read_asked
+from toolledger.capture.gateway.asked import SKIM_SPEEDUP, decompressed, read_asked
 from toolledger.capture.gateway.background import is_answer, waiting_for
 from toolledger.capture.gateway.preparing import Ending
 from toolledger.capture.gateway.recording import Recorder
@@ -21,8 +21,6 @@ from toolledger.web.services import Services
 from toolledger.wires.table import Action, Endpoint, endpoint_of
 
 MAX_OPEN_REQUESTS = 4096
-_SPLIT_SPEEDUP = 16
-"""Cutting a body into parts is about this much quicker than scanning it."""
 
 
 class Gateway:
@@ -96,7 +94,7 @@ class Gateway:
             body = await asyncio.to_thread(decompressed, sent, encoding)
             exchange.hold(len(sent) + len(body))
         asked = await self._ledger.compute(
-            len(body) // _SPLIT_SPEEDUP, lambda: read_asked(exchange, principal, endpoint, body, at)
+            len(body) // SKIM_SPEEDUP, lambda: read_asked(exchange, principal, endpoint, body, at)
         )
         reading = asyncio.create_task(self._recorder.begin(asked))
 

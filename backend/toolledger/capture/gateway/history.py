@@ -59,7 +59,7 @@ def answers_of(asked: Asked, pairs: Sequence[Pair]) -> Iterator[Answer]:
 
     def message(index: int) -> Message:
         if index not in read:
-            read[index] = asked.endpoint.wire.read_message(jsondoc.loads(asked.sources[index].raw))
+            read[index] = asked.endpoint.wire.read_message(jsondoc.loads(asked.parts.messages[index]))
         return read[index]
 
     for pair in pairs:

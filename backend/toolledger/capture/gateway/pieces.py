@@ -3,21 +3,22 @@
 What is remembered here follows from a piece's bytes alone, so it holds whatever the database or another node does.
 """
 
-import hashlib
 import logging
 from collections.abc import Iterable, Sequence
-from typing import Any
+from hashlib import sha256
+from itertools import compress
+from operator import attrgetter, not_
 
-from cachetools import LRUCache
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.artifacts.summaries import MAX_SUMMARY
-from toolledger.capture.gateway.recent import Recent
 from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
+from toolledger.recent import Recent
 from toolledger.scanning import Finding, ScanFailed
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
@@ -25,9 +26,12 @@ from toolledger.wires.prompts import written_in
 from toolledger.wires.request import Markers, added_tools, take_markers
 from toolledger.wires.wire import Wire
 
+REMEMBERED_PIECES = 100_000
 REMEMBERED_BODY_BYTES = 32 * 1024 * 1024
+IDLE_SECONDS = 240
 
 _QUOTED_FILE = "# AGENTS.md instructions"
+_key_of = attrgetter("key")
 
 log = logging.getLogger(__name__)
 
@@ -53,51 +57,49 @@ class Source(Struct, frozen=True, gc=False):
     kind: str
     """message, system or other."""
     raw: Raw | bytes
+    key: bytes
+
+
+def sources_of(wire: Wire, kind: str, raws: Iterable[Raw | bytes]) -> list[Source]:
+    prefix = f"{wire.name} {kind}".encode()
+    return [Source(kind, raw, prefix + sha256(raw).digest()) for raw in raws]
 
 
 class Pieces:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._pieces: Recent[tuple[str, str, bytes], Piece] = Recent()
-        self._bodies: LRUCache[bytes, Body] = LRUCache(REMEMBERED_BODY_BYTES, lambda body: len(body.data) + 200)
+        self._pieces: Recent[bytes, Piece] = Recent(REMEMBERED_PIECES, IDLE_SECONDS)
+        self._bodies: Recent[bytes, Body] = Recent(REMEMBERED_BODY_BYTES, weigh=lambda body: len(body.data) + 200)
 
-    async def read(
-        self, wire: Wire, sources: Sequence[Source], hashes: Sequence[bytes], fresh: dict[bytes, Body]
-    ) -> list[Piece]:
+    async def read(self, wire: Wire, sources: Sequence[Source], fresh: dict[bytes, Body]) -> list[Piece]:
         """The piece for each source. The bodies of those that had to be scanned are added to `fresh`."""
-        keys = [(wire.name, source.kind, digest) for source, digest in zip(sources, hashes, strict=True)]
-        known = list(map(self._pieces.get, keys))
-        unknown = {key: source for key, source, piece in zip(keys, sources, known, strict=True) if piece is None}
-        scanned = dict(zip(unknown, await self._scan_all(wire, list(unknown.values()), fresh), strict=True))
-        self._pieces.update((key, piece) for key, piece in scanned.items() if piece.digest)
-        return [piece or scanned[key] for key, piece in zip(keys, known, strict=True)]
+        known = self._pieces.get_each(map(_key_of, sources))
+        scanned = await self._scan_all(wire, compress(sources, map(not_, known)), fresh)
+        return [piece or scanned[source.key] for source, piece in zip(sources, known, strict=True)]
 
     async def bodies(self, wire: Wire, wanted: Sequence[tuple[Source, Piece]], fresh: dict[bytes, Body]) -> list[Body]:
         """The bodies of scanned pieces. One that has been forgotten is scanned again."""
-        forgotten = []
-        for source, piece in wanted:
-            assert piece.digest
-            if body := fresh.get(piece.digest) or self._bodies.get(piece.digest):
-                fresh[piece.digest] = body
-            else:
-                forgotten.append(source)
-        await self._scan_all(wire, forgotten, fresh)
-        try:
-            return [fresh[piece.digest or b""] for _, piece in wanted]
-        except KeyError:
-            raise ScanFailed("the scanner failed, so the content was not kept") from None
+        found = [fresh.get(digest := piece.digest or b"") or self._bodies.get(digest) for _, piece in wanted]
+        if not all(found):
+            await self._scan_all(wire, (source for source, _ in compress(wanted, map(not_, found))), fresh)
+            found = [body or fresh.get(piece.digest or b"") for body, (_, piece) in zip(found, wanted, strict=True)]
+        if len(bodies := list(filter(None, found))) < len(wanted):
+            raise ScanFailed("the scanner failed, so the content was not kept")
+        return bodies
 
-    async def _scan_all(self, wire: Wire, sources: list[Source], fresh: dict[bytes, Body]) -> list[Piece]:
-        if not sources:
-            return []
-        size = sum(len(source.raw) for source in sources)
-        scanned = await self._ledger.compute(size, lambda: [self._scan(wire, source) for source in sources])
-        for _, body in scanned:
-            if body:
-                fresh[body.digest] = body
-                if len(body.data) < REMEMBERED_BODY_BYTES // 8:
-                    self._bodies[body.digest] = body
-        return [piece for piece, _ in scanned]
+    async def _scan_all(self, wire: Wire, sources: Iterable[Source], fresh: dict[bytes, Body]) -> dict[bytes, Piece]:
+        pieces: dict[bytes, Piece] = {}
+        if distinct := {source.key: source for source in sources}.values():
+            size = sum([len(source.raw) for source in distinct])
+            scanned = await self._ledger.compute(size, lambda: [self._scan(wire, source) for source in distinct])
+            for source, (piece, body) in zip(distinct, scanned, strict=True):
+                pieces[source.key] = piece
+                if body:
+                    fresh[body.digest] = body
+                    self._pieces.put(source.key, piece)
+                    if len(body.data) < REMEMBERED_BODY_BYTES // 8:
+                        self._bodies.put(body.digest, body)
+        return pieces
 
     def _scan(self, wire: Wire, source: Source) -> tuple[Piece, Body | None]:
         try:
@@ -105,36 +107,33 @@ class Pieces:
         except BadInput:
             return Piece(None), None
         message = _message_in(wire, source.kind, value)
-        outline: dict[str, Any] = {
-            "speaker": message.speaker,
-            "gist": hash_of(message.text),
-            "calls": tuple(None if call.by_provider else pairing_key(call.id, call.name) for call in message.calls),
-            "results": tuple(pairing_key(result.call_id, result.name) for result in message.results),
-        }
+        outline = Piece(
+            None,
+            speaker=message.speaker,
+            gist=hash_of(message.text),
+            calls=tuple([None if call.by_provider else pairing_key(call.id, call.name) for call in message.calls]),
+            results=tuple([pairing_key(result.call_id, result.name) for result in message.results]),
+        )
         try:
             kept, body, findings = self._ledger.screen.keep(value)
         except ScanFailed as error:
             log.error("a part of a request was refused: %s", error)
-            return Piece(None, **outline), None
+            return outline, None
         if kept is not value:
             message = _message_in(wire, source.kind, kept)
         if markers := take_markers(kept) if source.kind == "message" else ():
             body = Body.of(jsondoc.canonical(kept))
-        piece = Piece(
-            body.digest,
-            len(body.data),
-            media_bytes(len(source.raw), body),
-            findings,
-            markers,
+        piece = replace(
+            outline,
+            digest=body.digest,
+            size=len(body.data),
+            media_bytes=media_bytes(len(source.raw), body),
+            findings=findings,
+            markers=markers,
             prompt=_prompt_in(message.text) if message.speaker is Speaker.USER else None,
             adds_tools=source.kind == "message" and bool(added_tools(kept)),
-            **outline,
         )
         return piece, body
-
-
-def hashes_of(sources: Iterable[Source]) -> list[bytes]:
-    return [hashlib.sha256(source.raw).digest() for source in sources]
 
 
 def pairing_key(call_id: str | None, name: str | None) -> bytes:

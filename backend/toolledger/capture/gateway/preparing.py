@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from operator import attrgetter
+from operator import add, attrgetter
 from typing import Any
+
+from msgspec import Struct
 
 from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
@@ -37,8 +38,7 @@ _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True, kw_only=True)
-class Ending:
+class Ending(Struct, kw_only=True):
     status: Status
     provider: str
     outgoing: Outgoing | None = None
@@ -65,7 +65,7 @@ class Preparer:
             "first_byte_ms": ending.first_byte_at and _milliseconds(asked.at, ending.first_byte_at),
             "latency_ms": _milliseconds(asked.at, ended_at),
             "request_bytes": len(asked.body),
-            "request_sha256": asked.sha256,
+            "request_sha256": transcript.sha256,
         }
         if error := ending.error:
             row["error"] = await self._ledger.compute(len(error), lambda: self._clean(error))
@@ -102,8 +102,10 @@ class Preparer:
             "stop_reason": reply.stop_reason,
         }
         size = sum(map(len, filter(None, texts.values())))
-        labels = self._remembered_labels if size < _SHORT_LABELS else self._ledger.screen.labels
-        label = await self._ledger.compute(size, lambda: labels(*texts.values()))
+        if size < _SHORT_LABELS:
+            label = self._remembered_labels(*texts.values())
+        else:
+            label = await self._ledger.compute(size, lambda: self._ledger.screen.labels(*texts.values()))
         is_held = asked.endpoint.wire.is_held(asked.parts.settings)
         return {column: label[text] for column, text in texts.items()} | {
             "workspace": asked.principal.workspace,
@@ -140,7 +142,7 @@ class Preparer:
         row |= {"offered_digest": offered and offered.digest, "prepared_digest": prepared and prepared.digest}
         if outgoing:
             is_same = outgoing.translation is None and not outgoing.is_rewritten
-            row["prepared_sha256"] = transcript.asked.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
+            row["prepared_sha256"] = transcript.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
         return list({body.digest: body for body in (*bodies, offered, prepared) if body}.values())
 
     def _keep_response(self, response: Response, row: dict[str, Any]) -> tuple[list[Body], list[Finding]]:
@@ -164,10 +166,12 @@ class Preparer:
         if usage is None:
             return {}
         model = outgoing.model if outgoing.translation else response.reply.model or outgoing.model
-        spent = [(model, usage), *response.reply.usage_of_others]
-        costs = [await self._prices.microdollars(outgoing.provider, outgoing.root, *one, asked.at) for one in spent]
-        totals = map(sum, zip(*[_tokens_of(used) for _, used in spent], strict=True))
-        cost = None if None in costs else sum(filter(None, costs))
+        totals = _tokens_of(usage)
+        cost = await self._prices.microdollars(outgoing.provider, outgoing.root, model, usage, asked.at)
+        for other, used in response.reply.usage_of_others:
+            totals = tuple(map(add, totals, _tokens_of(used)))
+            more = await self._prices.microdollars(outgoing.provider, outgoing.root, other, used, asked.at)
+            cost = None if cost is None or more is None else cost + more
         return dict(zip(_TOKEN_COLUMNS, totals, strict=True), cost_microdollars=cost)
 
 

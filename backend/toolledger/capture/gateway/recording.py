@@ -4,18 +4,19 @@ import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from toolledger.capture.gateway.asked import Asked
+from toolledger.capture.gateway.asked import SKIM_SPEEDUP, Asked
 from toolledger.capture.gateway.history import answers_of, pairs_in
-from toolledger.capture.gateway.pieces import Pieces
+from toolledger.capture.gateway.pieces import IDLE_SECONDS, REMEMBERED_PIECES, Pieces
 from toolledger.capture.gateway.preparing import Ending, Preparer
 from toolledger.capture.gateway.prices import Prices
-from toolledger.capture.gateway.recent import Recent
 from toolledger.capture.gateway.sightings import Witness
 from toolledger.capture.gateway.transcript import Transcript
 from toolledger.errors import Unavailable
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import string
 from toolledger.ledger import Report
+from toolledger.recent import Recent
+from toolledger.sightings import Sighting
 from toolledger.web.services import Services
 from toolledger.wires.table import Action
 
@@ -25,37 +26,50 @@ class Recorder:
         self._services, self._ledger = services, services.ledger
         self._pieces, self._prices = Pieces(services.ledger), Prices()
         self._preparer = Preparer(services.ledger, self._prices, services.config.governance.audit.payload_cap_bytes)
-        self._handed: Recent[tuple[str, str, bytes | None], bool] = Recent()
+        self._handed: Recent[tuple[str, str, bytes | None], bool] = Recent(REMEMBERED_PIECES, IDLE_SECONDS)
 
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
         await asyncio.sleep(0)  # the request goes out first
-        return await Transcript.read(asked, self._pieces)
+        transcript = await self._ledger.compute(
+            len(asked.body) // SKIM_SPEEDUP, lambda: Transcript(asked, self._pieces)
+        )
+        await transcript.read()
+        return transcript
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
         """Return once the request is committed. In an outage this raises, and the request is written afterwards."""
         asked, response, ended_at = transcript.asked, ending.response, datetime.now(UTC)
-        user = (asked.principal.workspace, asked.principal.user)
+        workspace, user = asked.principal.workspace, asked.principal.user
         witness = Witness(asked, thread or await self._thread(transcript), self._services.server_names)
         request = await self._preparer.prepare(transcript, ending, witness.thread, ended_at)
 
         # An older result came with an earlier request, so it is sent again only if this process has not seen to that.
+        messages, newest = (
+            transcript.messages if asked.endpoint.action is not Action.COUNT else [],
+            transcript.turn_start,
+        )
         wanted = {
-            index: (*user, piece.digest)
-            for index, piece in enumerate(transcript.messages if asked.endpoint.action is not Action.COUNT else ())
-            if piece.results and (index >= transcript.turn_start or not self._handed.get((*user, piece.digest)))
+            index: key
+            for index, piece in enumerate(messages)
+            if piece.results and not (self._handed.get(key := (workspace, user, piece.digest)) and index < newest)
         }
-        pairs = list(pairs_in(transcript.messages, wanted)) if wanted else []
-        read = {*wanted, *(pair.call.message for pair in pairs if pair.call)}
-        size = sum(len(asked.sources[index].raw) for index in read)
-        sightings = await self._ledger.compute(size, lambda: list(map(witness.history, answers_of(asked, pairs))))
+        size = 0
+        sightings: list[Sighting] = []
+        if wanted:
+            pairs = list(pairs_in(messages, wanted))
+            read = {*wanted, *(pair.call.message for pair in pairs if pair.call)}
+            size = sum(len(asked.parts.messages[index]) for index in read)
+            sightings = await self._ledger.compute(size, lambda: list(map(witness.history, answers_of(asked, pairs))))
         if response:
             sightings += witness.in_response(response, ended_at)
             size += response.content_size
         report = Report(sightings=sightings, request=request)
         await self._ledger.record(asked.principal, report, size=size, persistent=True)
-        self._handed.update((key, True) for key in wanted.values() if key[2])
+        for key in wanted.values():
+            if key[2]:
+                self._handed.put(key, True)
 
     async def _thread(self, transcript: Transcript) -> str:
         asked = transcript.asked

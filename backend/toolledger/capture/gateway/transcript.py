@@ -1,8 +1,9 @@
 """A request's scanned parts: what of them is stored, and what they say about the conversation."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+import hashlib
+from collections.abc import Awaitable, Iterator, Sequence
+from itertools import chain, compress
+from operator import attrgetter, gt, itemgetter
 from typing import Any
 
 from msgspec import Raw
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.pieces import Piece, Pieces, Source, hashes_of
+from toolledger.capture.gateway.pieces import Piece, Pieces, Source, sources_of
 from toolledger.hashing import hash_of
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
@@ -21,32 +22,43 @@ from toolledger.wires.request import TOOLS_KEY, added_tools, join_request, syste
 
 EXCERPT_BYTES = 8 * 1024
 _HALF = EXCERPT_BYTES // 2
+_MODEL = Speaker.ASSISTANT
+_digest, _markers, _adds_tools = map(attrgetter, ("digest", "markers", "adds_tools"))
 
 Scanned = tuple[Source, Piece]
 
 
-@dataclass(slots=True)
 class Transcript:
-    asked: Asked
-    _pieces: Pieces
-    _fresh: dict[bytes, Body]
+    """Make it, which hashes the request, and then have it `read`."""
+
     messages: list[Piece]
     turn_ends: list[int]
     settings: Scanned
     system: Scanned | None
     tools: Scanned | None
 
-    @classmethod
-    async def read(cls, asked: Asked, pieces: Pieces) -> "Transcript":
-        parts, fresh = asked.parts, dict[bytes, Body]()
-        sources = [*asked.sources, Source("other", jsondoc.dumps(parts.settings))]
-        scanned = await pieces.read(asked.endpoint.wire, sources, asked.hashes + hashes_of(sources[-1:]), fresh)
-        count = len(parts.messages)
-        others = zip(sources[count:], scanned[count:], strict=True)
-        system, tools = (None if raw is None else next(others) for raw in (parts.system, parts.tools))
-        by_model = [piece.speaker is Speaker.ASSISTANT for piece in scanned[:count]] + [False]
-        turn_ends = [end for end in range(1, count + 1) if by_model[end - 1] and not by_model[end]]
-        return cls(asked, pieces, fresh, scanned[:count], turn_ends, next(others), system, tools)
+    def __init__(self, asked: Asked, pieces: Pieces) -> None:
+        self.asked, self._pieces, self._wire = asked, pieces, asked.endpoint.wire
+        self.sha256 = hashlib.sha256(asked.body).digest()
+        self._fresh: dict[bytes, Body] = {}
+        parts = asked.parts
+        self._sources = [
+            *sources_of(self._wire, "message", parts.messages),
+            *sources_of(self._wire, "system", filter(None, [parts.system])),
+            *sources_of(self._wire, "other", filter(None, [parts.tools, jsondoc.dumps(parts.settings)])),
+        ]
+
+    async def read(self) -> None:
+        parts, count = self.asked.parts, len(self.asked.parts.messages)
+        scanned = await self._pieces.read(self._wire, self._sources, self._fresh)
+        others = zip(self._sources[count:], scanned[count:], strict=True)
+        self.messages = scanned[:count]
+        self.system = next(others) if parts.system else None
+        self.tools = next(others) if parts.tools else None
+        self.settings = next(others)
+        # A run of the model's messages is one turn.
+        by_model = bytes([piece.speaker is _MODEL for piece in self.messages])
+        self.turn_ends = list(compress(range(1, count + 1), map(gt, by_model, by_model[1:] + b"\0")))
 
     @property
     def turn_start(self) -> int:
@@ -57,7 +69,7 @@ class Transcript:
     def thread(self) -> str:
         gists = [self.system[1].gist if self.system else b""]
         for piece in self.messages:
-            if piece.speaker is Speaker.ASSISTANT:
+            if piece.speaker is _MODEL:
                 break
             gists.append(piece.gist)
             if piece.prompt:
@@ -70,13 +82,13 @@ class Transcript:
 
     def findings(self) -> tuple[list[Finding], list[EarlierFinding]]:
         """Those of the newest turn, and those before it, with pointers into the whole body."""
-        wire, settings = self.asked.endpoint.wire, self.asked.parts.settings
-        newest, earlier = list[Finding](), list[EarlierFinding]()
-        for column, key, part in (
-            ("system_digest", system_key_of(wire, settings), self.system),
-            ("offered_digest", TOOLS_KEY, self.tools),
-        ):
-            earlier += [EarlierFinding(found, column) for found in _under(f"/{key}", part[1])] if part else []
+        wire, settings = self._wire, self.asked.parts.settings
+        newest: list[Finding] = []
+        earlier: list[EarlierFinding] = []
+        for column, part in (("system_digest", self.system), ("offered_digest", self.tools)):
+            if part and part[1].findings:
+                key = system_key_of(wire, settings) if part is self.system else TOOLS_KEY
+                earlier += [EarlierFinding(found, column) for found in _under(f"/{key}", part[1])]
         for index, piece in enumerate(self.messages):
             if piece.findings:
                 is_single = settings[wire.messages_key] is True
@@ -88,44 +100,44 @@ class Transcript:
         return [*self.settings[1].findings, *newest], earlier
 
     async def load(self, indexes: Sequence[int]) -> list[Body]:
-        return await self._bodies([(self.asked.sources[index], self.messages[index]) for index in indexes])
+        return await self._bodies([(self._sources[index], self.messages[index]) for index in indexes])
 
-    async def _bodies(self, wanted: Sequence[Scanned]) -> list[Body]:
-        return await self._pieces.bodies(self.asked.endpoint.wire, wanted, self._fresh)
+    def _bodies(self, wanted: Sequence[Scanned]) -> Awaitable[list[Body]]:
+        return self._pieces.bodies(self._wire, wanted, self._fresh)
 
     async def keep(self, value: jsondoc.Json) -> Body | None:
         """Something else that tends to be the same at each request, such as its tools."""
-        source = Source("other", jsondoc.dumps(value))
-        [piece] = await self._pieces.read(self.asked.endpoint.wire, [source], hashes_of([source]), self._fresh)
+        [source] = sources_of(self._wire, "other", [jsondoc.dumps(value)])
+        [piece] = await self._pieces.read(self._wire, [source], self._fresh)
         return (await self._bodies([(source, piece)]))[0] if piece.digest else None
 
     async def offered_tools(self) -> Body | None:
         listed = [self.tools] if self.tools and self.tools[1].digest and self.tools[1].size > len(b"null") else []
-        declaring = [
-            (self.asked.sources[index], piece) for index, piece in enumerate(self.messages) if piece.adds_tools
-        ]
+        declaring = list(compress(self._sources, map(_adds_tools, self.messages)))
         if not declaring:
             return (await self._bodies(listed))[0] if listed else None
         own = jsondoc.loads(listed[0][0].raw) if listed else []
-        added = (added_tools(jsondoc.loads(source.raw)) for source, _ in declaring)
+        added = (added_tools(jsondoc.loads(source.raw)) for source in declaring)
         return await self.keep(list(chain(own if type(own) is list else [], *added)))
 
     async def stored(self, cap: int) -> tuple[dict[str, Any], list[Body]]:
         """The row's columns for the body, and the bodies that storing it is likely to take."""
         parts = {"request_digest": self.settings, "system_digest": self.system, "tools_digest": self.tools}
         present = {column: part for column, part in parts.items() if part}
-        pieces = [*self.messages, *(piece for _, piece in present.values())]
-        if not all(piece.digest for piece in pieces):
+        pieces = [*self.messages, *map(itemgetter(1), present.values())]
+        if not all(map(_digest, pieces)):
             raise ScanFailed("a part of the request could not be scanned")
-        bodies = dict(zip(present, await self._bodies(list(present.values())), strict=True))
-        if len(self.asked.body) - sum(piece.media_bytes for piece in pieces) > cap:
-            excerpt = await self._excerpt(bodies)
+        size = len(self.asked.body)
+        if size > cap and size - sum(piece.media_bytes for piece in pieces) > cap:
+            excerpt = await self._excerpt(dict(zip(present, await self._bodies(list(present.values())), strict=True)))
             return {"request_missing": Missing.TOO_LARGE, "request_digest": excerpt.digest}, [excerpt]
-        columns: dict[str, Any] = {column: body.digest for column, body in bodies.items()}
-        markers = [(index, *marker) for index, piece in enumerate(self.messages) for marker in piece.markers]
+        columns: dict[str, Any] = {column: piece.digest for column, (_, piece) in present.items()}
+        marked = compress(enumerate(self.messages), map(_markers, self.messages))
+        markers = [(index, *marker) for index, piece in marked for marker in piece.markers]
         columns["markers"] = jsondoc.dumps(markers) if markers else None
-        recent = await self.load(range(self.turn_ends[-2] if len(self.turn_ends) > 1 else 0, len(self.messages)))
-        return columns, [*bodies.values(), *recent]
+        start = self.turn_ends[-2] if len(self.turn_ends) > 1 else 0
+        recent = zip(self._sources[start:], self.messages[start:], strict=False)
+        return columns, await self._bodies([*present.values(), *recent])
 
     async def _excerpt(self, bodies: dict[str, Body]) -> Body:
         """Only the messages at either end are needed: those between them would be cut out anyway."""
@@ -136,7 +148,7 @@ class Transcript:
             Raw(bodies[name].data) if name in bodies else None for name in ("system_digest", "tools_digest")
         )
         settings = jsondoc.loads(bodies["request_digest"].data)
-        return ends_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, messages)))
+        return ends_of(jsondoc.dumps(join_request(self._wire, settings, system, tools, messages)))
 
     def _reaching(self, indexes: range) -> Iterator[int]:
         size = 0

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string
+from toolledger.recent import Recent
 from toolledger.sightings import EXECUTION_STAMP, Outcome
 from toolledger.wires.mcp.book import REMEMBERED_ENDINGS, Book
 from toolledger.wires.mcp.calls import Call, Ending
@@ -33,15 +34,13 @@ class SeenStamps:
     """A stamp from a recorder behind us names this execution only the first time: a cache may repeat it."""
 
     def __init__(self) -> None:
-        self._newer: set[str] = set()
-        self._older: set[str] = set()
+        self._seen: Recent[str, bool] = Recent(2 * REMEMBERED_STAMPS)
 
     def is_fresh(self, stamp: str) -> bool:
-        was_seen = stamp in self._newer or stamp in self._older
-        if len(self._newer) >= REMEMBERED_STAMPS:
-            self._older, self._newer = self._newer, set()
-        self._newer.add(stamp)
-        return not was_seen and len(stamp) <= _MAX_STAMP_LENGTH
+        if len(stamp) > _MAX_STAMP_LENGTH or self._seen.get(stamp):
+            return False
+        self._seen.put(stamp, True)
+        return True
 
 
 class Admitted(NamedTuple):
