@@ -20,8 +20,8 @@ os.register_at_fork(after_in_child=_random.seed)
 
 
 def _time_bits(at: datetime) -> int:
-    millis, micros = divmod(max((at - EPOCH) // _MICROSECOND, 0), 1000)
-    return millis << 80 | micros << 64
+    millis, micros = divmod((at - EPOCH) // _MICROSECOND, 1000)
+    return millis << 80 | micros << 64 if millis >= 0 else 0
 
 
 def new_id(at: datetime) -> UUID:

@@ -134,9 +134,9 @@ async def test_erasure_beside_live_ingest_never_frees_a_body_in_use(services_wit
 async def test_a_body_whose_report_never_followed_is_swept_after_a_day(services_with):
     services = await services_with()
     async with services.database.transaction() as connection:
-        await stage(connection, "default", Body.of(b"1" * 300_000))
+        await stage(connection, "default", Body(b"1" * 300_000))
         await connection.execute("UPDATE artifact_payloads SET pinned_at = now() - interval '25 hours'")
-        await stage(connection, "default", Body.of(b"2" * 300_000))
+        await stage(connection, "default", Body(b"2" * 300_000))
 
     await sweep_abandoned_bodies(services.database)
 

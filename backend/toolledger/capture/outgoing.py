@@ -1,10 +1,10 @@
 """A request that the gateway or the tap passes on, and which of the client's headers may go with it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from msgspec import Struct
 from yarl import URL
 
 from toolledger.auth import Auth, presented_token
@@ -25,8 +25,7 @@ _NEVER_SENT = HOP_HEADERS | {b"host", b"expect", b"accept-encoding", b"cookie", 
 Headers = list[tuple[str, str]]
 
 
-@dataclass(slots=True, kw_only=True)
-class UpstreamRequest:
+class UpstreamRequest(Struct, kw_only=True):
     title: str
     """Names the other side in errors, as in "the provider openai"."""
     method: str

@@ -2,9 +2,9 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
+from msgspec.structs import replace
 from yarl import URL
 
 from toolledger.capture.incoming import Incoming, UpstreamFailed, UpstreamSilent, failure

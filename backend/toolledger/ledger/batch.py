@@ -10,14 +10,11 @@ from toolledger.ledger.changes import SKILL_OF_CALL, THIS_CHANGE, Changes
 from toolledger.ledger.lookup import deliveries_seen, load_inner, load_related, lock_users
 from toolledger.ledger.report import Entry, ScreenedEvent
 from toolledger.ledger.requests import write_requests
-from toolledger.ledger.saving import homes_of, save
+from toolledger.ledger.saving import Homes, save
 from toolledger.store.bodies import Body, stage
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow
 from toolledger.store.tables.events import EventRow
-
-Homes = dict[UUID, UUID]
-"""For each mark that was recorded, the call that holds it."""
 
 
 async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Homes:
@@ -37,17 +34,17 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
             book.add(mark)
         await load_inner(connection, book)
         book.link_parents()
-        await save(connection, changes, book, bodies)
-        homes |= homes_of(book.changed())
+        homes |= await save(connection, changes, book, bodies)
         sessions |= _sessions_learned(book)
 
     for entry in entries:
         _add_findings(changes, entry, homes)
-        for body in (unstaged := entry.unstaged()):
-            await stage(connection, entry.principal.workspace, body)
-        for body in entry.staged + unstaged:
+        for body in entry.large:
+            if body not in entry.staged:
+                await stage(connection, entry.principal.workspace, body)
             changes.unpin(entry.principal.workspace, body)
-    events = await _new_events(connection, entries, homes)
+    if events := [event for entry in entries for event in entry.events]:
+        events = await _new_events(connection, events, homes)
     for event in events:
         _add_event(changes, event, homes, bodies)
     requests = [(entry.principal, entry.request) for entry in entries if entry.request]
@@ -55,7 +52,8 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
         await write_requests(connection, changes, requests, sessions)
 
     await changes.write(connection)
-    await _attribute_skills(connection, [event for event in events if event.row["skill"]])
+    if invocations := [event for event in events if event.row["skill"]]:
+        await _attribute_skills(connection, invocations)
     await connection.execute("COMMIT")
     return homes
 
@@ -74,14 +72,13 @@ def _add_findings(changes: Changes, entry: Entry, homes: Homes) -> None:
     workspace, user = entry.principal.workspace, entry.principal.user
     for sighting in entry.sightings:
         mark = sighting.mark
-        for subject, findings in (("input", sighting.input_findings), ("result", sighting.result_findings)):
-            if findings and mark.id in homes:
-                place = {"vantage": mark.vantage, "call_id": homes[mark.id], "request_id": mark.request_id}
-                changes.add_findings(workspace, user, mark.id, findings, subject=subject, **place)
+        if (sighting.input_findings or sighting.result_findings) and mark.id in homes:
+            place = {"vantage": mark.vantage, "call_id": homes[mark.id], "request_id": mark.request_id}
+            changes.add_findings(workspace, user, mark.id, sighting.input_findings, subject="input", **place)
+            changes.add_findings(workspace, user, mark.id, sighting.result_findings, subject="result", **place)
 
 
-async def _new_events(connection: Connection, entries: Sequence[Entry], homes: Homes) -> list[ScreenedEvent]:
-    events = [event for entry in entries for event in entry.events]
+async def _new_events(connection: Connection, events: list[ScreenedEvent], homes: Homes) -> list[ScreenedEvent]:
     keys = [(event.row["workspace"], event.row["user_name"], event.row["delivery_key"]) for event in events]
     seen = await deliveries_seen(connection, [key for key in keys if key[2]])
     new = []

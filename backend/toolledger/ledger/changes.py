@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -37,18 +36,11 @@ class MissingBody(Exception):
     """A row would refer to a body that is not stored."""
 
 
-@dataclass(slots=True)
-class _Reference:
-    count: int = 0
-    pins: int = 0
-    body: Body | None = None
-
-
 class Changes:
     def __init__(self) -> None:
         self._rows: defaultdict[_Part, list[dict[str, Any]]] = defaultdict(list)
-        self._references: defaultdict[tuple[str, bytes], _Reference] = defaultdict(_Reference)
-        self._stale: dict[tuple[str, str, UUID | None, int], tuple[UUID, UUID]] = {}
+        self._payloads: dict[tuple[str, bytes], dict[str, Any]] = {}
+        self._stale: defaultdict[tuple[str, str, UUID | None, bytes], list[UUID]] = defaultdict(list)
 
     def insert(self, table: type[SQLModel], row: dict[str, Any]) -> None:
         """Columns left out are null."""
@@ -62,20 +54,25 @@ class Changes:
 
     def refer(self, workspace: str, body: Body | bytes, delta: int) -> None:
         """Change a body's reference count. Its digest alone will do only where it is sure to be stored."""
-        reference = self._references[workspace, body.digest if isinstance(body, Body) else body]
-        reference.count += delta
-        if isinstance(body, Body):
-            reference.body = body
+        if isinstance(body, bytes):
+            row = self._payload(workspace, body)
+        elif (row := self._payload(workspace, body.digest))["size"] == _NOT_SENT and not body.is_large:
+            row["size"], row["body"] = len(body.data), body.packed
+        row["ref_count"] += delta
 
     def unpin(self, workspace: str, body: Body | bytes) -> None:
-        self._references[workspace, body.digest if isinstance(body, Body) else body].pins -= 1
+        self._payload(workspace, body.digest if isinstance(body, Body) else body)["pins"] -= 1
+
+    def _payload(self, workspace: str, digest: bytes) -> dict[str, Any]:
+        if (row := self._payloads.get((workspace, digest))) is None:
+            row = {"workspace": workspace, "digest": digest, "ref_count": 0, "pins": 0, "size": _NOT_SENT}
+            self._payloads[workspace, digest] = row
+        return row
 
     def touch(self, workspace: str, user: str, conversation_id: UUID | None, row_id: UUID) -> None:
         """Tell the rollup that this row of the conversation is new, changed or gone."""
-        about_a_minute = row_id.int >> 96  # or one late row would have all that came after it counted again
-        key = workspace, user, conversation_id, about_a_minute
-        first, last = self._stale.get(key, (row_id, row_id))
-        self._stale[key] = min(first, row_id), max(last, row_id)
+        about_a_minute = row_id.bytes[:4]  # or one late row would have all that came after it counted again
+        self._stale[workspace, user, conversation_id, about_a_minute].append(row_id)
 
     def add_findings(
         self, workspace: str, user: str, owner_id: UUID, findings: Iterable[Finding], **place: Any
@@ -88,12 +85,12 @@ class Changes:
             self.insert(FindingRow, row)
 
     async def write(self, connection: Connection) -> None:
-        for (workspace, user, conversation_id, _), (first, last) in self._stale.items():
-            row = {"workspace": workspace, "id": new_id(time_of(last)), "user_name": user}
-            self.insert(StaleRangeRow, row | {"conversation_id": conversation_id, "first_id": first, "last_id": last})
+        for (workspace, user, conversation_id, _), ids in self._stale.items():
+            row = {"workspace": workspace, "user_name": user, "conversation_id": conversation_id, "first_id": min(ids)}
+            self.insert(StaleRangeRow, row | {"last_id": max(ids), "id": new_id(time_of(max(ids)))})
         parts = sorted(self._rows, key=lambda part: (part[0].__name__, part[1].__name__))
         # Bodies are all that users share. Taking their row locks in one order rules out deadlocks.
-        payloads = [_payload(*key, ref) for key, ref in sorted(self._references.items()) if ref.count or ref.pins]
+        payloads = [row for _, row in sorted(self._payloads.items()) if row["ref_count"] or row["pins"]]
         if not (parts or payloads):
             return
         odd = await connection.fetch(_statement(tuple(parts)), payloads, *(self._rows[part] for part in parts))
@@ -110,12 +107,6 @@ async def delete_bodies(connection: Connection, keys: list[tuple[str, bytes]]) -
            DELETE FROM artifact_payloads WHERE (workspace, digest) = ($1, $2)""",
         keys,
     )
-
-
-def _payload(workspace: str, digest: bytes, reference: _Reference) -> dict[str, Any]:
-    row = {"workspace": workspace, "digest": digest, "ref_count": reference.count, "pins": reference.pins}
-    body = reference.body
-    return row | ({"size": len(body.data), "body": body.packed} if body and not body.is_large else {"size": _NOT_SENT})
 
 
 @cache

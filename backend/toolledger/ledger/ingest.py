@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from toolledger.config.retention import RetainedResults
 from toolledger.errors import Unavailable
 from toolledger.governance import Chain, Proposal
-from toolledger.ledger.report import Placed, Receipt, Report
+from toolledger.ledger.report import Entry, Placed, Receipt, Report
 from toolledger.ledger.retained import Retained
 from toolledger.ledger.screening import Screen
 from toolledger.ledger.writer import Writer
@@ -89,13 +89,17 @@ class Ledger:
         retains = any(sighting.retained for sighting in report.sightings)
         if retains:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it
-        # An outage here leaves the rest to the writer, which refuses the entry or stages it when it can.
-        with suppress(Unavailable):
-            for body in entry.unstaged():
-                async with self._database.transaction() as connection:
-                    await stage(connection, principal.workspace, body)
-                entry.staged.append(body)
+        if entry.large:
+            await self._stage(entry)
         homes = await self._writer.submit(entry, persistent=persistent)
         if retains:
             await self.retained.enforce()
         return Receipt([Placed(homes.get(s.mark.id), s.mark.result, s.retained_body) for s in entry.sightings])
+
+    async def _stage(self, entry: Entry) -> None:
+        """An outage here leaves the rest to the writer, which refuses the entry or stages it when it can."""
+        with suppress(Unavailable):
+            for body in entry.large:
+                async with self._database.transaction() as connection:
+                    await stage(connection, entry.principal.workspace, body)
+                entry.note_staged(body)

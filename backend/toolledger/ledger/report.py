@@ -1,7 +1,7 @@
 """What goes into the ledger, what it looks like once screened, and what comes back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -24,45 +24,45 @@ class Report(Struct, frozen=True):
     request: PreparedRequest | None = None
 
 
-@dataclass(slots=True)
-class ScreenedSighting:
+class ScreenedSighting(Struct):
     mark: Mark
     input_findings: Sequence[Finding]
     result_findings: Sequence[Finding]
     retained_body: Json = None
 
 
-@dataclass(slots=True)
-class ScreenedEvent:
+class ScreenedEvent(Struct):
     row: dict[str, Any]
     findings: Sequence[Finding]
     has_sighting: bool
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     """A report that is safe to store."""
 
     principal: Principal
     request: PreparedRequest | None
-    sightings: list[ScreenedSighting] = field(default_factory=list)
-    events: list[ScreenedEvent] = field(default_factory=list)
-    bodies: dict[bytes, Body] = field(default_factory=dict)
-    staged: list[Body] = field(default_factory=list)
-    """Large bodies that were stored ahead, so that the batch that refers to them stays small and quick."""
+    sightings: list[ScreenedSighting] = []
+    events: list[ScreenedEvent] = []
+    bodies: dict[bytes, Body] = {}
+    large: list[Body] = []
+    """Bodies that are stored ahead where possible, so that the batch that refers to them stays small and quick."""
+    staged: list[Body] = []
+    """Those of them that have been."""
+    weight: int = 0
+    """Roughly the bytes that it adds to a batch's statement."""
 
-    def unstaged(self) -> list[Body]:
-        return [body for body in self._unsent() if body.is_large]
+    def weigh(self) -> None:
+        """Call it once the entry is complete."""
+        self.weight = 2048 * (len(self.sightings) + len(self.events) + 1)
+        for body in chain(self.bodies.values(), self.request.bodies if self.request else ()):
+            self.weight += len(body.data)
+            if body.is_large:
+                self.large.append(body)
 
-    def _unsent(self) -> list[Body]:
-        bodies = [*self.bodies.values(), *(self.request.bodies if self.request else ())]
-        return [body for body in bodies if body not in self.staged] if self.staged else bodies
-
-    @property
-    def weight(self) -> int:
-        """Roughly the bytes that it adds to a batch's statement."""
-        rows = len(self.sightings) + len(self.events) + 1
-        return 2048 * rows + sum([len(body.data) for body in self._unsent()])
+    def note_staged(self, body: Body) -> None:
+        self.staged.append(body)
+        self.weight -= len(body.data)
 
 
 class Placed(Struct, frozen=True):

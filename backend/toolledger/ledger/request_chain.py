@@ -23,8 +23,10 @@ StoredNodes = set[tuple[str, bytes]]
 
 
 def node_keys(user: str, messages: Sequence[bytes], turn_ends: Sequence[int]) -> NodeKeys:
+    if not (messages and turn_ends):
+        return []
     keys, start, state = [], 0, hashlib.sha256(hash_of(user))
-    for end in turn_ends[-TURNS_SEARCHED:] if messages else ():
+    for end in turn_ends[-TURNS_SEARCHED:]:
         state.update(b"".join(messages[start:end]))
         keys.append((end, state.digest()[:16]))
         start = end

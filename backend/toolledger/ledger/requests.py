@@ -1,11 +1,11 @@
 """Writes gateway requests in the transaction of the sightings that came with them."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from asyncpg import Record
+from msgspec import Struct
 
 from toolledger import ids
 from toolledger.ledger import request_chain as chain
@@ -34,8 +34,7 @@ class EarlierFinding(NamedTuple):
     """The message's index, or the column of the part that holds it."""
 
 
-@dataclass(slots=True, kw_only=True)
-class PreparedRequest:
+class PreparedRequest(Struct, kw_only=True):
     """A request that is safe to store."""
 
     row: dict[str, Any]
@@ -55,12 +54,11 @@ class PreparedRequest:
     was_tried: bool = False
 
 
-@dataclass(slots=True)
-class _Work:
+class _Work(Struct):
     principal: Principal
     request: PreparedRequest
     row: dict[str, Any]
-    node_keys: chain.NodeKeys = field(default_factory=list)
+    node_keys: chain.NodeKeys = []
     previous: Record | None = None
 
 
@@ -86,7 +84,8 @@ async def write_requests(
         row["conversation_id"] = ids.conversation_id(user, row["session_id"] or row["thread"])
         await _add_bodies(connection, changes, work, stored)
         _add_findings(changes, work)
-        await _promote_opening(connection, changes, work)
+        if work.previous:
+            await _promote_opening(connection, changes, work, work.previous)
         changes.insert(RequestRow, row)
         changes.touch(workspace, user, row["conversation_id"], row["id"])
     await _move_to_sessions(connection, changes, learned)
@@ -175,7 +174,8 @@ async def _add_bodies(connection: Connection, changes: Changes, work: _Work, sto
 
 def _add_findings(changes: Changes, work: _Work) -> None:
     request, row = work.request, work.row
-    row["secret_count"] = _report(changes, row, "request", [*_unreported(work), *request.findings])
+    findings = [*_unreported(work), *request.findings] if request.earlier_findings else request.findings
+    row["secret_count"] = _report(changes, row, "request", findings)
     row["secret_count"] += _report(changes, row, "response", request.response_findings)
 
 
@@ -201,10 +201,10 @@ def _unreported(work: _Work) -> Iterator[Finding]:
             yield finding
 
 
-async def _promote_opening(connection: Connection, changes: Changes, work: _Work) -> None:
+async def _promote_opening(connection: Connection, changes: Changes, work: _Work, previous: Record) -> None:
     """A first request without tools passes for a side call, until its thread goes on."""
-    if _may_follow_opening(work) and work.previous and work.previous["purpose"] == Purpose.SIDE:
-        workspace, opening = work.principal.workspace, work.previous["id"]
+    if _may_follow_opening(work) and previous["purpose"] == Purpose.SIDE:
+        workspace, opening = work.principal.workspace, previous["id"]
         query = "UPDATE ai_requests SET purpose = $3 WHERE (workspace, id) = ($1, $2)"
         await connection.execute(query, workspace, opening, Purpose.TURN)
         changes.touch(workspace, work.principal.user, work.row["conversation_id"], opening)

@@ -1,7 +1,8 @@
 """Turns the difference between a book's stored and current calls into changes: rows, keys and references."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 from uuid import UUID
 
 from toolledger.ledger.book import Book
@@ -13,12 +14,18 @@ from toolledger.store.bodies import Body
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow, CallRow, RemovedCallRow
 
+Homes = dict[UUID, UUID]
+"""For each mark that was recorded, the call that holds it."""
 
-async def save(connection: Connection, changes: Changes, book: Book, bodies: Mapping[bytes, Body]) -> None:
+
+async def save(connection: Connection, changes: Changes, book: Book, bodies: Mapping[bytes, Body]) -> Homes:
     """`bodies` holds those that the book's calls did not refer to before. A call left out of the book is erased."""
     workspace, user = book.workspace, book.user
     before, after = book.outdated(), book.changed()
     homes = homes_of(after)
+    old_keys: set[tuple[bytes, UUID]] = set()
+    new_keys: set[tuple[bytes, UUID]] = set()
+    references: defaultdict[bytes, int] = defaultdict(int)
 
     for call in after:
         row = project(user, call)
@@ -28,29 +35,32 @@ async def save(connection: Connection, changes: Changes, book: Book, bodies: Map
         else:
             changes.insert(CallRow, row)
         changes.touch(workspace, user, row["conversation_id"], call.id)
+        new_keys.update(zip(keys_of(call), repeat(call.id)))
+        for digest in digests_kept(call):
+            references[digest] += 1
     for call in before:
         changes.touch(workspace, user, conversation_of(user, call), call.id)
         if call.id not in book.calls:
             changes.delete(CallRow, {"workspace": workspace, "id": call.id})
             changes.insert(RemovedCallRow, {"workspace": workspace, "id": call.id, "merged_into": homes.get(call.id)})
+        old_keys.update(zip(keys_of(call), repeat(call.id)))
+        for digest in digests_kept(call):
+            references[digest] -= 1
 
-    old_keys, new_keys = ({(key, call.id) for call in calls for key in keys_of(call)} for calls in (before, after))
     for keys, action in ((old_keys - new_keys, changes.delete), (new_keys - old_keys, changes.insert)):
         for key, target in keys:
             action(CallKeyRow, {"workspace": workspace, "key": key, "user_name": user, "target": target})
-
-    references = Counter(digest for call in after for digest in digests_kept(call))
-    references.subtract(digest for call in before for digest in digests_kept(call))
     for digest, delta in references.items():
-        changes.refer(workspace, bodies.get(digest, digest) if delta > 0 else digest, delta)
+        if delta:
+            changes.refer(workspace, bodies.get(digest, digest) if delta > 0 else digest, delta)
 
     moves = [(workspace, id, homes[id]) for id, home in homes_of(before).items() if homes.get(id, home) != home]
     if moves:
         await connection.executemany(_FOLLOW_MARK, moves)
+    return homes
 
 
-def homes_of(calls: Iterable[Call]) -> dict[UUID, UUID]:
-    """The id of the call that holds each mark."""
+def homes_of(calls: Iterable[Call]) -> Homes:
     return {mark.id: call.id for call in calls for mark in call.marks}
 
 

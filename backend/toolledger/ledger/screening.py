@@ -45,11 +45,11 @@ class Screen:
 
     def _scanned(self, value: Json) -> Kept:
         scanned = self._scanner.scan(value)
-        return Kept(scanned.value, Body.of(canonical(scanned.value)), scanned.findings)
+        return Kept(scanned.value, Body(canonical(scanned.value)), scanned.findings)
 
     def _sliced(self, outline: Outline, body: Json) -> Kept:
         value, data, findings = screen_sliced(self._scanner, outline, body)
-        return Kept(value, Body.of(data), findings)
+        return Kept(value, Body(data), findings)
 
     def labels(self, *texts: str | None) -> dict[str | None, str | None]:
         """What to store for each of these names and ids. Two that differ only in a secret stay different."""
@@ -80,6 +80,7 @@ class Screen:
             entry.events.append(self._event(entry, event, id, label))
             if event.sighting:
                 entry.sightings.append(self._sighting(entry, event.sighting, id, label))
+        entry.weigh()
         return entry
 
     def judged_input(self, user: str, sighting: Sighting) -> tuple[Sequence[Finding] | None, bytes]:

@@ -6,13 +6,14 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 import asyncpg
+from msgspec import Struct
 
 from toolledger.errors import ToolledgerError, Unavailable
-from toolledger.ledger.batch import Homes, commit_batch
+from toolledger.ledger.batch import commit_batch
 from toolledger.ledger.report import Entry
+from toolledger.ledger.saving import Homes
 from toolledger.store.database import STALE_SCHEMA, Connection, Database, outages
 
 MAX_WAITING_BYTES = 128 * 1024 * 1024
@@ -42,10 +43,8 @@ _SESSION = {
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class _Waiting:
+class _Waiting(Struct):
     entry: Entry
-    weight: int
     persistent: bool
     done: asyncio.Future[Homes]
 
@@ -107,9 +106,9 @@ class Writer:
         refusal = self.refusal
         if refusal and not (persistent and self._waiting_bytes < 2 * MAX_WAITING_BYTES):
             raise refusal
-        waiting = _Waiting(entry, entry.weight, persistent, asyncio.get_running_loop().create_future())
+        waiting = _Waiting(entry, persistent, asyncio.get_running_loop().create_future())
         self._queue.append(waiting)
-        self._waiting_bytes += waiting.weight
+        self._waiting_bytes += waiting.entry.weight
         self._wake.set()
         if refusal and self._outage:
             waiting.done.cancel()
@@ -150,7 +149,7 @@ class Writer:
         batch, weight = [], 0
         for waiting in self._queue:
             batch.append(waiting)
-            weight += waiting.weight
+            weight += waiting.entry.weight
             if weight >= BATCH_BYTES:
                 break
         self._recent_batch += (len(batch) - self._recent_batch) / 4
@@ -177,7 +176,7 @@ class Writer:
                 self._on_commit(workspace)
         for waiting in batch:
             self._queue.popleft()
-            self._waiting_bytes -= waiting.weight
+            self._waiting_bytes -= waiting.entry.weight
             waiting.settle(outcome)
 
     async def _commit(self, entries: list[Entry]) -> Homes:
@@ -210,7 +209,7 @@ class Writer:
         for waiting in self._queue:
             waiting.settle(Unavailable(str(outage)))
         self._queue = deque(waiting for waiting in self._queue if waiting.persistent)
-        self._waiting_bytes = sum(waiting.weight for waiting in self._queue)
+        self._waiting_bytes = sum(waiting.entry.weight for waiting in self._queue)
 
 
 async def _in_transaction(connection: Connection, entries: list[Entry]) -> Homes:

@@ -1,6 +1,7 @@
 """The ASGI application: every feature's routes behind one Host check, one error form and one set of metrics."""
 
 import logging
+import re
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -17,7 +18,7 @@ from toolledger.server.hosts import HostCheck
 from toolledger.server.jobs import run_jobs
 from toolledger.server.metrics import RequestMetrics
 from toolledger.web.exchange import ClientGone, Exchange, Message
-from toolledger.web.feature import Feature, RawHandler
+from toolledger.web.feature import Feature
 from toolledger.web.room import Room
 from toolledger.web.services import Services, in_background
 
@@ -62,7 +63,10 @@ async def open_app(services: Services, names: Sequence[str] = FEATURES) -> Async
 class App:
     def __init__(self, services: Services, features: Sequence[Feature]) -> None:
         raw = {prefix: handler for feature in features for prefix, handler in feature.raw_handlers.items()}
-        self.raw_handlers = sorted(raw.items(), key=lambda route: -len(route[0]))
+        self.raw_handlers = raw
+        # The longest prefix wins. It matches whole segments, so /mcp/toolledger does not take /mcp/toolledger-dev.
+        prefixes = (re.escape(prefix) + r"(?:(?<=/)|(?=/|\Z))" for prefix in sorted(raw, key=len, reverse=True))
+        self._prefix_of = re.compile("|".join(prefixes)).match
         self.litestar = Litestar(
             [handler for feature in features for handler in feature.handlers],
             exception_handlers={Exception: _answer_error},
@@ -76,7 +80,8 @@ class App:
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         started, status = time.perf_counter(), 0
-        route, handler = self._route(scope["path"])
+        route = prefix[0] if (prefix := self._prefix_of(scope["path"])) else "other"
+        handler = self.raw_handlers.get(route)
         websocket = scope["type"] == "websocket"
 
         async def send_counted(message: Any) -> None:
@@ -111,13 +116,6 @@ class App:
                 await exchange.refuse(refusal)
         finally:
             exchange.hold(0)
-
-    def _route(self, path: str) -> tuple[str, RawHandler | None]:
-        """A prefix matches whole segments, so /mcp/toolledger does not take /mcp/toolledger-dev."""
-        for prefix, handler in self.raw_handlers:
-            if path.startswith(prefix) and (prefix[-1] == "/" or path[len(prefix) :][:1] in ("", "/")):
-                return prefix, handler
-        return "other", None
 
 
 def _for_the_user(error: Exception) -> ToolledgerError:

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 
 from asyncpg import Record
@@ -26,19 +25,12 @@ class CorruptBody(ToolledgerError):
         super().__init__(f"the stored bytes of art_{digest.hex()} do not match their digest")
 
 
-@dataclass(slots=True)
 class Body:
-    digest: bytes
-    data: bytes
-    _packed: bytes | None = field(default=None, compare=False)
+    __slots__ = ("_packed", "data", "digest", "is_large")
 
-    @classmethod
-    def of(cls, data: bytes) -> "Body":
-        return cls(hashlib.sha256(data).digest(), data)
-
-    @property
-    def is_large(self) -> bool:
-        return len(self.data) > CHUNK_BYTES
+    def __init__(self, data: bytes) -> None:
+        self.data, self.digest, self.is_large = data, hashlib.sha256(data).digest(), len(data) > CHUNK_BYTES
+        self._packed: bytes | None = None
 
     @property
     def packed(self) -> bytes:

@@ -1,8 +1,8 @@
 """One HTTP request and its answer, over raw ASGI."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, MutableMapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from contextlib import AbstractContextManager
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -32,6 +32,25 @@ class TooSlow(ToolledgerError):
     status = 408
 
 
+class _UntilHangUp:
+    """It cancels the task in the way of `asyncio.timeout`, which has no way to wait for a future."""
+
+    def __init__(self, hang_up: asyncio.Future[None]) -> None:
+        self._hang_up, self._task, self._was_stopped = hang_up, asyncio.current_task(), False
+
+    def __enter__(self) -> None:
+        self._hang_up.add_done_callback(self._stop)
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        task, self._task = self._task, None
+        self._hang_up.remove_done_callback(self._stop)
+        if task and self._was_stopped and task.uncancel() == 0 and kind is asyncio.CancelledError:
+            raise ClientGone from None
+
+    def _stop(self, _: object) -> None:
+        self._was_stopped = self._task is not None and self._task.cancel()
+
+
 class Exchange:
     __slots__ = ("_held", "_room", "answering", "headers", "method", "path", "receive", "scope", "send")
 
@@ -59,7 +78,8 @@ class Exchange:
         self._held = size
 
     def hold_more(self, size: int) -> None:
-        self.hold(self._held + size)
+        if size:
+            self.hold(self._held + size)
 
     async def body(self, limit: int = MAX_BODY_BYTES, *, parsed: bool = True) -> bytes:
         """Room is held for it until the request ends, and for its values too if it is to be `parsed` whole."""
@@ -97,27 +117,9 @@ class Exchange:
         future: asyncio.Future[None] = self.scope["state"][HANG_UP]
         return future
 
-    @asynccontextmanager
-    async def while_connected(self) -> AsyncIterator[None]:
+    def while_connected(self) -> AbstractContextManager[None]:
         """Stop the block with ClientGone as soon as the client hangs up."""
-        is_inside = True
-
-        def stop(_: object) -> None:
-            if is_inside:
-                scope.reschedule(0)
-
-        try:
-            async with asyncio.timeout(None) as scope:
-                self.hang_up.add_done_callback(stop)
-                try:
-                    yield
-                finally:
-                    is_inside = False
-                    self.hang_up.remove_done_callback(stop)
-        except TimeoutError:
-            if scope.expired():
-                raise ClientGone from None
-            raise
+        return _UntilHangUp(self.hang_up)
 
     async def start(self, status: int, headers: RawHeaders) -> None:
         self.answering = True

@@ -62,7 +62,7 @@ class Gateway:
             message = "the gateway speaks HTTP, not WebSocket: send a POST"
             return await exchange.answer_json(426, endpoint.wire.error_body(426, message))
         outgoing = await self._upstreams.direct(exchange, endpoint, await self._body(exchange))
-        async with exchange.while_connected():
+        with exchange.while_connected():
             response = await self._http.send(outgoing)
             try:
                 if response.status >= 400:

@@ -122,7 +122,7 @@ class Pieces:
         if kept is not value:
             message = _message_in(wire, source.kind, kept)
         if markers := take_markers(kept) if source.kind == "message" else ():
-            body = Body.of(jsondoc.canonical(kept))
+            body = Body(jsondoc.canonical(kept))
         piece = replace(
             outline,
             digest=body.digest,

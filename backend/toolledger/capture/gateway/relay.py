@@ -51,7 +51,7 @@ class Relay:
     async def _receive_and_record(self, http: Transport, record: Callable[[Ending], Awaitable[None]]) -> None:
         ending = self._ending
         try:
-            async with self._exchange.while_connected():
+            with self._exchange.while_connected():
                 await self._receive(http)
         except BaseException as error:
             if self._upstream:
@@ -180,9 +180,9 @@ class Relay:
         has_more = not (self._outgoing.translation or upstream.has_ended)
         await self._write(self._held, last=not has_more)
         if has_more:
-            with suppress(UpstreamFailed):  # the client has had everything that matters
-                async with self._exchange.while_connected():
-                    await upstream.pass_on(self._exchange)
+            # The client has had everything that matters.
+            with suppress(UpstreamFailed), self._exchange.while_connected():
+                await upstream.pass_on(self._exchange)
             await self._exchange.write(b"", last=True)
 
 

@@ -160,7 +160,7 @@ class Transcript:
 
 def ends_of(scanned: bytes) -> Body:
     head, tail = scanned[:_HALF], scanned[max(len(scanned) - _HALF, _HALF) :]
-    return Body.of(jsondoc.canonical({"head": head.decode(errors="ignore"), "tail": tail.decode(errors="ignore")}))
+    return Body(jsondoc.canonical({"head": head.decode(errors="ignore"), "tail": tail.decode(errors="ignore")}))
 
 
 def _under(pointer: str, piece: Piece) -> list[Finding]:

@@ -1,10 +1,11 @@
 """Where a request goes, and with which headers and credential."""
 
 import os
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
@@ -30,8 +31,7 @@ from toolledger.wires.translation import Translation, Translator
 _CHATGPT_ROOT = "https://chatgpt.com/backend-api/codex"
 
 
-@dataclass(frozen=True, slots=True)
-class _Usual:
+class _Usual(Struct, frozen=True):
     root: str
     key_header: str
     key_prefix: str = ""
@@ -45,8 +45,7 @@ USUAL = {
 }
 
 
-@dataclass(slots=True, kw_only=True)
-class Outgoing(UpstreamRequest):
+class Outgoing(UpstreamRequest, kw_only=True):
     provider: str
     model: str | None = None
     translation: Translation | None = None

@@ -3,8 +3,9 @@
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.capture.incoming import Incoming, UpstreamFailed
@@ -62,7 +63,7 @@ class Relay:
         is_resumed = "last-event-id" in self._exchange.headers
         self._session.resumed_streams += is_resumed
         try:
-            async with self._exchange.while_connected():
+            with self._exchange.while_connected():
                 last = await self._relay()
         except ClientGone:
             await self._session.close(self._channel, Outcome.CANCELLED, "The client hung up before the result came.")

@@ -56,7 +56,7 @@ def _redacted(scanner: Scanner, data: bytes) -> tuple[Body, list[Finding]] | Non
     if not secrets:
         return None
     encode = jsondoc.canonical if jsondoc.canonical(value) == data else jsondoc.dumps  # tools keep their key order
-    return Body.of(encode(scanned.value)), secrets
+    return Body(encode(scanned.value)), secrets
 
 
 async def release_twins(database: Database, workspace: str, twins: Twins) -> None:
