@@ -10,7 +10,9 @@ from toolledger.scanning import MARKER
 from toolledger.web.exchange import Exchange
 
 if TYPE_CHECKING:
-    from aiohttp import ClientResponse
+    from aiohttp import StreamReader
+    from aiohttp.connector import Connection
+    from aiohttp.http import RawResponseMessage
 
 # The body is passed on decoded. The rest would bind a browser to the provider's word about our address.
 _NOT_RELAYED = HOP_HEADERS | {
@@ -37,19 +39,30 @@ class UpstreamSilent(UpstreamFailed):
 class Incoming:
     """Release it after use."""
 
-    def __init__(self, response: "ClientResponse", request: UpstreamRequest) -> None:
-        self._response, self._request = response, request
-        self.status, self.headers, self.content_type = response.status, response.headers, response.content_type
-        self.close, self.release = response.close, response.release
+    def __init__(
+        self, request: UpstreamRequest, connection: "Connection", head: "RawResponseMessage", content: "StreamReader"
+    ) -> None:
+        self._request, self._connection, self._content = request, connection, content
+        self.status, self.headers, self._raw_headers = head.code, head.headers, head.raw_headers
+        self.content_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
     @property
     def has_ended(self) -> bool:
-        return self._response.content.at_eof()
+        return self._content.at_eof()
+
+    def release(self) -> None:
+        """The connection is used again, unless a part of the request or of the response is still under way."""
+        if (handler := self._connection.protocol) is not None and handler.writing_paused:
+            handler.abort()
+        self._connection.release()
+
+    def close(self) -> None:
+        """Hang up. Whoever waits for a chunk gets a failure."""
+        self._content.set_exception(ConnectionAbortedError())
+        self._connection.close()
 
     def relayed_headers(self) -> RawHeaders:
-        return [
-            (lower, value) for name, value in self._response.raw_headers if (lower := name.lower()) not in _NOT_RELAYED
-        ]
+        return [(lower, value) for name, value in self._raw_headers if (lower := name.lower()) not in _NOT_RELAYED]
 
     async def next_chunk(self) -> bytes:
         """All that has arrived; empty at the end.
@@ -57,19 +70,16 @@ class Incoming:
         aiohttp's own `readany` raises ahead of the bytes that came before a failure, and takes ten times as long over a
         burst of small events.
         """
-        content = self._response.content
+        content = self._content
         while content.at_eof() or not content._buffer:
             if cause := content.exception():
                 raise failure(self._request, cause, "broke off its response")
             if content.at_eof():
                 return b""
-            silence = content._loop.call_later(self._request.timeout_seconds, content.set_exception, TimeoutError())
             try:
                 await content._wait("next_chunk")
             except Exception as error:
                 content.set_exception(content.exception() or error)
-            finally:
-                silence.cancel()
         if len(content._buffer) > 1:
             content._buffer = deque([b"".join(content._buffer)])
         return content._read_nowait(-1)

@@ -15,7 +15,7 @@ from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from tests.support.processes import eventually
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
-from toolledger.capture import transport
+from toolledger.capture import connections, transport
 from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, REMEMBERED_PIECES, Pieces, sources_of
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
@@ -108,7 +108,7 @@ def test_a_recorded_errors_text(provider, user):
 
 
 async def test_an_upstream_that_accepts_no_connection_is_given_up(monkeypatch):
-    monkeypatch.setattr(transport, "CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(connections, "CONNECT_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0), backlog=0) as busy, ExitStack() as queue:
         for _ in range(3):  # once the queue is full, further attempts go unanswered
             client = queue.enter_context(socket.socket())
@@ -127,7 +127,7 @@ async def test_an_upstream_that_accepts_no_connection_is_given_up(monkeypatch):
         )
 
         async with transport.Transport() as pools:
-            with pytest.raises(transport.UpstreamSilent, match="accepted no connection") as failure:
+            with pytest.raises(connections.UpstreamSilent, match="accepted no connection") as failure:
                 await pools.send(request)
 
     assert failure.value.status == 504

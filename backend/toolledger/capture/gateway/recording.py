@@ -1,6 +1,5 @@
 """One report for a request that has ended: its row, its bodies and its sightings."""
 
-import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -31,7 +30,6 @@ class Recorder:
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
-        await asyncio.sleep(0)  # the request goes out first
         transcript = await self._ledger.compute(
             len(asked.body) // SKIM_SPEEDUP, lambda: Transcript(asked, self._pieces)
         )
@@ -46,10 +44,8 @@ class Recorder:
         request = await self._preparer.prepare(transcript, ending, witness.thread, ended_at)
 
         # An older result came with an earlier request, so it is sent again only if this process has not seen to that.
-        messages, newest = (
-            transcript.messages if asked.endpoint.action is not Action.COUNT else [],
-            transcript.turn_start,
-        )
+        messages = transcript.messages if asked.endpoint.action is not Action.COUNT else []
+        newest = transcript.turn_start
         wanted = {
             index: key
             for index, piece in enumerate(messages)
