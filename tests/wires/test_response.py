@@ -3,6 +3,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support import streams as s
 from toolledger import jsondoc
@@ -18,7 +19,7 @@ def read(wire, chunks, is_event_stream=True, step=timedelta(0)):
     reader = ResponseReader(WIRES[wire], is_event_stream=is_event_stream)
     for number, chunk in enumerate(chunks):
         reader.feed(chunk, AT + number * step)
-    return reader.finish(AT + len(chunks) * step)
+    return replace(reader.finish(AT + len(chunks) * step), content_size=0)
 
 
 def whole(wire, document):

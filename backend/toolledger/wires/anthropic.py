@@ -7,6 +7,7 @@ from datetime import datetime
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
+from toolledger.wires.anthropic_runs import folded
 from toolledger.wires.dialogue import (
     Call,
     Declaration,
@@ -239,6 +240,7 @@ WIRE = Wire(
     assembly=_Assembly,
     error_body=_error_body,
     error_frame=lambda status, message: encode_frame(jsondoc.dumps(_error_body(status, message)), "error"),
+    folded=folded,
     continues=lambda settings: string(member(settings, "thread"), "previous_message_id"),
     is_held=lambda settings: bool(settings.get("thread")),
 )

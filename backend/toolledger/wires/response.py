@@ -20,6 +20,7 @@ MAX_STREAM_BYTES = 4 * MAX_RESPONSE_BYTES
 _OUT_OF_TOKENS = ("max_tokens", "length", "max_output_tokens", "model_context_window_exceeded")
 _DONE = b"[DONE]"
 _FRAMING_BYTES = 100
+_BURST_BYTES = 1024
 
 
 class ResponseTooLarge(TooLarge):
@@ -47,6 +48,7 @@ class Response(Struct, frozen=True, kw_only=True):
     """Events, or whole bodies, that were not JSON objects."""
     size: int
     content_size: int
+    """An estimate, and the only field that depends on the cuts."""
     sha256: bytes
 
 
@@ -58,7 +60,7 @@ class ResponseReader:
         self._frames = FrameReader() if is_event_stream else None
         self._chunks: list[bytes] = []
         self._digest = hashlib.sha256()
-        self._size = self._events = self._unreadable = 0
+        self._size = self._framing = self._unreadable = 0
         self._closes_array = False
 
     @property
@@ -74,7 +76,7 @@ class ResponseReader:
     @property
     def content_size(self) -> int:
         """Roughly the bytes that are not framing, by which to judge how much work the document is."""
-        return max(self._size - _FRAMING_BYTES * self._events, self._size // 16)
+        return max(self._size - self._framing, self._size // 16)
 
     @property
     def is_between_frames(self) -> bool:
@@ -95,8 +97,9 @@ class ResponseReader:
 
     def _read_events(self, block: bytes, at: datetime) -> None:
         assembly = self._assembly
-        events = data_in(block)
-        self._events += len(events)
+        folded = self._wire.folded(block) if len(block) > _BURST_BYTES else block
+        events = data_in(folded)
+        self._framing += len(block) - len(folded) + _FRAMING_BYTES * len(events)
         for data in events:
             if assembly.has_ended:
                 return
@@ -118,7 +121,8 @@ class ResponseReader:
         else:
             # Clients read a last frame that lacks its empty line. One that was cut short is no fault of its own.
             unreadable = self._unreadable
-            self._read_events(self._frames.rest + b"\n\n", at)
+            if rest := self._frames.rest:
+                self._read_events(rest + b"\n\n", at)
             self._unreadable, document = unreadable, None
         was_assembled = document is None
         if was_assembled:

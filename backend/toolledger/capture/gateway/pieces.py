@@ -45,7 +45,7 @@ class Piece(Struct, frozen=True, gc=False):
     markers: Markers = ()
     speaker: Speaker = Speaker.SYSTEM
     gist: bytes = b""
-    """A hash of its text, which stays the same when a client spells the message differently."""
+    """A hash of its text, which stays the same when a client spells the message differently. Not of the model's."""
     prompt: str | None = None
     calls: tuple[bytes | None, ...] = ()
     """What pairs each call with its result; None for one that the provider runs."""
@@ -110,7 +110,7 @@ class Pieces:
         outline = Piece(
             None,
             speaker=message.speaker,
-            gist=hash_of(message.text),
+            gist=b"" if message.speaker is Speaker.ASSISTANT else hash_of(message.text),
             calls=tuple([None if call.by_provider else pairing_key(call.id, call.name) for call in message.calls]),
             results=tuple([pairing_key(result.call_id, result.name) for result in message.results]),
         )
