@@ -30,6 +30,7 @@ def _parse(arguments):
     add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
     add("--only", type=lambda text: text.split(","), metavar="ROW,ROW", help="the rows whose names start so")
     add("--seconds", type=float, default=10, help="the length of a timed run (10)")
+    add("--rounds", type=int, default=1, help="peers: repeat all, and judge by the middle ratio (1)")
     add("--without-peers", action="store_true", help="peers: measure toolledger alone")
     add("--calls", type=int, default=38_000, help="peers: results to ingest, and then to page through (38000)")
     add("--sizes", type=_sizes, default="1e4,1e6,1e7", help="growth: calls in each store (1e4,1e6,1e7)")

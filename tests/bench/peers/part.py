@@ -1,5 +1,7 @@
 """toolledger and its peers in one run, and each ratio against its target."""
 
+from statistics import median
+
 from tests.bench.peers.install import VERSIONS
 from tests.bench.peers.relays import compare_gateways, compare_mcp
 from tests.bench.peers.rig import Rig
@@ -25,24 +27,37 @@ TARGETS = [
 ]
 
 
-def _against_target(figures, title, peer, bound, target):
-    ours, goal = figures["toolledger"], target and f"{bound} {target:g}×"
-    routes = [value for name, value in figures.items() if name.startswith(peer)]
-    if not routes:
-        return [title, ours, peer, "not measured", None, goal, None]
-    theirs = max(routes) if bound == AT_LEAST else min(routes)
+def _against_target(rounds, title, peer, bound, target):
+    """The round with the middle ratio stands for all. Of two in the middle, the worse does."""
+    goal, best = target and f"{bound} {target:g}×", max if bound == AT_LEAST else min
+    pairs = [
+        (figures["toolledger"], best(routes))
+        for figures in rounds
+        if (routes := [value for name, value in figures.items() if name.startswith(peer)])
+    ]
+    if not pairs:
+        ours = median(figures["toolledger"] for figures in rounds)
+        return [title, ours, peer, "not measured", None, None, goal, None]
+    pairs.sort(key=lambda pair: pair[0] / pair[1], reverse=bound == AT_LEAST)
+    ours, theirs = pairs[len(pairs) // 2]
     is_met = target and (ours >= target * theirs if bound == AT_LEAST else ours <= target * theirs)
-    return [title, ours, peer, theirs, f"{ours / theirs:.3g}×", goal, target and verdict(is_met)]
+    ratios = ", ".join(f"{one / other:.3g}" for one, other in pairs)
+    return [title, ours, peer, theirs, f"{ours / theirs:.3g}×", ratios, goal, target and verdict(is_met)]
 
 
 def run(options, report, mock):
-    rig = Rig(options, report, mock)
+    rigs = [Rig(options, report, mock) for _ in range(options.rounds)]
     if not options.without_peers:
         report.say(f"Peers: {', '.join(f'{name} {version}' for name, version in VERSIONS.items())}.")
-    for compare in (compare_gateways, compare_mcp, compare_stores):
-        with report.surviving(compare.__name__.replace("_", " ")):
-            compare(rig)
-    rows = [_against_target(rig.figures[row], *rest) for row, *rest in TARGETS if "toolledger" in rig.figures[row]]
-    report.table(("Work, one worker", "toolledger", "Peer", "Its figure", "Ratio", "Target", ""), rows)
+    for rig in rigs:
+        for compare in (compare_gateways, compare_mcp, compare_stores):
+            with report.surviving(compare.__name__.replace("_", " ")):
+                compare(rig)
+    rows = [
+        _against_target(rounds, *rest)
+        for row, *rest in TARGETS
+        if (rounds := [rig.figures[row] for rig in rigs if "toolledger" in rig.figures[row]])
+    ]
+    report.table(("Work, one worker", "toolledger", "Peer", "Its figure", "Ratio", "Each round", "Target", ""), rows)
     if not report.faults:
-        report.say(f"The ledger held each of the {rig.held:,} acknowledged calls, once.")
+        report.say(f"The ledger held each of the {sum(rig.held for rig in rigs):,} acknowledged calls, once.")
