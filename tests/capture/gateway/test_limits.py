@@ -16,7 +16,8 @@ from tests.support.processes import eventually
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
 from toolledger.capture import connections, transport
-from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, REMEMBERED_PIECES, Pieces, sources_of
+from toolledger.capture.gateway.hashed import sources_of
+from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, REMEMBERED_PIECES, Pieces
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
 from toolledger.recent import Recent

@@ -5,15 +5,15 @@ What is remembered here follows from a piece's bytes alone, so it holds whatever
 
 import logging
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from itertools import compress
 from operator import attrgetter, not_
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.artifacts.summaries import MAX_SUMMARY
+from toolledger.capture.gateway.hashed import Source
 from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
@@ -51,18 +51,6 @@ class Piece(Struct, frozen=True, gc=False):
     """What pairs each call with its result; None for one that the provider runs."""
     results: tuple[bytes, ...] = ()
     adds_tools: bool = False
-
-
-class Source(Struct, frozen=True, gc=False):
-    kind: str
-    """message, system or other."""
-    raw: Raw | bytes
-    key: bytes
-
-
-def sources_of(wire: Wire, kind: str, raws: Iterable[Raw | bytes]) -> list[Source]:
-    prefix = f"{wire.name} {kind}".encode()
-    return [Source(kind, raw, prefix + sha256(raw).digest()) for raw in raws]
 
 
 class Pieces:

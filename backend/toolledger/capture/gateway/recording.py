@@ -3,7 +3,8 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from toolledger.capture.gateway.asked import SKIM_SPEEDUP, Asked
+from toolledger.capture.gateway.asked import Asked
+from toolledger.capture.gateway.hashed import Hasher
 from toolledger.capture.gateway.history import answers_of, pairs_in
 from toolledger.capture.gateway.pieces import IDLE_SECONDS, REMEMBERED_PIECES, Pieces
 from toolledger.capture.gateway.preparing import Ending, Preparer
@@ -23,16 +24,14 @@ from toolledger.wires.table import Action
 class Recorder:
     def __init__(self, services: Services) -> None:
         self._services, self._ledger = services, services.ledger
-        self._pieces, self._prices = Pieces(services.ledger), Prices()
+        self._hasher, self._pieces, self._prices = Hasher(services.ledger), Pieces(services.ledger), Prices()
         self._preparer = Preparer(services.ledger, self._prices, services.config.governance.audit.payload_cap_bytes)
         self._handed: Recent[tuple[str, str, bytes | None], bool] = Recent(REMEMBERED_PIECES, IDLE_SECONDS)
 
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
-        transcript = await self._ledger.compute(
-            len(asked.body) // SKIM_SPEEDUP, lambda: Transcript(asked, self._pieces)
-        )
+        transcript = Transcript(asked, await self._hasher.hashed(asked), self._pieces)
         await transcript.read()
         return transcript
 

@@ -1,6 +1,5 @@
 """A request's scanned parts: what of them is stored, and what they say about the conversation."""
 
-import hashlib
 from collections.abc import Awaitable, Iterator, Sequence
 from itertools import chain, compress
 from operator import attrgetter, gt, itemgetter
@@ -11,7 +10,8 @@ from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.pieces import Piece, Pieces, Source, sources_of
+from toolledger.capture.gateway.hashed import Hashed, Source, sources_of
+from toolledger.capture.gateway.pieces import Piece, Pieces
 from toolledger.hashing import hash_of
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
@@ -29,7 +29,7 @@ Scanned = tuple[Source, Piece]
 
 
 class Transcript:
-    """Make it, which hashes the request, and then have it `read`."""
+    """Have it `read` first."""
 
     messages: list[Piece]
     turn_ends: list[int]
@@ -37,16 +37,11 @@ class Transcript:
     system: Scanned | None
     tools: Scanned | None
 
-    def __init__(self, asked: Asked, pieces: Pieces) -> None:
+    def __init__(self, asked: Asked, hashed: Hashed, pieces: Pieces) -> None:
         self.asked, self._pieces, self._wire = asked, pieces, asked.endpoint.wire
-        self.sha256 = hashlib.sha256(asked.body).digest()
+        self.sha256 = hashed.digest.value
+        self._sources = [*hashed.messages, *hashed.system, *hashed.others]
         self._fresh: dict[bytes, Body] = {}
-        parts = asked.parts
-        self._sources = [
-            *sources_of(self._wire, "message", parts.messages),
-            *sources_of(self._wire, "system", filter(None, [parts.system])),
-            *sources_of(self._wire, "other", filter(None, [parts.tools, jsondoc.dumps(parts.settings)])),
-        ]
 
     async def read(self) -> None:
         parts, count = self.asked.parts, len(self.asked.parts.messages)
