@@ -51,13 +51,21 @@ def _read(head_pattern: re.Pattern[bytes], view: bytes, start: int) -> Hit | Non
     text = view[value.start : value.end]
     is_setting = _is_setting(view, lead, name, head[link], value) and not is_code(text)
     found = _Assignment(name, text, link in links.FIRM, value.is_quoted, is_setting)
-    if _is_password(found) if kind is Kind.PASSWORD else kind is Kind.SECRET and _is_chosen_secret(found):
+    if _is_chosen(found, kind):
         end = (_value(view, head.end(), link, len(view)) or value).end
     elif kind is not Kind.PASSWORD and (token := _token_in(found, kind)):
         end = (_value(view, head.end(), link, len(view)) or value).end if token == text else value.start + len(token)
     else:
         return None
     return Hit(value.start, end, kind.value, Rank.NAME)
+
+
+def is_secret_under(name: bytes, kind: Kind, text: bytes, *, is_firm: bool) -> bool:
+    """For a value whose ends are known, such as a table's cell."""
+    if not is_firm and b" " in text:
+        return False
+    found = _Assignment(name, text, is_firm, is_quoted=True, is_setting=False)
+    return _is_chosen(found, kind) or (kind is not Kind.PASSWORD and _token_in(found, kind) is not None)
 
 
 def _value(view: bytes, start: int, link: str, limit: int) -> Value | None:
@@ -91,6 +99,10 @@ def _is_setting(view: bytes, lead: bytes, name: bytes, link: bytes, value: Value
     return (
         name.endswith(b"password") and lead.rstrip(b" ").endswith(b"\n") and bool(_YAML_WORD.match(view, value.start))
     )
+
+
+def _is_chosen(found: _Assignment, kind: Kind) -> bool:
+    return _is_password(found) if kind is Kind.PASSWORD else kind is Kind.SECRET and _is_chosen_secret(found)
 
 
 def _is_password(found: _Assignment) -> bool:

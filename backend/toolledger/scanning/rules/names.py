@@ -15,6 +15,10 @@ class Kind(Enum):
 
 PASSWORD_WORDS = r"pass(?:word|wd|phrase|code)?s?|pwd?"
 OTHER_WORDS = r"secrets?|tokens?|keys?|auth(?:orization)?|credentials?|[_-]pat"
+KEY_QUALIFIERS = (
+    r"access|private|app|application|auth|account|client|consumer|master|encryption|signing|license"
+    r"|subscription|admin|service|role|shared|session|hmac|write|integration|functions|deploy"
+)
 
 _WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -42,8 +46,7 @@ _KINDS = (
     (r"secrets?$|(?:api|secret|secret_?access)_?keys?$|^(?:_[a-z]+){0,3}_(?:pass|pwd?)$", Kind.SECRET),
     (
         r"tokens?$|credentials?$|_(?:auth|authorization|masterauth|pat)$"
-        r"|(?:access|private|app|application|auth|account|client|consumer|master|encryption|signing|license"
-        r"|subscription|admin|service|role|shared|session|hmac|write|integration|functions|deploy)_?keys?$",
+        rf"|(?:{KEY_QUALIFIERS})_?keys?$",
         Kind.TOKEN,
     ),
     (r"_(?:keys?|secret|token|password)(?:_|$)", Kind.KEY),

@@ -82,6 +82,8 @@ _PREFIXED = (
     ("posthog-api-key", r"phx_", _ALNUM, 32),
     ("dropbox-token", r"sl\.(?:u\.)?", _URLSAFE, 100),
     ("facebook-token", r"EAA[A-Z]", _ALNUM, 80),
+    ("ebay-token", r"v\^1\.1#i\^1#", r"[A-Za-z0-9+/=#^]", 60),
+    ("ebay-token", r"AgAAAA\*\*AQAAAA\*\*", r"[A-Za-z0-9+/=*]", 60),
     ("airtable-token", r"pat[A-Za-z0-9]{14}\.", _HEX, 64),
     # The catalogue has these too, but reports each only beside its account's id or host.
     ("salesforce-token", r"00D[A-Za-z0-9]{12,15}!", r"[A-Za-z0-9._-]", 60),
@@ -89,6 +91,7 @@ _PREFIXED = (
     ("aikido-client-secret", r"AIK_SECRET_", _ALNUM, 40),
     ("canva-client-secret", r"cnvca", _URLSAFE, 40),
     ("packagist-token", r"packagist_(?:ort|out|acs)_", _HEX, 60),
+    ("mongodb-atlas-secret", r"mdb_sa_sk_", _URLSAFE, 40),
     ("mapbox-token", r"sk\.eyJ[\w-]{20,200}\.", _URLSAFE, 20),
 )
 
@@ -153,6 +156,18 @@ def _aws_secret_after_its_id(view: bytes, start: int) -> Hit | None:
     return Hit(*match.span(), "aws-secret-access-key", Rank.FORMAT) if is_secret else None
 
 
+_CLICKHOUSE_SECRET = re.compile(rb"4b1d(?![0-9a-f]{38})[A-Za-z0-9]{38}(?![A-Za-z0-9]|[+/][A-Za-z0-9+/]{20})")
+
+
+def _clickhouse_secret(view: bytes, start: int) -> Hit | None:
+    """One hash in 65,536 has the same prefix, so the length is fixed and plain hexadecimal is no key."""
+    match = _CLICKHOUSE_SECRET.match(view, start)
+    if not match or not starts_a_word(view, start) or is_filler(match[0]):
+        return None
+    return Hit(start, match.end(), "clickhouse-cloud-secret", Rank.FORMAT)
+
+
+_EBAY_SECRET = r"(?:PRD|SBX)-[0-9a-f]{8,12}(?:-[0-9a-f]{4}){3}-[0-9a-f]{4,12}"
 _AWS_TRIGGER = r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}"
 
 RULES = (
@@ -170,5 +185,9 @@ RULES = (
     _ending("discord-bot-token", r"\.[\w-]{6}\.[\w-]{27}", rb"[MNO][\w-]{22,27}", rb"\.[\w-]{6}\.[\w-]{27,}"),
     _ending("mailchimp-api-key", r"-us\d\d?\b", rb"(?<![0-9a-f])[0-9a-f]{32}", rb"-us\d\d?"),
     _ending("terraform-token", r"\.atlasv1\.", rb"[A-Za-z0-9]{14}", rb"\.atlasv1\.[\w=-]{40,}"),
+    # The catalogue reports these only beside their account's id.
+    Rule(r"4b1d[A-Za-z0-9]{12}", _clickhouse_secret),
+    _shaped("ebay-client-secret", r"(?:PRD|SBX)-[0-9a-f]{8}", _EBAY_SECRET.encode()),
+    _ending("tableau-token", r"==:[A-Za-z0-9]{12}", rb"[A-Za-z0-9+/]{22}", rb"==:[A-Za-z0-9]{32}\b"),
     _ending("azure-client-secret", r"Q~[\w~.-]{30}", rb"[\w~.-]{3}\d", rb"Q~[\w~.-]{30,33}[\w~-]"),
 )

@@ -1,0 +1,164 @@
+"""Values that are secret because of their column's header."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from toolledger.scanning.findings import Hit
+from toolledger.scanning.patterns import compile_pattern
+from toolledger.scanning.rules.assignments import is_secret_under
+from toolledger.scanning.rules.names import KEY_QUALIFIERS, Kind, kind_of
+from toolledger.scanning.rules.rows import BOX_LINES, Dialect, Row
+from toolledger.scanning.rules.rule import SAMPLE, Rank
+
+MAX_HEADER = 4096
+MAX_STRAY_LINES = 3
+"""A table ends after this many lines in a row that have no delimiter."""
+
+_BARS = (rf"(?<= )\||\|(?= )|{BOX_LINES}", r"(?<!\\)\|")
+_TIGHT = (r"\t", ",", ";")
+_ALIGNED = r"  ++(?![\r\n])"
+_DIALECTS = {
+    is_escaped: [(one, Dialect(one, is_escaped=is_escaped)) for one in (*_BARS, *_TIGHT, _ALIGNED)]
+    for is_escaped in (False, True)
+}
+
+_WORDS = rf"pass(?:word|wd|phrase|code)?|pwd|secret|token|credential|(?:api|secret|{KEY_QUALIFIERS})[ _-]?key"
+_QUOTE = r'(?:\\?"|[*`]+)?'
+_NAME = rf"(?:{_WORDS})s?(?:[_-]\w+| value| \([\w ]+\))?{_QUOTE}"
+_DELIMITER = rf"(?:[,;\t]|\\t| *(?:\||{BOX_LINES}) *|  +)"
+_FURTHER_HEADINGS = r"""(?:[^\r\n=:(){}\[\]'\\]|\\[t"]|\([\w *%]+\))*"""
+_LINE_END = r"(?:\r|\n|\\[rn])"
+TRIGGER = compile_pattern(
+    rf"(?i){_NAME}(?:{_DELIMITER}{_QUOTE}[^\s#=]{_FURTHER_HEADINGS}| *(?:\||{BOX_LINES}){_FURTHER_HEADINGS}){_LINE_END}"
+    rf"|[^\s,;]{_DELIMITER}{_QUOTE}(?:\w+[ .-])*\w*{_NAME} *{_LINE_END}"
+    rf"|{_NAME} {_LINE_END}+---"
+    rf"|, {_NAME}(?:, \w+(?: \w+)?)*{_LINE_END}"
+)
+"""The end of a line that may be a header."""
+
+_HEADING = re.compile(rb"(?![\d.]+\Z)(?:[\w .*`/#%?&+\x80-\xff-]|\([\w *%]*\)){0,80}")
+_RULING = re.compile(rb"(?:[ |+:=-]|\xe2[\x94\x95].){3,}+(?=[\r\n\\])")
+_LINE_START = {False: re.compile(rb"(?s).*[\r\n]"), True: re.compile(rb'(?s).*(?:\n|\\n|(?<!\\)")')}
+_NO_VALUE = re.compile(rb"(?i)varchar|\(\d+ rows?\)|\(null\)|not set")
+
+
+class _Column(NamedTuple):
+    place: int
+    name: bytes
+    kind: Kind
+
+
+class _Table(NamedTuple):
+    delimiter: str
+    dialect: Dialect
+    header: Row
+    columns: tuple[_Column, ...]
+    has_gutter: bool
+    is_firm: bool
+    """Surely a table under its header, and neither code, prose nor a row that names a secret."""
+
+
+def column_hits(view: bytes) -> Iterator[Hit]:
+    read_to: dict[tuple[Dialect, int], int] = {}
+    for table in _tables(view):
+        # A row may look like a header too, and must not have its column read once more.
+        columns = [one for one in table.columns if read_to.get((table.dialect, one.place), 0) < table.header.end]
+        for row in _rows(view, table) if columns else ():
+            for column in columns:
+                read_to[table.dialect, column.place] = row.end
+                if hit := _cell_hit(view, table, row, column):
+                    yield hit
+
+
+def _tables(view: bytes) -> Iterator[_Table]:
+    for candidate in TRIGGER.finditer(view):
+        is_escaped = view.endswith((b"\\n", b"\\r", b"\\n---"), *candidate.span())
+        if (table := _table_at(view, candidate.start(), is_escaped=is_escaped)) and table.columns:
+            yield table
+
+
+def _line_start(view: bytes, position: int, is_escaped: bool) -> int | None:
+    before = _LINE_START[is_escaped].match(view, max(position - MAX_HEADER, 0), position)
+    return before.end() if before else None
+
+
+def _table_at(view: bytes, position: int, *, is_escaped: bool) -> _Table | None:
+    if (line := _line_start(view, position, is_escaped)) is None:
+        return None
+    start = _DIALECTS[is_escaped][0][1].after_gutter(view, line)
+    has_gutter = start > line
+    start += 3 * view.startswith(b"\xef\xbb\xbf", start)
+    for delimiter, dialect in _DIALECTS[is_escaped]:
+        header = dialect.row(view, start)
+        names = [view[first:last] for first, last in header.cells]
+        if header.is_last or header.end - line > MAX_HEADER:
+            return None
+        if not all(map(_HEADING.fullmatch, names)):
+            continue
+        is_ruled = bool(_RULING.match(view, dialect.after_gutter(view, header.end)))
+        # psql indents the header of a single column, as no manual does its headings.
+        is_drawn = is_ruled and (len(names) > 1 or (delimiter == _ALIGNED and names[0] and view[start] == ord(" ")))
+        if sum(map(bool, names)) < 2 and not is_drawn:
+            continue
+        columns = tuple(_Column(place, name, kind) for place, name in enumerate(names) if (kind := kind_of(name)))
+        text = view[start : header.end]
+        is_firm = is_ruled or _is_plain_header(text, delimiter, columns, len(names))
+        is_firm = is_firm and not _follows_a_row(view, line, dialect, len(names), is_escaped)
+        return _Table(delimiter, dialect, header, columns, has_gutter, is_firm)
+    return None
+
+
+def _is_plain_header(text: bytes, delimiter: str, columns: tuple[_Column, ...], width: int) -> bool:
+    if width == 2 and columns and not columns[0].place:
+        return False  # as likely a name and its value
+    if delimiter == _ALIGNED:
+        return text.removesuffix(b"\\n").isupper()
+    return not text.startswith(b"\t") and b", " not in text and b"; " not in text
+
+
+def _follows_a_row(view: bytes, line: int, dialect: Dialect, width: int, is_escaped: bool) -> bool:
+    for _ in range(2):  # one ruling may lie between
+        end = line - (2 if is_escaped or view.endswith(b"\r\n", 0, line) else 1)
+        if (above := _line_start(view, max(end, 0), is_escaped)) is None:
+            return False
+        line, start = above, dialect.after_gutter(view, above)
+        if not _RULING.match(view, start):
+            cells = dialect.row(view, start).cells
+            return len(cells) == width > 1 and not _is_prose(view, cells[1][0])
+    return False
+
+
+def _is_prose(view: bytes, cell: int) -> bool:
+    return view.endswith((b", ", b"; "), 0, cell)
+
+
+def _rows(view: bytes, table: _Table) -> Iterator[Row]:
+    row, strays = table.header, 0
+    while not row.is_last and strays < MAX_STRAY_LINES:
+        start = table.dialect.after_gutter(view, row.end) if table.has_gutter else row.end
+        row = table.dialect.row(view, start)
+        is_blank = len(row.cells) == 1 and row.cells[0][0] == row.cells[0][1]
+        if is_blank and table.delimiter not in _TIGHT:
+            return
+        if len(row.cells) > 1 or len(table.header.cells) == 1:
+            strays = 0
+            yield row
+        elif not is_blank:
+            strays += 1
+
+
+def _cell_hit(view: bytes, table: _Table, row: Row, column: _Column) -> Hit | None:
+    if column.place >= len(row.cells):
+        return None
+    start, end = row.cells[column.place]
+    if end - start > 2 and view[start] == view[end - 1] == ord("`"):
+        start, end = start + 1, end - 1
+    text = view[start : min(end, start + SAMPLE)]
+    # Cells may be left off a row's end. Only where spaces delimit can one be missing from its middle.
+    missing = len(table.header.cells) - len(row.cells)
+    fits = missing == 0 or (missing > 0 and table.delimiter != _ALIGNED)
+    is_firm = table.is_firm and fits and not _is_prose(view, row.cells[:2][-1][0])
+    if _NO_VALUE.fullmatch(text) or not is_secret_under(column.name, column.kind, text, is_firm=is_firm):
+        return None
+    return Hit(start, end, column.kind.value, Rank.NAME)

@@ -1,0 +1,161 @@
+import csv
+import io
+import json
+
+import pytest
+
+from toolledger.scanning import MARKER
+from toolledger.scanning.rules.rows import MAX_QUOTED
+from toolledger.scanning.rules.tables import MAX_HEADER, MAX_STRAY_LINES
+
+
+def delimited(**options):
+    def write(rows):
+        text = io.StringIO()
+        csv.writer(text, **{"lineterminator": "\n"} | options).writerows(rows)
+        return text.getvalue()
+
+    return write
+
+
+def drawn(row, ruling="", *, top=False):
+    """`row` and `ruling` each give a line's left edge, delimiter and right edge."""
+
+    def write(rows):
+        def line(edges, cells):
+            return edges[0] + edges[1].join(cells) + edges[2] + "\n"
+
+        header, *body = (line(row, cells) for cells in rows)
+        rule = line(ruling, [ruling[3] * 9] * len(rows[0])) if ruling else ""
+        return rule * top + header + rule + "".join(body) + rule * top
+
+    return write
+
+
+PSQL = drawn((" ", " | ", " "), ("", "+", "", "-"))
+MYSQL = drawn(("| ", " | ", " |"), ("+", "+", "+", "-"), top=True)
+FORMATS = {
+    "csv": delimited(),
+    "quoted csv": delimited(quoting=csv.QUOTE_ALL),
+    "semicolons": delimited(delimiter=";"),
+    "tsv": delimited(delimiter="\t"),
+    "sqlite": delimited(delimiter="|"),
+    "markdown": drawn(("| ", " | ", " |"), ("|", "|", "|", "-")),
+    "psql": PSQL,
+    "mysql": MYSQL,
+    "box": drawn(("│ ", " │ ", " │"), ("├", "┼", "┤", "─"), top=True),
+    "aligned": drawn(("", "   ", ""), ("", "  ", "", "-")),
+}
+SURROUNDINGS = {
+    "alone": lambda text: text,
+    "bom and crlf": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "no last line break": str.rstrip,
+    "prose": lambda text: f"Sure, here it is, all of it:\n{text}\nThat is all, thank you, goodbye\n",
+    "numbered": lambda text: "".join(f"{at:6}\t{line}\n" for at, line in enumerate(text.splitlines(), 1)),
+    "grep": lambda text: "".join(f"a.csv:{at}:{line}\n" for at, line in enumerate(text.splitlines(), 1)),
+    "json text": lambda text: json.dumps({"stdout": text, "note": "one,two,three"}, ensure_ascii=False),
+    "json text with crlf": lambda text: json.dumps([text.replace("\n", "\r\n")], ensure_ascii=False),
+    "among strings": lambda text: {"first": "a,b,c", "stdout": text, "last": "some,other,words"},
+}
+
+
+@pytest.mark.parametrize("surrounding", SURROUNDINGS)
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_secret_column_is_redacted_and_nothing_else(scanner, make, form, surrounding):
+    columns = {
+        "password": ["meadowlark", make.password(), make.memorable(), make.digits(6)],
+        "Secret access key": [make.base64(30) for _ in range(4)],
+        "api_key": [make.hex(32), make.alnum(24), make.uuid(), make.urlsafe(40)],
+        "refreshToken": [make.alnum(40) for _ in range(4)],
+    }
+
+    def table(name, values, place):
+        rows = [["site", "User name"], *[["intranet", "builder"]] * len(values)]
+        rows = [[*row[:place], value, *row[place:]] for row, value in zip(rows, [name, *values], strict=True)]
+        return SURROUNDINGS[surrounding](FORMATS[form](rows))
+
+    for name, values in columns.items():
+        for place in range(3):
+            assert scanner.scan(table(name, values, place)).value == table(name, [MARKER] * 4, place)
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ('name,note,password\n"a, b","one\ntwo ""2""","§"\n', 'wil,low ""x""'),
+        ("name,url,username,password,note\nsite,https://site.test/,dev-1,§\n", "meadowlark"),
+        ("user,password\n\n\ndev-1,\n\n\n\ndev-2,§\n", "meadowlark"),
+        ("user,password\rdev-1,\rdev-2,§\r", "meadowlark"),
+        ("user,password,note\ndev-1,,x\ndev-2,§", '"meadowl'),
+        ("user, password\ndev-1, \ndev-2, §\n", "orbit42"),
+        ("user,password\ndev-1,password\ndev-2,§\n", "meadowlark"),
+        ("id,name\n1,dev-1\nuser,password\ndev-1,\ndev-2,§\n", "Orbit-velvet42"),
+        (" id | password \n----+-----\n  1 | §\n(1 row)\n", "wil|low"),
+        (" password \n----------\n §\n §\n(2 rows)\n\nDone", "meadowlark"),
+        ("+---+\n| password |\n+---+\n| § |\n+---+\n1 row in set", "meadowlark"),
+        ("| User | **Password** |\n|:--|--:|\n| dev-1 | `§` |\n\n| a | other |\n", "meadowlark"),
+        ("NAME    PASSWORD     AGE\ndev-1   §   4d\n", "meadowlark"),
+    ],
+)
+def test_tables_as_they_are_really_written(scanner, template, secret):
+    assert scanner.redact(template.replace("§", secret)) == template.replace("§", MARKER)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_counts_ids_hashes_and_placeholders_are_left_alone(scanner, make, form):
+    columns = {
+        "model": "claude-3-5-sonnet-20241022",
+        "input_tokens": "1234567",
+        "token": "tokenization",
+        "key": make.alnum(32),
+        "cache_key": make.hex(32),
+        "password_hash": "$2b$12$" + make.alnum(53),
+        "password_last_used": "2031-04-02T10:11:12+00:00",
+        "has_password": "maybe",
+        "password": "NULL",
+        "api_key": "${API_KEY}",
+        "pass": "12345678",
+        "secret_id": make.uuid(),
+    }
+    text = FORMATS[form]([list(columns), *[list(columns.values())] * 3])
+
+    assert scanner.redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Option | Type |\n|---|---|\n| password | string |\n| timeout | number |\n| retries | number |\n",
+        "+--+--+\n| Option | Type |\n+--+--+\n| password | text |\n+--+--+\n| timeout | number |\n+--+--+\n",
+        "password,unset\nhost,localhost\nport,5432\n",
+        "connect(\n    host, password, port,\n    timeout, retries, verbose,\n)\n",
+        "ret = hash(\n    buffer, passwd, limit\n)\ncheck(\n    a, ret == 0,\n)\n",
+        "type Login struct {\n\tPassword  string\n\tHostname  string\n}\n",
+        "     1\tpassword\n     2\ttimeout\n",
+        "Password\n--------\nChoose\nwisely\n",
+    ],
+)
+def test_what_only_looks_like_a_header_is_left_alone(scanner, text):
+    assert scanner.redact(text) == text
+
+
+def test_a_cell_has_the_fingerprint_of_its_secret(scanner, make):
+    key = make.alnum(32)
+
+    (finding,) = scanner.scan(f'user,api_key,note\ndev-1,"{key}",\n').findings
+
+    assert (finding.rule, finding.fingerprint) == ("named-secret", scanner.fingerprint(key))
+
+
+@pytest.mark.parametrize(("more", "is_found"), [(0, True), (1, False)])
+def test_the_limits_of_a_table(scanner, more, is_found):
+    header = "user,password".ljust(MAX_HEADER - 1 + more, ",")
+    strays = "warning\n" * (MAX_STRAY_LINES - 1 + more)
+    note = ",".ljust(MAX_QUOTED + more, ",")
+    tables = [
+        f"{header}\ndev-1,meadowlark\n",
+        f"user,password\n{strays}dev-1,meadowlark\n",
+        f'note,password\n"{note}",meadowlark\n',
+    ]
+
+    assert [MARKER in scanner.redact(table) for table in tables] == [is_found] * 3
