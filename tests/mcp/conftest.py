@@ -29,6 +29,8 @@ tools.roomy.max_result_bytes = 50000
 url = "http://127.0.0.1:{shop}/mcp"
 [mcp.servers.recorded]
 url = "http://127.0.0.1:{recorded}/mcp"
+[mcp.servers.sessionless]
+url = "http://127.0.0.1:{sessionless}/mcp"
 [mcp.servers.down]
 url = "{nowhere}/mcp"
 [mcp.servers.local]
@@ -45,7 +47,7 @@ max_bytes = 30000000
 
 @pytest.fixture(scope="session")
 def ports():
-    return {"shop": free_port(), "recorded": free_port()}
+    return {"shop": free_port(), "recorded": free_port(), "sessionless": free_port()}
 
 
 @pytest.fixture(scope="session")

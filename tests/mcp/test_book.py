@@ -11,6 +11,7 @@ from toolledger.wires.mcp.calls import Call
 from toolledger.wires.mcp.entries import Channel
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.messages import HEADER_MISMATCH, Packet, error_response, request, response
+from toolledger.wires.mcp.streams import REMEMBERED_EVENTS, REMEMBERED_STREAMS
 
 DONE = answer()["result"]
 NOW = 1000.0
@@ -34,6 +35,18 @@ def exchange(book, message, result, now=NOW):
     heard = book.received(response(message["id"], result), channel, now)
     assert not channel.awaited
     return heard
+
+
+def broken(book, *event_ids, message=None, **channel_fields):
+    send(book, message or call(), channel := Channel(**channel_fields))
+    for event_id in event_ids:
+        book.saw_event(channel, event_id.encode())
+    assert book.closed(channel, Outcome.FAILED, "gone", NOW) == []
+
+
+def resuming(book, event_id, now=NOW):
+    book.resume(channel := Channel({"last-event-id": event_id}), now)
+    return channel
 
 
 def about_task(method):
@@ -159,32 +172,83 @@ def test_a_task_without_a_result_ends_once_as_it_was_last_seen(book, method, sta
     assert [ending.outcome for ending in [*([heard.ending] if heard else []), *book.overdue(float("inf"))]] == [outcome]
 
 
-def test_a_broken_stream_waits_to_be_resumed_for_as_long_as_the_client_listens(book):
-    send(book, call(), channel := Channel(is_resumable=True))
+@pytest.mark.parametrize("one_client", [True, False])
+def test_a_broken_stream_waits_to_be_resumed_for_as_long_as_the_client_listens(one_client):
+    book = Book("shop", {}, one_client=one_client)
+    send(book, call(), channel := Channel())
+    book.saw_event(channel, b"1")
 
     assert book.closed(channel, Outcome.CANCELLED, "gone", NOW) == []
-    book.resumed(NOW + 20)
+    book.keep_waiting([resumed := resuming(book, "1")], NOW + 20)
     assert book.overdue(NOW + RESUME_SECONDS) == []
     assert [ending.outcome for ending in book.overdue(NOW + 20 + RESUME_SECONDS)] == [Outcome.CANCELLED]
-    assert book.received(answer(), Channel({"last-event-id": "1"}), NOW + 100) is None
+    assert book.received(answer(), resumed, NOW + 100) is None
 
 
 def test_a_broken_stream_waits_for_as_long_as_the_server_told_the_client_to(book):
-    send(book, call(), channel := Channel(is_resumable=True, retry_seconds=60))
-    book.closed(channel, Outcome.FAILED, "gone", NOW)
+    broken(book, "1", retry_seconds=60)
 
     assert book.overdue(NOW + 60 + RESUME_SECONDS - 1) == []
     assert len(book.overdue(NOW + 60 + RESUME_SECONDS)) == 1
 
 
 async def test_a_poll_however_short_keeps_a_broken_stream_waiting(book):
-    send(book, call(), channel := Channel(is_resumable=True))
-    book.closed(channel, Outcome.FAILED, "gone", NOW)
+    broken(book, "1")
 
     polled_at = time.time()
     await Interceptor(book, recorder=None).admit(Packet([]), Channel({"last-event-id": "1"}))
 
     assert book.overdue(polled_at + RESUME_SECONDS - 1) == []
+
+
+def test_another_clients_resumed_stream_neither_answers_a_call_nor_keeps_it_waiting(book):
+    broken(book, "mine")
+
+    assert book.received(answer(), resuming(book, "theirs", NOW + 20), NOW + 20) is None
+    assert [ending.outcome for ending in book.overdue(NOW + RESUME_SECONDS)] == [Outcome.FAILED]
+
+
+@pytest.mark.parametrize("other", ["waits", "was given up", "was answered", "is no call"])
+def test_an_event_id_that_two_streams_carried_answers_neither(book, other):
+    broken(book, "same", message=request(1, "resources/read", {}) if other == "is no call" else call())
+    if other == "was given up":
+        book.overdue(float("inf"))
+    if other == "was answered":
+        assert book.received(answer(), resuming(book, "same"), NOW).ending
+    broken(book, "same")
+
+    assert book.received(answer(), resuming(book, "same"), NOW) is None
+
+
+def test_a_cancellation_that_may_be_another_clients_does_not_stop_a_resume(book):
+    send(book, call(who="one"), one := Channel())
+    broken(book, "e1", message=call(who="other"))
+    send(book, {"method": "notifications/cancelled", "params": {"requestId": 1}}, Channel())
+    book.saw_event(one, b"e2")
+
+    assert book.closed(one, Outcome.FAILED, "gone", NOW) == []
+    assert book.received(answer(), resuming(book, "e2"), NOW).ending.outcome is Outcome.SUCCEEDED
+    assert [(end.call.arguments, end.outcome) for end in book.overdue(float("inf"))] == [
+        ({"who": "other"}, Outcome.CANCELLED)
+    ]
+
+
+@pytest.mark.parametrize(("count", "is_known"), [(REMEMBERED_EVENTS, True), (REMEMBERED_EVENTS + 1, False)])
+def test_event_ids_that_a_stream_can_be_resumed_from(book, count, is_known):
+    broken(book, *map(str, range(count)))
+
+    assert bool(book.received(answer(), resuming(book, "0"), NOW)) is is_known
+
+
+@pytest.mark.parametrize(("count", "is_known"), [(REMEMBERED_STREAMS, True), (REMEMBERED_STREAMS + 1, False)])
+def test_old_streams_are_forgotten_unless_a_call_waits_on_them(book, count, is_known):
+    ping = request(1, "ping", {})
+    broken(book, "waits")
+    for number in range(count):
+        broken(book, str(number), message=ping)
+
+    assert bool(resuming(book, "0").stream.events) is is_known
+    assert book.received(answer(), resuming(book, "waits"), NOW).ending.outcome is Outcome.SUCCEEDED
 
 
 def test_past_the_limit_the_oldest_waiting_call_ends(book):

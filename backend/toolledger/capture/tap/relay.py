@@ -1,6 +1,7 @@
 """One request's way to the MCP server and back. All goes on at once, but for a result, which follows its commit."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -29,6 +30,8 @@ _JSON = (b"content-type", b"application/json")
 _LISTENING = "subscriptions/listen"
 _QUOTED_BYTES = 64 * 1024
 _BEFORE_DATA = re.compile(rb"(?:(?:event|id|retry):[^\r\n]*\r?\n)*data: ?")
+_EVENT_ID = re.compile(rb"id:(?<![^\r\n]id:)[ \t]*(\S[^\r\n]*)")
+"""At the start of a line. With the look-behind first, a search would be many times slower."""
 _RETRY = re.compile(rb"(?m)^retry: ?(\d{1,9})\r?$")
 _RETRY_WITHIN_BYTES = 1024
 
@@ -60,8 +63,8 @@ class Relay:
             return await self._exchange.answer(200, self._encoded([]), [_JSON])
         if self._denials:
             self._outgoing.body = jsondoc.dumps(messages)
-        is_resumed = "last-event-id" in self._exchange.headers
-        self._session.resumed_streams += is_resumed
+        if "last-event-id" in self._exchange.headers:
+            self._session.resumed.add(self._channel)
         try:
             with self._exchange.while_connected():
                 last = await self._relay()
@@ -75,7 +78,7 @@ class Relay:
                 raise
             last = b""
         finally:
-            self._session.resumed_streams -= is_resumed
+            self._session.resumed.discard(self._channel)
             if self._upstream:
                 self._upstream.release()
         return await self._exchange.write(last, last=True)
@@ -147,12 +150,12 @@ class Relay:
         await self._exchange.write(b"".join(encode_frame(jsondoc.dumps(message), "message") for message in messages))
 
     async def _event(self, frame: Frame) -> bytes:
-        headers = self._exchange.headers
-        if (frame.raw.startswith(b"id:") or b"\nid:" in frame.raw) and SESSION_HEADER in headers:
-            self._channel.is_resumable = True
+        span = _only_data_line(frame.raw)
+        fields = frame.raw[: span.start] + frame.raw[span.stop :] if span else frame.raw.removeprefix(BOM_UTF8)
+        if ids := _EVENT_ID.findall(fields):
+            self._session.book.saw_event(self._channel, ids[-1].rstrip())
         if retry := _RETRY.search(frame.raw, 0, _RETRY_WITHIN_BYTES):
             self._channel.retry_seconds = int(retry[1]) / 1000
-        span = _only_data_line(frame.raw)
         if not (data := memoryview(frame.raw)[span] if span else frame.data):
             return frame.raw
         packet, changed = await self._intercept(data)

@@ -4,7 +4,7 @@ A call outlives its request when the server asks the client for input and the cl
 task that the client polls, and when its stream breaks and the client resumes it. It then waits, for a limited time.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, as_text, member, string
@@ -12,6 +12,7 @@ from toolledger.sightings import Outcome
 from toolledger.wires.mcp.calls import Call, Ending, read_call
 from toolledger.wires.mcp.entries import Channel, Heard, OpenCall, Request, Wait
 from toolledger.wires.mcp.messages import HEADER_MISMATCH, UNSUPPORTED_VERSION, error_result, request_id, respelled
+from toolledger.wires.mcp.streams import Streams
 
 RESUME_SECONDS = 30
 WAIT_SECONDS = 3600
@@ -30,7 +31,8 @@ class Book:
         self._client_name: str | None = None
         self._requests: dict[Hashable, list[Request]] = {}
         self._tasks: dict[str | None, OpenCall] = {}
-        self._ended: dict[tuple[str, Hashable], tuple[str, float]] = {}
+        self._ended: dict[tuple[Hashable, Hashable], tuple[str, float]] = {}
+        self._streams = Streams()
         self.waiting: dict[OpenCall, Wait] = {}
 
     def sent(self, message: Json, channel: Channel, size: int, now: float) -> Call | Ending | None:
@@ -68,7 +70,7 @@ class Book:
             request = self._answered(respelled(id), channel)
         if request is None:
             is_replay = "last-event-id" in channel.headers and is_tool_result
-            return self._repeat(("request", id), message) if is_replay else None
+            return self._repeat((channel.stream or "request", id), message) if is_replay else None
         if request.open:
             return self._call_answer(request, request.open, message, now)
         if request.method == "tools/list":
@@ -80,16 +82,22 @@ class Book:
             return self._task_state(request.task_id, state, now)
         return None
 
+    def saw_event(self, channel: Channel, event_id: bytes) -> None:
+        channel.is_resumable = True
+        if not self._one_client:
+            self._streams.saw_event(channel, event_id)
+
     def learn_schemas(self, listing: Json) -> None:
         for tool in array(listing, "tools"):
             self.schemas[string(tool, "name") or ""] = member(tool, "outputSchema") or {}
 
     def closed(self, channel: Channel, outcome: Outcome | None, reason: str, now: float) -> list[Ending]:
         """No more answers come on this channel. Without an outcome, the server turned its requests away unrun."""
+        self._streams.closed(channel)
         endings = []
         for request in list(channel.awaited):
             open = request.open
-            if open and outcome and channel.is_resumable and not open.maybe_cancelled:
+            if open and outcome and channel.is_resumable:
                 self.waiting[open] = Wait(now + _time_to_resume(channel), now, outcome, reason, request)
                 continue
             self._forget(request)
@@ -99,10 +107,18 @@ class Book:
                 self._await_input(open, now)
         return endings
 
-    def resumed(self, now: float) -> None:
-        """The client is listening on a resumed stream, so calls whose streams broke go on waiting."""
+    def resume(self, channel: Channel, now: float) -> None:
+        """Take a channel that a client opens with `Last-Event-ID`."""
+        if not self._one_client:
+            waiting = (wait.request.channel.stream for wait in self.waiting.values() if wait.request)
+            channel.stream = self._streams.resumed_by(channel, waiting)
+        self.keep_waiting([channel], now)
+
+    def keep_waiting(self, resumed: Iterable[Channel], now: float) -> None:
+        """Clients are listening on these channels, so the calls whose results may come there go on waiting."""
+        streams = {channel.stream for channel in resumed}
         for open, wait in self.waiting.items():
-            if wait.request:
+            if wait.request and wait.request.channel.stream in streams:
                 self.waiting[open] = wait._replace(until=now + _time_to_resume(wait.request.channel))
 
     def overdue(self, now: float) -> list[Ending]:
@@ -131,7 +147,8 @@ class Book:
         namesakes = self._requests.get(id, [])
         request = next((request for request in namesakes if request.channel is channel), None)
         if not request and "last-event-id" in channel.headers:
-            request = next((request for request in namesakes if request.channel.is_resumable), None)
+            resumable = (request for request in namesakes if request.channel.is_resumable)
+            request = next((request for request in resumable if request.channel.stream is channel.stream), None)
         if request:
             self._forget(request)
         return request
@@ -175,6 +192,8 @@ class Book:
             self.waiting[open] = Wait(now + WAIT_SECONDS, now, Outcome.UNKNOWN, reason)
             return None
         self._remember(("request", request.id), open, now)
+        if request.channel.stream:
+            self._remember((request.channel.stream, request.id), open, now)
         return self._answer(open, message, now, may_repeat=request.channel.is_resumable)
 
     def _task_state(self, task_id: str | None, state: Json, now: float) -> Heard | None:
@@ -206,13 +225,13 @@ class Book:
         ending.is_answer, ending.output_schema = True, self.schemas.get(open.call.tool)
         return Heard(open.call.id, ending, holder, may_repeat)
 
-    def _remember(self, key: tuple[str, Hashable], open: OpenCall, now: float) -> None:
+    def _remember(self, key: tuple[Hashable, Hashable], open: OpenCall, now: float) -> None:
         self._ended.pop(key, None)
         self._ended[key] = (open.call.id, now)
         if len(self._ended) > REMEMBERED_ENDINGS:
             del self._ended[next(iter(self._ended))]
 
-    def _repeat(self, key: tuple[str, Hashable], holder: dict[str, Json]) -> Heard | None:
+    def _repeat(self, key: tuple[Hashable, Hashable], holder: dict[str, Json]) -> Heard | None:
         return Heard(self._ended[key][0], None, holder) if key in self._ended and "result" in holder else None
 
     def _end(self, open: OpenCall, outcome: Outcome, result: Json, at: float) -> Ending:

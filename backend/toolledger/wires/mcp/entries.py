@@ -10,12 +10,22 @@ from toolledger.wires.mcp.calls import Call, Ending
 
 
 @dataclass(eq=False, slots=True)
+class Stream:
+    """The events of one answer, over all the channels that resume it."""
+
+    events: list[int] = field(default_factory=list)
+    """Hashes of the latest event ids, which may be of any length."""
+
+
+@dataclass(eq=False, slots=True)
 class Channel:
     """What carries requests and their answers: one HTTP exchange, or a pair of pipes."""
 
     headers: Mapping[str, str] = field(default_factory=dict)
     client_name: str | None = None
     is_resumable: bool = False
+    stream: Stream | None = None
+    """Always None in one client's session, where a request's id is enough to find it."""
     retry_seconds: float = 0
     """How long the server has told the client to wait before it resumes."""
     awaited: set["Request"] = field(default_factory=set)

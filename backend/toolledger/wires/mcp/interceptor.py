@@ -62,12 +62,12 @@ class Interceptor:
         self._amendments: dict[str, asyncio.Task[_Amendment]] = {}
         self._recording: set[asyncio.Task[_Amendment]] = set()
         self._timekeeper: asyncio.Task[None] | None = None
-        self.resumed_streams = 0
+        self.resumed: set[Channel] = set()
 
     async def admit(self, packet: Packet, channel: Channel) -> Admitted:
         """Take what a client sent. If this raises, none of it may be passed on."""
-        if "last-event-id" in channel.headers:  # a poll may be over before the timekeeper looks
-            self.book.resumed(time.time())
+        if "last-event-id" in channel.headers:
+            self.book.resume(channel, time.time())
         admitted, allowed = Admitted([], []), []
         for message in packet.messages:
             event = self.book.sent(message, channel, packet.size, time.time())
@@ -176,6 +176,5 @@ class Interceptor:
     async def _end_overdue_calls(self) -> None:
         while self.book.waiting:
             await asyncio.sleep(1)
-            if self.resumed_streams:
-                self.book.resumed(time.time())
+            self.book.keep_waiting(self.resumed, time.time())
             await self._record_all(self.book.overdue(time.time()))
