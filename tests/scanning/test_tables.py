@@ -159,3 +159,15 @@ def test_the_limits_of_a_table(scanner, more, is_found):
     ]
 
     assert [MARKER in scanner.redact(table) for table in tables] == [is_found] * 3
+
+
+@pytest.mark.parametrize("surrounding", ["alone", "bom and crlf", "numbered", "json text"])
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_header_holds_for_rows_in_later_windows(scanner, make, form, surrounding):
+    def table(values):
+        rows = [["note", "password", "user"], *(["né" * (1 + at % 400), one, "dev"] for at, one in enumerate(values))]
+        return SURROUNDINGS[surrounding](FORMATS[form](rows))
+
+    is_right = scanner.redact(table([make.memorable() for _ in range(600)])) == table([MARKER] * 600)
+
+    assert is_right

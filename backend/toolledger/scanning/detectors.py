@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import kingfisher_sdk
-import re2
 
 from toolledger.scanning.escapes import Unescaped, has_escapes
 from toolledger.scanning.findings import Hit
-from toolledger.scanning.patterns import Pattern, compile_pattern
+from toolledger.scanning.patterns import Pattern, PatternSet, compile_pattern
 from toolledger.scanning.rules import RULES, tables
 from toolledger.scanning.rules.rule import SAMPLE, Rank, Rule
 from toolledger.scanning.rules.shapes import is_filler, starts_a_word
 from toolledger.scanning.views import PIECE_END
-
-TRIGGER_MEMORY = 64 * 1024 * 1024
-"""The most that the triggers' automaton may cache. In RE2's default 8 MiB, ordinary text keeps rebuilding it."""
 
 _TRIGGER_TAIL = 16
 """A trigger reads this far into a value, where the next one may start."""
@@ -38,7 +34,7 @@ class SecretDetector:
         # It is given no validator, so it never uses the network, and no policy, so it obeys no "ignore" comments.
         self._catalogue = kingfisher_sdk.Scanner(kingfisher_sdk.Rules(cache_dir=cache_dir))
         self._triggers = [compile_pattern(rule.trigger) for rule in RULES]
-        self._set = _trigger_set([*self._triggers, tables.TRIGGER])
+        self._set = PatternSet([*self._triggers, tables.TRIGGER])
         self._operator_patterns = operator_patterns
 
     def hits(self, view: bytes) -> list[Hit]:
@@ -51,8 +47,7 @@ class SecretDetector:
 
     def _hits_as_spelled(self, view: bytes) -> list[Hit]:
         hits = self._catalogue_hits(view)
-        occurring: list[int] = sorted(self._set.Match(view) or ())  # type: ignore[arg-type]  # the stubs say bool
-        for index in occurring:
+        for index in self._set.occurring(view):
             is_header = index == len(RULES)
             hits += tables.column_hits(view) if is_header else _rule_hits(RULES[index], self._triggers[index], view)
         for name, pattern in self._operator_patterns.items():
@@ -70,16 +65,6 @@ class SecretDetector:
             if not is_filler(secret[:SAMPLE]) and (found.is_base64_encoded or starts_a_word(view, start)):
                 hits.append(Hit(start, end, name, Rank.CATALOGUE, secret if found.is_base64_encoded else None))
         return hits
-
-
-def _trigger_set(triggers: list[Pattern]) -> re2.Set:
-    options = re2.Options()
-    options.max_mem = TRIGGER_MEMORY
-    found = re2.Set.SearchSet(options)
-    for trigger in triggers:
-        found.Add(trigger.pattern)
-    found.Compile()
-    return found
 
 
 def _spaced(view: bytes) -> bytes:

@@ -7,6 +7,9 @@ import re2
 
 Pattern: TypeAlias = "re2._Regexp[bytes]"
 
+SET_MEMORY = 64 * 1024 * 1024
+"""The most that a set's automaton may cache. In RE2's default 8 MiB, ordinary text keeps rebuilding it."""
+
 
 def utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
@@ -31,7 +34,9 @@ class PatternSet:
     """Tells in one pass which of many patterns occur, so that only those are searched for."""
 
     def __init__(self, patterns: Iterable[Pattern]) -> None:
-        self._set = re2.Set.SearchSet(_options())
+        options = _options()
+        options.max_mem = SET_MEMORY
+        self._set = re2.Set.SearchSet(options)
         for pattern in patterns:
             self._set.Add(pattern.pattern)
         self._set.Compile()

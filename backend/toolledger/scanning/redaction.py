@@ -9,6 +9,7 @@ from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.detectors import SecretDetector
 from toolledger.scanning.findings import MARKER, MAX_SECRETS, Finding, Hit
 from toolledger.scanning.patterns import utf8
+from toolledger.scanning.rules.tables import lead_in
 from toolledger.scanning.views import WINDOW, text_offset, view_of
 
 _BEHIND = 512
@@ -61,15 +62,16 @@ class Redactor:
 
     def _windows(self, label: str, text: str, allowance: Allowance) -> Iterator[list[_Secret]]:
         """The secrets that start in each window, by character offset."""
-        start, ahead = 0, _AHEAD
+        start, ahead, lead = 0, _AHEAD, ""
         while start < len(text):
             allowance.count(min(len(text), WINDOW))
             stop = start + WINDOW
             left, right = max(start - _BEHIND, 0), stop + ahead
+            origin = left - len(lead)
             secrets = [
-                (max(left + first, start), left + last, rule, secret)
-                for first, last, rule, secret in self._secrets("" if left else label, text[left:right])
-                if left + first < stop and left + last > start
+                (max(origin + first, start), origin + last, rule, secret)
+                for first, last, rule, secret in self._secrets("" if left else label, lead + text[left:right])
+                if origin + first < stop and origin + last > start
             ]
             end = secrets[-1][1] if secrets else 0
             if right < len(text) and end > right - _BEHIND:
@@ -77,6 +79,8 @@ class Redactor:
                 continue
             yield secrets
             start, ahead = max(stop, end), _AHEAD
+            if start < len(text) and (secrets or lead):  # clean text is spared a second search for headers
+                lead = lead_in(lead + text[left : start - _BEHIND])
 
     def _secrets(self, label: str, text: str) -> Iterator[_Secret]:
         view, offset = view_of([(label, text)]), text_offset(label)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolledger.scanning.findings import Hit
-from toolledger.scanning.patterns import compile_pattern
+from toolledger.scanning.patterns import compile_pattern, utf8
 from toolledger.scanning.rules.assignments import is_secret_under
 from toolledger.scanning.rules.names import KEY_QUALIFIERS, Kind, kind_of
-from toolledger.scanning.rules.rows import BOX_LINES, Dialect, Row
+from toolledger.scanning.rules.rows import BOX_LINES, MAX_QUOTED, Dialect, Row
 from toolledger.scanning.rules.rule import SAMPLE, Rank
+from toolledger.scanning.views import WINDOW
 
 MAX_HEADER = 4096
 MAX_STRAY_LINES = 3
@@ -52,6 +53,7 @@ class _Column(NamedTuple):
 class _Table(NamedTuple):
     delimiter: str
     dialect: Dialect
+    start: int
     header: Row
     columns: tuple[_Column, ...]
     has_gutter: bool
@@ -69,6 +71,24 @@ def column_hits(view: bytes) -> Iterator[Hit]:
                 read_to[table.dialect, column.place] = row.end
                 if hit := _cell_hit(view, table, row, column):
                     yield hit
+
+
+def lead_in(text: str) -> str:
+    """What to put before the text that follows, so that a table still open goes on: its header and last rows."""
+    view = b"\n" + utf8(text)
+    table = max(_tables(view), key=lambda one: (one.is_firm, one.start), default=None)
+    if not table:
+        return ""
+    head_end = resume = end = table.header.end
+    if _RULING.match(view, table.dialect.after_gutter(view, head_end)):
+        head_end = resume = end = table.dialect.row(view, head_end).end
+    for row in _rows(view, table):
+        end = row.end
+        if end < len(view) - MAX_QUOTED:  # a quoted cell that is cut short may look like many rows
+            resume = end
+    if len(view) - end > MAX_QUOTED or len(view) - resume > WINDOW:
+        return ""
+    return (view[table.start : head_end] + view[resume:]).decode("utf-8", "surrogatepass")
 
 
 def _tables(view: bytes) -> Iterator[_Table]:
@@ -105,7 +125,7 @@ def _table_at(view: bytes, position: int, *, is_escaped: bool) -> _Table | None:
         text = view[start : header.end]
         is_firm = is_ruled or _is_plain_header(text, delimiter, columns, len(names))
         is_firm = is_firm and not _follows_a_row(view, line, dialect, len(names), is_escaped)
-        return _Table(delimiter, dialect, header, columns, has_gutter, is_firm)
+        return _Table(delimiter, dialect, line, header, columns, has_gutter, is_firm)
     return None
 
 
