@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from toolledger.recent import Recent
@@ -20,3 +22,14 @@ def test_a_heavy_entry_takes_the_room_of_many():
         memory.put(key, text)
 
     assert memory.get_each(["light", "heavy", "as heavy"]) == [None, None, "y" * 60]
+
+
+def test_reading_one_entry_after_a_long_pause_drops_no_other():
+    memory = Recent(100, idle_seconds=0.2)
+    for key in "abc":
+        memory.put(key, key)
+    time.sleep(0.25)
+    memory.put("d", "d")
+    time.sleep(0.25)
+
+    assert memory.get_each("abcd") == list("abcd")

@@ -16,16 +16,18 @@ class Recent(Generic[K, V]):
     that at least. An unused entry goes after one to two times `idle_seconds`.
     """
 
-    def __init__(self, limit: int, idle_seconds: float = math.inf, weigh: Callable[[V], int] = bool) -> None:
+    def __init__(self, limit: int, idle_seconds: float = math.inf, weigh: Callable[[V], int] = lambda _: 1) -> None:
         self._limit, self._idle_seconds, self._weigh = limit, idle_seconds, weigh
         self._young: dict[K, V] = {}
         self._old: dict[K, V] = {}
         self._weight, self._born = 0, time.monotonic()
 
     def get(self, key: K) -> V | None:
+        """It drops nothing, so that all of a request's entries are still there to be read."""
         value = self._young.get(key)
         if value is None and (value := self._old.pop(key, None)) is not None:
-            self.put(key, value)
+            self._young[key] = value
+            self._weight += self._weigh(value)
         return value
 
     def get_each(self, keys: Iterable[K]) -> list[V | None]:

@@ -38,7 +38,7 @@ async def serving(answer, tls=None):
 
 
 def answering(heads, *responses):
-    """Answers the requests of a connection in turn. Each one's lines are noted, with the number of its connection."""
+    """Answers requests in turn, or hangs up for None. Each head is noted, with the number of its connection."""
     waiting, numbers = list(responses), count()
 
     async def answer(reader, writer):
@@ -47,7 +47,9 @@ def answering(heads, *responses):
             lines = (await reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")[:-2]
             headers = [(name.lower(), value) for name, value in (line.split(": ", 1) for line in lines[1:])]
             heads.append((number, lines[0], headers))
-            writer.write(waiting.pop(0))
+            if (response := waiting.pop(0)) is None:
+                return
+            writer.write(response)
             await reader.readexactly(int(dict(headers).get("content-length", 0)))
 
     return answer
@@ -234,3 +236,26 @@ async def test_tls_passes_a_proxy_in_a_tunnel_and_neither_end_sees_the_others_cr
     assert [(line, sorted(dict(headers))) for _, line, headers in heads] == 2 * [
         ("GET / HTTP/1.1", ["accept-encoding", "host", "x-key"])
     ]
+
+
+async def test_only_a_request_that_may_be_repeated_is_sent_again_when_its_connection_was_just_closed():
+    heads = []
+
+    async with serving(answering(heads, OK, None, OK, None)) as (transport, address):
+        for method in ("GET", "DELETE"):
+            assert await body_of(transport, request_to(f"http://{address}", method)) == b"ok"
+        with pytest.raises(UpstreamFailed, match="could not be reached"):
+            await body_of(transport, request_to(f"http://{address}", "POST"))
+
+    assert [line.split()[0] for _, line, _ in heads] == ["GET", "DELETE", "DELETE", "POST"]
+
+
+async def test_neither_a_slow_reader_nor_an_idle_connection_counts_as_silence(monkeypatch):
+    monkeypatch.setattr("toolledger.capture.transport.LOCAL_IDLE_SECONDS", 30)
+    packed = gzip.compress(BODY[:900_000])
+    long = b"HTTP/1.1 103 Early Hints\r\n\r\n" + HEAD + b"content-length: %d\r\n\r\n" % len(packed) + packed
+
+    async with serving(answering([], long, OK)) as (transport, address):
+        request = request_to(f"http://{address}", "POST", timeout_seconds=0.5)
+        assert await body_of(transport, request, pause=0.6) == BODY[:900_000]
+        assert await body_of(transport, request) == b"ok"

@@ -39,7 +39,7 @@ def test_a_burst_reads_as_its_events_do_one_by_one(seed):
     fragments = FRAGMENTS + [b"\xf0\x9f", b"\x99\x82"] * (seed % 4 == 0)
     frames = [s.anthropic_block(index, {"type": "text", "text": ""})[0] for index in range(2)]
     for _ in range(40):
-        index, field = rng.randrange(3), rng.choice([*FIELDS, ("signature_delta", "signature")])
+        index, field = rng.choice([0, 0, 1, 1, 2, "00"]), rng.choice([*FIELDS, ("signature_delta", "signature")])
         before = rng.choice([b"", b"", b"", b"data: 1\n", b": note\n", b"x", s.frame({"type": "ping"})])
         run = [delta(rng.choice(fragments), index, field, rng.randrange(3)) for _ in range(rng.randrange(1, 6))]
         frames += [before + run[0], *run[1:]]

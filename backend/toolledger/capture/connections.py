@@ -1,12 +1,15 @@
 """Connections to providers and MCP servers, on aiohttp's pool, writer and parser.
 
-Its sessions are passed over. They take two thirds of a request's time, for cookies, redirects and retries that a
-relay must not have.
+Its sessions are passed over. They take two thirds of a request's time, for cookies, redirects and
+other services that a relay has no use for.
 """
 
+from contextlib import suppress
 from functools import lru_cache, partial
+from typing import Any
 
-from aiohttp import ClientError, ClientRequest, ClientTimeout, TCPConnector
+from aiohttp import ClientError, ClientOSError, ClientRequest, ClientTimeout, ServerDisconnectedError, TCPConnector
+from aiohttp.client import IDEMPOTENT_METHODS
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError, StreamWriter
 from yarl import URL
@@ -17,12 +20,13 @@ from toolledger.capture.outgoing import UpstreamRequest
 CONNECT_SECONDS = 15
 MAX_HEADER_BYTES = 64 * 1024
 
+_INTERIM = frozenset(range(100, 200)) - {101}
+
 
 class Pool(TCPConnector):
     def __init__(self, idle_seconds: float) -> None:
         super().__init__(limit=0, keepalive_timeout=idle_seconds)
         self._factory = partial(_PatientHandler, loop=self._loop)  # type: ignore[assignment]
-        self._timeout = ClientTimeout(connect=CONNECT_SECONDS)
         self._way_to = lru_cache(1024)(self._new_way)
 
     def _new_way(self, root: str, proxy: str | None) -> ClientRequest:
@@ -33,39 +37,54 @@ class Pool(TCPConnector):
         )
 
     async def send(self, request: UpstreamRequest, url: URL) -> Incoming:
-        connection = None
         try:
-            way = self._way_to(request.root, request.proxy)
-            connection = await self.connect(way, [], self._timeout)
-            handler = connection.protocol
-            assert handler is not None
+            if request.method in IDEMPOTENT_METHODS:
+                # The other side may have closed an idle connection just then.
+                with suppress(ServerDisconnectedError, ConnectionResetError, ClientOSError):
+                    return await self._attempt(request, url)
+            return await self._attempt(request, url)
+        except (ClientError, HttpProcessingError, OSError) as error:
+            raise failure(request, error, "could not be reached") from None
+
+    async def _attempt(self, request: UpstreamRequest, url: URL) -> Incoming:
+        way, seconds = self._way_to(request.root, request.proxy), min(CONNECT_SECONDS, request.timeout_seconds)
+        try:
+            connection = await self.connect(way, [], _connecting_for(seconds))
+        except TimeoutError:
+            raise UpstreamSilent(f"{request.address} accepted no connection within {seconds:g} s") from None
+        handler = connection.protocol
+        assert handler is not None
+        silence = self._loop.call_later(request.timeout_seconds, handler.set_exception, TimeoutError())
+        try:
             handler.set_response_params(
-                skip_payload=request.method == "HEAD",
-                read_until_eof=True,
-                read_timeout=request.timeout_seconds,
-                max_field_size=MAX_HEADER_BYTES,
+                skip_payload=request.method == "HEAD", read_until_eof=True, max_field_size=MAX_HEADER_BYTES
             )
-            headers = way.headers.copy()
-            headers.update(request.headers)
-            if request.body or request.method not in ClientRequest.GET_METHODS:
-                headers["content-length"] = str(len(request.body))
-            target = url.with_user(None) if request.proxy and not way.is_ssl() else url.raw_path_qs
             writer = StreamWriter(handler, self._loop)
-            await writer.write_headers(f"{request.method} {target} HTTP/1.1", headers)
+            await writer.write_headers(*_head_of(request, url, way))
             await writer.write(request.body, drain=False)  # a refusal may come before the body is out
-            while True:
-                handler.start_timeout()
+            head, body = await handler.read()
+            while head.code in _INTERIM:
                 head, body = await handler.read()
-                if head.code >= 200 or head.code == 101:
-                    return Incoming(request, connection, head, body)
-        except BaseException as error:
-            if connection:
-                connection.close()
-            elif isinstance(error, TimeoutError):
-                raise UpstreamSilent(f"{request.address} accepted no connection within {CONNECT_SECONDS} s") from None
-            if isinstance(error, ClientError | HttpProcessingError | OSError):
-                raise failure(request, error, "could not be reached") from None
+            return Incoming(request, connection, head, body)
+        except BaseException:
+            connection.close()
             raise
+        finally:
+            silence.cancel()
+
+
+@lru_cache
+def _connecting_for(seconds: float) -> ClientTimeout:
+    return ClientTimeout(connect=seconds)
+
+
+def _head_of(request: UpstreamRequest, url: URL, way: ClientRequest) -> tuple[str, Any]:
+    headers = way.headers.copy()
+    headers.update(request.headers)
+    if request.body or request.method not in ClientRequest.GET_METHODS:
+        headers["content-length"] = str(len(request.body))
+    target = url.with_user(None) if request.proxy and not way.is_ssl() else url.raw_path_qs
+    return f"{request.method} {target} HTTP/1.1", headers
 
 
 class _PatientHandler(ResponseHandler):

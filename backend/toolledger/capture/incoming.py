@@ -76,10 +76,13 @@ class Incoming:
                 raise failure(self._request, cause, "broke off its response")
             if content.at_eof():
                 return b""
+            silence = content._loop.call_later(self._request.timeout_seconds, content.set_exception, TimeoutError())
             try:
                 await content._wait("next_chunk")
             except Exception as error:
                 content.set_exception(content.exception() or error)
+            finally:
+                silence.cancel()
         if len(content._buffer) > 1:
             content._buffer = deque([b"".join(content._buffer)])
         return content._read_nowait(-1)

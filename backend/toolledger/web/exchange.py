@@ -33,7 +33,7 @@ class TooSlow(ToolledgerError):
 
 
 class _UntilHangUp:
-    """It cancels the task in the way of `asyncio.timeout`, which has no way to wait for a future."""
+    """Cancels the task, and turns that into ClientGone unless someone else has cancelled it too."""
 
     def __init__(self, hang_up: asyncio.Future[None]) -> None:
         self._hang_up, self._task, self._was_stopped = hang_up, asyncio.current_task(), False

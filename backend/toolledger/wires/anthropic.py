@@ -140,7 +140,7 @@ def _read_reply(document: Json) -> Reply:
 class _Block:
     def __init__(self, start: dict[str, Json]) -> None:
         self.fields = start
-        self.fragments: dict[str, list[Json]] = defaultdict(list)
+        self.fragments: dict[str, list[str]] = defaultdict(list)
         self.closed_at: datetime | None = None
         self.unparsed = False
 
@@ -153,8 +153,7 @@ class _Block:
 
     def settle(self) -> dict[str, Json]:
         while self.fragments:
-            name, given = self.fragments.popitem()
-            fragments = [fragment for fragment in given if type(fragment) is str]
+            name, fragments = self.fragments.popitem()
             if name != "partial_json":
                 self.fields[name] = joined([string(self.fields, name) or "", *fragments])
             elif text := joined(fragments):
@@ -170,25 +169,24 @@ class _Assembly(Assembly):
         self._by_index: dict[int, _Block] = {}
 
     def take(self, event: dict[str, Json], at: datetime) -> None:
-        kind = event.get("type")
+        kind, index = event.get("type"), event.get("index")
+        block = self._by_index.get(index) if type(index) is int else None
         if kind == "content_block_delta":
-            try:
-                block, delta = self._by_index[event["index"]], event["delta"]
-                if name := _GROWING_FIELDS.get(delta.get("type")):
-                    block.fragments[name].append(delta[name])
+            if block and type(delta := event.get("delta")) is dict:
+                if type(kind := delta.get("type")) is str and (name := _GROWING_FIELDS.get(kind)):
+                    if type(fragment := delta.get(name)) is str:
+                        block.fragments[name].append(fragment)
                 else:
                     block.amend(delta)
-            except (LookupError, TypeError, AttributeError):  # most events are deltas, so their shape is not checked
-                return
         elif kind == "content_block_start":
-            if type(index := event.get("index")) is int and type(start := event.get("content_block")) is dict:
+            if type(index) is int and type(start := event.get("content_block")) is dict:
                 self._blocks.append(_Block(start))
                 self._by_index[index] = self._blocks[-1]
                 if start.get("type") == "fallback" and (model := string(start.get("to"), "model")):
                     self._message["model"] = model
         elif kind == "content_block_stop":
-            if type(index := event.get("index")) is int and index in self._by_index and not event.get("incomplete"):
-                self._by_index[index].closed_at = at
+            if block and not event.get("incomplete"):
+                block.closed_at = at
         elif kind == "message_start":
             self._update(event.get("message"))
             for whole in array(self._message, "content"):

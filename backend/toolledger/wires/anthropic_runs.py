@@ -4,7 +4,7 @@ import re
 
 _HEAD = (
     r"event(?<!.event)(?<!.\nevent): content_block_delta\n"
-    r'data: \{"type": ?"content_block_delta", ?"index": ?\d{1,6}, ?"delta": ?\{"type": ?'
+    r'data: \{"type": ?"content_block_delta", ?"index": ?(?:0|[1-9][0-9]{0,5}), ?"delta": ?\{"type": ?'
     r'(?:"text_delta", ?"text"|"input_json_delta", ?"partial_json"|"thinking_delta", ?"thinking"): ?"'
 )
 _FRAGMENT = r'[^"\\\x00-\x1f]*+(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*+)*+'

@@ -55,3 +55,11 @@ async def test_requests_remembered(ledger, others, is_remembered):  # noqa: F811
 
     [again] = (await hasher.hashed(asked(body))).messages
     assert (again.key == first.key, again.key is first.key) == (True, is_remembered)
+
+
+async def test_a_short_body_of_very_many_messages_is_too_heavy_to_remember(ledger):  # noqa: F811
+    hasher, body = Hasher(ledger), json.dumps({"messages": [1] * 30_000}).encode()
+
+    first, again = [(await hasher.hashed(asked(body))).messages[0] for _ in range(2)]
+
+    assert again.key is not first.key

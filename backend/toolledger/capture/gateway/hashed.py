@@ -16,6 +16,7 @@ from toolledger.wires.wire import Wire
 
 REMEMBERED_BYTES = 32 * 1024 * 1024
 BLOCK_BYTES = 16 * 1024
+_SOURCE_BYTES = 200
 
 
 class Source(Struct, frozen=True, gc=False):
@@ -64,13 +65,16 @@ class Hashed(Struct, frozen=True):
     others: list[Source]
     """The tools, where it has them, and the settings."""
 
+    def weight(self) -> int:
+        return self.digest.size + _SOURCE_BYTES * len(self.messages)
+
 
 class Hasher:
     """The last request of each conversation is only ever a short cut: the hashes are the same with another, or none."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._last: Recent[tuple[str, int], Hashed] = Recent(REMEMBERED_BYTES, weigh=lambda one: one.digest.size)
+        self._last: Recent[tuple[str, int], Hashed] = Recent(REMEMBERED_BYTES, weigh=Hashed.weight)
 
     async def hashed(self, asked: Asked) -> Hashed:
         size = len(asked.body)
@@ -79,7 +83,7 @@ class Hasher:
         # A session's side calls open with another message than its main thread.
         conversation = asked.endpoint.wire.name, hash((asked.session, *map(len, asked.parts.messages[:1])))
         hashed = await self._ledger.compute(size // SKIM_SPEEDUP, partial(_hashed, asked, self._last.get(conversation)))
-        if size < REMEMBERED_BYTES // 8:
+        if hashed.weight() < REMEMBERED_BYTES // 8:
             self._last.put(conversation, hashed)
         return hashed
 

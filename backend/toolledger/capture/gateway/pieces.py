@@ -45,7 +45,7 @@ class Piece(Struct, frozen=True, gc=False):
     markers: Markers = ()
     speaker: Speaker = Speaker.SYSTEM
     gist: bytes = b""
-    """A hash of its text, which stays the same when a client spells the message differently. Not of the model's."""
+    """A hash of its text, which stays the same when a client spells the message differently. Empty for the model's."""
     prompt: str | None = None
     calls: tuple[bytes | None, ...] = ()
     """What pairs each call with its result; None for one that the provider runs."""
