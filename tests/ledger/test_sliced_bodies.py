@@ -42,7 +42,12 @@ def results(rng):
     text = "start " + " ".join(rng.choices(PHRASES, k=300))
     rows = [{"z": n, "a": [{"b": rng.choice(PHRASES)}, {"c": [1.50, None]}]} for n in range(200)]
     lines = [*["some line"] * rng.randrange(150, 250), *PEM, *["other line"] * 100]
+    logins = [[f"dev-{n}", rng.randbytes(9).hex() + "Zq!", "reader"] for n in range(1500)]
+    listing = "some words\n" * rng.randrange(200) + "\n".join(map(",".join, [["user", "password", "role"], *logins]))
     return {
+        "csv": {"content": [{"type": "text", "text": listing}]},
+        "cells": {"structuredContent": {"columns": ["user", "password", "role"], "rows": logins}},
+        "named": {"structuredContent": {"name": "PASSWORDS", "value": [login[1] for login in logins]}},
         "text": {"content": [{"type": "text", "text": text}, {"type": "unheard of", "text": text}]},
         "table": {"content": [], "structuredContent": {"x-artifact-type": "table", "items": rows}},
         "lines": {"structuredContent": {"lines": lines}},
@@ -51,7 +56,7 @@ def results(rng):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("shape", ["text", "table", "lines", "nested"])
+@pytest.mark.parametrize("shape", ["text", "table", "lines", "nested", "csv", "cells", "named"])
 def test_slices_give_the_same_bytes_findings_rows_and_size(scanner, principal, shape, seed):
     spelling = [{}, {"ensure_ascii": False, "separators": (",", ":")}, {"indent": 1}][seed]
     data = json.dumps({"id": 1, "result": results(random.Random(seed))[shape]}, **spelling).encode()
@@ -68,6 +73,7 @@ def test_slices_give_the_same_bytes_findings_rows_and_size(scanner, principal, s
 
     assert outline.sliced
     assert screened(outline) == screened(whole)
+    assert b"Zq!" not in screened(outline)[0]
     assert jsondoc.loads(jsondoc.dumps(slices.loads_lazily(data))) == jsondoc.loads(data)
 
 

@@ -171,3 +171,16 @@ def test_a_header_holds_for_rows_in_later_windows(scanner, make, form, surroundi
     is_right = scanner.redact(table([make.memorable() for _ in range(600)])) == table([MARKER] * 600)
 
     assert is_right
+
+
+@pytest.mark.parametrize("rows", ["rows", "data", "items"])
+@pytest.mark.parametrize("column", [str, lambda name: {"name": name, "type": "text"}], ids=["names", "objects"])
+def test_a_cell_of_a_json_table_stands_under_its_columns_name(scanner, make, rows, column):
+    def table(one, other):
+        cells = [["dev-1", one, "plain"], ["dev-2", other, "plain", "more"], ["dev-3"], [], "total"]
+        return {"columns": [*map(column, ("user", "password", "role"))], rows: cells}
+
+    scanned = scanner.scan(table(make.memorable(), make.memorable()))
+
+    assert scanned.value == table(MARKER, MARKER)
+    assert [finding.pointer for finding in scanned.findings] == [f"/{rows}/0/1", f"/{rows}/1/1"]

@@ -16,6 +16,8 @@ from toolledger.jsondoc import Json, canonical, pointer_to
 from toolledger.scanning import Finding, ScanFailed, Scanner
 from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.findings import Listing, Scanned
+from toolledger.scanning.labels import member_label
+from toolledger.scanning.rules.tables import lead_in
 
 SEAM_CHARACTERS = 16 * 1024
 SEAM_LINES = 256
@@ -78,7 +80,7 @@ def _places(holder: Json, slot: str | int, pointer: str, label: str) -> Iterator
         yield _Place(node, holder, slot, pointer, label)
     elif type(node) is dict:
         for key in sorted(node):
-            yield from _places(node, key, pointer_to(pointer, key), key)
+            yield from _places(node, key, pointer_to(pointer, key), member_label(node, key))
     elif type(node) is list:
         for index in range(len(node)):
             yield from _places(node, index, pointer_to(pointer, index), label)
@@ -132,8 +134,11 @@ def _safely_cut(scan: _Scan, place: _Place) -> Iterator[Json]:
 
     held: list[Json] = []
     tail: Json = None
+    open_table = ""
     for piece in place.omitted.sliced:
-        if held and is_safe(tail, piece):
+        was_open = open_table
+        open_table = lead_in((open_table or tail or "") + piece) if is_text else ""
+        if held and not (was_open or open_table) and is_safe(tail, piece):
             yield joined(held)
             held = []
         tail = (tail + piece[-reach:] if held else piece)[-reach:]

@@ -1,20 +1,16 @@
 """The two walks over a value: one that reads its strings, and one that rewrites them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from toolledger.jsondoc import Json, pointer_to
 from toolledger.scanning.findings import Finding, Listing
+from toolledger.scanning.labels import LABEL_CHARACTERS, LABELLED_OTHERWISE, labelled_items, member_label
 from toolledger.scanning.views import WINDOW, Piece
 
-_MAX_LABEL = 100
-_NAME_OF_VALUE = {"value": ("name", "key"), "Value": ("Name", "Key"), "ParameterValue": ("ParameterKey",)}
-_MERE_HOLDERS = ("content", "output", "text")
-"""Wires put the same result under any of these. They name nothing, and without them it is one piece."""
-_LABELLED_OTHERWISE = frozenset((*_NAME_OF_VALUE, *_MERE_HOLDERS))
 _WITHOUT_TEXT = frozenset((int, float, bool, type(None)))
 _ARRAYS = (list, tuple)
 
@@ -24,25 +20,6 @@ class Reading(NamedTuple):
 
     text: str
     findings: list[Finding]
-
-
-def _member_label(node: dict[str, Json], key: str) -> str:
-    """The key, or in `{"name": "DB_PASSWORD", "value": …}` the name."""
-    for sibling in _NAME_OF_VALUE.get(key, ()):
-        if isinstance(name := node.get(sibling), str):
-            return name[-_MAX_LABEL:]
-    return "" if key in _MERE_HOLDERS else key[-_MAX_LABEL:]
-
-
-def _labelled_items(items: Iterable[Json], label: str) -> Iterator[tuple[str, Json]]:
-    """Items stand under their array's label, the `--option` before them, or the first line of a PEM block."""
-    option = ""
-    for item in items:
-        yield option or label, item
-        if type(item) is str and item[:2] == "--" and len(item) <= _MAX_LABEL:
-            option = item
-        elif option and not option.startswith("-----BEGIN"):
-            option = ""
 
 
 class Gatherer:
@@ -64,7 +41,7 @@ class Gatherer:
                     self._visit("", key)
             for key, child in node.items():
                 if type(child) not in _WITHOUT_TEXT:
-                    label = _member_label(node, key) if key in _LABELLED_OTHERWISE else key[-_MAX_LABEL:]
+                    label = member_label(node, key) if key in LABELLED_OTHERWISE else key[-LABEL_CHARACTERS:]
                     if type(child) is not str or len(child) > WINDOW or child not in self._cleared(label, ()):
                         self._visit(label, child)
         elif isinstance(node, str):
@@ -76,7 +53,7 @@ class Gatherer:
                 if self._size > WINDOW:
                     self._flush()
         elif isinstance(node, _ARRAYS):
-            for item_label, item in _labelled_items(node, label):
+            for item_label, item in labelled_items(node, label):
                 self._visit(item_label, item)
 
     def _flush(self) -> None:
@@ -108,7 +85,7 @@ class Rewriter:
 
     def _array(self, label: str, node: list[Json] | tuple[Json, ...]) -> Json:
         copy = None
-        for index, (item_label, item) in enumerate(_labelled_items(node, label)):
+        for index, (item_label, item) in enumerate(labelled_items(node, label)):
             self._path.append(index)
             if (rewritten := self.rewrite(item_label, item)) is not item:
                 copy = copy or list(node)
@@ -126,7 +103,7 @@ class Rewriter:
             self._path.append(name)
             if reading:
                 self._place(reading)
-            members[name] = rewritten = self.rewrite(_member_label(node, key), child)
+            members[name] = rewritten = self.rewrite(member_label(node, key), child)
             self._path.pop()
             changed = changed or name is not key or rewritten is not child
         return members if changed else node
