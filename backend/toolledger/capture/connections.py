@@ -1,7 +1,7 @@
 """Connections to providers and MCP servers, on aiohttp's pool, writer and parser.
 
-Its sessions are passed over. They take two thirds of a request's time, for cookies, redirects and
-other services that a relay has no use for.
+Its sessions are passed over. They take two thirds of a request's time, for cookies, redirects and other services that
+a relay has no use for.
 """
 
 from contextlib import suppress

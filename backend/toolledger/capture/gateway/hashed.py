@@ -1,4 +1,4 @@
-"""A request's hashes. It mostly repeats the request before, and comparing bytes is ten times quicker than hashing."""
+"""A request's hashes. It mostly repeats the request before, and comparing bytes is far quicker than hashing."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial

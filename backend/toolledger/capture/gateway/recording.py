@@ -31,9 +31,7 @@ class Recorder:
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
-        transcript = Transcript(asked, await self._hasher.hashed(asked), self._pieces)
-        await transcript.read()
-        return transcript
+        return await Transcript.read(asked, await self._hasher.hashed(asked), self._pieces)
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
         """Return once the request is committed. In an outage this raises, and the request is written afterwards."""

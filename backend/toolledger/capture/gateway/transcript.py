@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Iterator, Sequence
 from itertools import chain, compress
-from operator import attrgetter, gt, itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from toolledger import jsondoc
@@ -28,32 +28,30 @@ _digest, _markers, _adds_tools = map(attrgetter, ("digest", "markers", "adds_too
 Scanned = tuple[Source, Piece]
 
 
-class Transcript:
-    """Have it `read` first."""
-
+class Transcript(Struct):
+    asked: Asked
+    sha256: bytes
+    _pieces: Pieces
+    _fresh: dict[bytes, Body]
+    _sources: list[Source]
     messages: list[Piece]
     turn_ends: list[int]
     settings: Scanned
     system: Scanned | None
     tools: Scanned | None
 
-    def __init__(self, asked: Asked, hashed: Hashed, pieces: Pieces) -> None:
-        self.asked, self._pieces, self._wire = asked, pieces, asked.endpoint.wire
-        self.sha256 = hashed.digest.value
-        self._sources = [*hashed.messages, *hashed.system, *hashed.others]
-        self._fresh: dict[bytes, Body] = {}
-
-    async def read(self) -> None:
-        parts, count = self.asked.parts, len(self.asked.parts.messages)
-        scanned = await self._pieces.read(self._wire, self._sources, self._fresh)
-        others = zip(self._sources[count:], scanned[count:], strict=True)
-        self.messages = scanned[:count]
-        self.system = next(others) if parts.system else None
-        self.tools = next(others) if parts.tools else None
-        self.settings = next(others)
-        # A run of the model's messages is one turn.
-        by_model = bytes([piece.speaker is _MODEL for piece in self.messages])
-        self.turn_ends = list(compress(range(1, count + 1), map(gt, by_model, by_model[1:] + b"\0")))
+    @classmethod
+    async def read(cls, asked: Asked, hashed: Hashed, pieces: Pieces) -> "Transcript":
+        sources, count = [*hashed.messages, *hashed.system, *hashed.others], len(hashed.messages)
+        fresh: dict[bytes, Body] = {}
+        scanned = await pieces.read(asked.endpoint.wire, sources, fresh)
+        messages, others = scanned[:count], zip(sources[count:], scanned[count:], strict=True)
+        system = next(others) if asked.parts.system else None
+        tools = next(others) if asked.parts.tools else None
+        by_model = [piece.speaker is _MODEL for piece in messages] + [False]
+        turn_ends = [end for end in range(1, count + 1) if by_model[end - 1] and not by_model[end]]
+        digest = hashed.digest.value
+        return cls(asked, digest, pieces, fresh, hashed.messages, messages, turn_ends, next(others), system, tools)
 
     @property
     def turn_start(self) -> int:
@@ -77,7 +75,7 @@ class Transcript:
 
     def findings(self) -> tuple[list[Finding], list[EarlierFinding]]:
         """Those of the newest turn, and those before it, with pointers into the whole body."""
-        wire, settings = self._wire, self.asked.parts.settings
+        wire, settings = self.asked.endpoint.wire, self.asked.parts.settings
         newest: list[Finding] = []
         earlier: list[EarlierFinding] = []
         for column, part in (("system_digest", self.system), ("offered_digest", self.tools)):
@@ -98,12 +96,12 @@ class Transcript:
         return await self._bodies([(self._sources[index], self.messages[index]) for index in indexes])
 
     def _bodies(self, wanted: Sequence[Scanned]) -> Awaitable[list[Body]]:
-        return self._pieces.bodies(self._wire, wanted, self._fresh)
+        return self._pieces.bodies(self.asked.endpoint.wire, wanted, self._fresh)
 
     async def keep(self, value: jsondoc.Json) -> Body | None:
         """Something else that tends to be the same at each request, such as its tools."""
-        [source] = sources_of(self._wire, "other", [jsondoc.dumps(value)])
-        [piece] = await self._pieces.read(self._wire, [source], self._fresh)
+        [source] = sources_of(self.asked.endpoint.wire, "other", [jsondoc.dumps(value)])
+        [piece] = await self._pieces.read(self.asked.endpoint.wire, [source], self._fresh)
         return (await self._bodies([(source, piece)]))[0] if piece.digest else None
 
     async def offered_tools(self) -> Body | None:
@@ -131,7 +129,7 @@ class Transcript:
         markers = [(index, *marker) for index, piece in marked for marker in piece.markers]
         columns["markers"] = jsondoc.dumps(markers) if markers else None
         start = self.turn_ends[-2] if len(self.turn_ends) > 1 else 0
-        recent = zip(self._sources[start:], self.messages[start:], strict=False)
+        recent = zip(self._sources[start:], self.messages[start:], strict=True)
         return columns, await self._bodies([*present.values(), *recent])
 
     async def _excerpt(self, bodies: dict[str, Body]) -> Body:
@@ -143,7 +141,7 @@ class Transcript:
             Raw(bodies[name].data) if name in bodies else None for name in ("system_digest", "tools_digest")
         )
         settings = jsondoc.loads(bodies["request_digest"].data)
-        return ends_of(jsondoc.dumps(join_request(self._wire, settings, system, tools, messages)))
+        return ends_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, messages)))
 
     def _reaching(self, indexes: range) -> Iterator[int]:
         size = 0
