@@ -44,9 +44,12 @@ def results(rng):
     lines = [*["some line"] * rng.randrange(150, 250), *PEM, *["other line"] * 100]
     logins = [[f"dev-{n}", rng.randbytes(9).hex() + "Zq!", "reader"] for n in range(1500)]
     listing = "some words\n" * rng.randrange(200) + "\n".join(map(",".join, [["user", "password", "role"], *logins]))
+    marked_up = "".join(f"<tr><td>{user}</td><td>{password}</td></tr>\n" for user, password, _ in logins)
     return {
         "csv": {"content": [{"type": "text", "text": listing}]},
         "cells": {"structuredContent": {"columns": ["user", "password", "role"], "rows": logins}},
+        "sheet": {"structuredContent": {"cells": [["user", "password", "role"], *logins]}},
+        "html": {"content": [{"type": "text", "text": f"<table><tr><th>user</th><th>password</th></tr>{marked_up}"}]},
         "named": {"structuredContent": {"name": "PASSWORDS", "value": [login[1] for login in logins]}},
         "text": {"content": [{"type": "text", "text": text}, {"type": "unheard of", "text": text}]},
         "table": {"content": [], "structuredContent": {"x-artifact-type": "table", "items": rows}},
@@ -56,7 +59,7 @@ def results(rng):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("shape", ["text", "table", "lines", "nested", "csv", "cells", "named"])
+@pytest.mark.parametrize("shape", ["text", "table", "lines", "nested", "csv", "cells", "sheet", "html", "named"])
 def test_slices_give_the_same_bytes_findings_rows_and_size(scanner, principal, shape, seed):
     spelling = [{}, {"ensure_ascii": False, "separators": (",", ":")}, {"indent": 1}][seed]
     data = json.dumps({"id": 1, "result": results(random.Random(seed))[shape]}, **spelling).encode()

@@ -32,6 +32,15 @@ def drawn(row, ruling="", *, top=False):
     return write
 
 
+def html(heading="<th>{}</th>", cell="<td>{}</td>", row="<tr>{}</tr>\n"):
+    def write(rows):
+        forms = [heading] + [cell] * len(rows)
+        lines = (row.format("".join(map(form.format, cells))) for form, cells in zip(forms, rows, strict=False))
+        return f"<table>\n{''.join(lines)}</table>\n"
+
+    return write
+
+
 PSQL = drawn((" ", " | ", " "), ("", "+", "", "-"))
 MYSQL = drawn(("| ", " | ", " |"), ("+", "+", "+", "-"), top=True)
 FORMATS = {
@@ -45,6 +54,9 @@ FORMATS = {
     "mysql": MYSQL,
     "box": drawn(("│ ", " │ ", " │"), ("├", "┼", "┤", "─"), top=True),
     "aligned": drawn(("", "   ", ""), ("", "  ", "", "-")),
+    "html": html(),
+    "html without headings": html("<TD><B>{}</B></TD>", "<TD>{}", "<TR>{}\n"),
+    "styled html": html('<th scope="col"> <span>{}</span> </th>', '<td class="cell"><code>{}</code></td>'),
 }
 SURROUNDINGS = {
     "alone": lambda text: text,
@@ -95,6 +107,12 @@ def test_a_secret_column_is_redacted_and_nothing_else(scanner, make, form, surro
         ("+---+\n| password |\n+---+\n| § |\n+---+\n1 row in set", "meadowlark"),
         ("| User | **Password** |\n|:--|--:|\n| dev-1 | `§` |\n\n| a | other |\n", "meadowlark"),
         ("NAME    PASSWORD     AGE\ndev-1   §   4d\n", "meadowlark"),
+        ("<table><tr><th>User</th><td>dev-1</td></tr><tr><th>Password:</th><td>§</td></tr></table>", "orbit42"),
+        (
+            "<tr>\n  <th>Password</th>\n</tr>\n<tr>\n  <td>\n    §\n  </td>\n</tr></table><tr><td>other</td>",
+            "meadowlark",
+        ),
+        ("<tr><td></td><th>Password</th><tr><td></td><td></td><tr><td>1</td><td>§", "meadowlark"),
     ],
 )
 def test_tables_as_they_are_really_written(scanner, template, secret):
@@ -132,6 +150,8 @@ def test_counts_ids_hashes_and_placeholders_are_left_alone(scanner, make, form):
         "ret = hash(\n    buffer, passwd, limit\n)\ncheck(\n    a, ret == 0,\n)\n",
         "type Login struct {\n\tPassword  string\n\tHostname  string\n}\n",
         "     1\tpassword\n     2\ttimeout\n",
+        "<tr><th>Option</th><th>Type</th><tr><td>password</td><td>string</td><tr><td>timeout</td><td>number</td>",
+        "<table><tr><td>password</td><td>string</td><tr><td>timeout</td><td>number</td></table>",
         "Password\n--------\nChoose\nwisely\n",
     ],
 )
@@ -184,3 +204,31 @@ def test_a_cell_of_a_json_table_stands_under_its_columns_name(scanner, make, row
 
     assert scanned.value == table(MARKER, MARKER)
     assert [finding.pointer for finding in scanned.findings] == [f"/{rows}/0/1", f"/{rows}/1/1"]
+
+
+@pytest.mark.parametrize("header", [["user", "Password"], ["API key", "user", "password"], ["password"]])
+def test_a_first_row_of_names_is_a_header(scanner, make, header):
+    def sheet(secret):
+        rows = [["meadowlark" if name == "user" else secret() for name in header] for _ in range(3)]
+        return {"range": "A1:C9", "values": [header, *rows, []]}
+
+    assert scanner.scan(sheet(lambda: make.alnum(32))).value == sheet(lambda: MARKER)
+
+
+def test_the_second_of_a_pair_stands_under_the_first(scanner, make):
+    def pairs(password, key):
+        return [["password", password], ["user", "meadowlark"], ["x-api-key", key], ["host", "db-01"]]
+
+    assert scanner.scan(pairs("orbit42", make.alnum(32))).value == pairs(MARKER, MARKER)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["password", "email"], ["username", "surname"]],
+        [["dev-1@site.test", "reset password"], ["dev-2@site.test", "signed-in"]],
+        [["model", "input_tokens", "key"], ["claude-3-5-sonnet-20241022", "1234567", "a" * 32]],
+    ],
+)
+def test_rows_that_only_mention_a_secret_are_left_alone(scanner, rows):
+    assert scanner.scan(rows).value is rows

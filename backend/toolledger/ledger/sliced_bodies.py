@@ -16,7 +16,7 @@ from toolledger.jsondoc import Json, canonical, pointer_to
 from toolledger.scanning import Finding, ScanFailed, Scanner
 from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.findings import Listing, Scanned
-from toolledger.scanning.labels import member_label
+from toolledger.scanning.labels import as_header, member_label
 from toolledger.scanning.rules.tables import lead_in
 
 SEAM_CHARACTERS = 16 * 1024
@@ -90,11 +90,15 @@ def _write(scan: _Scan, place: _Place, output: BytesIO, findings: Listing) -> Js
     """Write the redacted slices as one string or array, and return a redacted stand-in for it."""
     is_text = place.omitted.sliced.is_text
     stand_in, done = None, 0
+    lead: Json = "" if is_text else []
     output.write(b'"' if is_text else b"[")
     for piece in _safely_cut(scan, place):
-        redacted, found = _screened(scan, place.label, piece)
+        redacted, found = _screened(scan, place.label, lead + piece)
+        redacted = redacted[len(lead) :]
         for finding in found:
-            findings.add(replace(finding, pointer=place.pointer + _shifted(finding.pointer, done)))
+            findings.add(replace(finding, pointer=place.pointer + _shifted(finding.pointer, done - len(lead))))
+        if not (lead or is_text):
+            lead = [as_header(piece[0])]  # later slices stand under it, and their own first rows are no headers
         output.write(b"," if done and not is_text else b"")
         output.write(memoryview(canonical(redacted))[1:-1])
         done += len(piece)

@@ -8,11 +8,12 @@ import kingfisher_sdk
 from toolledger.scanning.escapes import Unescaped, has_escapes
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import Pattern, PatternSet, compile_pattern
-from toolledger.scanning.rules import RULES, tables
+from toolledger.scanning.rules import RULES, html_tables, tables
 from toolledger.scanning.rules.rule import SAMPLE, Rank, Rule
 from toolledger.scanning.rules.shapes import is_filler, starts_a_word
 from toolledger.scanning.views import PIECE_END
 
+_TABLES = (tables, html_tables)
 _TRIGGER_TAIL = 16
 """A trigger reads this far into a value, where the next one may start."""
 
@@ -34,7 +35,7 @@ class SecretDetector:
         # It is given no validator, so it never uses the network, and no policy, so it obeys no "ignore" comments.
         self._catalogue = kingfisher_sdk.Scanner(kingfisher_sdk.Rules(cache_dir=cache_dir))
         self._triggers = [compile_pattern(rule.trigger) for rule in RULES]
-        self._set = PatternSet([*self._triggers, tables.TRIGGER])
+        self._set = PatternSet([*self._triggers, *(form.TRIGGER for form in _TABLES)])
         self._operator_patterns = operator_patterns
 
     def hits(self, view: bytes) -> list[Hit]:
@@ -48,8 +49,10 @@ class SecretDetector:
     def _hits_as_spelled(self, view: bytes) -> list[Hit]:
         hits = self._catalogue_hits(view)
         for index in self._set.occurring(view):
-            is_header = index == len(RULES)
-            hits += tables.column_hits(view) if is_header else _rule_hits(RULES[index], self._triggers[index], view)
+            if index < len(RULES):
+                hits += _rule_hits(RULES[index], self._triggers[index], view)
+            else:
+                hits += _TABLES[index - len(RULES)].column_hits(view)
         for name, pattern in self._operator_patterns.items():
             hits += _operator_hits(name, pattern, view)
         return hits

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import compile_pattern, utf8
-from toolledger.scanning.rules.assignments import is_secret_under
-from toolledger.scanning.rules.names import KEY_QUALIFIERS, Kind, kind_of
+from toolledger.scanning.rules import html_tables
+from toolledger.scanning.rules.headings import SECRET_NAME, Column, cell_hit, columns_of, is_heading
 from toolledger.scanning.rules.rows import BOX_LINES, MAX_QUOTED, Dialect, Row
-from toolledger.scanning.rules.rule import SAMPLE, Rank
 from toolledger.scanning.views import WINDOW
 
 MAX_HEADER = 4096
@@ -24,9 +23,8 @@ _DIALECTS = {
     for is_escaped in (False, True)
 }
 
-_WORDS = rf"pass(?:word|wd|phrase|code)?|pwd|secret|token|credential|(?:api|secret|{KEY_QUALIFIERS})[ _-]?key"
 _QUOTE = r'(?:\\?"|[*`]+)?'
-_NAME = rf"(?:{_WORDS})s?(?:[_-]\w+| value| \([\w ]+\))?{_QUOTE}"
+_NAME = rf"{SECRET_NAME}{_QUOTE}"
 _DELIMITER = rf"(?:[,;\t]|\\t| *(?:\||{BOX_LINES}) *|  +)"
 _FURTHER_HEADINGS = r"""(?:[^\r\n=:(){}\[\]'\\]|\\[t"]|\([\w *%]+\))*"""
 _LINE_END = r"(?:\r|\n|\\[rn])"
@@ -38,16 +36,8 @@ TRIGGER = compile_pattern(
 )
 """The end of a line that may be a header."""
 
-_HEADING = re.compile(rb"(?![\d.]+\Z)(?:[\w .*`/#%?&+\x80-\xff-]|\([\w *%]*\)){0,80}")
 _RULING = re.compile(rb"(?:[ |+:=-]|\xe2[\x94\x95].){3,}+(?=[\r\n\\])")
 _LINE_START = {False: re.compile(rb"(?s).*[\r\n]"), True: re.compile(rb'(?s).*(?:\n|\\n|(?<!\\)")')}
-_NO_VALUE = re.compile(rb"(?i)varchar|\(\d+ rows?\)|\(null\)|not set")
-
-
-class _Column(NamedTuple):
-    place: int
-    name: bytes
-    kind: Kind
 
 
 class _Table(NamedTuple):
@@ -55,7 +45,7 @@ class _Table(NamedTuple):
     dialect: Dialect
     start: int
     header: Row
-    columns: tuple[_Column, ...]
+    columns: tuple[Column, ...]
     has_gutter: bool
     is_firm: bool
     """Surely a table under its header, and neither code, prose nor a row that names a secret."""
@@ -76,9 +66,13 @@ def column_hits(view: bytes) -> Iterator[Hit]:
 def lead_in(text: str) -> str:
     """What to put before the text that follows, so that a table still open goes on: its header and last rows."""
     view = b"\n" + utf8(text)
+    return (html_tables.lead_in(view) or _lead_in(view)).decode("utf-8", "surrogatepass")
+
+
+def _lead_in(view: bytes) -> bytes:
     table = max(_tables(view), key=lambda one: (one.is_firm, one.start), default=None)
     if not table:
-        return ""
+        return b""
     head_end = resume = end = table.header.end
     if _RULING.match(view, table.dialect.after_gutter(view, head_end)):
         head_end = resume = end = table.dialect.row(view, head_end).end
@@ -87,8 +81,8 @@ def lead_in(text: str) -> str:
         if end < len(view) - MAX_QUOTED:  # a quoted cell that is cut short may look like many rows
             resume = end
     if len(view) - end > MAX_QUOTED or len(view) - resume > WINDOW:
-        return ""
-    return (view[table.start : head_end] + view[resume:]).decode("utf-8", "surrogatepass")
+        return b""
+    return view[table.start : head_end] + view[resume:]
 
 
 def _tables(view: bytes) -> Iterator[_Table]:
@@ -114,14 +108,14 @@ def _table_at(view: bytes, position: int, *, is_escaped: bool) -> _Table | None:
         names = [view[first:last] for first, last in header.cells]
         if header.is_last or header.end - line > MAX_HEADER:
             return None
-        if not all(map(_HEADING.fullmatch, names)):
+        if not all(map(is_heading, names)):
             continue
         is_ruled = bool(_RULING.match(view, dialect.after_gutter(view, header.end)))
         # psql indents the header of a single column, as no manual does its headings.
         is_drawn = is_ruled and (len(names) > 1 or (delimiter == _ALIGNED and names[0] and view[start] == ord(" ")))
         if sum(map(bool, names)) < 2 and not is_drawn:
             continue
-        columns = tuple(_Column(place, name, kind) for place, name in enumerate(names) if (kind := kind_of(name)))
+        columns = columns_of(names)
         text = view[start : header.end]
         is_firm = is_ruled or _is_plain_header(text, delimiter, columns, len(names))
         is_firm = is_firm and not _follows_a_row(view, line, dialect, len(names), is_escaped)
@@ -129,7 +123,7 @@ def _table_at(view: bytes, position: int, *, is_escaped: bool) -> _Table | None:
     return None
 
 
-def _is_plain_header(text: bytes, delimiter: str, columns: tuple[_Column, ...], width: int) -> bool:
+def _is_plain_header(text: bytes, delimiter: str, columns: tuple[Column, ...], width: int) -> bool:
     if width == 2 and columns and not columns[0].place:
         return False  # as likely a name and its value
     if delimiter == _ALIGNED:
@@ -168,17 +162,11 @@ def _rows(view: bytes, table: _Table) -> Iterator[Row]:
             strays += 1
 
 
-def _cell_hit(view: bytes, table: _Table, row: Row, column: _Column) -> Hit | None:
+def _cell_hit(view: bytes, table: _Table, row: Row, column: Column) -> Hit | None:
     if column.place >= len(row.cells):
         return None
-    start, end = row.cells[column.place]
-    if end - start > 2 and view[start] == view[end - 1] == ord("`"):
-        start, end = start + 1, end - 1
-    text = view[start : min(end, start + SAMPLE)]
     # Cells may be left off a row's end. Only where spaces delimit can one be missing from its middle.
     missing = len(table.header.cells) - len(row.cells)
     fits = missing == 0 or (missing > 0 and table.delimiter != _ALIGNED)
     is_firm = table.is_firm and fits and not _is_prose(view, row.cells[:2][-1][0])
-    if _NO_VALUE.fullmatch(text) or not is_secret_under(column.name, column.kind, text, is_firm=is_firm):
-        return None
-    return Hit(start, end, column.kind.value, Rank.NAME)
+    return cell_hit(view, row.cells[column.place], column, is_firm=is_firm)
