@@ -1,15 +1,18 @@
 """The executor. It counts what an answer costs, and takes a short cut for plain values, which are most of a page."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from graphql import GraphQLObjectType, get_nullable_type, is_leaf_type, located_error
+from graphql.pyutils import gather_with_cancel
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 
 from toolledger.api.graph.budget import ERROR_COST, RESOLVER_COST
 from toolledger.api.graph.fields import reader_of
+from toolledger.api.graph.turns import TURN_COST
 
 _Function = Callable[[Any], Any]
 
@@ -28,6 +31,17 @@ class _Plan(NamedTuple):
     plain: list[_PlainField]
     others: dict[str, Any]
     cost: int
+
+
+class _PathFrom(NamedTuple):
+    """The path of a list, for a slice of it: errors must name an item's place in the whole."""
+
+    path: Any
+    start: int
+    key: None = None
+
+    def add_key(self, index: int, typename: None) -> Any:
+        return self.path.add_key(self.start + index, typename)
 
 
 class Executor(StrawberryGraphQLCoreExecutionContext):
@@ -54,6 +68,33 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
             return answer
         others = super().execute_fields(parent_type, source_value, path, plan.others, position_context)
         return answer | others if isinstance(others, dict) else _merged(answer, others)
+
+    def complete_iterable_value(
+        self, item_type: Any, field_details_list: Any, info: Any, path: Any, items: Any, position_context: Any
+    ) -> Any:
+        complete: Callable[..., Any] = partial(super().complete_iterable_value, item_type, field_details_list, info)
+        turns, items = self.context_value.turns, list(items)
+        each = self._cost_of(get_nullable_type(item_type), field_details_list) if items else 0
+        if turns.has_room(each * len(items)):
+            return complete(path, items, position_context)
+        size = max(TURN_COST // each, 1)
+
+        async def complete_slice(start: int) -> Any:
+            some = items[start : start + size]
+            await turns.take(each * len(some))
+            completed = complete(_PathFrom(path, start), some, position_context)
+            return completed if isinstance(completed, list) else await completed
+
+        async def complete_all() -> list[Any]:
+            return list(chain(*await gather_with_cancel(*map(complete_slice, range(0, len(items), size)))))
+
+        return complete_all()
+
+    def _cost_of(self, kind: Any, details: Any) -> int:
+        if not isinstance(kind, GraphQLObjectType):
+            return 1
+        selection = self.collect_subfields(kind, details).grouped_field_set
+        return (self._plans.get(id(selection)) or self._plan(kind, selection)).cost + RESOLVER_COST
 
     def _plan(self, parent_type: GraphQLObjectType, selection: dict[str, Any]) -> _Plan:
         # Fragments can multiply a short query's selections without end.
