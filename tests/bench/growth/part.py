@@ -1,5 +1,6 @@
 """Pages, ingest and disk as the store grows, as ratios to the smallest store."""
 
+from contextlib import ExitStack
 from statistics import median
 
 from tests.bench.actors import Results, reporters
@@ -12,31 +13,49 @@ from tests.bench.report import verdict
 
 MAX_SLOWDOWN, MIN_INGEST_SHARE, MAX_BYTES_A_CALL = 2, 0.7, 5000
 VERIFIED_UP_TO = 50_000
+INGEST_TURNS = 5
 
 
 def run(options, report, mock):
     calls_an_hour = min(options.sizes[0], CALLS_AN_HOUR)
-    stores, loads, pages, ingests = Stores(options, report, mock, calls_an_hour), [], {}, {}
+    stores, loads, pages, folders = Stores(options, report, mock, calls_an_hour), [], {}, {}
     wants_pages = not options.only or set(options.only) - {"ingest", "disk", "load"}
-    for size in options.sizes if options.only != ["disk"] else ():
-        with report.surviving(f"{size:,} calls"), stores.of(size) as (folder, facts), Product(folder, mock) as product:
-            timing.forget_ingest(product)
-            is_checked = options.verify or (size <= VERIFIED_UP_TO and not options.only)
-            soundness = _verify(product, report) if is_checked else "not run"
-            loads.append([facts.calls, facts.load_seconds, sum(timing.bytes_on_disk(product)) / 1e9, soundness])
-            if wants_pages:
-                smallest = pages.get(min(options.sizes))
-                pages[size] = timing.time_pages(product, facts, facts.calls // calls_an_hour, options, smallest)
-                timing.forget_ingest(product)
-            if options.wants("ingest"):
-                ingests[size] = timing.time_ingest(product, options.seconds)
-            if size >= KEPT_FROM:
-                timing.forget_ingest(product)
-    report.table(("Calls", "Loaded in s", "GB", "`doctor --store`"), loads)
-    _print_pages(report, pages)
-    _print_ingests(report, ingests)
+    with ExitStack() as kept:
+        for size in options.sizes if options.only != ["disk"] else ():
+            with report.surviving(f"{size:,} calls"):
+                folder, facts = kept.enter_context(stores.of(size))
+                with Product(folder, mock) as product:
+                    timing.forget_ingest(product)
+                    is_checked = options.verify or (size <= VERIFIED_UP_TO and not options.only)
+                    soundness = _verify(product, report) if is_checked else "not run"
+                    loads.append([facts.calls, facts.load_seconds, sum(timing.bytes_on_disk(product)) / 1e9, soundness])
+                    if wants_pages:
+                        smallest, hours = pages.get(min(options.sizes)), facts.calls // calls_an_hour
+                        pages[size] = timing.time_pages(product, facts, hours, options, smallest)
+                        timing.forget_ingest(product)
+                folders[size] = folder
+        report.table(("Calls", "Loaded in s", "GB", "`doctor --store`"), loads)
+        _print_pages(report, pages)
+        if options.wants("ingest"):
+            with report.surviving("ingest"):
+                _print_ingests(report, _time_ingests(folders, options, mock))
     if options.wants("disk"):
         _measure_disk(options, report, mock)
+
+
+def _time_ingests(folders, options, mock):
+    """The stores take turns, as the machine's speed changes from minute to minute."""
+    with ExitStack() as running:
+        products = {size: running.enter_context(Product(folder, mock)) for size, folder in folders.items()}
+        ingests = {size: timing.Ingest(product, options.seconds) for size, product in products.items()}
+        for _ in range(INGEST_TURNS):
+            for ingest in ingests.values():
+                ingest.at_full_speed()
+        for size, ingest in ingests.items():
+            ingest.at_steady_rate()
+            if size >= KEPT_FROM:
+                timing.forget_ingest(products[size])
+        return ingests
 
 
 def _verify(product, report):
@@ -76,11 +95,16 @@ def _print_pages(report, by_size):
 
 def _print_ingests(report, by_size):
     rows = []
-    for size, (calls, rate, *indexing) in by_size.items():
-        share = rate / by_size[min(by_size)][1]
-        rows.append([size, calls, rate, share, verdict(share >= MIN_INGEST_SHARE), *indexing])
+    for size, ingest in by_size.items():
+        shares = [rate / smallest for rate, smallest in zip(ingest.rates, by_size[min(by_size)].rates, strict=True)]
+        ratio = (
+            median(shares),
+            ", ".join(f"{share:.2f}" for share in shares),
+            verdict(median(shares) >= MIN_INGEST_SHARE),
+        )
+        rows.append([size, ingest.calls, median(ingest.rates), *ratio, max(ingest.catching_up), *ingest.steady])
     indexing = "Indexed after s", "Steady rate", "The index then trails by s"
-    report.table(("Ingest at", "Calls", "A second", "Ratio", "", *indexing), rows)
+    report.table(("Ingest at", "Calls", "A second", "Ratio", "Each turn", "", *indexing), rows)
 
 
 def _measure_disk(options, report, mock):

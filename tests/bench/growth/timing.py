@@ -93,16 +93,27 @@ def _count_rows(data):
     return len(first["nodes"]) if isinstance(first, dict) and "nodes" in first else None
 
 
-def time_ingest(product, seconds):
-    """The calls; the rate at full speed, and the seconds until they are indexed; a steady rate, and the index's lag."""
-    writers, headers = reporters(32, Results(RESULT_BYTES)), product.client(WRITER)
-    drive(product.url, headers, writers, seconds=min(1, seconds)).checked()
-    product.settle()
-    run = drive(product.url, headers, writers, seconds=seconds).checked()
-    catching_up = product.settle()
-    steady = drive(product.url, headers, writers, seconds=4 * seconds, every=len(writers) / STEADY_A_SECOND).checked()
-    lag = product.backlog()[0] / steady.rate
-    return product.check_holds(WRITER, writers), run.rate, catching_up, steady.rate, lag
+class Ingest:
+    def __init__(self, product, seconds):
+        self._product, self._seconds, self._writers = product, seconds, reporters(32, Results(RESULT_BYTES))
+        self.rates, self.catching_up = [], []
+        self._drive(seconds=min(1, seconds))
+        product.settle()
+
+    def at_full_speed(self):
+        """Notes the rate, and the seconds until all is indexed."""
+        self.rates.append(self._drive(seconds=self._seconds).rate)
+        self.catching_up.append(self._product.settle())
+
+    def at_steady_rate(self):
+        """Notes the rate, and how far the index trails at the end."""
+        rate = self._drive(seconds=4 * self._seconds, every=len(self._writers) / STEADY_A_SECOND).rate
+        self.steady = rate, self._product.backlog()[0] / rate
+        self._product.settle()
+        self.calls = self._product.check_holds(WRITER, self._writers)
+
+    def _drive(self, **limits):
+        return drive(self._product.url, self._product.client(WRITER), self._writers, **limits).checked()
 
 
 def forget_ingest(product):

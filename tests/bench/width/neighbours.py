@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from tests.bench.actors import Agent, Messages, Reader, reporters
 from tests.bench.load import drive
@@ -11,21 +12,23 @@ from tests.bench.width import cases
 from tests.bench.width.cases import MIB, Bench
 
 STREAMS_A_SECOND = 20
-_SLOW_QUERY = "{ toolCalls(first: 500) { nodes { input artifact { body } sightings { kind vantage } } } }"
+_WIDE_PAGE = "toolCalls(first: 500) { nodes { input artifact { body } sightings { kind vantage } } }"
 
 
-def _slow_queries(bench, count):
+def _slow_queries(pages, bench, count):
+    query = f"{{ {' '.join(f'page{number}: {_WIDE_PAGE}' for number in range(pages))} }}"
     bench.driving(reporters(8), steps=count)()
     bench.product.settle()
     headers = bench.product.reviewer
-    return lambda: drive(bench.product.url, headers, [Reader(_SLOW_QUERY)], steps=5).checked()
+    return lambda: drive(bench.product.url, headers, [Reader(query)], steps=5).checked()
 
 
 DISTURBANCES = {
     "3 results of 6 MiB by hook": (lambda bench, size: cases.hook_results(3, bench, size), 6 * MIB),
     "a result of 60 MiB by tap": (lambda bench, size: cases.tap_results(1, bench, size), 60 * MIB),
     "a result with 20,000 secrets": (cases.dense_secrets, 20_000),
-    "5 queries for 500 calls with bodies": (_slow_queries, 500),
+    "5 queries for 500 calls with bodies": (partial(_slow_queries, 1), 500),
+    "5 queries near the cost limit": (partial(_slow_queries, 7), 500),
 }
 
 
