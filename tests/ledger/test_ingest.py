@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -110,6 +111,20 @@ async def test_an_equal_body_is_stored_once_and_each_artifact_has_its_findings(l
     assert body["ref_count"] == 3
     assert {call["artifact_digest"] for call in calls} == {hashlib.sha256(body["body"]).digest()}
     assert [finding["owner_id"] for finding in await stored("findings")] == [c["artifact_sighting_id"] for c in calls]
+
+
+async def test_reports_under_load_share_a_pass_of_the_scanner_and_keep_their_own_findings(
+    ledger, principal, stored, scanner, monkeypatch
+):
+    monkeypatch.setattr(writer.Writer, "is_busy", True)
+    monkeypatch.setattr(scanner, "clear", clear := Mock(wraps=scanner.clear))
+    texts = {"a": "the password is", "b": "Orbit-velvet42", "c": f"key {AWS_KEY}", "d": "plain"}
+
+    await asyncio.gather(*(record(ledger, principal, hooked(call_id=id, says=text)) for id, text in texts.items()))
+
+    excerpts = {row["tool_use_id"]: row["artifact_excerpt"] for row in await stored("tool_calls")}
+    assert excerpts == texts | {"c": f"key {MARKER}"}
+    assert len(await stored("findings")) == clear.call_count == 1
 
 
 async def test_a_secret_is_stored_nowhere_whichever_field_holds_it(ledger, principal, stored):

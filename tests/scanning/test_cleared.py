@@ -1,7 +1,9 @@
 """What a scanner remembers as clean never changes what it finds."""
 
+import random
 import secrets
 
+from tests.scanning.corpus import samples
 from toolledger.scanning import MARKER, Scanner, ScanSettings
 from toolledger.scanning.cleared import MAX_CLEARED_BYTES, Cleared
 from toolledger.scanning.findings import MAX_FINDINGS
@@ -22,6 +24,29 @@ def test_clearing_ahead_leaves_secrets_and_findings_as_they_are(scanner, rule_ca
 
     assert scanner.scan(value) == scanner.scan(value) == fresh.scan(value)
     assert [finding.scanner for finding in scanner.scan(value).findings] == ["secret", "pii_email"]
+
+
+UNFINISHED = [
+    'password = "',
+    "<table><tr><th>a</th><td>",
+    "a,b\n1,2",
+    "QUJD" * 30,
+    "algolia key",
+    "https://app:",
+    "\\",
+    "x = [",
+]
+
+
+def test_what_others_sent_to_the_same_pass_hides_no_secret(rule_cache):
+    rng = random.Random(1)
+    shared, alone = (Scanner(ScanSettings(), fingerprint_key=b"first key", cache_dir=rule_cache) for _ in range(2))
+    values = [sample.value for sample in rng.sample(list(samples(1)), 1500)]
+
+    for start in range(0, len(values), 30):
+        shared.clear([[f"{rng.random()} {rng.choice(UNFINISHED)}", value] for value in values[start : start + 30]])
+
+    assert [value for value in values if shared.scan(value) != alone.scan(value)] == []
 
 
 def test_text_that_a_full_list_of_findings_passed_over_is_not_taken_for_clean(scanner):

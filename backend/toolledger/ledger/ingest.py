@@ -8,9 +8,10 @@ from typing import Self, TypeVar
 from toolledger.config.retention import RetainedResults
 from toolledger.errors import Unavailable
 from toolledger.governance import Chain, Proposal
+from toolledger.jsondoc import Json
 from toolledger.ledger.report import Entry, Placed, Receipt, Report
 from toolledger.ledger.retained import Retained
-from toolledger.ledger.screening import Screen
+from toolledger.ledger.screening import Screen, small_values_of
 from toolledger.ledger.writer import Writer
 from toolledger.principal import Principal
 from toolledger.scanning import Scanner
@@ -39,9 +40,10 @@ class Ledger:
     ) -> None:
         self.retained = Retained(database, bounds)
         self.screen = Screen(scanner, match_key, bounds.max_bytes)
-        self._database, self._chain = database, chain
+        self._database, self._scanner, self._chain = database, scanner, chain
         self._writer = Writer(database, on_commit)
         self._heavy = asyncio.Lock()
+        self._about_to_scan: list[Json] = []
 
     async def __aenter__(self) -> Self:
         await self._writer.start()
@@ -75,9 +77,31 @@ class Ledger:
         async with self._heavy:
             return await asyncio.to_thread(work)
 
+    async def scan(self, size: int, values: list[Json], work: Callable[[], T]) -> T:
+        """Like `compute`, for work that will scan each of these small values.
+
+        Starting a scan is most of its cost, so one pass over them all first notes the strings that are clean. Under
+        load, the requests of one step of the loop share that pass.
+        """
+        if size > INLINE_BYTES or not self._writer.is_busy:
+            return await self.compute(size, lambda: self._after_clearing(values, work))
+        self._about_to_scan += values
+        return await self.compute(size, lambda: self._after_clearing(self._take_about_to_scan(), work))
+
+    def _take_about_to_scan(self) -> list[Json]:
+        values, self._about_to_scan = self._about_to_scan, []
+        return values
+
+    def _after_clearing(self, values: list[Json], work: Callable[[], T]) -> T:
+        if len(values) > 1:
+            self._scanner.clear(values)
+        return work()
+
     async def judge(self, principal: Principal, sighting: Sighting, *, size: int = 0, late: bool = False) -> Decision:
         """Run the governance chain. The decision is stored with the sighting that carries it."""
-        findings, match = await self.compute(size, lambda: self.screen.judged_input(principal.user, sighting))
+        findings, match = await self.scan(
+            size, [sighting.tool.input], lambda: self.screen.judged_input(principal.user, sighting)
+        )
         return await self._chain.judge(Proposal(principal, sighting, findings, match, late))
 
     async def record(self, principal: Principal, report: Report, *, size: int = 0, persistent: bool = False) -> Receipt:
@@ -85,7 +109,7 @@ class Ledger:
 
         Set `persistent` where nobody will send the report again: it is then still recorded when the outage ends.
         """
-        entry = await self.compute(size, lambda: self.screen.report(principal, report, size))
+        entry = await self.scan(size, small_values_of(report, size), lambda: self.screen.report(principal, report))
         retains = any(sighting.retained for sighting in report.sightings)
         if retains:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it

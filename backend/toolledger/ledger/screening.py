@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
@@ -65,14 +66,8 @@ class Screen:
             stored[text] = printable(clean if clean == text else f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
         return stored
 
-    def report(self, principal: Principal, report: Report, size: int = 0) -> Entry:
-        entry = Entry(principal, report.request)
-        sightings = [*report.sightings, *[event.sighting for event in report.events if event.sighting]]
-        texts = [text for sighting in sightings for text in _texts_of(sighting)]
-        texts += [text for e in report.events for text in (e.name, e.session_id, e.agent_id, e.call_id, e.skill)]
-        if size < _SMALL_BYTES * len(sightings) and not report.request:  # the gateway's scans have cleared its values
-            self._scanner.clear([{"id": list(set(texts))}, *map(_values_of, sightings)])
-        label = self.labels(*texts)
+    def report(self, principal: Principal, report: Report) -> Entry:
+        entry, label = Entry(principal, report.request), self.labels(*_labels_in(report))
         for sighting in report.sightings:
             entry.sightings.append(self._sighting(entry, sighting, new_id(sighting.at), label))
         for event in report.events:
@@ -205,7 +200,25 @@ class Screen:
         return screened
 
 
+def small_values_of(report: Report, size: int) -> list[Json]:
+    """What is worth clearing in one pass before the report is screened. The gateway's scans have cleared its own."""
+    sightings = _sightings_in(report)
+    if report.request or size >= _SMALL_BYTES * len(sightings):
+        return []
+    return [{"id": list(_labels_in(report))}, *map(_values_of, sightings)]
+
+
+def _sightings_in(report: Report) -> list[Sighting]:
+    return [*report.sightings, *[event.sighting for event in report.events if event.sighting]]
+
+
+def _labels_in(report: Report) -> set[str]:
+    texts = chain(*map(_texts_of, _sightings_in(report)), *map(_labels_of_event, report.events))
+    return set(filter(None, texts))
+
+
 _labels_of = attrgetter(*LABELS)
+_labels_of_event = attrgetter("name", "session_id", "agent_id", "call_id", "skill")
 
 
 def _texts_of(sighting: Sighting) -> tuple[str | None, ...]:

@@ -54,7 +54,8 @@ class Gatherer:
                     self._flush()
         elif isinstance(node, _ARRAYS):
             for item_label, item in labelled_items(node, label):
-                self._visit(item_label, item)
+                if type(item) is not str or len(item) > WINDOW or item not in self._cleared(item_label, ()):
+                    self._visit(item_label, item)
 
     def _flush(self) -> None:
         if self._pieces:

@@ -5,6 +5,7 @@ What is remembered here follows from a piece's bytes alone, so it holds whatever
 
 import logging
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import compress
 from operator import attrgetter, not_
 
@@ -18,6 +19,7 @@ from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
+from toolledger.ledger.ingest import INLINE_BYTES
 from toolledger.recent import Recent
 from toolledger.scanning import Finding, ScanFailed
 from toolledger.store.bodies import Body
@@ -31,6 +33,7 @@ REMEMBERED_BODY_BYTES = 32 * 1024 * 1024
 IDLE_SECONDS = 240
 
 _QUOTED_FILE = "# AGENTS.md instructions"
+_UNREADABLE = object()
 _key_of = attrgetter("key")
 
 log = logging.getLogger(__name__)
@@ -79,7 +82,11 @@ class Pieces:
         pieces: dict[bytes, Piece] = {}
         if distinct := {source.key: source for source in sources}.values():
             size = sum([len(source.raw) for source in distinct])
-            scanned = await self._ledger.compute(size, lambda: [self._scan(wire, source) for source in distinct])
+            values: Iterable[Json] = (_value_of(source) for source in distinct)  # large ones one at a time
+            small = list(values) if size <= INLINE_BYTES else []
+            scanned = await self._ledger.scan(
+                size, small, lambda: list(map(partial(self._scan, wire), distinct, small or values))
+            )
             for source, (piece, body) in zip(distinct, scanned, strict=True):
                 pieces[source.key] = piece
                 if body:
@@ -89,10 +96,8 @@ class Pieces:
                         self._bodies.put(body.digest, body)
         return pieces
 
-    def _scan(self, wire: Wire, source: Source) -> tuple[Piece, Body | None]:
-        try:
-            value = jsondoc.loads(source.raw)
-        except BadInput:
+    def _scan(self, wire: Wire, source: Source, value: Json) -> tuple[Piece, Body | None]:
+        if value is _UNREADABLE:
             return Piece(None), None
         message = _message_in(wire, source.kind, value)
         outline = Piece(
@@ -122,6 +127,13 @@ class Pieces:
             adds_tools=source.kind == "message" and bool(added_tools(kept)),
         )
         return piece, body
+
+
+def _value_of(source: Source) -> Json:
+    try:
+        return jsondoc.loads(source.raw)
+    except BadInput:
+        return _UNREADABLE
 
 
 def pairing_key(call_id: str | None, name: str | None) -> bytes:

@@ -84,8 +84,8 @@ class Preparer:
         )
         if response and ending.outgoing:
             row |= await self._usage(asked, ending.outgoing, response)
-            kept, request.response_findings = await self._ledger.compute(
-                response.content_size, lambda: self._keep_response(response, row)
+            kept, request.response_findings = await self._ledger.scan(
+                response.content_size, [response.document], lambda: self._keep_response(response, row)
             )
             bodies += kept
         return request
