@@ -127,6 +127,12 @@ async def test_reports_under_load_share_a_pass_of_the_scanner_and_keep_their_own
     assert len(await stored("findings")) == clear.call_count == 1
 
 
+def test_an_id_that_looks_like_an_option_changes_no_other(ledger):
+    ids = ["--password", *(f"session-{number}" for number in range(200))]
+
+    assert ledger.screen.labels(*ids) == {None: None, "": None} | {id: id for id in ids}
+
+
 async def test_a_secret_is_stored_nowhere_whichever_field_holds_it(ledger, principal, stored):
     tool = Tool(f"run {AWS_KEY}", {f"{AWS_KEY} key": AWS_KEY}, AWS_KEY)
     leaky = hooked(tool=tool, call_id=AWS_KEY, session_id=AWS_KEY, says=AWS_KEY)
@@ -214,7 +220,7 @@ async def test_a_repeated_event_is_kept_once_only_where_it_can_be_told(ledger, p
 
 async def test_a_call_keeps_its_row_when_the_scanner_fails(open_ledger, scanner, principal, stored):
     class Failing:
-        clear = scanner.clear
+        clear, not_cleared = scanner.clear, scanner.not_cleared
 
         def scan(self, value):
             if "poison" in json.dumps(value):

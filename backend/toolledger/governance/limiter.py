@@ -9,6 +9,7 @@ import logging
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from toolledger.governance.proposal import Proposal
@@ -24,6 +25,8 @@ REDIS_TIMEOUT_SECONDS = 0.1
 REDIS_REST_SECONDS = 5.0
 
 _JUDGES = (Vantage.HOOK, Vantage.PROXY, Vantage.IN_PROCESS)
+
+_recurring_hash = lru_cache(1024)(hash_of)
 
 log = logging.getLogger(__name__)
 
@@ -134,7 +137,7 @@ class Limiter:
 
     def _keys(self, proposal: Proposal) -> _Keys:
         sighting = proposal.sighting
-        user = hash_of(proposal.principal.workspace, proposal.principal.user)
+        user = _recurring_hash(proposal.principal.workspace, proposal.principal.user)
         session = sighting.session_id or ""
         match = hash_of(user, proposal.match)
         # A server runs a call each time that it gets one, whatever id the call bears.

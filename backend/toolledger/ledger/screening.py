@@ -54,16 +54,21 @@ class Screen:
 
     def labels(self, *texts: str | None) -> dict[str | None, str | None]:
         """What to store for each of these names and ids. Two that differ only in a secret stay different."""
-        distinct = [text for text in set(texts) if text]
-        try:
-            scanned = self._scanner.scan({"id": distinct}).value["id"]  # as a response has a call's, so is cleared
-        except ScanFailed:
-            if len(distinct) > 1:  # the ids beside a name that cannot be scanned must still join the call
-                return {text: label for one in distinct for text, label in self.labels(one).items()}
-            scanned = ["[not scanned]"] * len(distinct)
+        distinct = set(filter(None, texts))
         stored: dict[str | None, str | None] = {None: None, "": None}
-        for text, clean in zip(distinct, scanned, strict=True):
-            stored[text] = printable(clean if clean == text else f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
+        stored.update(zip(distinct, map(printable, distinct), strict=True))
+        # Under the name that a response gives a call's id, so that most are known to be clean already.
+        if not (unknown := self._scanner.not_cleared("id", distinct)):
+            return stored
+        try:
+            scanned = [one["id"] for one in self._scanner.scan([{"id": text} for text in unknown]).value]
+        except ScanFailed:
+            if len(unknown) > 1:  # the ids beside a name that cannot be scanned must still join the call
+                return stored | {text: self.labels(text)[text] for text in unknown}
+            scanned = ["[not scanned]"]
+        for text, clean in zip(unknown, scanned, strict=True):
+            if clean != text:
+                stored[text] = printable(f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
         return stored
 
     def report(self, principal: Principal, report: Report) -> Entry:

@@ -61,6 +61,10 @@ class Scanner:
         except BaseException:  # the scan of the value at fault will fail in its turn
             return
 
+    def not_cleared(self, label: str, texts: set[str]) -> set[str]:
+        """Those that a scan would have to read."""
+        return texts - self._cleared.texts.get(label, set())
+
     def redact(self, text: str) -> str:
         redacted: str = self.scan(text).value
         return redacted
