@@ -47,7 +47,9 @@ def results(rng):
     marked_up = "".join(f"<tr><td>{user}</td><td>{password}</td></tr>\n" for user, password, _ in logins)
     return {
         "csv": {"content": [{"type": "text", "text": listing}]},
-        "cells": {"structuredContent": {"columns": ["user", "password", "role"], "rows": logins}},
+        "cells": {
+            "structuredContent": {"columns": ["user", "password", "role"], "rows": [["a", "Password1"], *logins]}
+        },
         "sheet": {"structuredContent": {"cells": [["user", "password", "role"], *logins]}},
         "html": {"content": [{"type": "text", "text": f"<table><tr><th>user</th><th>password</th></tr>{marked_up}"}]},
         "named": {"structuredContent": {"name": "PASSWORDS", "value": [login[1] for login in logins]}},

@@ -112,6 +112,7 @@ def test_a_secret_column_is_redacted_and_nothing_else(scanner, make, form, surro
             "<tr>\n  <th>Password</th>\n</tr>\n<tr>\n  <td>\n    §\n  </td>\n</tr></table><tr><td>other</td>",
             "meadowlark",
         ),
+        ("<table><tr><th>User<th>Password<tr><th colspan=2>Admins<tr><td>dev-1<td>§</table>", "meadowlark"),
         ("<tr><td></td><th>Password</th><tr><td></td><td></td><tr><td>1</td><td>§", "meadowlark"),
     ],
 )
@@ -206,7 +207,9 @@ def test_a_cell_of_a_json_table_stands_under_its_columns_name(scanner, make, row
     assert [finding.pointer for finding in scanned.findings] == [f"/{rows}/0/1", f"/{rows}/1/1"]
 
 
-@pytest.mark.parametrize("header", [["user", "Password"], ["API key", "user", "password"], ["password"]])
+@pytest.mark.parametrize(
+    "header", [["user", "Password"], ["API key", "user", "password"], ["password"], ["password", "user"]]
+)
 def test_a_first_row_of_names_is_a_header(scanner, make, header):
     def sheet(secret):
         rows = [["meadowlark" if name == "user" else secret() for name in header] for _ in range(3)]
@@ -227,8 +230,43 @@ def test_the_second_of_a_pair_stands_under_the_first(scanner, make):
     [
         [["password", "email"], ["username", "surname"]],
         [["dev-1@site.test", "reset password"], ["dev-2@site.test", "signed-in"]],
+        [["T-1", "Cannot change password", "open"], ["T-2", "Printer jammed", "open"]],
+        [["grant_type", "password"], ["username", "dev-one"], ["scope", "openid"]],
+        "<table><tr><td>T-1<td>Cannot change password<td>open<tr><td>T-2<td>Printer jammed<td>open</table>",
+        "<tr><th>Password</th><tr><td><a href=/new>Change</a><tr><td>&bull;&bull;&bull;&bull;<tr><td>&lt;hidden&gt;",
         [["model", "input_tokens", "key"], ["claude-3-5-sonnet-20241022", "1234567", "a" * 32]],
     ],
 )
 def test_rows_that_only_mention_a_secret_are_left_alone(scanner, rows):
     assert scanner.scan(rows).value is rows
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ('{"columns": ["password", "host"], "rows": [["§", "db-prod-01"]]}', "MyPassword2024"),
+        ('[["password", "host"], ["§", "db-prod-01"]]', "MyPassword2024"),
+        ('{"passwords": [["§", "token"], ["a", "§"]]}', "meadowlark"),
+        ('[["user", "password", null], ["dev-1", "§", 1]]', "meadowlark"),
+    ],
+)
+def test_a_guess_at_a_header_or_a_pair_takes_away_no_other_name(scanner, template, secret):
+    scanned = scanner.scan(json.loads(template.replace("§", secret)))
+
+    assert scanned.value == json.loads(template.replace("§", MARKER))
+
+
+@pytest.mark.parametrize(
+    ("form", "note"), [("csv", "<tr><th>Password</th></tr>"), ("html", "\nuser,password,note\n1,,3\n")]
+)
+def test_a_header_in_a_cell_does_not_end_a_long_table_of_another_form(scanner, form, note):
+    rows = [["user", "password", "note"], *([f"dev-{at}", "meadowlark", "one, two" * 9] for at in range(3000))]
+    rows[500][2] = note
+
+    assert scanner.redact(FORMATS[form](rows)).count("meadowlark") == 0
+
+
+def test_a_tag_that_one_string_leaves_open_hides_nothing_in_the_next(scanner):
+    table = "x > 1 <tr><td>user</td><td>password</td></tr><tr><td>dev-1</td><td>{}</td></tr>"
+
+    assert scanner.scan(["if a <td b", table.format("meadowlark")]).value[1] == table.format(MARKER)

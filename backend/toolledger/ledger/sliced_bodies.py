@@ -96,9 +96,10 @@ def _write(scan: _Scan, place: _Place, output: BytesIO, findings: Listing) -> Js
         redacted, found = _screened(scan, place.label, lead + piece)
         redacted = redacted[len(lead) :]
         for finding in found:
-            findings.add(replace(finding, pointer=place.pointer + _shifted(finding.pointer, done - len(lead))))
+            if not (lead and finding.pointer.split("/")[2:3] == ["0"]):
+                findings.add(replace(finding, pointer=place.pointer + _shifted(finding.pointer, done - len(lead))))
         if not (lead or is_text):
-            lead = [as_header(piece[0])]  # later slices stand under it, and their own first rows are no headers
+            lead = [piece[0] if as_header(piece[0]) else []]  # so that later slices have this header, or none
         output.write(b"," if done and not is_text else b"")
         output.write(memoryview(canonical(redacted))[1:-1])
         done += len(piece)

@@ -8,7 +8,14 @@ from typing import Self
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, string
 from toolledger.scanning.patterns import utf8
-from toolledger.scanning.rules.headings import SECRET_NAME, Column, cell_hit, columns_of, is_heading
+from toolledger.scanning.rules.headings import (
+    SECRET_NAME,
+    Column,
+    columns_of,
+    is_heading,
+    is_secret_cell,
+    is_surely_a_header,
+)
 from toolledger.scanning.rules.rule import SAMPLE
 
 LABEL_CHARACTERS = 100
@@ -22,6 +29,9 @@ _may_name_a_secret = re.compile(rf"(?i){SECRET_NAME}|authorization").search
 
 LABELLED_OTHERWISE = frozenset((*_NAME_OF_VALUE, *_MERE_HOLDERS, *_ROWS))
 """The keys for which `member_label` is more than the key."""
+
+Header = Sequence[tuple[Column, bool]]
+"""The columns that may hold secrets, each with whether its heading surely is one."""
 
 
 class _Table(str):
@@ -60,12 +70,13 @@ def labelled_items(items: Sequence[Json], label: str) -> Iterator[tuple[str, Jso
         labels = chain(label.columns, repeat(str(label)))
     elif type(label) is _Table:
         labels = repeat(_Row.of(label, label.columns))
-    elif items and type(items[0]) is list and (header := as_header(items[0])):
-        labels = chain([label], repeat(_Row.of(label, [name or label for name in header])))
+    header: Header = ()
     option = ""
-    for own, item in zip(labels, items, strict=False):
-        if type(item) is list and _is_named_secret(item):
-            own = _Row.of(own, (str(own), item[0]))
+    for index, (own, item) in enumerate(zip(labels, items, strict=False)):
+        if type(item) is list and type(own) is not _Row:
+            if names := _secrets_under(header, item) or _secret_of_pair(item):
+                own = _Row.of(own, [names.get(place, str(own)) for place in range(len(item))])
+            header = header if index else as_header(item)
         yield option or own, item
         if type(item) is str and item[:2] == "--" and len(item) <= LABEL_CHARACTERS:
             option = item
@@ -73,26 +84,34 @@ def labelled_items(items: Sequence[Json], label: str) -> Iterator[tuple[str, Jso
             option = ""
 
 
-def as_header(row: Json) -> list[str]:
-    """A first row's names of secrets, each in its place, as a spreadsheet's values have them. Empty if it has none."""
-    columns = _secret_columns(row) if type(row) is list else ()
-    if not columns or (len(row) == 2 and not columns[0].place):  # as likely a name and its value
+def as_header(row: Json) -> Header:
+    """Takes a first row for one, as a spreadsheet's values have it. Empty if it names no secret."""
+    names = _names_in(row) if type(row) is list and not _secret_of_pair(row) else []
+    return [(column, is_surely_a_header(names, column)) for column in columns_of(names)]
+
+
+def _secrets_under(header: Header, row: list[Json]) -> dict[int, str]:
+    """Names by place. A header that is only a guess labels none but the cells that it would make secrets."""
+    return {
+        column.place: column.name.decode(errors="replace")
+        for column, is_firm in header[: len(row)]
+        if column.place < len(row) and _is_secret(row[column.place], column, is_firm=is_firm)
+    }
+
+
+def _secret_of_pair(row: list[Json]) -> dict[int, str]:
+    named = columns_of(_names_in(row[:1])) if len(row) == 2 else ()
+    return {1: row[0]} if named and _is_secret(row[1], named[0], is_firm=False) else {}
+
+
+def _is_secret(cell: Json, column: Column, *, is_firm: bool) -> bool:
+    return type(cell) is str and is_secret_cell(utf8(cell[:SAMPLE]), column, is_firm=is_firm)
+
+
+def _names_in(row: list[Json]) -> list[bytes]:
+    """Empty unless all are headings, and one may name a secret."""
+    texts = ["" if name is None else name for name in row]
+    if not all(type(text) is str and len(text) <= LABEL_CHARACTERS for text in texts):
         return []
-    places = {column.place for column in columns}
-    return [name if place in places else "" for place, name in enumerate(row)]
-
-
-def _is_named_secret(pair: list[Json]) -> bool:
-    if len(pair) != 2 or type(pair[1]) is not str or not (named := _secret_columns(pair[:1])):
-        return False
-    value = utf8(pair[1][:SAMPLE])
-    return bool(cell_hit(value, (0, len(value)), named[0], is_firm=False))
-
-
-def _secret_columns(row: list[Json]) -> tuple[Column, ...]:
-    if not all(type(name) is str and len(name) <= LABEL_CHARACTERS for name in row):
-        return ()
-    if not any(map(_may_name_a_secret, row)):
-        return ()
-    names = list(map(utf8, row))
-    return columns_of(names) if all(map(is_heading, names)) else ()
+    names = list(map(utf8, texts)) if any(map(_may_name_a_secret, texts)) else []
+    return names if all(map(is_heading, names)) else []

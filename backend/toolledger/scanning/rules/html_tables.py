@@ -1,20 +1,29 @@
 """Cells of an HTML table that are secret because of the heading above them or before them."""
 
+import html
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolledger.scanning.findings import Hit
-from toolledger.scanning.patterns import compile_pattern
-from toolledger.scanning.rules.headings import SECRET_NAME, Column, cell_hit, columns_of, is_heading
+from toolledger.scanning.patterns import compile_pattern, utf8
+from toolledger.scanning.rules.headings import (
+    SECRET_NAME,
+    Column,
+    columns_of,
+    is_heading,
+    is_secret_cell,
+    is_surely_a_header,
+)
+from toolledger.scanning.rules.rule import SAMPLE, Rank
 from toolledger.scanning.views import WINDOW
 
 _SPACE = r"[ \t]|\\[nrt]|&nbsp;"
-_STYLE = r"</?(?:a|b|i|p|em|tt|div|pre|code|font|span|strong)\b[^<>]{0,300}>"
-TRIGGER = compile_pattern(rf"(?i){SECRET_NAME}(?:{_SPACE}|[\r\n:]|</[a-z]+>)*</t[hd]>")
+_STYLE = r"</?(?:a|b|i|p|em|tt|div|pre|code|font|span|strong)\b[^<>\x1e]{0,300}>"
+TRIGGER = compile_pattern(rf"(?i){SECRET_NAME}(?:{_SPACE}|[\r\n:]|</[a-z]+>)*</?t[hdr]\b")
 """The end of a cell that may be a heading."""
 
-_EDGE = re.compile(rb"(?i)<(/?(?:table|tr|td|th))\b[^<>]*+>|\x1e")
+_EDGE = re.compile(rb"(?i)<(/?(?:table|tr|td|th))\b[^<>\x1e]*+>|\x1e")
 _TEXT = re.compile(rf"(?i)(?:{_SPACE}|[\r\n]|{_STYLE})*+((?:(?:{_SPACE})*+[^<\r\n\x1e])*+)".encode())
 """A cell's first line of text."""
 
@@ -27,41 +36,51 @@ class _Row(NamedTuple):
     """No row comes before it in its table."""
     has_headings: bool
 
+    @property
+    def may_be_header(self) -> bool:
+        """A lone heading further down only names a group of rows."""
+        return self.is_first or (self.has_headings and len(self.cells) > 1)
+
 
 def column_hits(view: bytes) -> Iterator[Hit]:
-    columns: tuple[Column, ...] = ()
+    above: list[tuple[Column, bool]] = []
     for row in _rows(view):
-        own = _columns(view, row)
-        if row.is_first or row.has_headings:
-            columns = own if row.has_headings or not _is_pair(row, own) else ()
-        else:
-            cells = ((row.cells[column.place], column) for column in columns if column.place < len(row.cells))
-            yield from filter(None, (cell_hit(view, cell, column, is_firm=True) for cell, column in cells))
-        if _is_pair(row, own) and not row.has_headings and (hit := cell_hit(view, row.cells[1], own[0], is_firm=False)):
-            yield hit
+        if row.may_be_header:
+            names = _names(view, row)
+            above = [(one, row.has_headings or is_surely_a_header(names, one)) for one in columns_of(names)]
+        elif not row.has_headings:
+            for column, is_firm in above:
+                if column.place >= len(row.cells):
+                    break
+                yield from _cell_hits(view, row.cells[column.place], column, is_firm=is_firm)
+        if len(row.cells) == 2 and not row.has_headings:
+            for before in columns_of(_names(view, row)[:1]):
+                yield from _cell_hits(view, row.cells[1], before, is_firm=False)
 
 
-def lead_in(view: bytes) -> bytes:
-    """What to put before the text that follows, so that a table still open goes on: its header and last row."""
+def lead_in(view: bytes) -> tuple[bytes, bytes]:
+    """The header and the last row of a table that is still open."""
     header = last = None
     for last in _rows(view) if TRIGGER.search(view) else ():
-        if last.is_first or last.has_headings:
-            header = last if _columns(view, last) else None
+        if last.may_be_header:
+            header = last if columns_of(_names(view, last)) else None
     if not (header and last) or b"</table" in view[last.end :].lower():
-        return b""
-    lead = view[header.start :] if last is header else view[header.start : header.end] + view[last.start :]
-    return lead if len(lead) <= WINDOW else b""
+        return b"", b""
+    lead = b"" if last is header else view[header.start : header.end], view[last.start :]
+    return lead if sum(map(len, lead)) <= WINDOW else (b"", b"")
 
 
-def _is_pair(row: _Row, columns: tuple[Column, ...]) -> bool:
-    return len(row.cells) == 2 and bool(columns) and not columns[0].place
+def _names(view: bytes, row: _Row) -> list[bytes]:
+    names = (view[start:end].removesuffix(b":") for start, end in row.cells)
+    return [name if is_heading(name) else b"" for name in names]
 
 
-def _columns(view: bytes, row: _Row) -> tuple[Column, ...]:
-    if not (row.is_first or row.has_headings or len(row.cells) == 2):
-        return ()
-    names = [view[start:end].removesuffix(b":") for start, end in row.cells]
-    return columns_of(name if is_heading(name) else b"" for name in names)
+def _cell_hits(view: bytes, cell: tuple[int, int], column: Column, *, is_firm: bool) -> Iterator[Hit]:
+    start, end = cell
+    text = utf8(html.unescape(view[start : min(end, start + SAMPLE)].decode(errors="ignore")))
+    is_link = view.startswith((b"</a>", b"</A>"), end)  # such as "Change"
+    if is_secret_cell(text, column, is_firm=is_firm and not is_link):
+        yield Hit(start, end, column.kind.value, Rank.NAME)
 
 
 def _rows(view: bytes) -> Iterator[_Row]:

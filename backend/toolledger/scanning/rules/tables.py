@@ -7,8 +7,9 @@ from typing import NamedTuple
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import compile_pattern, utf8
 from toolledger.scanning.rules import html_tables
-from toolledger.scanning.rules.headings import SECRET_NAME, Column, cell_hit, columns_of, is_heading
+from toolledger.scanning.rules.headings import SECRET_NAME, Column, columns_of, is_heading, is_secret_cell
 from toolledger.scanning.rules.rows import BOX_LINES, MAX_QUOTED, Dialect, Row
+from toolledger.scanning.rules.rule import Rank
 from toolledger.scanning.views import WINDOW
 
 MAX_HEADER = 4096
@@ -66,7 +67,8 @@ def column_hits(view: bytes) -> Iterator[Hit]:
 def lead_in(text: str) -> str:
     """What to put before the text that follows, so that a table still open goes on: its header and last rows."""
     view = b"\n" + utf8(text)
-    return (html_tables.lead_in(view) or _lead_in(view)).decode("utf-8", "surrogatepass")
+    (header, last_row), plain = html_tables.lead_in(view), _lead_in(view)
+    return (header + (b"\n" + plain if header and plain else plain or last_row)).decode("utf-8", "surrogatepass")
 
 
 def _lead_in(view: bytes) -> bytes:
@@ -165,8 +167,13 @@ def _rows(view: bytes, table: _Table) -> Iterator[Row]:
 def _cell_hit(view: bytes, table: _Table, row: Row, column: Column) -> Hit | None:
     if column.place >= len(row.cells):
         return None
+    start, end = row.cells[column.place]
+    if end - start > 2 and view[start] == view[end - 1] == ord("`"):
+        start, end = start + 1, end - 1
     # Cells may be left off a row's end. Only where spaces delimit can one be missing from its middle.
     missing = len(table.header.cells) - len(row.cells)
     fits = missing == 0 or (missing > 0 and table.delimiter != _ALIGNED)
     is_firm = table.is_firm and fits and not _is_prose(view, row.cells[:2][-1][0])
-    return cell_hit(view, row.cells[column.place], column, is_firm=is_firm)
+    if not is_secret_cell(view[start:end], column, is_firm=is_firm):
+        return None
+    return Hit(start, end, column.kind.value, Rank.NAME)
