@@ -14,6 +14,7 @@ from tests.ledger.agent_runs import ALL_IDS, STAMP_ONLY, T0, history, hooked, in
 from tests.scanning.credentials import Maker
 from toolledger.errors import ToolledgerError, Unavailable
 from toolledger.ledger import Report, writer
+from toolledger.ledger.ingest import INLINE_BYTES
 from toolledger.ledger.keys import keys_of
 from toolledger.ledger.lookup import call_of
 from toolledger.ledger.projection import digests_kept
@@ -125,6 +126,15 @@ async def test_reports_under_load_share_a_pass_of_the_scanner_and_keep_their_own
     excerpts = {row["tool_use_id"]: row["artifact_excerpt"] for row in await stored("tool_calls")}
     assert excerpts == texts | {"c": f"key {MARKER}"}
     assert len(await stored("findings")) == clear.call_count == 1
+
+
+async def test_a_shared_pass_takes_no_more_than_the_loop_can_spare(ledger, scanner, monkeypatch):
+    monkeypatch.setattr(writer.Writer, "is_busy", True)
+    monkeypatch.setattr(scanner, "clear", clear := Mock())
+
+    await asyncio.gather(*(ledger.scan(INLINE_BYTES // 4, [number], int) for number in range(10)))
+
+    assert [call.args[0] for call in clear.call_args_list] == [[0, 1, 2, 3, 4], [5, 6, 7, 8, 9]]
 
 
 def test_an_id_that_looks_like_an_option_changes_no_other(ledger):

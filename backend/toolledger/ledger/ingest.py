@@ -27,6 +27,24 @@ HEAVY_BYTES = 4 * 1024 * 1024
 """Work on more than this is done one piece at a time, which bounds the memory that it takes."""
 
 
+class _Pass:
+    """Values to clear together. It takes no more once it has run, or would hold up the loop."""
+
+    def __init__(self) -> None:
+        self._values: list[Json] = []
+        self._size, self.is_closed = 0, False
+
+    def add(self, values: list[Json], size: int) -> None:
+        self._values += values
+        self._size += size
+        self.is_closed = self._size > INLINE_BYTES
+
+    def run(self, scanner: Scanner) -> None:
+        values, self._values, self.is_closed = self._values, [], True
+        if len(values) > 1:  # a lone value's own scan is that pass
+            scanner.clear(values)
+
+
 class Ledger:
     def __init__(
         self,
@@ -43,7 +61,7 @@ class Ledger:
         self._database, self._scanner, self._chain = database, scanner, chain
         self._writer = Writer(database, on_commit)
         self._heavy = asyncio.Lock()
-        self._about_to_scan: list[Json] = []
+        self._shared_pass = _Pass()
 
     async def __aenter__(self) -> Self:
         await self._writer.start()
@@ -83,19 +101,16 @@ class Ledger:
         Starting a scan is most of its cost, so one pass over them all first notes the strings that are clean. Under
         load, the requests of one step of the loop share that pass.
         """
-        if size > INLINE_BYTES or not self._writer.is_busy:
-            return await self.compute(size, lambda: self._after_clearing(values, work))
-        self._about_to_scan += values
-        return await self.compute(size, lambda: self._after_clearing(self._take_about_to_scan(), work))
+        if self._shared_pass.is_closed:
+            self._shared_pass = _Pass()
+        first = self._shared_pass if size <= INLINE_BYTES and self._writer.is_busy else _Pass()
+        first.add(values, size)
 
-    def _take_about_to_scan(self) -> list[Json]:
-        values, self._about_to_scan = self._about_to_scan, []
-        return values
+        def after_pass() -> T:
+            first.run(self._scanner)
+            return work()
 
-    def _after_clearing(self, values: list[Json], work: Callable[[], T]) -> T:
-        if len(values) > 1:
-            self._scanner.clear(values)
-        return work()
+        return await self.compute(size, after_pass)
 
     async def judge(self, principal: Principal, sighting: Sighting, *, size: int = 0, late: bool = False) -> Decision:
         """Run the governance chain. The decision is stored with the sighting that carries it."""

@@ -72,7 +72,7 @@ class Screen:
         return stored
 
     def report(self, principal: Principal, report: Report) -> Entry:
-        entry, label = Entry(principal, report.request), self.labels(*_labels_in(report))
+        entry, label = Entry(principal, report.request), self.labels(*_names_and_ids_in(report))
         for sighting in report.sightings:
             entry.sightings.append(self._sighting(entry, sighting, new_id(sighting.at), label))
         for event in report.events:
@@ -210,20 +210,20 @@ def small_values_of(report: Report, size: int) -> list[Json]:
     sightings = _sightings_in(report)
     if report.request or size >= _SMALL_BYTES * len(sightings):
         return []
-    return [{"id": list(_labels_in(report))}, *map(_values_of, sightings)]
+    return [{"id": list(_names_and_ids_in(report))}, *map(_values_of, sightings)]
 
 
 def _sightings_in(report: Report) -> list[Sighting]:
     return [*report.sightings, *[event.sighting for event in report.events if event.sighting]]
 
 
-def _labels_in(report: Report) -> set[str]:
-    texts = chain(*map(_texts_of, _sightings_in(report)), *map(_labels_of_event, report.events))
+def _names_and_ids_in(report: Report) -> set[str]:
+    texts = chain(*map(_texts_of, _sightings_in(report)), *map(_texts_of_event, report.events))
     return set(filter(None, texts))
 
 
 _labels_of = attrgetter(*LABELS)
-_labels_of_event = attrgetter("name", "session_id", "agent_id", "call_id", "skill")
+_texts_of_event = attrgetter("name", "session_id", "agent_id", "call_id", "skill")
 
 
 def _texts_of(sighting: Sighting) -> tuple[str | None, ...]:

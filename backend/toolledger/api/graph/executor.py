@@ -39,6 +39,7 @@ class _PathFrom(NamedTuple):
     path: Any
     start: int
     key: None = None
+    """graphql-core reads it to see whether the list is inside another."""
 
     def add_key(self, index: int, typename: None) -> Any:
         return self.path.add_key(self.start + index, typename)
@@ -75,7 +76,7 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
         complete: Callable[..., Any] = partial(super().complete_iterable_value, item_type, field_details_list, info)
         turns, items = self.context_value.turns, list(items)
         each = self._cost_of(get_nullable_type(item_type), field_details_list) if items else 0
-        if turns.has_room(each * len(items)):
+        if turns.try_take(each * len(items)):
             return complete(path, items, position_context)
         size = max(TURN_COST // each, 1)
 

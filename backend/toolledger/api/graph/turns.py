@@ -13,8 +13,8 @@ class Turns:
         self.waiting = self._used = 0
         self._line = asyncio.Lock()
 
-    def has_room(self, cost: int) -> bool:
-        """If so, the work is counted to the present turn."""
+    def try_take(self, cost: int) -> bool:
+        """Count the work to the present turn, if that has room for it."""
         if cost and self._used + cost > TURN_COST:
             return False
         self._used += cost
@@ -25,7 +25,7 @@ class Turns:
         self.waiting += 1
         try:
             async with self._line:
-                if not self.has_room(cost):
+                if not self.try_take(cost):
                     for _ in range(_STEPS_BETWEEN):
                         await asyncio.sleep(0)
                     self._used = cost

@@ -82,10 +82,10 @@ class Pieces:
         pieces: dict[bytes, Piece] = {}
         if distinct := {source.key: source for source in sources}.values():
             size = sum([len(source.raw) for source in distinct])
-            values: Iterable[Json] = (_value_of(source) for source in distinct)  # large ones one at a time
-            small = list(values) if size <= INLINE_BYTES else []
+            small = list(map(_value_of, distinct)) if size <= INLINE_BYTES else []
+            values = small or map(_value_of, distinct)  # large ones are parsed one at a time, in the thread
             scanned = await self._ledger.scan(
-                size, small, lambda: list(map(partial(self._scan, wire), distinct, small or values))
+                size, small, lambda: list(map(partial(self._scan, wire), distinct, values))
             )
             for source, (piece, body) in zip(distinct, scanned, strict=True):
                 pieces[source.key] = piece
