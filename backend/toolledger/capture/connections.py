@@ -8,7 +8,15 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
-from aiohttp import ClientError, ClientOSError, ClientRequest, ClientTimeout, ServerDisconnectedError, TCPConnector
+from aiohttp import (
+    ClientError,
+    ClientOSError,
+    ClientRequest,
+    ClientTimeout,
+    ServerDisconnectedError,
+    StreamReader,
+    TCPConnector,
+)
 from aiohttp.client import IDEMPOTENT_METHODS
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError, StreamWriter
@@ -20,6 +28,8 @@ from toolledger.capture.outgoing import UpstreamRequest
 CONNECT_SECONDS = 15
 MAX_HEADER_BYTES = 64 * 1024
 
+_BURST_BYTES = 4096
+_DO_NOTHING: Any = staticmethod(tuple)  # a built-in, as a Python function would cost most of what it saves
 _INTERIM = frozenset(range(100, 200)) - {101}
 
 
@@ -87,6 +97,13 @@ def _head_of(request: UpstreamRequest, url: URL, way: ClientRequest) -> tuple[st
     return f"{request.method} {target} HTTP/1.1", headers
 
 
+class _ByteReader(StreamReader):
+    """It does not note where HTTP's chunks end, which is half of the cost of a burst of events."""
+
+    __slots__ = ()
+    begin_http_chunk_receiving = end_http_chunk_receiving = _DO_NOTHING
+
+
 class _PatientHandler(ResponseHandler):
     """TLS reports a close even while reading is paused, and aiohttp would then drop what it has yet to decode."""
 
@@ -100,6 +117,11 @@ class _PatientHandler(ResponseHandler):
             super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        if len(data) > _BURST_BYTES and (self._payload is None or self._payload.is_eof()):
+            head, end, data = data.partition(b"\r\n\r\n")
+            super().data_received(head + end)  # by itself, as it makes the reader for what follows
+        if type(self._payload) is StreamReader:
+            self._payload.__class__ = _ByteReader
         super().data_received(data)
         # aiohttp tells of a malformed chunk only whoever waits for a head, and leaves the body's reader waiting.
         if self._exception and self._payload and not self._payload.is_eof():
