@@ -60,6 +60,13 @@ async def open_app(services: Services, names: Sequence[str] = FEATURES) -> Async
         yield app
 
 
+class _Litestar(Litestar):
+    @staticmethod
+    def _get_default_plugins(plugins: list[Any]) -> list[Any]:
+        """No handler takes a pydantic or attrs model, and their plugins are a twentieth of the time to start."""
+        return plugins
+
+
 class App:
     def __init__(self, services: Services, features: Sequence[Feature]) -> None:
         raw = {prefix: handler for feature in features for prefix, handler in feature.raw_handlers.items()}
@@ -67,7 +74,7 @@ class App:
         # The longest prefix wins. It matches whole segments, so /mcp/toolledger does not take /mcp/toolledger-dev.
         prefixes = (re.escape(prefix) + r"(?:(?<=/)|(?=/|\Z))" for prefix in sorted(raw, key=len, reverse=True))
         self._prefix_of = re.compile("|".join(prefixes)).match
-        self.litestar = Litestar(
+        self.litestar = _Litestar(
             [handler for feature in features for handler in feature.handlers],
             exception_handlers={Exception: _answer_error},
             openapi_config=None,
