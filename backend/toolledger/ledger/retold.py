@@ -48,6 +48,8 @@ async def without_repeats(
     for one in told:
         if one.event.session_id and (one.event.text or one.event.skill or one.unhooked):
             by_conversation[conversation_id(principal.user, one.event.session_id)].append(one)
+    if not by_conversation:
+        return [one.event for one in told]
     times = [[one.event.at for one in own] for own in by_conversation.values()]
     lows, highs = [first_id_at(min(own) - WINDOW) for own in times], [first_id_at(max(own) + WINDOW) for own in times]
     async with database.transaction() as connection:
