@@ -113,6 +113,7 @@ def test_a_secret_column_is_redacted_and_nothing_else(scanner, make, form, surro
             "meadowlark",
         ),
         ("<table><tr><th>User<th>Password<tr><th colspan=2>Admins<tr><td>dev-1<td>§</table>", "meadowlark"),
+        ("<tr><th>User<th>Password<tr><th>dev-1<td></td><tr><th>dev-2<td>§</td>", "meadowlark"),
         ("<tr><td></td><th>Password</th><tr><td></td><td></td><tr><td>1</td><td>§", "meadowlark"),
     ],
 )

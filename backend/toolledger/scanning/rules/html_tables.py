@@ -91,7 +91,8 @@ def _rows(view: bytes) -> Iterator[_Row]:
         tag = (edge[1] or b"").lower()
         if tag in (b"td", b"th"):
             cells.append(_text_after(view, edge.end()))
-            has_headings &= tag == b"th" or cells[-1][0] == cells[-1][1]
+            is_empty_corner = len(cells) == 1 and cells[0][0] == cells[0][1]
+            has_headings &= tag == b"th" or is_empty_corner
         elif tag not in (b"/td", b"/th"):
             if cells:
                 has_text = any(first < last for first, last in cells)
