@@ -271,3 +271,8 @@ def test_a_tag_that_one_string_leaves_open_hides_nothing_in_the_next(scanner):
     table = "x > 1 <tr><td>user</td><td>password</td></tr><tr><td>dev-1</td><td>{}</td></tr>"
 
     assert scanner.scan(["if a <td b", table.format("meadowlark")]).value[1] == table.format(MARKER)
+
+
+@pytest.mark.parametrize("password", ["abc<TD>def99x", "Xy7k</A>29Lm"])
+def test_outside_markup_a_tag_is_part_of_the_password(scanner, password):
+    assert scanner.redact(f"password={password}") == f"password={MARKER}"

@@ -18,6 +18,8 @@ _YAML_WORD = re.compile(rb"[a-z][a-z-]{5,40}\r?\n")
 
 _CODE_GOES_ON = re.compile(rb"==|!=|= ?\[|\(|,\s|[\"'],|\A[^:=>]*\n(?!.*[:=])")
 _OPENS_A_STRING = re.compile(rb"[\s,(:=]\"?\\*[\"'`]\Z")
+_TAG = re.compile(rb"</?[A-Za-z]+>")
+_CELL_END = re.compile(rb"</[A-Z]{1,10}>|<(?i:br|t[dhr])>")
 _SHORT_FOR_PASSWORD = re.compile(rb"(?i)(?:pass|pwd?)\Z")
 
 _CLIENT_ID = re.compile(rb"(?:(?:srv|mcp)?toolu|call|msg|exec|ses|req|resp|fc|rs|prt|art)_|chatcmpl-")
@@ -45,16 +47,18 @@ def _read(head_pattern: re.Pattern[bytes], view: bytes, start: int) -> Hit | Non
     name = behind[len(lead) :] + view[start : head.start(link)]
     spoken = _WORD_BEFORE.search(lead[-16:]) if name.isalpha() else None
     kind = kind_of(spoken[0] + name if spoken else name)
-    value = kind and _value(view, head.end(), link, head.end() + SAMPLE)
+    cell_end = _CELL_END.search(view, head.end(), head.end() + SAMPLE) if _TAG.search(head[link]) else None
+    limit = cell_end.start() if cell_end else len(view)
+    value = kind and _value(view, head.end(), link, min(head.end() + SAMPLE, limit))
     if not kind or not value or not _is_a_link(view, lead, head[link], value):
         return None
     text = view[value.start : value.end]
     is_setting = _is_setting(view, lead, name, head[link], value) and not is_code(text)
     found = _Assignment(name, text, link in links.FIRM, value.is_quoted, is_setting)
     if _is_chosen(found, kind):
-        end = (_value(view, head.end(), link, len(view)) or value).end
+        end = (_value(view, head.end(), link, limit) or value).end
     elif kind is not Kind.PASSWORD and (token := _token_in(found, kind)):
-        end = (_value(view, head.end(), link, len(view)) or value).end if token == text else value.start + len(token)
+        end = (_value(view, head.end(), link, limit) or value).end if token == text else value.start + len(token)
     else:
         return None
     return Hit(value.start, end, kind.value, Rank.NAME)
