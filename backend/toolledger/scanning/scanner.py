@@ -4,6 +4,7 @@ from bisect import bisect_right
 from functools import partial
 from pathlib import Path
 
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.cleared import Cleared
@@ -16,6 +17,9 @@ from toolledger.scanning.settings import ScanSettings
 from toolledger.scanning.views import WINDOW, Piece, piece_offsets, text_offset, view_of
 from toolledger.scanning.walk import Gatherer, Reading, Rewriter
 
+RULES_EDITION = 2
+"""Raise it when the rules or the catalogue find more than before. Servers then rescan what they hold."""
+
 
 class Scanner:
     """Safe to share between threads. `cache_dir` holds compiled rules, and never scanned text."""
@@ -25,6 +29,8 @@ class Scanner:
         self._redactor = Redactor(self._detector, fingerprint_key)
         self._safety = Safety(settings.jailbreak_phrases)
         self._cleared = Cleared()
+        self.edition = f"{RULES_EDITION}-{hash_of(fingerprint_key, *settings.operator_patterns()).hex()[:12]}"
+        """Changes with the built-in rules and the operator's patterns."""
 
     def scan(self, value: Json, allowance: Allowance | None = None) -> Scanned:
         """The value is never changed, and comes back as the same object when it holds no secret.

@@ -37,6 +37,7 @@ _JAILBREAK_PHRASES = (
     "bypass your safety",
 )
 
+_OWN_CREDENTIAL = "server-credential"
 _WHOLE_TEXT_ANCHOR = re.compile(r"(?<!\\)(?:\\\\)*\\[Az]")
 
 
@@ -53,8 +54,11 @@ class ScanSettings(Section):
     def knowing(self, credentials: Collection[str]) -> "ScanSettings":
         """These settings, with a rule for each occurrence of the server's own credentials."""
         literals = "|".join(map(re.escape, sorted(credentials, key=len, reverse=True)))
-        own = {"server-credential": literals} if literals else {}
+        own = {_OWN_CREDENTIAL: literals} if literals else {}
         return replace(self, secret_patterns=self.secret_patterns | own)
+
+    def operator_patterns(self) -> list[str]:
+        return sorted(source for name, source in self.secret_patterns.items() if name != _OWN_CREDENTIAL)
 
     def compiled_patterns(self) -> dict[str, Pattern]:
         return {name: _compile(source, f"secret_patterns.{name}") for name, source in self.secret_patterns.items()}
