@@ -27,6 +27,7 @@ HOSTED = "cowork"
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @options.url
 @options.token
+@options.user
 @options.workspace
 @options.data_dir
 def command(
@@ -37,6 +38,7 @@ def command(
     yes: bool,
     url: str | None,
     token: str | None,
+    user: str | None,
     workspace: str,
     data_dir: Path,
 ) -> None:
@@ -45,7 +47,7 @@ def command(
     Both are off by default for a server on this machine, and on for any other. A second run keeps the first one's
     choices, and renews a token that is about to expire. For `cowork` the settings are printed.
     """
-    server = find_server(url, token, workspace, data_dir, lasting=True)
+    server = find_server(url, token, workspace, data_dir, user=user, lasting=True)
     if client == HOSTED:
         return _print_hosted(server)
     remote = not is_loopback(server.connection.url)

@@ -23,9 +23,12 @@ MAX_FAULTS_SHOWN = 20
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @options.url
 @options.token
+@options.user
 @options.workspace
 @options.data_dir
-def command(paths: tuple[Path, ...], url: str | None, token: str | None, workspace: str, data_dir: Path) -> None:
+def command(
+    paths: tuple[Path, ...], url: str | None, token: str | None, user: str | None, workspace: str, data_dir: Path
+) -> None:
     """Import Claude Code's and Codex's transcripts, newest first. Importing again adds only what is new.
 
     PATHS are files or folders; without any, the clients' own folders are searched. The server and the user are those
@@ -34,7 +37,7 @@ def command(paths: tuple[Path, ...], url: str | None, token: str | None, workspa
     places = paths or transcripts.usual_places(Path.home(), os.environ)
     if not (found := transcripts.find(places)):
         raise BadInput(f"no transcripts in {', '.join(map(str, places))}")
-    server = find_server(url, token, workspace, data_dir, lasting=False)
+    server = find_server(url, token, workspace, data_dir, user=user, lasting=False)
     url, offer = server.connection.url, server.offer
     click.echo(
         f"Importing {counted(len(found), 'file')} into {url} as {offer.user} in the workspace {offer.workspace}."

@@ -11,15 +11,24 @@ from toolledger.locations import running_server_url
 from toolledger.principal import Role
 
 
-def find_server(url: str | None, token: str | None, workspace: str, data_dir: Path, *, lasting: bool) -> Server:
+def find_server(
+    url: str | None, token: str | None, workspace: str, data_dir: Path, *, user: str | None = None, lasting: bool
+) -> Server:
     """The server that is named; else the saved one; else the local one. A saved token that is still good is kept."""
+    if token and user:
+        raise click.UsageError("a token names its own user, so leave out --user")
     saved, named = Server.saved(), _named_options()
     if saved and not url and ("data_dir" not in named or saved.data_dir == data_dir):
         home = saved.data_dir
         data_dir, url = home or data_dir, (home and running_server_url(home)) or saved.connection.url
     url = (url or server_url(data_dir)).rstrip("/")
     workspace = saved.offer.workspace if saved and "workspace" not in named else workspace
-    if saved and not token and (saved.connection.url, saved.offer.workspace) == (url, workspace):
+    user = user or (saved.offer.user if saved and saved.connection.url == url else None)
+    if (
+        saved
+        and not token
+        and (saved.connection.url, saved.offer.workspace, saved.offer.user) == (url, workspace, user)
+    ):
         renewable = url == running_server_url(data_dir)
         try:
             if not (renewable and saved.connection.expiry_warning()):
@@ -30,7 +39,6 @@ def find_server(url: str | None, token: str | None, workspace: str, data_dir: Pa
         except Unauthenticated:
             if not renewable:
                 raise
-    user = saved.offer.user if saved and saved.connection.url == url else None
     access = get_access(data_dir, Role.CLIENT, workspace, user=user, url=url, token=token, lasting=lasting)
     return describe(access.url, access.token)
 
