@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import Index, Text, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Label, Moment, OptionalMoment, Workspace
+from toolledger.store.tables.columns import Label, Moment, OptionalLabel, OptionalMoment, Workspace
 
 
 class KeyRow(SQLModel, table=True):
@@ -25,6 +25,7 @@ class TokenRow(SQLModel, table=True):
     __table_args__ = (
         Index("tokens_revoked", "revoked_at", postgresql_where=text("revoked_at IS NOT NULL")),
         Index("tokens_by_link", "link_digest", postgresql_where=text("link_digest IS NOT NULL")),
+        Index("tokens_by_form", "workspace", "form_key", unique=True, postgresql_where=text("form_key IS NOT NULL")),
     )
 
     workspace: Workspace
@@ -38,6 +39,12 @@ class TokenRow(SQLModel, table=True):
     link_digest: bytes | None
     expires_at: Moment
     revoked_at: OptionalMoment
+    label: OptionalLabel
+    last_used_at: OptionalMoment
+    sign_in_days: int | None
+    """For an invitation: how long the sign-in that it gives lasts."""
+    form_key: UUID | None
+    """The form that asked for it, which makes one token however often it is sent."""
 
 
 class AuditEventRow(SQLModel, table=True):

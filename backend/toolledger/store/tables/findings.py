@@ -11,7 +11,7 @@ from toolledger.store.tables.columns import Label, OptionalLabel, Workspace, lis
 class FindingRow(SQLModel, table=True):
     __tablename__ = "findings"
     __table_args__ = (
-        *(list_index("findings", name) for name in ("owner_id", "fingerprint", "scanner", "user_name")),
+        *(list_index("findings", name) for name in ("owner_id", "fingerprint", "scanner", "user_name", "rule")),
         Index(
             "findings_at_gateway",
             "workspace",
