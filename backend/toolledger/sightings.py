@@ -14,8 +14,9 @@ EXECUTION_STAMP = "toolledger/execution_id"
 
 class Kind(StrEnum):
     INTENT = "intent"  # the model asked for the call
-    START = "start"  # the call was about to run, and was judged
+    START = "start"  # the call was about to run; in a transcript, it has no result
     RUN = "run"  # the call ran
+    REFUSAL = "refusal"  # the call ended without running
     HISTORY = "history"  # a later request handed the model its result
 
 
@@ -34,6 +35,15 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Refusal(StrEnum):
+    """Why a call did not run, where none of our policies stopped it."""
+
+    DENIED = "denied"  # by the client, its user or another of its hooks
+    BAD_INPUT = "bad_input"
+    UNKNOWN_TOOL = "unknown_tool"
+    INCOMPLETE = "incomplete"  # the model never finished asking, or the client dropped it before it began
+
+
 class Verdict(StrEnum):
     ALLOW = "allow"
     WARN = "warn"
@@ -48,6 +58,8 @@ class Decision(Struct, frozen=True, array_like=True):
     reason: str | None = None
     steps: tuple[tuple[str, str], ...] = ()
     """Each policy in order, with pass, warn, fail, disabled or skip."""
+    late: bool = False
+    """It was reached where it could no longer stop the call."""
 
 
 class Tool(Struct, frozen=True):
@@ -73,7 +85,7 @@ class Sighting(Struct, kw_only=True):
     """For an intent, when the model finished writing it; for a run, when it ended."""
     tool: Tool
     delivery: bytes
-    """Equal for repeated deliveries of this sighting, and different for any other sighting."""
+    """Equal for repeated deliveries of this sighting. A server's or transcript's start shares it with its ending."""
     client: str | None = None
     session_id: str | None = None
     thread: str | None = None
@@ -102,13 +114,22 @@ class Sighting(Struct, kw_only=True):
 
     decision: Decision | None = None
     result: Json = None
-    """An MCP CallToolResult, for runs and history."""
+    """An MCP CallToolResult, for runs and history. A refusal's is the reason that was given."""
+    refusal: Refusal | None = None
     outcome: Outcome = Outcome.UNKNOWN
+    started_at: datetime | None = None
+    """When the call began, where one report tells both its start and its end."""
     duration_ms: float | None = None
     overflowed: bool = False
     """The result is a pointer; the whole of it is in a call that names this execution as its parent."""
     retained: bool = False
     """The model got a pointer instead of this result, so it is kept whole whatever its size."""
+
+    def refuse(self, refusal: Refusal | None) -> None:
+        """Say that this result is no tool's, but the reason why the call did not run."""
+        self.refusal = refusal
+        if refusal and self.kind is Kind.RUN:
+            self.kind, self.duration_ms = Kind.REFUSAL, None
 
 
 class EventKind(StrEnum):

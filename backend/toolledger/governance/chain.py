@@ -43,5 +43,5 @@ class Chain:
             steps.append((name, step))
         verdict = Verdict.DENY if denial and not proposal.late else Verdict.WARN
         if deciding := denial or warning:
-            return Decision(verdict, *deciding, tuple(steps))
-        return Decision(Verdict.ALLOW, steps=tuple(steps))
+            return Decision(verdict, *deciding, tuple(steps), proposal.late)
+        return Decision(Verdict.ALLOW, steps=tuple(steps), late=proposal.late)

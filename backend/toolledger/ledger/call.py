@@ -12,6 +12,7 @@ SHORT_WAIT = timedelta(seconds=120)
 LONG_WAIT = timedelta(hours=1)
 
 # A call has one place for each kind of sighting from each vantage point. Stored in `tool_calls.slots`.
+# A server's or a transcript's start and ending share a place, and their delivery ties them.
 INTENT, HOOK_START, HOOK_RUN, PROXY, IN_PROCESS, TRANSCRIPT, CALL_ID, HISTORY = (1 << bit for bit in range(8))
 _RUN_SLOTS = {
     Vantage.HOOK: HOOK_RUN,
@@ -19,13 +20,14 @@ _RUN_SLOTS = {
     Vantage.IN_PROCESS: IN_PROCESS,
     Vantage.TRANSCRIPT: TRANSCRIPT,
 }
-_SLOTS = {(kind, vantage): slot for vantage, slot in _RUN_SLOTS.items() for kind in (Kind.START, Kind.RUN)} | {
+_REPORTED = (Kind.START, Kind.RUN, Kind.REFUSAL)
+_SLOTS = {(kind, vantage): slot for vantage, slot in _RUN_SLOTS.items() for kind in _REPORTED} | {
     (Kind.START, Vantage.HOOK): HOOK_START,
     (Kind.INTENT, Vantage.GATEWAY): INTENT,
     (Kind.HISTORY, Vantage.GATEWAY): HISTORY,
 }
 _NEAREST_TO_THE_TOOL = (IN_PROCESS, PROXY, HOOK_RUN, TRANSCRIPT, HOOK_START, INTENT, HISTORY)
-_RANKS = {pair: _NEAREST_TO_THE_TOOL.index(slot) for pair, slot in _SLOTS.items()}
+_RANKS = {pair: 2 * _NEAREST_TO_THE_TOOL.index(slot) + (pair[0] is Kind.START) for pair, slot in _SLOTS.items()}
 
 
 def slot_of(mark: Mark) -> int:
@@ -39,7 +41,8 @@ def rank_of(mark: Mark) -> int:
 
 def is_client_error(mark: Mark) -> bool:
     """Clients report a denial in the same way as a tool's failure."""
-    return bool(slot_of(mark) & (HOOK_RUN | TRANSCRIPT)) and mark.outcome is Outcome.FAILED
+    is_failure = bool(slot_of(mark) & (HOOK_RUN | TRANSCRIPT)) and mark.outcome is Outcome.FAILED
+    return is_failure or mark.kind is Kind.REFUSAL
 
 
 class Parent(NamedTuple):
@@ -62,11 +65,12 @@ class Call:
         "began",
         "call_id",
         "denial",
+        "endings",
         "id",
         "intent",
         "marks",
         "parent",
-        "runs",
+        "refusal",
         "session_id",
         "slots",
     )
@@ -76,7 +80,8 @@ class Call:
         self.marks = sorted(marks, key=rank_of)
         self.began = self.marks[0].at
         self.slots = 0
-        self.runs: list[Mark] = []
+        self.endings: list[Mark] = []
+        self.refusal: Mark | None = None
         self.intent: Mark | None = None
         self.denial: Mark | None = None
         self.answered_at: datetime | None = None
@@ -89,12 +94,29 @@ class Call:
             self.session_id = self.session_id or mark.session_id
             if mark.decision and mark.decision.verdict is Verdict.DENY:
                 self.denial = mark
-            if mark.kind is Kind.RUN:
-                self.runs.append(mark)
+            if mark.refusal:
+                self.refusal = self.refusal or mark
+            if mark.kind is Kind.RUN or mark.kind is Kind.REFUSAL:
+                self.endings.append(mark)
             elif mark.kind is Kind.INTENT:
                 self.intent = mark
             elif mark.kind is Kind.HISTORY:
                 self.answered_at = mark.at
+
+    @property
+    def runs(self) -> list[Mark]:
+        """The endings that prove a run. A client's error does not, where anything says that the call was stopped."""
+        return [mark for mark in self.endings if not ((self.denial or self.refusal) and is_client_error(mark))]
+
+    @property
+    def started_at(self) -> datetime | None:
+        """By a run that was timed, or else by the start that was seen nearest to the tool."""
+        for run in self.runs:
+            if run.duration_ms is not None:
+                return run.at - timedelta(milliseconds=run.duration_ms)
+        # A transcript has the time at which the model asked, which is earlier than the hook's.
+        marks = sorted(self.marks, key=lambda mark: mark.vantage is Vantage.TRANSCRIPT)
+        return next(filter(None, (mark.at if mark.kind is Kind.START else mark.started_at for mark in marks)), None)
 
     @property
     def match(self) -> bytes:
@@ -105,8 +127,8 @@ class Call:
     @property
     def open_until(self) -> datetime:
         """The last moment of a sighting that may be paired with it by inference."""
-        if self.runs:
-            return max(run.at for run in self.runs) + SHORT_WAIT
+        if self.endings:
+            return max(ending.at for ending in self.endings) + SHORT_WAIT
         latest = self.began + LONG_WAIT
         return min(self.answered_at + SHORT_WAIT, latest) if self.answered_at else latest
 
@@ -144,7 +166,7 @@ def tied_groups(marks: Iterable[Mark]) -> list[list[Mark]]:
     """Split marks into the groups that ids alone tie together, keeping their order."""
     groups: list[list[Mark]] = []
     for mark in marks:
-        tied = [group for group in groups if any(shared_id(mark, other) for other in group)]
+        tied = [group for group in groups if any(shared_id(mark, other) or are_twins(mark, other) for other in group)]
         if not tied:
             groups.append([mark])
             continue
@@ -153,6 +175,11 @@ def tied_groups(marks: Iterable[Mark]) -> list[list[Mark]]:
             groups.remove(group)
         tied[0].append(mark)
     return groups
+
+
+def are_twins(one: Mark, other: Mark) -> bool:
+    """A start and its ending, from a server or a transcript."""
+    return one.delivery == other.delivery and one.kind is not other.kind and slot_of(one) == slot_of(other)
 
 
 def shared_id(one: Mark, other: Mark) -> str | None:

@@ -26,6 +26,15 @@ SKILL_OF_CALL = """(
     ORDER BY event.id DESC LIMIT 1)"""
 """The skill that the session invoked last before the call's result."""
 
+_RAN_INSIDE = """(call.state = 'intended' AND (
+    SELECT true FROM tool_calls AS child WHERE (child.workspace, child.parent_id) = (call.workspace, call.id)
+       AND child.state <> 'intended' LIMIT 1) IS NOT NULL)"""
+_REVIEW_SCRIPTS = f"""
+UPDATE tool_calls AS call SET ran_inside = NOT ran_inside, change = {THIS_CHANGE}
+    FROM unnest($1::text[], $2::uuid[]) AS script(workspace, id)
+    WHERE (call.workspace, call.id) = (script.workspace, script.id) AND ran_inside <> {_RAN_INSIDE}
+    RETURNING call.workspace, call.id, user_name, conversation_id"""
+
 _NOT_SENT = -1
 
 _Part = tuple[Callable[[type[SQLModel], str], str], type[SQLModel]]
@@ -41,6 +50,7 @@ class Changes:
         self._rows: defaultdict[_Part, list[dict[str, Any]]] = defaultdict(list)
         self._payloads: dict[tuple[str, bytes], dict[str, Any]] = {}
         self._stale: defaultdict[tuple[str, str, UUID | None, bytes], list[UUID]] = defaultdict(list)
+        self._scripts: set[tuple[str, UUID]] = set()
 
     def insert(self, table: type[SQLModel], row: dict[str, Any]) -> None:
         """Columns left out are null."""
@@ -74,6 +84,10 @@ class Changes:
         about_a_minute = row_id.bytes[:4]  # or one late row would have all that came after it counted again
         self._stale[workspace, user, conversation_id, about_a_minute].append(row_id)
 
+    def review_script(self, workspace: str, call_id: UUID) -> None:
+        """Have `ran_inside` worked out again, as this call or one inside it has changed."""
+        self._scripts.add((workspace, call_id))
+
     def add_findings(
         self, workspace: str, user: str, owner_id: UUID, findings: Iterable[Finding], **place: Any
     ) -> None:
@@ -98,6 +112,11 @@ class Changes:
             raise MissingBody
         if odd:
             await delete_bodies(connection, [(row["workspace"], row["digest"]) for row in odd])
+        if self._scripts:
+            after = Changes()
+            for call in await connection.fetch(_REVIEW_SCRIPTS, *zip(*self._scripts, strict=True)):
+                after.touch(call["workspace"], call["user_name"], call["conversation_id"], call["id"])
+            await after.write(connection)
 
 
 async def delete_bodies(connection: Connection, keys: list[tuple[str, bytes]]) -> None:

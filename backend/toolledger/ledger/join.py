@@ -7,8 +7,11 @@ from msgspec.structs import replace
 
 from toolledger.ledger.call import (
     CALL_ID,
+    IN_PROCESS,
+    PROXY,
     SHORT_WAIT,
     Call,
+    are_twins,
     differ,
     is_client_error,
     shared_id,
@@ -32,12 +35,14 @@ def join(mark: Mark, known: Sequence[Call]) -> Joined | None:
     if not known:
         return None if mark.kind is Kind.HISTORY else Joined([], [_loose([mark])])
     namesakes = [call for call in known if mark.call_id and call.call_id == mark.call_id]
-    owner = _owner_by_id(mark, namesakes)
+    twinned = next((call for call in known if any(are_twins(mark, other) for other in call.marks)), None)
+    owner = twinned or _owner_by_id(mark, namesakes)
     if _is_repeat(mark, known, owner) or (mark.kind is Kind.HISTORY and namesakes and not owner):
         return None
 
     # Exact: the mark, and whatever ids tie to it. This can pull a mark out of a call that it was inferred into.
-    tied = [*(other for other in _group_with(mark.call_id, owner) if not _is_next_calls(other, mark, owner)), mark]
+    group = _group_with_twin(mark, twinned) if twinned else _group_with(mark.call_id, owner)
+    tied = [*(other for other in group if not _is_next_calls(other, mark, owner)), mark]
     replaced = [owner] if owner else []
     for call in known:
         stamped = _group_with(mark.execution_id, call)
@@ -123,8 +128,8 @@ def _pairs(one: Call, other: Call) -> bool:
             return second.intent is not None and second.began <= first.began
         if second.intent and second.intent.at > first.began + SHORT_WAIT:
             return False
-    if one.runs and other.runs:
-        return abs(one.runs[0].at - other.runs[0].at) <= SHORT_WAIT
+    if one.endings and other.endings:
+        return abs(one.endings[0].at - other.endings[0].at) <= SHORT_WAIT
     return one.began <= other.open_until and other.began <= one.open_until
 
 
@@ -143,12 +148,17 @@ def _clash(one: Call, other: Call) -> bool:
 
 
 def _bars_run(one: Call, other: Call) -> bool:
-    """No run is inferred into a denied call, except a client's report of the error that the tap answered with."""
-    return any(
-        denied.denial and (denied.denial.vantage is Vantage.HOOK or not all(map(is_client_error, ran.runs)))
-        for denied, ran in ((one, other), (other, one))
-        if ran.runs
-    )
+    """No run is inferred into a stopped call, except a client's report of the error that it was answered with."""
+    for stopped, ran in ((one, other), (other, one)):
+        if not (stop := stopped.denial or stopped.refusal):
+            continue
+        if stop.vantage is Vantage.HOOK:
+            is_barred = ran.slots & (PROXY | IN_PROCESS) or any(mark.kind is Kind.RUN for mark in ran.endings)
+        else:
+            is_barred = not all(map(is_client_error, ran.endings))
+        if is_barred and (ran.endings or not ran.denial):
+            return True
+    return False
 
 
 def _same_match(mark: Mark, call: Call) -> bool:
@@ -159,6 +169,10 @@ def _group_with(id: str | None, call: Call | None) -> list[Mark]:
     if not (id and call and id in call.ids):
         return []
     return next((g for g in tied_groups(call.marks) if any(id in (m.call_id, m.execution_id) for m in g)), [])
+
+
+def _group_with_twin(mark: Mark, call: Call) -> list[Mark]:
+    return next(group for group in tied_groups(call.marks) if any(are_twins(mark, other) for other in group))
 
 
 def _loose(marks: list[Mark]) -> Call:
@@ -189,5 +203,5 @@ def explain(marks: Sequence[Mark]) -> list[Tie]:
         if mark.id in founders:
             ties.append(Tie(mark, "inferred" if ties else "first", None))
         else:
-            ties.append(Tie(mark, "call_id" if key == mark.call_id else "execution_id", key))
+            ties.append(Tie(mark, "call_id" if key and key == mark.call_id else "execution_id", key))
     return ties

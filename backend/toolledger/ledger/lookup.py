@@ -26,7 +26,7 @@ from toolledger.ledger.call import (
 from toolledger.ledger.keys import id_key, inner_key
 from toolledger.ledger.marks import Mark, marks_of
 from toolledger.ledger.nesting import may_enclose, script_began
-from toolledger.sightings import Kind
+from toolledger.sightings import Kind, Vantage
 from toolledger.store.database import Connection
 
 MAX_ADOPTED = 10_000
@@ -130,7 +130,7 @@ async def load_related(connection: Connection, work: Sequence[tuple[Book, list[M
             for match in matches_of(mark):
                 probe = (number, book.workspace, match, _slot_sets_without(taken), conversation, takes_denied)
                 by_match.setdefault(probe, []).append(mark.at - LONG_WAIT if taken & HISTORY else mark.at)
-            if mark.kind in (Kind.START, Kind.RUN):
+            if mark.vantage is not Vantage.GATEWAY:
                 scripts.add((number, book.workspace, book.user, mark.at.replace(microsecond=0)))
     if not by_match:
         return

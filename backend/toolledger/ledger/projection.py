@@ -7,20 +7,19 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from toolledger.ids import conversation_id
-from toolledger.ledger.call import IN_PROCESS, PROXY, Call, Parent, is_client_error, tied_groups
+from toolledger.ledger.call import IN_PROCESS, PROXY, Call, Parent, is_client_error, slot_of, tied_groups
 from toolledger.ledger.marks import Copy, Mark, Missing, encode_marks
 from toolledger.ledger.nesting import is_attested
-from toolledger.sightings import Kind, Outcome, Verdict
+from toolledger.sightings import Decision, Kind, Outcome, Refusal, Verdict
 
 _SEVERITY = {Verdict.ALLOW: 0, Verdict.WARN: 1, Verdict.DENY: 2}
 
 
 def project(user: str, call: Call) -> dict[str, Any]:
     """The columns of `tool_calls`. Those left out are null, or are filled in as the row is written."""
-    marks, parent = call.marks, call.parent
-    runs = [run for run in call.runs if not (call.denial and is_client_error(run))]
-    history = [mark for mark in marks if mark.kind is Kind.HISTORY]
-    outcome = _outcome(runs, history)
+    marks, parent, runs = call.marks, call.parent, call.runs
+    answers = [mark for mark in marks if mark.kind is Kind.HISTORY or (mark.kind is Kind.REFUSAL and not runs)]
+    outcome = _outcome(runs, answers)
     named = next((mark for mark in marks if mark.server), marks[0])
     place = as_parent(user, call, inferred=False)
     row: dict[str, Any] = {
@@ -45,6 +44,8 @@ def project(user: str, call: Call) -> dict[str, Any]:
         "secret_count": 0,
         "is_structured": False,
         "retained": False,
+        "ran_inside": False,
+        "judged_late": False,
         "match": call.match,
         "slots": call.slots,
         "open_until": call.open_until,
@@ -55,7 +56,10 @@ def project(user: str, call: Call) -> dict[str, Any]:
     if judged := [(mark.id, mark.decision) for mark in reversed(marks) if mark.decision]:
         decision_id, decision = max(judged, key=lambda pair: _SEVERITY[pair[1].verdict])
         row.update(decision_id=decision_id, verdict=decision.verdict, policy=decision.policy, reason=decision.reason)
-    if runs:
+        row["judged_late"] = all(_is_late(decision) for _, decision in judged)
+    if not runs:
+        row["refusal"] = _refusal(call)
+    else:
         row.update(
             execution_id=_first(marks, "execution_id") or f"exec_{call.id.hex}",
             source=runs[0].vantage,
@@ -69,7 +73,7 @@ def project(user: str, call: Call) -> dict[str, Any]:
             input_digest=None if copy.missing else copy.digest, input_summary=copy.excerpt, input_sighting_id=mark.id
         )
         row["secret_count"] += copy.secret_count
-    if best := _best(runs + history, "result"):
+    if best := _best(runs + answers, "result"):
         row.update(_artifact(*best))
         row["secret_count"] += best[1].secret_count
     row["sightings"] = encode_marks(marks, row.get("input_summary"), row.get("artifact_excerpt"))
@@ -114,11 +118,22 @@ def conversation_of(user: str, call: Call) -> UUID | None:
     return call.parent.conversation_id if call.parent else None
 
 
-def _outcome(runs: list[Mark], history: list[Mark]) -> Outcome:
+def _outcome(runs: list[Mark], answers: list[Mark]) -> Outcome:
     for run in runs:
         if run.outcome is not Outcome.UNKNOWN:
             return run.outcome
-    return Outcome.FAILED if history and history[0].outcome is Outcome.FAILED else Outcome.UNKNOWN
+    return Outcome.FAILED if answers and answers[0].outcome is Outcome.FAILED else Outcome.UNKNOWN
+
+
+def _refusal(call: Call) -> Refusal | None:
+    """What a client says does not count against a server that has been handed the call."""
+    refusal, is_served = call.refusal, call.slots & (PROXY | IN_PROCESS)
+    return refusal.refusal if refusal and (not is_served or slot_of(refusal) & is_served) else None
+
+
+def _is_late(decision: Decision) -> bool:
+    """Before decisions said so, a late one showed only in that it left the rate limit out."""
+    return decision.late or (decision.verdict is not Verdict.DENY and ("rate_limit", "skip") in decision.steps)
 
 
 def _is_exact(call: Call) -> bool:

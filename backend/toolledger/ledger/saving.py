@@ -9,6 +9,7 @@ from toolledger.ledger.book import Book
 from toolledger.ledger.call import Call
 from toolledger.ledger.changes import Changes
 from toolledger.ledger.keys import keys_of
+from toolledger.ledger.nesting import may_enclose
 from toolledger.ledger.projection import conversation_of, digests_kept, project
 from toolledger.store.bodies import Body
 from toolledger.store.database import Connection
@@ -46,6 +47,12 @@ async def save(connection: Connection, changes: Changes, book: Book, bodies: Map
         old_keys.update(zip(keys_of(call), repeat(call.id)))
         for digest in digests_kept(call):
             references[digest] -= 1
+
+    for call in (*before, *after):
+        if call.parent and call.runs:
+            changes.review_script(workspace, call.parent.id)
+        if may_enclose(call):
+            changes.review_script(workspace, call.id)
 
     for keys, action in ((old_keys - new_keys, changes.delete), (new_keys - old_keys, changes.insert)):
         for key, target in keys:

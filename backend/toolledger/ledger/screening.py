@@ -97,7 +97,7 @@ class Screen:
         tool, shown = sighting.tool, _shown(sighting.tool, label)
         # A history's input is only the model's own call, replayed.
         input, kept_input = (None, None) if sighting.kind is Kind.HISTORY else self._input(entry, tool.input)
-        has_result = sighting.kind in (Kind.RUN, Kind.HISTORY)
+        has_result = sighting.kind not in (Kind.INTENT, Kind.START)
         result, kept_result = self._result(entry, sighting, shown) if has_result else (None, None)
         mark = Mark(
             id=id,
@@ -123,7 +123,9 @@ class Screen:
             position=sighting.position,
             incomplete=sighting.incomplete,
             decision=sighting.decision,
+            refusal=sighting.refusal,
             outcome=sighting.outcome,
+            started_at=sighting.started_at,
             duration_ms=sighting.duration_ms,
             overflowed=sighting.overflowed,
             input=input,

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from enum import Enum
 
 import strawberry
-from sqlalchemy import ColumnElement, any_, func, true
+from sqlalchemy import Boolean, ColumnElement, any_, func, literal_column, true
 from sqlmodel import col, select
 
 from toolledger.api.analysis.counts import CallCount
+from toolledger.api.calls.runs import Ran
 from toolledger.api.graph.enums import CallState, Correlation, Source, Verdict
 from toolledger.api.graph.fields import optional, switch
 from toolledger.api.graph.paging import TimeRange
@@ -15,7 +16,7 @@ from toolledger.api.graph.scalars import parse_digest, parse_id
 from toolledger.jsondoc import printable
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.rollup.counts import BYPASSED, CALLS
-from toolledger.store.tables.calls import CallKeyRow, CallRow
+from toolledger.store.tables.calls import RAN, UNJUDGED, CallKeyRow, CallRow
 from toolledger.store.tables.columns import same_text
 
 Condition = ColumnElement[bool]
@@ -44,6 +45,8 @@ class ToolCallFilter(TimeRange):
     request_id: strawberry.ID | None = optional("The request in whose response the model asked for the call.")
     parent_id: strawberry.ID | None = optional("The call that it ran inside, or overflowed from.")
     state: CallState | None = optional("How much of the call was seen.")
+    ran: Ran | None = optional("Whether it ran.")
+    unjudged: bool | None = optional("Whether it ran or got a result with no policy asked beforehand.")
     correlation: Correlation | None = optional("How surely its sightings were joined.")
     verdict: Verdict | None = optional("The governance chain's answer.")
     failed_only: bool = switch("Only calls that failed, or whose result is an error.")
@@ -86,6 +89,10 @@ class ToolCallFilter(TimeRange):
         ):
             if member is not None:
                 yield getattr(CallRow, name) == member.value
+        if self.ran is not None:
+            yield literal_column(RAN[str(self.ran.value)], Boolean)
+        if self.unjudged is not None:
+            yield literal_column(UNJUDGED if self.unjudged else f"NOT {UNJUDGED}", Boolean)
         if self.digest is not None:
             yield col(CallRow.artifact_digest) == parse_digest(self.digest)
         if self.tool_use_id is not None:

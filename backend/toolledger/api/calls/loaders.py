@@ -3,13 +3,13 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, and_, func, inspect, literal_column, true
+from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, func, inspect, literal_column, true
 from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import AnySelect, among, rows_by_key
 from toolledger.ledger.marks import Mark, decode_marks
-from toolledger.store.tables.calls import CallRow, RemovedCallRow
+from toolledger.store.tables.calls import RUN_EVIDENCE, UNJUDGED, CallRow, RemovedCallRow
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
 from toolledger.store.tables.rollups import bypassed_calls
 
@@ -22,6 +22,8 @@ _BYPASSED = select(true()).where(bypassed_calls.c.workspace == CallRow.workspace
 _CALLS: AnySelect = Select(
     *(column for column in inspect(CallRow).columns if column.name not in _UNREAD),
     _BYPASSED.correlate_except(bypassed_calls).scalar_subquery().label("bypassed"),
+    literal_column(RUN_EVIDENCE, Text).label("run_evidence"),
+    literal_column(UNJUDGED, Boolean).label("unjudged"),
 )
 
 AgentKey = tuple[str, str]

@@ -19,8 +19,9 @@ from toolledger.store.tables.calls import CallRow
 @strawberry.enum(description="What a sighting says of its call.")
 class SightingKind(Enum):
     INTENT = enum_value("intent", description="The model asked for it.")
-    START = enum_value("start", description="It was about to run, and was judged.")
+    START = enum_value("start", description="It was about to run; in a transcript, it has no result.")
     RUN = enum_value("run", description="It ran.")
+    REFUSAL = enum_value("refusal", description="It ended without running; its result is the reason.")
     HISTORY = enum_value("history", description="A later request handed the model its result.")
 
 

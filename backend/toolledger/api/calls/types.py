@@ -1,6 +1,7 @@
 """A row of the ledger."""
 
 import asyncio
+from datetime import datetime
 
 import strawberry
 
@@ -11,6 +12,7 @@ from toolledger.api.calls.decisions import GovernanceDecision, decision_of
 from toolledger.api.calls.events import HookEvent, event_by_id
 from toolledger.api.calls.executions import Execution, execution_of
 from toolledger.api.calls.loaders import MAX_RELATED
+from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran, RunEvidence
 from toolledger.api.calls.sightings import Sighting
 from toolledger.api.conversations import steps
 from toolledger.api.conversations import types as conversations
@@ -25,6 +27,7 @@ from toolledger.api.graph.scalars import JSON, id_text
 from toolledger.api.links import ArtifactLink, ConversationLink, FindingLink, RequestLink, StepLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
+from toolledger.ledger.call import Call
 from toolledger.ledger.join import explain
 from toolledger.sightings import Verdict
 from toolledger.store.tables.calls import CallRow
@@ -36,6 +39,8 @@ class ToolCall:
 
     user: str = column("Whose token recorded it.", "user_name")
     state: CallState = column("How much of it was seen.")
+    run_evidence: RunEvidence = column("What `ran` rests on.")
+    unjudged: bool = column("It ran or got a result, and no policy was asked beforehand. False where `ran` is NO.")
     tool: str = column("The tool's own name, without the prefix that a client gives MCP tools.")
     server: str | None = column("The MCP server; null for a builtin tool, or where the client gives no sign.")
     client: str | None = column("Such as claude-code or codex; null where it is not known.")
@@ -54,6 +59,15 @@ class ToolCall:
     id = row_id("Also its artifact's id. After two rows merge, both ids go on working.")
     created_at = row_time("The time of the sighting that made the row. Lists and time ranges go by it.")
 
+    @derived("Whether it ran. The state INTENDED says only that nobody reported a run.")
+    def ran(self) -> Ran:
+        return RAN_BY_EVIDENCE[self.row.run_evidence]  # type: ignore[attr-defined]
+
+    @strawberry.field(description="By its timed run, or else when its start was seen; null where neither was.")
+    async def started_at(self, info: Info) -> datetime | None:
+        marks = await info.context.load(loaders.marks_by_call, self.row.id)
+        return Call(self.row.id, marks).started_at if marks else None
+
     @derived("The conversation that it belongs to; null where no session or thread is known.")
     def conversation_id(self) -> strawberry.ID | None:
         return id_text(self.row.conversation_id)
@@ -70,7 +84,7 @@ class ToolCall:
     def execution(self) -> Execution | None:
         return execution_of(self.row)
 
-    @derived("The best copy of its result; null where none was seen.")
+    @derived("The best copy of its result, or the reason why it was refused; null where none was seen.")
     def artifact(self) -> ArtifactLink | None:
         return artifacts.artifact_of(self.row)
 

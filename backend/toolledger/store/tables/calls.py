@@ -19,6 +19,25 @@ from toolledger.store.tables.columns import (
 
 _CALLS = "tool_calls"
 
+# Conditions on a row, as SQL. A query must spell them as their partial indexes do. None of them is ever null.
+_NO_RUN = "state = 'intended'"
+_WAS_STARTED = "(slots & 26) <> 0"  # a hook's start, or a server's: the bits of `ledger.call`
+_WAS_STOPPED = f"(refusal IS NOT NULL OR verdict IS NOT DISTINCT FROM 'deny' OR (incomplete AND NOT {_WAS_STARTED}))"
+RAN = {
+    "yes": f"(state <> 'intended' OR (ran_inside AND NOT {_WAS_STOPPED}))",
+    "no": f"({_NO_RUN} AND {_WAS_STOPPED})",
+    "unknown": f"({_NO_RUN} AND NOT {_WAS_STOPPED} AND NOT ran_inside)",
+}
+RUN_EVIDENCE = f"""CASE WHEN state <> 'intended' THEN 'run' WHEN verdict = 'deny' THEN 'policy'
+    WHEN refusal IS NOT NULL THEN refusal WHEN {_WAS_STOPPED} THEN 'incomplete' WHEN ran_inside THEN 'inner_calls'
+    WHEN artifact_sighting_id IS NOT NULL THEN 'result' WHEN {_WAS_STARTED} THEN 'started' ELSE 'asked' END"""
+IS_OVERFLOW = "(retained AND right(execution_id, 6) IS NOT DISTINCT FROM '_whole')"
+"""The row holds the whole of another call's result, and is no run of its own."""
+UNJUDGED = f"""((decision_id IS NULL OR judged_late) AND NOT {IS_OVERFLOW}
+    AND (state <> 'intended' OR ((ran_inside OR artifact_sighting_id IS NOT NULL) AND NOT {_WAS_STOPPED})))"""
+UNGUARDED = f"({UNJUDGED} AND NOT ran_inside AND (slots & 31) <> 0)"
+"""Unjudged, and worth a look: not known from a transcript alone, and no script whose inner calls are judged instead."""
+
 
 class CallRow(SQLModel, table=True):
     """A call's intent, decision, execution and artifact share its row, so it cannot have two of any.
@@ -43,6 +62,10 @@ class CallRow(SQLModel, table=True):
             for name in ("tool", "user_name", "client", "artifact_source", "artifact_kind")
         ),
         subset_index(_CALLS, "failed", "failed"),
+        subset_index(_CALLS, "not_run", RAN["no"]),
+        subset_index(_CALLS, "run_unknown", RAN["unknown"]),
+        subset_index(_CALLS, "unjudged", UNJUDGED),
+        subset_index(_CALLS, "unguarded", UNGUARDED),
         subset_index(_CALLS, "inferred", "correlation = 'inferred'"),
         subset_index(_CALLS, "with_secrets", "secret_count > 0"),
         subset_index(_CALLS, "retained", "retained AND body_missing IS NULL"),
@@ -131,6 +154,13 @@ class CallRow(SQLModel, table=True):
     first_change: Big
     change: Big
     """The transaction that last wrote the row. Those below `pg_snapshot_xmin` form a gapless feed."""
+
+    refusal: OptionalLabel
+    """Why it did not run, by the client's or server's word: a `sightings.Refusal`."""
+    ran_inside: bool
+    """Nobody reported a run of its own, but a call ran inside it."""
+    judged_late: bool
+    """It has a decision, and none that could have stopped it."""
 
 
 class CallKeyRow(SQLModel, table=True):

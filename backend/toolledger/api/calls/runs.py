@@ -1,0 +1,34 @@
+"""What is known of whether a call ran."""
+
+from enum import Enum
+
+import strawberry
+from strawberry import enum_value
+
+
+@strawberry.enum(description="Whether a call ran.")
+class Ran(Enum):
+    YES = enum_value("yes", description="A run was reported, or calls ran inside it.")
+    NO = enum_value("no", description="It was denied, refused or never completed.")
+    UNKNOWN = enum_value("unknown", description="Nobody reported either.")
+
+
+@strawberry.enum(description="The strongest sign of whether a call ran.")
+class RunEvidence(Enum):
+    RUN = enum_value("run", description="YES: a server, a hook or a transcript reported its run.")
+    INNER_CALLS = enum_value("inner_calls", description="YES: calls ran inside it.")
+    DENIED_BY_POLICY = enum_value("policy", description="NO: the governance chain denied it.")
+    DENIED_BY_CLIENT = enum_value("denied", description="NO: the client, its user or another hook denied it.")
+    BAD_INPUT = enum_value("bad_input", description="NO: its input was refused.")
+    UNKNOWN_TOOL = enum_value("unknown_tool", description="NO: there is no such tool.")
+    INCOMPLETE = enum_value("incomplete", description="NO: it was cut off or dropped before it could begin.")
+    RESULT_IN_HISTORY = enum_value("result", description="UNKNOWN: the model was handed a result.")
+    STARTED = enum_value("started", description="UNKNOWN: it was about to run, and no end was reported.")
+    ASKED = enum_value("asked", description="UNKNOWN: the model asked for it, and nothing more is known.")
+
+
+RAN_BY_EVIDENCE = {
+    **dict.fromkeys(("run", "inner_calls"), Ran.YES),
+    **dict.fromkeys(("policy", "denied", "bad_input", "unknown_tool", "incomplete"), Ran.NO),
+    **dict.fromkeys(("result", "started", "asked"), Ran.UNKNOWN),
+}
