@@ -21,10 +21,8 @@ config = click.option(
     show_default="toolledger.toml in the data directory",
     help="The config file.",
 )
-database_user = click.option(
-    "--user", show_default="your login name", help="Whose calls these are, on the local server."
-)
-url = click.option("--database-url", help="Use this PostgreSQL instead of the embedded one.")
+user = click.option("--user", show_default="your login name", help="Whose calls these are, on the local server.")
+database_url = click.option("--database-url", help="Use this PostgreSQL instead of the embedded one.")
 workspace = click.option("--workspace", default=DEFAULT_WORKSPACE, show_default=True, help="The workspace.")
 url = click.option("--url", show_default="the server on the data directory", help="The server's URL.")
 token = click.option("--token", show_default="one made for the local server", help="A token for that server.")
