@@ -7,7 +7,6 @@ from datetime import datetime
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
-from toolledger.wires.anthropic_runs import folded
 from toolledger.wires.dialogue import (
     Call,
     Declaration,
@@ -18,6 +17,7 @@ from toolledger.wires.dialogue import (
     Usage,
     arguments_of,
     count,
+    has_count,
     joined,
     paragraphs,
 )
@@ -46,14 +46,15 @@ def _text(content: Json) -> str:
 
 
 def _call(block: dict[str, Json], unparsed: bool = False) -> Call:
-    server = string(block, "server_name")
+    server, toolset, name = string(block, "server_name"), string(block, "toolset_name"), string(block, "name") or ""
     return Call(
         string(block, "id"),
-        string(block, "name") or "",
+        f"{toolset}.{name}" if toolset else name,
         block.get("input", {}),
         namespace=server and f"mcp__{server}",
         by_provider=block["type"] != "tool_use",
         unparsed=unparsed,
+        parent_id=string(block.get("caller"), "tool_id"),
     )
 
 
@@ -101,7 +102,6 @@ def _usage(usage: dict[str, Json]) -> Usage:
     def total(*path: str) -> int:
         return sum([count(part, *path) for part in parts]) if len(parts) > 1 else count(usage, *path)
 
-    speed = string(usage, "speed")
     return Usage(
         input=total("input_tokens"),
         output=total("output_tokens"),
@@ -110,7 +110,8 @@ def _usage(usage: dict[str, Json]) -> Usage:
         long_cache_write=total("cache_creation", "ephemeral_1h_input_tokens"),
         reasoning=count(usage, "output_tokens_details", "thinking_tokens"),
         web_searches=count(usage, "server_tool_use", "web_search_requests"),
-        tier=(("speed", speed),) if speed else (),
+        is_us_only=usage.get("inference_geo") == "us",
+        tier=tuple([(key, value) for key in ("speed", "service_tier") if (value := string(usage, key))]),
     )
 
 
@@ -121,7 +122,7 @@ def _usage_of_others(usage: Json) -> Iterator[tuple[str | None, Usage]]:
     for step in steps:
         kind, model = member(step, "type"), string(step, "model")
         if kind == "advisor_message" or (kind == "message" and fallback and model not in (None, fallback)):
-            yield model, _usage(step)
+            yield model, _usage(step | {"inference_geo": usage.get("inference_geo")})
 
 
 def _read_reply(document: Json) -> Reply:
@@ -131,7 +132,7 @@ def _read_reply(document: Json) -> Reply:
         id=string(document, "id"),
         model=string(document, "model"),
         stop_reason=string(document, "stop_reason"),
-        usage=_usage(usage) if type(usage) is dict else None,
+        usage=_usage(usage) if has_count(usage, "input_tokens", "output_tokens") else None,
         usage_of_others=tuple(_usage_of_others(usage)),
         abandoned_calls=tuple(_abandoned_calls(document)),
     )
@@ -238,7 +239,6 @@ WIRE = Wire(
     assembly=_Assembly,
     error_body=_error_body,
     error_frame=lambda status, message: encode_frame(jsondoc.dumps(_error_body(status, message)), "error"),
-    folded=folded,
     continues=lambda settings: string(member(settings, "thread"), "previous_message_id"),
     is_held=lambda settings: bool(settings.get("thread")),
 )

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
+from toolledger.jsonfields import array, member, member_at, string
 from toolledger.wires import openai
-from toolledger.wires.dialogue import Call, Message, Reply, Result, Speaker, arguments_of, count, joined
+from toolledger.wires.dialogue import Call, Message, Reply, Result, Speaker, Usage, arguments_of, count, joined
 from toolledger.wires.sse import encode_frame
 from toolledger.wires.wire import Assembly, Wire
 
@@ -15,9 +15,18 @@ _GROWING_FIELDS = ("content", "refusal", "reasoning_content", "reasoning")
 _INPUT_FIELDS = {"function": "arguments", "custom": "input"}
 
 
+def _says_something(called: Json) -> bool:
+    """Some servers send every field that they know, with empty values."""
+    return type(called) is dict and any(called.values())
+
+
+def _kind(entry: Json) -> str:
+    return "custom" if _says_something(member(entry, "custom")) else "function"
+
+
 def _call(entry: Json) -> Call:
-    if type(custom := member(entry, "custom")) is dict:
-        return Call(string(entry, "id"), string(custom, "name") or "", custom.get("input", ""))
+    if _kind(entry) == "custom":
+        return Call(string(entry, "id"), string(entry["custom"], "name") or "", entry["custom"].get("input", ""))
     function = member(entry, "function")
     arguments, unparsed = arguments_of(member(function, "arguments"))
     return Call(string(entry, "id"), string(function, "name") or "", arguments, unparsed=unparsed)
@@ -25,9 +34,21 @@ def _call(entry: Json) -> Call:
 
 def _entries(message: Json) -> list[Json]:
     """A message's tool calls, and the single `function_call` that came before those."""
+    listed = array(message, "tool_calls")
+    entries = [entry for entry in listed if string(entry, "id") or _says_something(member(entry, _kind(entry)))]
     single = member(message, "function_call")
-    entries = [entry for entry in array(message, "tool_calls") if type(entry) is dict]
-    return [*entries, {"function": single}] if type(single) is dict and not entries else entries
+    return entries or ([{"function": single}] if _says_something(single) else [])
+
+
+def _hosted_call(executed: Json) -> Call:
+    """One of the tools that Groq runs itself."""
+    arguments, unparsed = arguments_of(member(executed, "arguments"))
+    return Call(None, string(executed, "type") or "", arguments, by_provider=True, unparsed=unparsed)
+
+
+def _thinking_in(content: Json) -> str:
+    """Mistral puts reasoning among the content's parts."""
+    return "".join([openai.text_of(member(part, "thinking")) for part in content]) if type(content) is list else ""
 
 
 def _read_message(message: Json) -> Message:
@@ -35,12 +56,23 @@ def _read_message(message: Json) -> Message:
     if speaker is Speaker.TOOL:
         result = Result(string(message, "tool_call_id"), openai.tool_result(content), name=string(message, "name"))
         return Message(speaker, results=(result,))
+    executed = [tool for tool in array(message, "executed_tools") if string(tool, "type")]
+    finished = (tool for tool in executed if tool.get("output") is not None)
     return Message(
         speaker,
         openai.text_of(content) or string(message, "refusal") or "",
-        string(message, "reasoning_content", "reasoning") or "",
-        tuple(map(_call, _entries(message))),
+        string(message, "reasoning_content", "reasoning") or _thinking_in(content),
+        (*map(_hosted_call, executed), *map(_call, _entries(message))),
+        tuple([Result(None, openai.tool_result(tool["output"]), name=tool["type"]) for tool in finished]),
     )
+
+
+def _usage(document: Json) -> Usage | None:
+    """In a stream, Groq has it in a member of its own. A server that does not count says 0, which no prompt is."""
+    usage = member(document, "usage") or member_at(document, "x_groq", "usage")
+    if not count(usage, "prompt_tokens"):
+        return None
+    return openai.usage_of(usage, "prompt_tokens", "completion_tokens", string(document, "service_tier"))
 
 
 def _read_reply(document: Json) -> Reply:
@@ -51,7 +83,7 @@ def _read_reply(document: Json) -> Reply:
         id=string(document, "id"),
         model=string(document, "model"),
         stop_reason=string(choices[0], "finish_reason") if choices else None,
-        usage=openai.usage_of(document, "prompt_tokens", "completion_tokens"),
+        usage=_usage(document),
     )
 
 
@@ -71,6 +103,7 @@ class _Choice:
     def __init__(self) -> None:
         self.texts: dict[str, list[str]] = defaultdict(list)
         self.drafts: list[_Draft] = []
+        self.executed: dict[int, tuple[dict[str, Json], datetime]] = {}
         self.finish_reason: str | None = None
         self._by_index: dict[int, _Draft] = {}
         self._by_id: dict[tuple[int, str], _Draft] = {}
@@ -79,12 +112,19 @@ class _Choice:
         for name in _GROWING_FIELDS:
             if type(fragment := delta.get(name)) is str:
                 self.texts[name].append(fragment)
+        if type(parts := delta.get("content")) is list:
+            self.texts["content"].append(openai.text_of(parts))
+            self.texts["reasoning"].append(_thinking_in(parts))
+        for tool in array(delta, "executed_tools"):
+            if string(tool, "type"):
+                begun, began_at = self.executed.get(count(tool, "index"), ({}, at))
+                self.executed[count(tool, "index")] = begun | tool, began_at
         if "tool_calls" in delta or "function_call" in delta:
             for entry in _entries(delta):
                 self._extend(entry, at)
 
     def _extend(self, entry: dict[str, Json], at: datetime) -> None:
-        kind = "custom" if type(entry.get("custom")) is dict else "function"
+        kind = _kind(entry)
         index, call_id, name = count(entry, "index"), string(entry, "id"), string(entry.get(kind), "name")
         fragment = member(entry.get(kind), _INPUT_FIELDS[kind])
         fragment = fragment if type(fragment) is str or fragment is None else jsondoc.dumps(fragment).decode()
@@ -113,6 +153,8 @@ class _Choice:
 
     def document(self, index: int) -> Json:
         message: dict[str, Json] = {name: joined(fragments) for name, fragments in self.texts.items()}
+        if self.executed:
+            message["executed_tools"] = [tool for tool, _ in self.executed.values()]
         if self.drafts:
             message["tool_calls"] = [draft.entry() for draft in self.drafts]
         return {"index": index, "message": {"role": "assistant"} | message, "finish_reason": self.finish_reason}
@@ -134,6 +176,8 @@ class _Assembly(Assembly):
             building.finish_reason = string(choice, "finish_reason") or building.finish_reason
             (self._unfinished.discard if building.finish_reason else self._unfinished.add)(index)
             self.is_whole = not self._unfinished
+            if usage := member(choice, "usage"):  # where Moonshot puts it
+                self._fields["usage"] = usage
         for name, value in event.items():
             if value:
                 self._fields[name] = value
@@ -143,8 +187,9 @@ class _Assembly(Assembly):
         return self._fields | {"choices": [choice.document(index) for index, choice in sorted(self._choices.items())]}
 
     def calls(self) -> list[tuple[Call, datetime | None]]:
-        calls = []
+        calls: list[tuple[Call, datetime | None]] = []
         for _, choice in sorted(self._choices.items()):
+            calls += [(_hosted_call(tool), at) for tool, at in choice.executed.values()]
             for draft in choice.drafts:
                 # No event closes a call: its arguments are whole when they parse, or when the model has moved on.
                 call = _call(draft.entry())

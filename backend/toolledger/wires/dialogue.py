@@ -27,15 +27,21 @@ class Call(Struct, frozen=True):
     """The provider runs it, and its result comes in a response."""
     unparsed: bool = False
     """The input should have been JSON and is not, so it is the text that came."""
+    incomplete: bool = False
+    """The provider says that the model did not finish it."""
+    parent_id: str | None = None
+    """The id of the call whose script made this one."""
 
 
 class Result(Struct, frozen=True):
     call_id: str | None
     content: Json
-    """An MCP CallToolResult."""
+    """An MCP CallToolResult. None where the provider says only that its own tool has finished."""
     failed: bool | None = None
     """None where the wire has no way to say."""
     name: str | None = None
+    refused: bool = False
+    """The call needed an approval and did not get it."""
 
 
 class Message(Struct, frozen=True):
@@ -44,6 +50,15 @@ class Message(Struct, frozen=True):
     thinking: str = ""
     calls: tuple[Call, ...] = ()
     results: tuple[Result, ...] = ()
+
+
+class MediaTokens(Struct, frozen=True):
+    """The share that audio, images or video have in a usage's counts of the same names."""
+
+    modality: str
+    input: int = 0
+    cache_read: int = 0
+    output: int = 0
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -55,7 +70,15 @@ class Usage(Struct, frozen=True, kw_only=True):
     cache_write: int = 0
     reasoning: int = 0
     long_cache_write: int = 0
+    media: tuple[MediaTokens, ...] = ()
     web_searches: int = 0
+    file_searches: int = 0
+    is_partial: bool = False
+    """The provider also charges for something that it does not count here."""
+    is_us_only: bool = False
+    """Anthropic kept the inference in the United States, which costs more."""
+    charged_microdollars: int | None = None
+    """The cost, where the provider states it."""
     tier: tuple[tuple[str, str], ...] = ()
     """The provider's own words for a way of serving that has its own price."""
 
@@ -105,3 +128,8 @@ def count(node: Json, *path: str) -> int:
     """The token count at this path; 0 for anything that is no plausible count."""
     found = member_at(node, *path)
     return found if type(found) is int and 0 <= found < 2**40 else 0
+
+
+def has_count(usage: Json, *keys: str) -> bool:
+    """A usage that has none of these counts says nothing, which is not the same as 0."""
+    return type(usage) is dict and any(type(usage.get(key)) is int for key in keys)

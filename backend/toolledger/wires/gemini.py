@@ -1,7 +1,7 @@
 """Gemini's and Vertex AI's generateContent. Requests may spell a field in camel case or in snake case."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 
 from toolledger import jsondoc
@@ -10,12 +10,14 @@ from toolledger.jsonfields import array, member, string
 from toolledger.wires.dialogue import (
     Call,
     Declaration,
+    MediaTokens,
     Message,
     Reply,
     Result,
     Speaker,
     Usage,
     count,
+    has_count,
     joined,
     paragraphs,
 )
@@ -32,6 +34,8 @@ _STATUSES = {
     504: "DEADLINE_EXCEEDED",
 }
 _CODE_TOOL = "code_execution"
+_MODALITIES = {"AUDIO": "audio", "IMAGE": "image", "DOCUMENT": "image", "VIDEO": "video"}
+_COUNTS = ("promptTokenCount", "candidatesTokenCount")
 _PATH_STEP = re.compile(r"""\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]|\.([^.\[]+)""")
 _PARTIAL_VALUES = ("stringValue", "numberValue", "boolValue")
 
@@ -112,6 +116,24 @@ def _searches(document: Json) -> int:
     return min(len(queries), 1) if (string(document, "modelVersion") or "").startswith("gemini-2") else len(queries)
 
 
+def _by_modality(usage: dict[str, Json], *keys: str) -> Counter[str]:
+    tokens: Counter[str] = Counter()
+    for key in keys:
+        for detail in array(usage, key):
+            if modality := _MODALITIES.get(string(detail, "modality") or ""):
+                tokens[modality] += count(detail, "tokenCount")
+    return tokens
+
+
+def _media(usage: dict[str, Json]) -> tuple[MediaTokens, ...]:
+    read = _by_modality(usage, "promptTokensDetails", "toolUsePromptTokensDetails")
+    cached, written = _by_modality(usage, "cacheTokensDetails"), _by_modality(usage, "candidatesTokensDetails")
+    return tuple(
+        MediaTokens(modality, max(read[modality] - cached[modality], 0), cached[modality], written[modality])
+        for modality in sorted({*read, *cached, *written})
+    )
+
+
 def _usage(usage: dict[str, Json], web_searches: int) -> Usage:
     tier = (string(usage, "serviceTier", "trafficType") or "").lower().removeprefix("on_demand_")
     cached, thoughts = count(usage, "cachedContentTokenCount"), count(usage, "thoughtsTokenCount")
@@ -120,20 +142,21 @@ def _usage(usage: dict[str, Json], web_searches: int) -> Usage:
         output=count(usage, "candidatesTokenCount") + thoughts,
         cache_read=cached,
         reasoning=thoughts,
+        media=_media(usage),
         web_searches=web_searches,
         tier=(("service_tier", tier),) if tier else (),
     )
 
 
 def _read_reply(document: Json) -> Reply:
-    candidates, usage = array(document, "candidates"), _object(document, "usageMetadata")
+    candidates, usage = array(document, "candidates"), member(document, "usageMetadata")
     stop_reason = string(candidates[0], "finishReason") if candidates else None
     return Reply(
         messages=tuple(_read_message({"role": "model", "parts": _parts(member(one, "content"))}) for one in candidates),
         id=string(document, "responseId"),
         model=string(document, "modelVersion"),
         stop_reason=stop_reason or string(member(document, "promptFeedback"), "blockReason"),
-        usage=_usage(usage, _searches(document)) if usage else None,
+        usage=_usage(usage, _searches(document)) if has_count(usage, *_COUNTS) else None,
     )
 
 
@@ -209,12 +232,16 @@ class _Assembly(Assembly):
         self._unfinished: set[int] = set()
 
     def take(self, event: dict[str, Json], at: datetime) -> None:
+        # An event may have a usage without counts.
+        usage = (_object(self._fields, "usageMetadata") or {}) | (_object(event, "usageMetadata") or {})
         self._fields |= event
+        if usage:
+            self._fields["usageMetadata"] = usage
         for candidate in array(event, "candidates"):
             if type(candidate) is dict:
                 index = count(candidate, "index")
                 building = self._candidates[index]
-                building.fields |= candidate
+                building.fields |= {name: value for name, value in candidate.items() if value != {}}
                 for part in _parts(candidate.get("content")):
                     building.take(part, at)
                 (self._unfinished.discard if building.fields.get("finishReason") else self._unfinished.add)(index)

@@ -2,7 +2,7 @@
 
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
-from toolledger.wires.dialogue import Declaration, Speaker, Usage, count, paragraphs
+from toolledger.wires.dialogue import Declaration, MediaTokens, Speaker, Usage, count, has_count, paragraphs
 
 SPEAKERS = {
     "assistant": Speaker.ASSISTANT,
@@ -12,6 +12,11 @@ SPEAKERS = {
     "function": Speaker.TOOL,
 }
 _TEXT_PARTS = ("text", "input_text", "output_text")
+# Compatible servers have their own names for these counts, among the input's details or beside them.
+_CACHE_READS = ("cached_tokens", "num_cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+_CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
+_MODALITIES = {"audio_tokens": "audio", "image_tokens": "image", "video_tokens": "video"}
+_TICKS_IN_A_MICRODOLLAR = 10_000
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -50,21 +55,43 @@ def read_tools(tools: Json) -> list[Declaration]:
     return found
 
 
-def usage_of(document: Json, input_name: str, output_name: str, web_searches: int = 0) -> Usage | None:
-    usage, tier = member(document, "usage"), string(document, "service_tier")
-    if type(usage) is not dict:
+def usage_of(usage: Json, input_name: str, output_name: str, tier: str | None) -> Usage | None:
+    if not has_count(usage, input_name):
         return None
-    cache_read = count(usage, f"{input_name}_details", "cached_tokens")
-    cache_write = count(usage, f"{input_name}_details", "cache_write_tokens")
+    read, written = count(usage, input_name), count(usage, output_name)
+    of_input, of_output = usage.get(f"{input_name}_details"), usage.get(f"{output_name}_details")
+    cache_read = _count_under(_CACHE_READS, of_input, usage)
+    # OpenRouter counts a token that is written and then read as both.
+    cache_write = min(_count_under(_CACHE_WRITES, of_input, usage), max(read - cache_read, 0))
+    # xAI and Google count reasoning in the total, and not in the output.
+    unlisted = max(count(usage, "total_tokens") - max(read, cache_read) - written, 0)
+    media = (MediaTokens(name, count(of_input, key), 0, count(of_output, key)) for key, name in _MODALITIES.items())
     return Usage(
-        input=max(count(usage, input_name) - cache_read - cache_write, 0),
-        output=count(usage, output_name),
+        input=max(read - cache_read - cache_write, 0),
+        output=written + unlisted,
         cache_read=cache_read,
         cache_write=cache_write,
-        reasoning=count(usage, f"{output_name}_details", "reasoning_tokens"),
-        web_searches=web_searches,
+        reasoning=_count_under(("reasoning_tokens",), of_output, usage) or unlisted,
+        media=tuple([tokens for tokens in media if tokens.input or tokens.output]),
+        charged_microdollars=_charged(usage),
         tier=(("service_tier", tier),) if tier else (),
     )
+
+
+def _count_under(names: tuple[str, ...], *nodes: Json) -> int:
+    return next((count(node, name) for node in nodes if type(node) is dict for name in names if node.get(name)), 0)
+
+
+def _charged(usage: dict[str, Json]) -> int | None:
+    """xAI, Perplexity and OpenRouter state the cost. With a customer's own key, OpenRouter's is only its fee."""
+    if has_count(usage, "cost_in_usd_ticks"):
+        return round(count(usage, "cost_in_usd_ticks") / _TICKS_IN_A_MICRODOLLAR)
+    cost = usage.get("cost")
+    dollars = [cost.get("total_cost") if type(cost) is dict else cost]
+    if usage.get("is_byok"):
+        dollars.append(member(usage.get("cost_details"), "upstream_inference_cost"))
+    are_plausible = all(type(amount) in (int, float) and 0 <= amount < 10**6 for amount in dollars)
+    return round(sum(dollars) * 10**6) if are_plausible else None
 
 
 def error_body(status: int, message: str) -> Json:

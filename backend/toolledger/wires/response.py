@@ -20,7 +20,6 @@ MAX_STREAM_BYTES = 4 * MAX_RESPONSE_BYTES
 _OUT_OF_TOKENS = ("max_tokens", "length", "max_output_tokens", "model_context_window_exceeded")
 _DONE = b"[DONE]"
 _FRAMING_BYTES = 100
-_BURST_BYTES = 1024
 
 
 class ResponseTooLarge(TooLarge):
@@ -97,9 +96,8 @@ class ResponseReader:
 
     def _read_events(self, block: bytes, at: datetime) -> None:
         assembly = self._assembly
-        folded = self._wire.folded(block) if len(block) > _BURST_BYTES else block
-        events = data_in(folded)
-        self._framing += len(block) - len(folded) + _FRAMING_BYTES * len(events)
+        events = data_in(block)
+        self._framing += _FRAMING_BYTES * len(events)
         for data in events:
             if assembly.has_ended:
                 return
@@ -131,7 +129,7 @@ class ResponseReader:
         whole_calls = ((call, at) for message in reply.messages for call in message.calls)
         ran_out = reply.stop_reason in _OUT_OF_TOKENS
         intents = [
-            Intent(call, closed_at or at, closed_at is None or (call.unparsed and ran_out))
+            Intent(call, closed_at or at, closed_at is None or call.incomplete or (call.unparsed and ran_out))
             for call, closed_at in (self._assembly.calls() if was_assembled else whole_calls)
         ]
         intents += [Intent(call, at, True) for call in reply.abandoned_calls]

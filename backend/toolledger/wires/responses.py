@@ -1,17 +1,18 @@
-"""OpenAI Responses. Its messages are items; an item whose type ends in `_call` is a tool call."""
+"""OpenAI Responses. Its messages are items, which a stream sends in pieces."""
 
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
+from toolledger.jsonfields import array, member, member_at, string
 from toolledger.wires import openai
-from toolledger.wires.dialogue import Call, Message, Reply, Result, Speaker, arguments_of, count, joined
+from toolledger.wires.dialogue import Call, Reply, Usage, count, has_count, joined
+from toolledger.wires.responses_items import call_in, read_item, with_call_ids
 from toolledger.wires.sse import encode_frame
 from toolledger.wires.wire import Assembly, Wire
 
-_RESULT_FIELDS = ("output", "outputs", "result", "results", "tools", "error")
-_BOOKKEEPING = frozenset({"type", "id", "call_id", "status", "execution", "caller", "created_by", *_RESULT_FIELDS})
 _GROWING_FIELDS = {
     "response.output_text.delta": "content",
     "response.refusal.delta": "content",
@@ -30,70 +31,33 @@ _FREE_WEB_ACTIONS = ("open_page", "find_in_page")
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
-def _call(item: Json) -> Call | None:
-    kind = string(item, "type") or ""
-    if not kind.endswith("_call") and kind != "program":
-        return None
-    if "arguments" in item:
-        value, unparsed = arguments_of(item["arguments"])
-    elif kind == "custom_tool_call":
-        value, unparsed = item.get("input", ""), False
-    else:
-        value, unparsed = {name: field for name, field in item.items() if name not in _BOOKKEEPING}, False
-    server = string(item, "server_label")
-    answered_by_client = "call_id" in item or kind in ("function_call", "custom_tool_call")
-    return Call(
-        string(item, "call_id", "id"),
-        string(item, "name") or kind.removesuffix("_call"),
-        value,
-        namespace=f"mcp__{server}" if server else string(item, "namespace"),
-        item_id=string(item, "id") if string(item, "call_id") else None,
-        by_provider=not answered_by_client or item.get("execution") == "server",
-        unparsed=unparsed,
+def _usage(document: Json, items: list[Json]) -> Usage | None:
+    usage = openai.usage_of(
+        member(document, "usage"), "input_tokens", "output_tokens", string(document, "service_tier")
     )
-
-
-def _results(item: dict[str, Json]) -> tuple[Result, ...]:
-    name = next((name for name in _RESULT_FIELDS if item.get(name) is not None), None)
-    if name is None:
-        return ()
-    content = {"structuredContent": {name: item[name]}} if name == "tools" else openai.tool_result(item[name])
-    if item["type"] == "image_generation_call" and name == "result":
-        content = {"content": [{"type": "image", "data": item[name]}]}
-    outcomes = (member(command, "outcome") for command in array(item, "output"))
-    failed = name == "error" or item.get("status") == "failed" or any(map(_is_failed_command, outcomes))
-    return (Result(string(item, "call_id", "id"), content | {"isError": failed}, failed or None),)
-
-
-def _is_failed_command(outcome: Json) -> bool:
-    return member(outcome, "type") == "timeout" or bool(member(outcome, "exit_code"))
-
-
-def _read_message(item: Json) -> Message:
-    kind = string(item, "type") or "message"
-    if type(item) is str:
-        return Message(Speaker.USER, item)
-    if call := _call(item):
-        return Message(Speaker.ASSISTANT, calls=(call,), results=_results(item))
-    if kind.endswith("_output"):
-        return Message(Speaker.TOOL, results=_results(item))
-    if kind == "reasoning":
-        return Message(Speaker.ASSISTANT, thinking=openai.text_of(array(item, "content", "summary")))
-    speaker = openai.SPEAKERS.get(string(item, "role") or "", Speaker.USER if kind == "message" else Speaker.SYSTEM)
-    return Message(speaker, openai.text_of(member(item, "content")))
+    if usage is None:
+        return None
+    kinds = [member(item, "type") for item in items]
+    actions = (item.get("action") for item in items if member(item, "type") == "web_search_call")
+    searches = sum(member(action, "type") not in _FREE_WEB_ACTIONS for action in actions)
+    counted = member_at(document, "tool_usage", "web_search")
+    return replace(
+        usage,
+        web_searches=count(counted, "num_requests") if has_count(counted, "num_requests") else searches,
+        file_searches=kinds.count("file_search_call"),
+        is_partial="image_generation_call" in kinds,  # another model draws the image
+    )
 
 
 def _read_reply(document: Json) -> Reply:
     # A compaction answers with the history to go on from, and none of that is new.
     items = [] if member(document, "object") == "response.compaction" else array(document, "output")
-    actions = (member(item, "action") for item in items if member(item, "type") == "web_search_call")
-    searches = sum(member(action, "type") not in _FREE_WEB_ACTIONS for action in actions)
     return Reply(
-        messages=tuple(map(_read_message, items)),
+        messages=tuple(map(read_item, with_call_ids(items))),
         id=string(document, "id"),
         model=string(document, "model"),
         stop_reason=string(member(document, "incomplete_details"), "reason") or string(document, "status"),
-        usage=openai.usage_of(document, "input_tokens", "output_tokens", searches),
+        usage=_usage(document, items),
     )
 
 
@@ -105,6 +69,12 @@ class _Item:
 
     def close(self, fields: dict[str, Json], at: datetime) -> None:
         self.fields, self.fragments, self.closed_at = self.document() | fields, {}, self.closed_at or at
+
+    def is_start_of(self, done: dict[str, Json]) -> bool:
+        """Some servers give all items one id, and OpenAI changes a tool search's call id on the way."""
+        is_open = self.closed_at is None and (item_id := string(done, "id")) and self.fields.get("id") == item_id
+        keys = ("type",) if is_open else ("type", "call_id")
+        return all(self.fields.get(key) in (None, done.get(key)) for key in keys)
 
     def document(self) -> dict[str, Json]:
         texts: dict[str, Json] = {name: joined(fragments) for name, fragments in self.fragments.items()}
@@ -158,8 +128,7 @@ class _Assembly(Assembly):
 
     def _close(self, fields: dict[str, Json], index: int, at: datetime) -> None:
         item = self._find(string(fields, "id"), index)
-        is_same = item and all(item.fields.get(key) in (None, fields.get(key)) for key in ("type", "call_id"))
-        (item if item and is_same else self._add(fields, index)).close(fields, at)
+        (item if item and item.is_start_of(fields) else self._add(fields, index)).close(fields, at)
 
     def _end(self, output: list[Json], at: datetime) -> None:
         self.is_whole = self.has_ended = True
@@ -174,11 +143,7 @@ class _Assembly(Assembly):
         return self._response | {"output": [item.document() for item in self._items]}
 
     def calls(self) -> list[tuple[Call, datetime | None]]:
-        return [
-            (call, None if item.fields.get("status") == "incomplete" else item.closed_at)
-            for item in self._items
-            if (call := _call(item.document()))
-        ]
+        return [(call, item.closed_at) for item in self._items if (call := call_in(item.document()))]
 
 
 def _error_frame(status: int, message: str) -> bytes:
@@ -191,7 +156,7 @@ WIRE = Wire(
     name="responses",
     messages_key="input",
     system_keys=("instructions",),
-    read_message=_read_message,
+    read_message=read_item,
     read_system=openai.text_of,
     read_tools=openai.read_tools,
     read_reply=_read_reply,

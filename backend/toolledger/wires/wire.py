@@ -43,8 +43,6 @@ class Wire:
     """An error with this status and message, as the wire's clients expect one."""
     error_frame: Callable[[int, str], bytes]
     """The same, for a stream that has begun."""
-    folded: Callable[[bytes], bytes] = bytes
-    """Fewer frames that add up to the same response as these."""
     holds_last_frame: bool = False
     """No event ends its streams, so any frame after the model has finished may be the last."""
     echoed_keys: frozenset[str] = frozenset()

@@ -86,7 +86,7 @@ def test_a_call_is_given_back_under_the_clients_name_and_values():
     message = answered(chunk(call(alias, {"to": "20"}), finish="STOP"), tools=tools)
 
     assert (message.content[0].name, message.content[0].input) == ("set level", {"to": 20})
-    assert replayed(blocks_of(message), tools=tools) == [call(alias, {"to": "20"})]
+    assert replayed(blocks_of(message), tools=tools) == [call(alias, {"to": "20"}, "skip_thought_signature_validator")]
 
 
 def test_only_one_call_is_given_where_parallel_calls_are_forbidden():

@@ -32,6 +32,7 @@ ERROR_CHARACTERS = 1000
 _SHORT_LABELS = 1000
 _TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "reasoning")
 _TOKEN_COLUMNS = tuple(f"{kind}_tokens" for kind in _TOKEN_KINDS)
+_KNOWN_AT_END = ("output_tokens", "reasoning_tokens", "cost_microdollars")
 _tokens_of = attrgetter(*_TOKEN_KINDS)
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
@@ -172,7 +173,9 @@ class Preparer:
             totals = tuple(map(add, totals, _tokens_of(used)))
             more = await self._prices.microdollars(outgoing.provider, outgoing.root, other, used, asked.at)
             cost = None if cost is None or more is None else cost + more
-        return dict(zip(_TOKEN_COLUMNS, totals, strict=True), cost_microdollars=cost)
+        columns = dict(zip(_TOKEN_COLUMNS, totals, strict=True), cost_microdollars=cost)
+        # A stream tells its input at the start, and its output only at the end.
+        return columns if response.is_whole else columns | dict.fromkeys(_KNOWN_AT_END)
 
 
 def _purpose(transcript: Transcript, *, has_tools: bool) -> Purpose:

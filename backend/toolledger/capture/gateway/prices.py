@@ -2,11 +2,11 @@
 
 import asyncio
 from bisect import bisect_left
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
-from operator import mul
 from typing import TYPE_CHECKING
 
 from toolledger.wires.dialogue import Usage
@@ -16,15 +16,14 @@ if TYPE_CHECKING:
 
 _PROVIDER_IDS = {"gemini": "google", "vertex": "google"}
 _LONGEST_MODEL = 200
-# One of each thing that is counted, in the library's terms, where a count includes those that are a kind of it.
-_UNITS = (
-    ("input_tokens",),
-    ("input_tokens", "cache_read_tokens"),
-    ("input_tokens", "cache_write_tokens"),
-    ("input_tokens", "cache_write_tokens", "cache_write_1h_tokens"),
-    ("output_tokens",),
-    ("web_searches",),
-)
+_STANDARD_TIERS = ("default", "auto", "standard", "on_demand")
+_US_ONLY = Decimal("1.1")
+"""What Anthropic multiplies the prices of tokens by. The list does not have it."""
+
+_Unit = tuple[str, ...]
+"""One thing that is counted, in the library's terms, where a count includes those that are a kind of it."""
+_INPUT, _OUTPUT = ("input_tokens",), ("output_tokens",)
+_CACHE_READ, _CACHE_WRITE = (*_INPUT, "cache_read_tokens"), (*_INPUT, "cache_write_tokens")
 
 
 class Prices:
@@ -38,28 +37,32 @@ class Prices:
         return self._loading
 
     async def microdollars(self, provider: str, url: str, model: str | None, usage: Usage, at: datetime) -> int | None:
+        """None where the price of anything that was used is unknown."""
+        if usage.charged_microdollars is not None:
+            return usage.charged_microdollars
         if not (loading := self.prepare()).done():
             await asyncio.shield(loading)
-        if not model or len(model) > _LONGEST_MODEL:
+        if usage.is_partial or not model or len(model) > _LONGEST_MODEL:
             return None
         # Prices change by date, and some by the time of day.
         tariff = self._tariff(provider, url, model, usage.tier, at.replace(second=0, microsecond=0))
-        return round(tariff.dollars(usage) * 1_000_000) if tariff else None
+        return round(tariff.dollars(usage) * 1_000_000) if tariff and tariff.covers(usage) else None
 
 
 class _Tariff:
     """A price is linear within a tier. Asking the library for each rate once is far quicker than asking each time."""
 
-    def __init__(self, price: "ModelPrice") -> None:
+    def __init__(self, price: "ModelPrice", provider_id: str) -> None:
         self._price = price
         self._tier_starts = sorted({tier.start for rate in vars(price).values() for tier in getattr(rate, "tiers", ())})
-        self._rates = [self._rates_above(start) for start in (0, *self._tier_starts)]
+        self._rate = cache(self._rate_above)
+        # Elsewhere, audio without a price of its own costs what text does.
+        self._lacks_audio = provider_id == "openai" and price.input_audio_mtok is None
 
-    def _rates_above(self, start: int) -> list[Decimal]:
-        """The rate for each unit, and last what a request costs by itself."""
+    def _rate_above(self, start: int, unit: _Unit) -> Decimal:
+        """The empty unit is the request itself."""
         base = self._total(start + 1)
-        rates = [self._total(start + 1, *unit) - base for unit in _UNITS]
-        return [*rates, base - rates[0] * (start + 1)]
+        return self._total(start + 1, *unit) - base if unit else base - self._rate(start, _INPUT) * (start + 1)
 
     def _total(self, input_tokens: int, *one_more: str) -> Decimal:
         from genai_prices import Usage as Counts
@@ -67,12 +70,44 @@ class _Tariff:
         counts = dict.fromkeys(one_more, 1) | {"input_tokens": input_tokens + ("input_tokens" in one_more)}
         return self._price.calc_price(Counts(**counts))["total_price"]
 
+    def covers(self, usage: Usage) -> bool:
+        """The library takes a price that its list lacks for 0, or for that of text."""
+        return not (
+            (usage.web_searches and self._price.web_searches_kcount is None)
+            or (usage.file_searches and self._price.storage_searches_kcount is None)
+            or (self._lacks_audio and any(tokens.modality == "audio" for tokens in usage.media))
+        )
+
     def dollars(self, usage: Usage) -> Decimal:
-        long_writes = min(usage.long_cache_write, usage.cache_write)
-        inputs = (usage.input, usage.cache_read, usage.cache_write - long_writes, long_writes)
-        rates = self._rates[bisect_left(self._tier_starts, sum(inputs))]
-        counts = (*inputs, usage.output, usage.web_searches, 1)
-        return sum(map(mul, rates, counts), Decimal())
+        tier = bisect_left(self._tier_starts, usage.input + usage.cache_read + usage.cache_write)
+        start = self._tier_starts[tier - 1] if tier else 0
+        fees = ((("web_searches",), usage.web_searches), (("storage_searches",), usage.file_searches), ((), 1))
+        for_tokens, for_fees = (
+            sum([self._rate(start, unit) * count for unit, count in counts if count], Decimal())
+            for counts in (_tokens_by_unit(usage), fees)
+        )
+        return for_tokens * (_US_ONLY if usage.is_us_only else 1) + for_fees
+
+
+def _tokens_by_unit(usage: Usage) -> Iterator[tuple[_Unit, int]]:
+    """Each token once, under the narrowest unit that is known for it."""
+    left = {_INPUT: usage.input, _CACHE_READ: usage.cache_read, _CACHE_WRITE: usage.cache_write, _OUTPUT: usage.output}
+    shares: list[tuple[_Unit, _Unit, int]] = [
+        (_CACHE_WRITE, ("cache_write_1h_tokens",), usage.long_cache_write),
+        (_OUTPUT, ("output_reasoning_tokens",), usage.reasoning),
+    ]
+    for tokens in usage.media:
+        as_input = f"input_{tokens.modality}_tokens"
+        shares += [
+            (_INPUT, (as_input,), tokens.input),
+            (_CACHE_READ, (as_input, f"cache_{tokens.modality}_read_tokens"), tokens.cache_read),
+            (_OUTPUT, (f"output_{tokens.modality}_tokens",), tokens.output),
+        ]
+    for whole, narrower, count in shares:
+        share = min(count, left[whole])
+        left[whole] -= share
+        yield whole + narrower, share
+    yield from left.items()
 
 
 def _load() -> object:
@@ -85,8 +120,10 @@ def _tariff(provider: str, url: str, model: str, tier: tuple[tuple[str, str], ..
 
     for provider_id, api_url in ((None, url), (_PROVIDER_IDS.get(provider, provider), None)):
         try:
-            _, listed = get_snapshot().find_provider_model(model, None, provider_id, api_url)
+            seller, listed = get_snapshot().find_provider_model(model, None, provider_id, api_url)
         except LookupError:
             continue
-        return _Tariff(listed.get_prices(at, dict(tier)))
+        variants = {condition for variant in listed.price_variants or () for condition in variant.when.items()}
+        is_listed = all(way in variants or way[1] in _STANDARD_TIERS or way[1].endswith("unspecified") for way in tier)
+        return _Tariff(listed.get_prices(at, dict(tier)), seller.id) if is_listed else None
     return None

@@ -85,9 +85,10 @@ class Conversation:
         self._calls[use.id] = _Call(position, naming)
         self._unanswered.add(use.id)
         part: dict[str, Json] = {"functionCall": {**naming, "args": arguments}}
-        must_be_signed = self._is_current and position == 0
-        if origin.signature and (must_be_signed or origin.signature != signatures.UNKNOWN_SIGNATURE):
+        if origin.signature not in ("", signatures.UNKNOWN_SIGNATURE):
             part["thoughtSignature"] = origin.signature
+        elif self._is_current and position == 0:
+            part["thoughtSignature"] = signatures.UNKNOWN_SIGNATURE
         return part
 
     def _user_parts(self, messages: list[Message]) -> list[list[Json]]:

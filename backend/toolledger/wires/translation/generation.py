@@ -12,6 +12,12 @@ SELF_TUNING = 3.5
 """From this version on, Google has withdrawn sampling settings, thinking budgets and answers begun by the client."""
 
 _LEVELS = {"low": "LOW", "medium": "MEDIUM"}
+_FEWER_LEVELS = (
+    (re.compile(r"gemma-|gemini-3\.1-flash(?:-lite)?-image"), {"low": "MINIMAL"}),
+    (re.compile(r"gemini-3-pro"), {"low": "LOW"}),
+)
+"""Models that refuse some of the usual levels. All take HIGH."""
+_OLD_GEMMA = re.compile(r"gemma-[123]")
 _VERSION = re.compile(r"gemini-(\d{1,3}(?:\.\d)?)")
 
 
@@ -42,17 +48,18 @@ def _output_schema(schema: Json) -> Json:
 
 def _thinking_config(request: Request, model: str) -> dict[str, Json]:
     version, thinking = version_of(model), request.thinking
-    if version < 2.5:
+    levels = next((levels for models, levels in _FEWER_LEVELS if models.search(model)), _LEVELS)
+    if version < 2.5 or _OLD_GEMMA.search(model):
         return {}
     if thinking and not request.thinks:
         # Only the 2.5 Flash models can stop thinking; the others get their least.
-        return {"thinkingLevel": "LOW"} if version >= 3 else {"thinkingBudget": 0 if "flash" in model else 128}
+        return {"thinkingLevel": levels["low"]} if version >= 3 else {"thinkingBudget": 0 if "flash" in model else 128}
     config: dict[str, Json] = {"includeThoughts": True} if request.shows_thoughts else {}
     budget = thinking.budget_tokens if thinking else None
-    if budget and version < SELF_TUNING:
+    if budget and version < SELF_TUNING and "gemma-" not in model:
         config["thinkingBudget"] = min(budget, MAX_THINKING_BUDGET)
     elif version >= 3 and (effort := _effort_within(budget) if budget else _effort(request)):
-        config["thinkingLevel"] = _LEVELS.get(effort, "HIGH")
+        config["thinkingLevel"] = levels.get(effort, "HIGH")
     return config
 
 
