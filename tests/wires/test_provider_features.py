@@ -86,3 +86,61 @@ def test_gemini_and_vertex_each_name_the_tier_in_their_own_way(said):
     event["usageMetadata"] |= said
 
     assert whole("gemini", event).reply.usage.tier == (("service_tier", "flex"),)
+
+
+def test_a_tool_search_whose_call_id_changes_on_the_way_is_one_call():
+    begun = {"type": "tool_search_call", "id": "ts", "call_id": "draft", "execution": "client", "arguments": {}}
+    done = begun | {"call_id": "final", "arguments": {"query": "invoices"}}
+    events = [
+        {"type": "response.output_item.added", "item": begun},
+        {"type": "response.output_item.done", "item": done},
+    ]
+
+    assert asked(read("responses", list(map(s.frame, events)))) == [("final", "tool_search", done["arguments"], False)]
+
+
+def test_hosted_tool_searches_are_answered_in_order():
+    kinds = ["tool_search_call"] * 2 + ["tool_search_output"] * 2
+    items = [{"type": kind, "id": f"i{n}", "execution": "server", "tools": []} for n, kind in enumerate(kinds)]
+
+    messages = whole("responses", {"output": items}).reply.messages
+
+    assert [message.results[0].call_id for message in messages[2:]] == ["i0", "i1"]
+
+
+@pytest.mark.parametrize(
+    ("item", "failed"),
+    [
+        ({"type": "apply_patch_call_output", "call_id": "c", "status": "failed"}, [True]),
+        ({"type": "apply_patch_call_output", "call_id": "c", "status": "completed"}, [False]),
+        ({"type": "code_interpreter_call", "id": "c", "status": "failed", "outputs": None}, [True]),
+        ({"type": "mcp_call", "id": "c", "output": "", "error": "refused"}, [True]),
+        ({"type": "web_search_call", "id": "c", "status": "searching"}, []),
+        ({"type": "function_call", "call_id": "c", "status": "completed"}, []),
+        ({"type": "function_call_output", "call_id": "c", "status": "completed", "output": "Error"}, [None]),
+    ],
+)
+def test_an_items_status_is_an_outcome_only_where_it_is_about_the_run(item, failed):
+    assert [result.failed for result in WIRES["responses"].read_message(item).results] == failed
+
+
+def test_an_incomplete_item_of_a_whole_response_is_an_incomplete_intent():
+    item = {"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": "x(", "status": "incomplete"}
+
+    assert asked(whole("responses", {"output": [item]})) == [("c", "exec", "x(", True)]
+
+
+def test_anthropic_names_a_calls_toolset_and_the_script_that_made_it():
+    block = {"type": "tool_use", "id": "c", "name": "click", "toolset_name": "browser", "caller": {"tool_id": "outer"}}
+
+    [intent] = whole("anthropic", s.anthropic_message([block])).intents
+
+    assert (intent.call.name, intent.call.parent_id) == ("browser.click", "outer")
+
+
+def test_a_usage_without_counts_is_unknown_and_replaces_none():
+    blank = {"usageMetadata": {"trafficType": "ON_DEMAND"}}
+    counted = s.gemini_event(finish="STOP")
+
+    assert whole("gemini", blank).reply.usage is None
+    assert read("gemini", [s.frame(counted), s.frame(blank)]).reply.usage == whole("gemini", counted).reply.usage

@@ -54,7 +54,8 @@ class Book:
         return [call for call in self.stored.values() if call is not self.calls.get(call.id)]
 
     def link_parents(self) -> None:
-        enclosing = [call.id for call in self.calls.values() if may_enclose(call)]
+        named = {call.intent.parent_id for call in self.calls.values() if call.intent and call.intent.parent_id}
+        enclosing = [call.id for call in self.calls.values() if may_enclose(call) or (named and named & call.ids)]
         # Each pass hands what a call inherits one level further down.
         for _ in range(_MAX_NESTING):
             relinked = list(self._relinked([self.calls[id] for id in enclosing]))

@@ -17,9 +17,14 @@ def script_began(intent: Mark) -> datetime:
     return min(intent.at, time_of(intent.request_id)) if intent.request_id else intent.at
 
 
+def _stands_alone(call: Call) -> bool:
+    """The model asked for it directly. Where a provider runs a script, its calls' intents name that script."""
+    return call.intent is not None and not call.intent.parent_id
+
+
 def find_parent(call: Call, enclosing: Sequence[Call]) -> Call | None:
     """The call that the client's key names; without a key, the script that was open when the call began."""
-    if call.intent:
+    if _stands_alone(call):
         return None
     if key := call.parent_key:
         fitting = [other for other in enclosing if other.id != call.id and key in other.ids]
@@ -54,4 +59,4 @@ def is_attested(call: Call) -> bool:
 
 def has_parent_for_good(parent: Parent | None, call: Call) -> bool:
     """Whether a link still holds, as far as the inner call alone can tell."""
-    return parent is not None and not call.intent and not (parent.inferred and call.parent_key)
+    return parent is not None and not _stands_alone(call) and not (parent.inferred and call.parent_key)

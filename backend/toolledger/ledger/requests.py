@@ -79,8 +79,7 @@ async def write_requests(
     learned = dict(sessions)
     for work in batch:
         workspace, user, row = work.principal.workspace, work.principal.user, work.row
-        inherited = work.previous and work.request.turn_ends and work.previous["session_id"]
-        row["session_id"] = learned.pop((workspace, row["id"]), None) or row["session_id"] or inherited or None
+        row["session_id"] = learned.pop((workspace, row["id"]), None) or row["session_id"]
         row["conversation_id"] = ids.conversation_id(user, row["session_id"] or row["thread"])
         await _add_bodies(connection, changes, work, stored)
         _add_findings(changes, work)
@@ -129,9 +128,7 @@ async def _add_late_answer(
 
 
 def _needs_previous(work: _Work) -> bool:
-    row, turns = work.row, len(work.request.turn_ends)
-    may_inherit_session = turns and row["client"] and not row["session_id"]
-    return bool(work.request.earlier_findings or may_inherit_session or _may_follow_opening(work))
+    return bool(work.request.earlier_findings or _may_follow_opening(work))
 
 
 def _may_follow_opening(work: _Work) -> bool:

@@ -232,11 +232,10 @@ class _Assembly(Assembly):
         self._unfinished: set[int] = set()
 
     def take(self, event: dict[str, Json], at: datetime) -> None:
-        # An event may have a usage without counts.
-        usage = (_object(self._fields, "usageMetadata") or {}) | (_object(event, "usageMetadata") or {})
+        counted = self._fields.get("usageMetadata")
         self._fields |= event
-        if usage:
-            self._fields["usageMetadata"] = usage
+        if counted and not has_count(event.get("usageMetadata"), *_COUNTS):
+            self._fields["usageMetadata"] = counted
         for candidate in array(event, "candidates"):
             if type(candidate) is dict:
                 index = count(candidate, "index")

@@ -46,12 +46,12 @@ class AiRequest:
     message_count: int = column("Messages in the request.")
     secret_count: int = column("Distinct secrets in what is new in the request, and in the response.")
     input_tokens: BigInt | None = column("Neither read from cache nor written to it. Null without a usage report.")
-    output_tokens: BigInt | None = column("Reasoning included.")
+    output_tokens: BigInt | None = column("Reasoning included. Null also where the response broke off.")
     cache_read_tokens: BigInt | None = column("Input that the provider read from its cache.")
     cache_write_tokens: BigInt | None = column("Input that the provider wrote to its cache.")
     reasoning_tokens: BigInt | None = column("The part of the output that is reasoning.")
     cost_microdollars: BigInt | None = column(
-        "At list prices, in millionths of a US dollar; null for an unknown model."
+        "In millionths of a US dollar, as the provider states it or at list prices; null where any part is unknown."
     )
     first_byte_ms: float | None = column("From the request's arrival until the provider began to answer.")
     latency_ms: float = column("From the request's arrival until the end of the response.")

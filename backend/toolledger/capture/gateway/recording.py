@@ -15,6 +15,7 @@ from toolledger.errors import Unavailable
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import string
 from toolledger.ledger import Report
+from toolledger.ledger.request_session import session_of_prompt, session_of_thread
 from toolledger.recent import Recent
 from toolledger.sightings import Sighting
 from toolledger.web.services import Services
@@ -58,11 +59,28 @@ class Recorder:
         if response:
             sightings += witness.in_response(response, ended_at)
             size += response.content_size
+        if session := await self._likely_session(transcript, witness.thread):
+            request.row["session_id"] = session
+            # As a thread it names the calls' conversation, and a wrong guess keeps no hook from joining them.
+            for sighting in sightings:
+                sighting.thread = session
         report = Report(sightings=sightings, request=request)
         await self._ledger.record(asked.principal, report, size=size, persistent=True)
         for key in wanted.values():
             if key[2]:
                 self._handed.put(key, True)
+
+    async def _likely_session(self, transcript: Transcript, thread: str) -> str | None:
+        asked = transcript.asked
+        if asked.session.session_id or not asked.client:
+            return None
+        with suppress(Unavailable):
+            async with self._services.database.transaction() as connection:
+                if transcript.turn_ends:
+                    return await session_of_thread(connection, asked.principal, thread)
+                if transcript.tools and (prompt := transcript.prompt):
+                    return await session_of_prompt(connection, asked.principal, asked.client, prompt, asked.at)
+        return None
 
     async def _thread(self, transcript: Transcript) -> str:
         asked = transcript.asked

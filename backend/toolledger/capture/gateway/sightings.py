@@ -71,6 +71,7 @@ class Witness(Struct, frozen=True):
             trace_id=asked.trace_id,
             call_id=clients.wire_call_id(asked.client, asked.endpoint.provider, call.id),
             item_id=call.item_id,
+            parent_id=call.parent_id,
             agent_id=asked.session.agent_id,
             request_id=asked.id,
             **fields,
