@@ -40,3 +40,13 @@ def test_a_capture_shows_each_prompt_reply_and_call_once(read_as, workspace, cap
     folded = [inner for step in steps for inner in step["steps"]["nodes"] if inner["call"]]
     assert len([step for step in steps if step["call"]]) == len([call for call in truth if not call["parent"]])
     assert len(folded) == len([call for call in truth if call["parent"]])
+
+
+def test_a_call_that_gemini_clis_hooks_miss_opens_no_second_conversation(read_as, server, workspace):
+    [capture] = [capture for capture in CAPTURES if capture.match("gemini-cli/builtin_failure.*")]
+
+    steps = read_as(capture, workspace, "hook", "gateway")["steps"]["nodes"]
+
+    assert len([step for step in steps if step["call"]]) == len(truth_of(capture)["calls"])
+    listed = server.graphql("{ conversations { nodes { id } } }", workspace=f"{workspace}hook-gateway")
+    assert len(listed["conversations"]["nodes"]) == 1

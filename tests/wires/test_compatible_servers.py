@@ -10,7 +10,10 @@ LAST = {"choices": [{"delta": {}, "finish_reason": "stop"}]}
 
 
 def streamed(*deltas, last=LAST):
-    return read("chat", [*(s.frame({"choices": [{"delta": delta}]}) for delta in deltas), s.frame(last)])
+    return read(
+        "chat",
+        [*(s.frame({"choices": [{"delta": delta}]}, named=False) for delta in deltas), s.frame(last, named=False)],
+    )
 
 
 @pytest.mark.parametrize(

@@ -141,6 +141,7 @@ def test_anthropic_names_a_calls_toolset_and_the_script_that_made_it():
 def test_a_usage_without_counts_is_unknown_and_replaces_none():
     blank = {"usageMetadata": {"trafficType": "ON_DEMAND"}}
     counted = s.gemini_event(finish="STOP")
+    frames = [s.frame(event, named=False) for event in (counted, blank)]
 
     assert whole("gemini", blank).reply.usage is None
-    assert read("gemini", [s.frame(counted), s.frame(blank)]).reply.usage == whole("gemini", counted).reply.usage
+    assert read("gemini", frames).reply.usage == whole("gemini", counted).reply.usage

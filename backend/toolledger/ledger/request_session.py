@@ -28,14 +28,14 @@ async def session_of_prompt(
 ) -> str | None:
     """That in which a hook has just reported this prompt, if there is only one."""
     found = await connection.fetch(
-        """SELECT DISTINCT session_id FROM plugin_usage_events
-           WHERE (workspace, user_name, client, kind, text_excerpt) = ($1, $2, $3, 'prompt', $4)
-             AND id BETWEEN $5 AND $6""",
+        """SELECT session_id, text_excerpt FROM plugin_usage_events
+           WHERE (workspace, user_name, client, kind) = ($1, $2, $3, 'prompt')
+             AND id BETWEEN $4 AND $5 AND text_excerpt IS NOT NULL""",
         principal.workspace,
         principal.user,
         client,
-        prompt,
         first_id_at(at - _PROMPT_TO_REQUEST),
         first_id_at(at + timedelta(seconds=1)),
     )
-    return found[0]["session_id"] if len(found) == 1 else None
+    sessions = {session for session, excerpt in found if prompt.startswith(" ".join(excerpt.split()))}
+    return sessions.pop() if len(sessions) == 1 else None

@@ -68,9 +68,9 @@ def _read_message(message: Json) -> Message:
 
 
 def _usage(document: Json) -> Usage | None:
-    """In a stream, Groq has it in a member of its own. A server that does not count says 0, which no prompt is."""
+    """In a stream, Groq has it in a member of its own. A server that does not count says 0 throughout."""
     usage = member(document, "usage") or member_at(document, "x_groq", "usage")
-    if not count(usage, "prompt_tokens"):
+    if not count(usage, "prompt_tokens") + count(usage, "completion_tokens"):
         return None
     return openai.usage_of(usage, "prompt_tokens", "completion_tokens", string(document, "service_tier"))
 

@@ -1,16 +1,13 @@
 """Calls that a provider runs, approves or makes from a script, and calls that only the gateway sees."""
 
-import json
-
 from tests.support import streams as s
-from tests.support.provider import Reply
 
 GO = {"role": "user", "content": "go"}
 ASKED = {"type": "mcp_approval_request", "id": "mcpr_1", "name": "drop", "server_label": "db", "arguments": "{}"}
 
 
 def exchange(user, provider, path, body, answer, headers=None):
-    provider.answer_next(Reply([json.dumps(answer).encode()]))
+    provider.answer(answer)
     assert user.post(path, body, headers).status_code == 200
 
 
@@ -46,6 +43,15 @@ def test_an_approved_call_is_one_call_with_the_outcome_of_its_run(user, provider
     assert calls(user, "server tool failed") == [{"server": "db", "tool": "drop", "failed": True}]
 
 
+def test_a_call_that_was_refused_approval_did_not_run(user, provider):
+    refusal = {"type": "mcp_approval_response", "approval_request_id": "mcpr_1", "approve": False}
+
+    respond(user, provider, [], [ASKED])
+    respond(user, provider, [ASKED, refusal], [])
+
+    assert calls(user, "tool ran runEvidence") == [{"tool": "drop", "ran": "NO", "runEvidence": "DENIED_BY_CLIENT"}]
+
+
 def test_a_hosted_call_without_a_result_has_its_outcome_and_no_artifact(user, provider):
     searches = [{"type": "web_search_call", "id": status, "status": status} for status in ("completed", "failed")]
 
@@ -74,7 +80,7 @@ def test_calls_that_no_hook_reports_are_in_the_session_of_their_prompt(user, pro
 
 
 def test_a_stream_that_breaks_off_has_no_output_count_and_no_cost(user, provider):
-    provider.answer_next(Reply(s.STREAMS["anthropic"]("Hello.")[:-2], headers={"content-type": "text/event-stream"}))
+    provider.stream(*s.STREAMS["anthropic"]("Hello.")[:-2])
 
     user.ask("anthropic", stream=True)
 

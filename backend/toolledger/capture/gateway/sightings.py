@@ -12,7 +12,7 @@ from toolledger.capture.gateway.history import Answer
 from toolledger.capture.gateway.pieces import pairing_key
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import array, string
-from toolledger.sightings import EXECUTION_STAMP, Kind, Outcome, Sighting, Tool, Vantage
+from toolledger.sightings import EXECUTION_STAMP, Kind, Outcome, Refusal, Sighting, Tool, Vantage
 from toolledger.wires.dialogue import Call
 from toolledger.wires.response import Response
 
@@ -53,9 +53,11 @@ class Witness(Struct, frozen=True):
         texts = (string(block, "text") or "" for block in array(result.content, "content"))
         stamp = next((clients.stamp_in(text) for text in texts if EXECUTION_STAMP in text), None)
         outcome = _OUTCOMES[result.failed]
-        return self._sighting(
+        sighting = self._sighting(
             Kind.HISTORY, answer.call, at, delivery, result=result.content, outcome=outcome, execution_id=stamp
         )
+        sighting.refuse(Refusal.DENIED if result.refused else None)
+        return sighting
 
     def _sighting(self, kind: Kind, call: Call, at: datetime, delivery: bytes, **fields: Any) -> Sighting:
         asked = self.asked
