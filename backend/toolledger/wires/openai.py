@@ -61,8 +61,9 @@ def usage_of(usage: Json, input_name: str, output_name: str, tier: str | None) -
     read, written = count(usage, input_name), count(usage, output_name)
     of_input, of_output = usage.get(f"{input_name}_details"), usage.get(f"{output_name}_details")
     cache_read = _count_under(_CACHE_READS, of_input, usage)
-    # OpenRouter counts a token that is written and then read as both.
-    cache_write = min(_count_under(_CACHE_WRITES, of_input, usage), max(read - cache_read, 0))
+    cache_write = _count_under(_CACHE_WRITES, of_input, usage)
+    if cache_read + cache_write > read:  # OpenRouter counts a token that is written and then read as both
+        cache_write = max(cache_write - cache_read, 0)
     # xAI and Google count reasoning in the total, and not in the output.
     unlisted = max(count(usage, "total_tokens") - max(read, cache_read) - written, 0)
     media = (MediaTokens(name, count(of_input, key), 0, count(of_output, key)) for key, name in _MODALITIES.items())
