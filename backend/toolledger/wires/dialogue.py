@@ -36,7 +36,7 @@ class Call(Struct, frozen=True):
 class Result(Struct, frozen=True):
     call_id: str | None
     content: Json
-    """An MCP CallToolResult. None where the provider says only that its own tool has finished."""
+    """An MCP CallToolResult."""
     failed: bool | None = None
     """None where the wire has no way to say."""
     name: str | None = None

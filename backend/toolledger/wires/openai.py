@@ -88,7 +88,7 @@ def _charged(usage: dict[str, Json]) -> int | None:
     if has_count(usage, "cost_in_usd_ticks"):
         return round(count(usage, "cost_in_usd_ticks") / _TICKS_IN_A_MICRODOLLAR)
     cost = usage.get("cost")
-    dollars = [cost.get("total_cost") if type(cost) is dict else cost]
+    dollars: list[Json] = [cost.get("total_cost") if type(cost) is dict else cost]
     if usage.get("is_byok"):
         dollars.append(member(usage.get("cost_details"), "upstream_inference_cost"))
     are_plausible = all(type(amount) in (int, float) and 0 <= amount < 10**6 for amount in dollars)

@@ -78,14 +78,15 @@ def _results(item: dict[str, Json]) -> tuple[Result, ...]:
     if content is None and failed is None:
         return ()
     call_id = string(item, "approval_request_id", "call_id", "id")
-    return (Result(call_id, content and content | {"isError": bool(failed)}, failed),)
+    content = content or openai.tool_result({"status": item.get("status")})
+    return (Result(call_id, content | {"isError": bool(failed)}, failed),)
 
 
 def _refusals(answer: dict[str, Json]) -> tuple[Result, ...]:
     if answer.get("approve") is not False:
         return ()
-    reason = string(answer, "reason")
-    return (Result(string(answer, "approval_request_id"), reason and openai.tool_result(reason), refused=True),)
+    reason = openai.tool_result(string(answer, "reason") or {"approve": False})
+    return (Result(string(answer, "approval_request_id"), reason, refused=True),)
 
 
 def read_item(item: Json) -> Message:

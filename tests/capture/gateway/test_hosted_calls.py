@@ -52,15 +52,13 @@ def test_a_call_that_was_refused_approval_did_not_run(user, provider):
     assert calls(user, "tool ran runEvidence") == [{"tool": "drop", "ran": "NO", "runEvidence": "DENIED_BY_CLIENT"}]
 
 
-def test_a_hosted_call_without_a_result_has_its_outcome_and_no_artifact(user, provider):
+def test_a_hosted_call_without_a_result_has_its_status_as_the_outcome(user, provider):
     searches = [{"type": "web_search_call", "id": status, "status": status} for status in ("completed", "failed")]
 
     respond(user, provider, [], searches)
 
-    rows = {
-        row["toolUseId"]: (row["failed"], row["artifact"]) for row in calls(user, "toolUseId failed artifact { id }")
-    }
-    assert rows == {"completed": (False, None), "failed": (True, None)}
+    rows = {row["toolUseId"]: row["failed"] for row in calls(user, "toolUseId failed")}
+    assert rows == {"completed": False, "failed": True}
 
 
 def test_calls_that_no_hook_reports_are_in_the_session_of_their_prompt(user, provider):
