@@ -16,6 +16,7 @@ DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 SOCKET_NAME = "toolledger.sock"
 SERVER_FILE = "server.url"
 DATABASE_URL_FILE = "database.url"
+CONFIG_PATH_FILE = "config.path"
 _LONGEST_SOCKET_DIRECTORY = 80  # an address holds about 104 bytes, the socket's own name included
 
 

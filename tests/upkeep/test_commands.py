@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from tests.faults import faulty_server
-from tests.support.server import environment
+from tests.support.processes import eventually
+from tests.support.server import environment, toolledger
 
 BADGE = "badge-7741-zebra"
 PATTERN = "[scanning.secret_patterns]\nbadge = 'badge-\\d+-[a-z]+'\n"
@@ -82,6 +83,34 @@ def test_a_rescan_removes_a_missed_secret_from_bodies_names_excerpts_and_indexes
     server.start()
     requests = server.graphql("{ requests { edges { node { requestBody { body } } } } }")["requests"]["edges"]
     assert [edge["node"]["requestBody"]["body"]["system"] for edge in requests] == ["[REDACTED_BY_GOVERNANCE]"] * 2
+
+
+def test_a_server_rescans_by_itself_when_its_patterns_change_and_commands_use_its_config(server):
+    progress = "{ rescan { finishedAt totalRows scannedRows redactedRows unscannedBodies } }"
+    converse(server, "dev-1", "s1", BADGE)
+    server.restart()
+    assert server.graphql(progress) == {"rescan": None}
+
+    server.config_file.write_text(PATTERN + server.config_file.read_text())
+    server.restart()
+
+    eventually(lambda: server.graphql(progress)["rescan"]["finishedAt"])
+    counts = {"totalRows": 5, "scannedRows": 5, "redactedRows": 5, "unscannedBodies": 0}
+    assert server.graphql(progress)["rescan"].items() > counts.items()
+    assert server.graphql(progress, workspace="other") == {"rescan": None}
+    eventually(lambda: not re.search("badge-7|zebra", everything_stored(server)))
+    found = server.sql("SELECT subject FROM findings WHERE rule LIKE '%badge%' ORDER BY subject")
+    assert [row["subject"] for row in found] == ["input", "prompt", "request", "result"]
+
+    server.config_file.write_text("[scanning.secret_patterns]\nword = 'Go on'")
+    assert "Redacted 1 bodies" in run(server, "rescan")
+
+
+def test_a_folder_without_a_store_is_refused(tmp_path):
+    done = toolledger("rescan", "--data-dir", tmp_path / "mistyped")
+
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "there is no store in" in done.stderr
 
 
 def test_a_body_that_cannot_be_scanned_is_named_and_does_not_stop_a_rescan(server, tmp_path):

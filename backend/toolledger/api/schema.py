@@ -18,6 +18,7 @@ from toolledger.api.graph.execution import Limits, Schema
 from toolledger.api.graph.executor import Executor
 from toolledger.api.graph.scalars import SCALARS
 from toolledger.api.requests.queries import RequestQueries
+from toolledger.api.rescans.queries import RescanQueries
 from toolledger.api.search.queries import SearchQueries
 
 MUTATIONS = (AccessMutations,)
@@ -28,6 +29,7 @@ QUERIES = (
     FindingQueries,
     SuggestionQueries,
     SearchQueries,
+    RescanQueries,
     ChangeQueries,
     CoverageQueries,
     OverviewQueries,

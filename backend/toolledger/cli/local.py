@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toolledger.locations import DATABASE_URL_FILE
+from toolledger.errors import BadInput
+from toolledger.locations import CONFIG_PATH_FILE, DATABASE_URL_FILE, open_private
 from toolledger.principal import DEFAULT_WORKSPACE, Principal, Role
 from toolledger.store.embedded import EmbeddedPostgres
 
@@ -20,6 +21,30 @@ def local_user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return "operator"
+
+
+def remember(data_dir: Path, database_url: str | None, config_file: Path | None) -> None:
+    """Other commands on this data directory then use the server's database and config file, unasked."""
+    for name, value in ((DATABASE_URL_FILE, database_url), (CONFIG_PATH_FILE, config_file and config_file.absolute())):
+        (data_dir / name).unlink(missing_ok=True)
+        if value:
+            with open_private(data_dir / name) as file:
+                file.write(str(value))
+
+
+def servers_config_file(data_dir: Path) -> Path | None:
+    """The `--config` that `serve` was last given here."""
+    if not (data_dir / CONFIG_PATH_FILE).exists():
+        return None
+    if not (path := Path((data_dir / CONFIG_PATH_FILE).read_text())).exists():
+        raise BadInput(f"the server was started with --config {path}, which is gone; name its config with --config")
+    return path
+
+
+def require_store(data_dir: Path, database_url: str | None) -> None:
+    """A mistyped folder would get a new, empty store, and a command would report success on that."""
+    if not (database_url or (data_dir / DATABASE_URL_FILE).exists() or EmbeddedPostgres(data_dir).exists):
+        raise BadInput(f"there is no store in {data_dir}; name the server's --data-dir or --database-url")
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from rich.console import Console
 from toolledger.cli import local, options, upkeep
 from toolledger.cli.wording import counted
 from toolledger.errors import ToolledgerError
-from toolledger.upkeep.rescan import Tally, rescan
+from toolledger.upkeep.rescan.twins import Tally
+from toolledger.upkeep.rescan.walk import rescan_all
 
 
 @click.command("rescan")
@@ -25,10 +26,9 @@ def command(dry_run: bool, data_dir: Path, config_file: Path | None, database_ur
             with Console(stderr=True).status("Scanning") as status:
 
                 def show(tally: Tally) -> None:
-                    if tally.bodies_scanned % 500 == 0:
-                        status.update(f"Scanned {tally.bodies_scanned:,} bodies")
+                    status.update(f"Scanned {tally.bodies_scanned:,} bodies")
 
-                return await rescan(services, by=local.local_user(), dry_run=dry_run, on_progress=show)
+                return await rescan_all(services, by=local.local_user(), dry_run=dry_run, on_progress=show)
 
     tally = asyncio.run(run())
     changed = f"{tally.bodies_changed:,} bodies and {tally.rows_changed:,} rows"

@@ -12,7 +12,7 @@ import click
 import uvloop
 
 from toolledger.cli import local, options
-from toolledger.locations import DATABASE_URL_FILE, DEFAULT_PORT, open_private
+from toolledger.locations import DEFAULT_PORT
 from toolledger.server import listening
 from toolledger.server.logs import start_logging
 from toolledger.server.options import ServeOptions
@@ -72,7 +72,7 @@ def command(
             stack.enter_context(postgres.kept_running())
         store = postgres.url if postgres else str(database_url)
         link = asyncio.run(local.sign_in_link(data_dir, url, database_url=store))  # migrates too
-        _remember_database(data_dir, database_url)
+        local.remember(data_dir, database_url, config_file)
         url_file.write(url)
         url_file.flush()
         alone = workers == 1 and not database_url
@@ -91,11 +91,3 @@ def command(
             from toolledger.server.workers import supervise
 
             supervise(workers, settings, config, sockets, announce)
-
-
-def _remember_database(data_dir: Path, database_url: str | None) -> None:
-    """Other commands on this data directory then use the same database, unasked."""
-    (data_dir / DATABASE_URL_FILE).unlink(missing_ok=True)
-    if database_url:
-        with open_private(data_dir / DATABASE_URL_FILE) as file:
-            file.write(database_url)

@@ -16,7 +16,8 @@ async def open_for_upkeep(
     data_dir: Path, config_file: Path | None, database_url: str | None, *, changes: bool
 ) -> AsyncIterator[Services]:
     """After `changes`, the search index and the rollup are brought up to date, unless a server is seeing to them."""
-    config = load_config(config_file, data_dir)
+    local.require_store(data_dir, database_url)
+    config = load_config(config_file or local.servers_config_file(data_dir), data_dir)
     async with (
         local.open_store(data_dir, database_url) as database,
         open_services(config, database, data_dir) as services,

@@ -73,6 +73,10 @@ class EmbeddedPostgres:
                 self._stop()
 
     @property
+    def exists(self) -> bool:
+        return self._cluster.exists()
+
+    @property
     def url(self) -> str:
         return f"postgresql://toolledger@/postgres?host={quote(str(self._sockets))}&port=5432"
 

@@ -1,8 +1,9 @@
-"""What an operator asks to have removed, scanned again or checked. Nothing is removed unasked."""
+"""Removing, rescanning and checking what is stored. Only secrets are removed unasked."""
 
 from functools import partial
 
 from toolledger.upkeep.ageing import Ageing, sweep_abandoned_bodies
+from toolledger.upkeep.rescan import job as rescan
 from toolledger.web.feature import Feature, Job
 from toolledger.web.services import Services
 
@@ -15,5 +16,7 @@ def feature(services: Services) -> Feature:
             Job("retention", HOUR, Ageing(services.database, services.config.retention).run),
             Job("retained_results", HOUR, services.ledger.retained.enforce),
             Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
-        ]
+            Job("rescan", rescan.PAUSE_SECONDS, partial(rescan.catch_up, services)),
+        ],
+        lifespan=partial(rescan.with_edition, services),
     )

@@ -1,6 +1,5 @@
 """The job that keeps the index current, by following each workspace's change feed."""
 
-import asyncio
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -11,6 +10,7 @@ from toolledger.api.search.documents import documents_of, made_from
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.search import SearchProgressRow
 from toolledger.web.feature import Job
+from toolledger.web.pacing import give_way
 
 BATCH = 200
 PAUSE_SECONDS = 0.25
@@ -18,8 +18,6 @@ SEGMENT_DOCUMENTS = 100_000
 
 _TRICKLE = 50
 """So few are indexed without a rest, or busy readers alone would keep the index behind, and their searches slow."""
-_BUSY_SHARE = 0.6
-_LONGEST_REST = 19
 
 _SEGMENT = """
     WITH filled AS (
@@ -63,17 +61,8 @@ async def _index_batch(database: Database, workspace: str, after: Place) -> bool
     async with database.transaction() as connection:
         others_wrote = await _write(connection, workspace, changes)
     if others_wrote and len(changes) > _TRICKLE:
-        await _give_way(time.monotonic() - started)
+        await give_way(time.monotonic() - started)
     return len(changes) == BATCH
-
-
-async def _give_way(worked_seconds: float) -> None:
-    """Recording comes first: the index takes half of the time at most, and far less while that fills the process."""
-    for _ in range(_LONGEST_REST):
-        used = time.process_time()
-        await asyncio.sleep(worked_seconds)
-        if time.process_time() - used < _BUSY_SHARE * worked_seconds:
-            return
 
 
 async def _write(connection: Connection, workspace: str, changes: Sequence[Any]) -> bool:

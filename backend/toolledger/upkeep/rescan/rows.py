@@ -1,141 +1,120 @@
-"""Points rows at redacted twins, and redacts the names and excerpts that rows hold themselves."""
+"""Rescanning some rows of one conversation, or all of them."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
 from uuid import UUID
 
 from asyncpg import Record
-from msgspec.structs import replace
 
-from toolledger import artifacts, jsondoc
-from toolledger.ids import conversation_id
-from toolledger.ledger.marks import LABELS, Copy, Mark, decode_marks, marks_of
-from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, Revision, Selection, revise
-from toolledger.ledger.screening import excerpt_of
-from toolledger.sightings import Vantage
-from toolledger.store.bodies import read_bodies
-from toolledger.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
-from toolledger.upkeep.rescan.twins import Twins, move_references, swapped
+from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, Revision, Selection, revise
+from toolledger.store.bodies import stage
+from toolledger.upkeep.rescan import calls, events, requests
+from toolledger.upkeep.rescan.redaction import Redaction
+from toolledger.upkeep.rescan.twins import Scan, Tally, Wanted, find_twins
 from toolledger.web.services import Services
 
-_CUT_FROM = 150
-"""An excerpt this long may end inside a secret, where no rule would know it."""
+_BYTES_AT_ONCE = 4 * 1024 * 1024
 
 
-class Rewriter:
-    def __init__(self, services: Services, workspace: str, twins: Twins, *, dry_run: bool) -> None:
-        self._database, self._scanner, self._screen = services.database, services.scanner, services.ledger.screen
-        self._workspace, self._twins, self._dry_run = workspace, twins, dry_run
-        self._tainted_conversations: set[UUID] = set()
+class _Kind(Protocol):
+    """The module for one table."""
 
-    async def rewrite_all(self) -> int:
-        """Returns how many rows changed, or would."""
-        changed = await self._rewrite(CALLS, self._call_is_tainted, self._rewrite_calls)
-        for table in (EVENTS, REQUESTS, "findings"):
-            changed += await self._rewrite(table, self._updates, self._rewrite_rows)
-        return changed
+    COLUMNS: str
 
-    async def _rewrite(
-        self,
-        table: str,
-        is_tainted: Callable[[str, Record], object],
-        rewrite: Callable[[str, Revision, list[UUID]], Awaitable[None]],
-    ) -> int:
-        changed = 0
-        async for rows in Selection(table, self._workspace).batches(self._database, "*"):
-            tainted = [row for row in rows if is_tainted(table, row)]
-            changed += len(tainted)
-            if not self._dry_run:
-                await revise(
-                    self._database, self._workspace, tainted, lambda revision, ids: rewrite(table, revision, ids)
-                )
-        return changed
+    def bodies_of(self, row: Record) -> Wanted: ...
+    def owners_in(self, row: Record) -> list[UUID]: ...
+    def is_tainted(self, redaction: Redaction, row: Record) -> bool: ...
+    async def rewrite(self, redaction: Redaction, revision: Revision, row: Record) -> None: ...
 
-    def _call_is_tainted(self, _table: str, row: Record) -> bool:
-        return any(self._mark(mark, {}) != mark for mark in marks_of(row))
 
-    async def _rewrite_calls(self, table: str, revision: Revision, ids: list[UUID]) -> None:
-        for call in await revision.rows(table, ids, "id, sightings"):
-            wanted = set()
-            for mark in decode_marks(call["sightings"]):
-                for subject, copy in (("input", mark.input), ("result", mark.result)):
-                    if copy and copy.digest in self._twins and not copy.missing:
-                        wanted.add(self._twins[copy.digest].digest)
-                        place = {"vantage": mark.vantage, "call_id": call["id"], "request_id": mark.request_id}
-                        self._add_findings(revision, mark.id, copy.digest, subject=subject, **place)
-            bodies = await read_bodies(revision.connection, self._workspace, wanted)
-            await revision.change_marks([call["id"]], lambda mark: self._mark(mark, bodies))  # noqa: B023
+_KINDS: dict[str, _Kind] = {CALLS: calls, EVENTS: events, REQUESTS: requests}
 
-    def _mark(self, mark: Mark, bodies: Mapping[bytes, bytes]) -> Mark:
-        labels = self._labels((name, getattr(mark, name)) for name in ("tool", "server", *LABELS))
-        return replace(mark, input=self._copy(mark.input, bodies), result=self._copy(mark.result, bodies), **labels)
 
-    def _copy(self, copy: Copy | None, bodies: Mapping[bytes, bytes]) -> Copy | None:
-        if copy is None:
-            return None
-        if copy.missing or not (twin := self._twins.get(copy.digest or b"")):
-            return replace(copy, excerpt=self._prose(copy.excerpt), title=self._prose(copy.title))
-        copy = replace(copy, digest=twin.digest, size=twin.size, secret_count=copy.secret_count + len(twin.secrets))
-        value = jsondoc.loads_kept(bodies.get(twin.digest, b"null"))
-        if copy.type is None:
-            return replace(copy, excerpt=excerpt_of(artifacts.summarise_input(value)))
-        description = artifacts.describe(copy.type, value)
-        return replace(copy, excerpt=excerpt_of(description.excerpt), title=excerpt_of(description.title))
+@dataclass(frozen=True, slots=True)
+class Rescan:
+    """For the rows of one user's conversation, or those that are in none."""
 
-    def _updates(self, table: str, row: Record) -> dict[str, Any]:
-        updates: dict[str, Any] = self._labels((name, row[name]) for name in LABEL_COLUMNS.get(table, ()))
-        if "session_id" in updates:
-            updates["conversation_id"] = conversation_id(row["user_name"], updates["session_id"])
-        for name in DIGEST_COLUMNS.get(table, ()):
-            if row[name] and (digests := swapped(self._twins, row[name])) != row[name]:
-                updates[name] = digests
-                self._tainted_conversations.add(row["conversation_id"])
-        for name in PROSE_COLUMNS[table]:
-            text = self._prose(row[name])
-            # A request's prompt can come from any earlier message of its conversation.
-            is_near = "text_digest" in updates or (
-                name == "prompt" and row["conversation_id"] in self._tainted_conversations
+    services: Services
+    workspace: str
+    scan: Scan
+    tally: Tally = field(default_factory=Tally)
+    dry_run: bool = False
+
+    async def conversation(self, user: str, conversation_id: UUID) -> None:
+        for table in TABLES:
+            own = Selection(table, self.workspace, "conversation_id = $2 AND user_name = $3", (conversation_id, user))
+            ids = [row["id"] async for rows in own.batches(self.services.database) for row in rows]
+            for end in range(len(ids), 0, -100):
+                await self.rows(table, ids[max(end - 100, 0) : end])
+
+    async def rows(self, table: str, ids: Sequence[UUID]) -> None:
+        """Bodies are scanned with no lock held, and only rows that change take one."""
+        kind = _KINDS[table]
+        async with self.services.database.transaction() as connection:
+            newest = f"SELECT {kind.COLUMNS} FROM {table} WHERE workspace = $1 AND id = ANY($2) ORDER BY id DESC"
+            rows = await connection.fetch(newest, self.workspace, ids)
+            wanted = [kind.bodies_of(row) for row in rows]
+            sizes = await connection.fetch(
+                "SELECT digest, size FROM artifact_payloads WHERE workspace = $1 AND digest = ANY($2)",
+                self.workspace,
+                {digest for bodies in wanted for digest in bodies},
             )
-            if text and is_near and len(row[name]) >= _CUT_FROM:
-                text = text.rpartition(" ")[0]
-            if text != row[name]:
-                updates[name] = text
-        return updates
+            pointers = await connection.fetch(
+                "SELECT id, pointer FROM findings WHERE workspace = $1 AND owner_id = ANY($2) AND pointer <> ''",
+                self.workspace,
+                [owner for row in rows for owner in kind.owners_in(row)],
+            )
+        for some, bodies in _by_size(rows, wanted, {row["digest"]: row["size"] for row in sizes}):
+            await self._redact(table, some, bodies)
+        if pointers and not self.dry_run:
+            await self._redact_pointers(pointers)
 
-    async def _rewrite_rows(self, table: str, revision: Revision, ids: list[UUID]) -> None:
-        for row in await revision.rows(table, ids):
-            if not (updates := self._updates(table, row)):
-                continue
-            found = set()
-            for name in updates.keys() & DIGEST_COLUMNS.get(table, ()):
-                for digest in move_references(revision.changes, self._workspace, self._twins, row[name]):
-                    if digest not in found:
-                        self._add_findings(revision, row["id"], digest, **_place(table, name, row))
-                    found.add(digest)
-            if table == REQUESTS:
-                updates["secret_count"] = row["secret_count"] + sum(len(self._twins[one].secrets) for one in found)
-            if table != "findings":
-                for conversation in {row["conversation_id"], updates.get("conversation_id", row["conversation_id"])}:
-                    revision.changes.touch(self._workspace, revision.user, conversation, row["id"])
-            assignments = ", ".join(f"{name} = ${number}" for number, name in enumerate(updates, start=3))
-            statement = f"UPDATE {table} SET {assignments} WHERE (workspace, id) = ($1, $2)"
-            await revision.connection.execute(statement, self._workspace, row["id"], *updates.values())
+    async def _redact(self, table: str, rows: list[Record], wanted: Wanted) -> None:
+        database, kind = self.services.database, _KINDS[table]
+        twins = await find_twins(database, self.workspace, wanted, self.scan, self.tally)
+        redaction = Redaction(self.services.ledger.screen, self.scan, twins)
+        tainted = await asyncio.to_thread(list, filter(partial(kind.is_tainted, redaction), rows))
+        self.tally.rows_changed += len(tainted)
 
-    def _add_findings(self, revision: Revision, owner_id: UUID, original: bytes, **place: Any) -> None:
-        revision.changes.add_findings(self._workspace, revision.user, owner_id, self._twins[original].secrets, **place)
+        async def rewrite(revision: Revision, ids: list[UUID]) -> None:
+            for row in await revision.rows(table, ids, kind.COLUMNS):
+                for twin in (twins[digest] for digest in sorted(kind.bodies_of(row)) if digest in twins):
+                    revision.changes.refer(self.workspace, twin.body, 0)
+                    if twin.body.is_large:
+                        await stage(revision.connection, self.workspace, twin.body)
+                        revision.changes.unpin(self.workspace, twin.body)
+                await kind.rewrite(redaction, revision, row)
 
-    def _labels(self, named: Iterable[tuple[str, str | None]]) -> dict[str, Any]:
-        """Only those that change."""
-        present = {name: text for name, text in named if text}
-        stored = self._screen.labels(*present.values())
-        return {name: stored[text] for name, text in present.items() if stored[text] != text}
+        # One at a time, so that the user's own reports never wait long for the lock.
+        for row in () if self.dry_run else tainted:
+            await revise(database, self.workspace, [row], rewrite)
 
-    def _prose(self, text: str | None) -> str | None:
-        return text and self._scanner.redact(text)
+    async def _redact_pointers(self, findings: list[Record]) -> None:
+        """A pointer holds the keys that lead to its finding."""
+        prose = Redaction(self.services.ledger.screen, self.scan, {}).prose
+        redacted = await asyncio.to_thread(lambda: {text: prose(text) for text in {row["pointer"] for row in findings}})
+        if changed := [(self.workspace, id, text, redacted[text]) for id, text in findings if redacted[text] != text]:
+            async with self.services.database.transaction() as connection:
+                statement = "UPDATE findings SET pointer = $4 WHERE (workspace, id, pointer) = ($1, $2, $3)"
+                await connection.executemany(statement, changed)
 
 
-def _place(table: str, column: str, row: Record) -> dict[str, Any]:
-    if table == EVENTS:
-        return {"subject": row["kind"], "vantage": row["vantage"]}
-    subject = "response" if column == "response_digest" else "request"
-    return {"subject": subject, "vantage": Vantage.GATEWAY, "request_id": row["id"]}
+def _by_size(
+    rows: list[Record], wanted: list[Wanted], sizes: Mapping[bytes, int]
+) -> Iterator[tuple[list[Record], Wanted]]:
+    """Runs of rows whose bodies fit in memory together."""
+    run: list[Record] = []
+    bodies: dict[bytes, bytes | None] = {}
+    size = 0
+    for row, own in zip(rows, wanted, strict=True):
+        run.append(row)
+        size += sum(sizes.get(digest, 0) for digest in own if digest not in bodies)
+        bodies |= own
+        if size >= _BYTES_AT_ONCE:
+            yield run, bodies
+            run, bodies, size = [], {}, 0
+    if run:
+        yield run, bodies

@@ -1,24 +1,38 @@
 """The redacted twin of each stored body in which today's rules find something."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from toolledger import jsondoc
-from toolledger.ledger.changes import Changes
-from toolledger.scanning import Finding, ScanFailed, Scanner
-from toolledger.store.bodies import Body, each_digest, read_bodies, stage
+from toolledger.errors import BadInput
+from toolledger.jsondoc import Json
+from toolledger.scanning import Finding, ScanFailed
+from toolledger.scanning.findings import Scanned
+from toolledger.store.bodies import Body, CorruptBody, read_bodies
 from toolledger.store.database import Database
-from toolledger.store.tables.requests import digests_in
-from toolledger.web.services import Services
 
 log = logging.getLogger(__name__)
+
+Scan = Callable[[Json, Json], Scanned]
+"""Takes a value and, for a result, its call's input. It is called in a thread."""
+Wanted = Mapping[bytes, bytes | None]
+"""The digests of bodies to scan, each result's with that of its input."""
+
+
+@dataclass(slots=True)
+class Tally:
+    bodies_scanned: int = 0
+    bodies_failed: int = 0
+    bodies_changed: int = 0
+    rows_changed: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Twin:
-    digest: bytes
-    size: int
+    original: bytes
+    body: Body
     secrets: Sequence[Finding]
 
 
@@ -26,56 +40,46 @@ Twins = dict[bytes, Twin]
 """By the original's digest."""
 
 
-async def find_twins(services: Services, workspace: str, *, store: bool, on_body: Callable[[bool], None]) -> Twins:
-    """Stored twins stay pinned until `release_twins`. `on_body` is told whether each body could be scanned."""
+async def find_twins(database: Database, workspace: str, wanted: Wanted, scan: Scan, tally: Tally) -> Twins:
+    """A body that cannot be read or scanned is named and passed over, or it would hold up all the others."""
     twins = Twins()
-    async for digests in each_digest(services.database, workspace):
-        async with services.database.transaction() as connection:
-            bodies = await read_bodies(connection, workspace, digests)
-        for digest, data in bodies.items():
+
+    def pass_over(digest: bytes) -> None:
+        log.warning("%s: the body %s could not be scanned, and is left as it is", workspace, digest.hex())
+        tally.bodies_failed += 1
+
+    async def read(digests: Collection[bytes]) -> dict[bytes, bytes]:
+        try:
+            async with database.transaction() as connection:
+                return await read_bodies(connection, workspace, digests)
+        except CorruptBody:
+            if len(digests) > 1:
+                return {key: data for digest in digests for key, data in (await read([digest])).items()}
+            pass_over(*digests)
+            return {}
+
+    def scan_all(bodies: dict[bytes, bytes]) -> None:
+        for digest in filter(bodies.__contains__, wanted):
             try:
-                redacted = _redacted(services.scanner, data)
-            except ScanFailed:  # or this one body would keep every other from being redacted
-                log.warning("%s: the body %s could not be scanned, and is left as it is", workspace, digest.hex())
-                on_body(False)
+                twin = _twin_of(scan, bodies[digest], bodies.get(wanted[digest] or b"", b"null"))
+            except (ScanFailed, BadInput):
+                pass_over(digest)
                 continue
-            if redacted:
-                body, secrets = redacted
-                twins[digest] = Twin(body.digest, len(body.data), secrets)
-                if store:
-                    async with services.database.transaction() as connection:
-                        await stage(connection, workspace, body)
-            on_body(True)
+            tally.bodies_scanned += 1
+            if twin:
+                twins[digest] = twin
+
+    if wanted:
+        await asyncio.to_thread(scan_all, await read(list(wanted)))
+    tally.bodies_changed += len(twins)
     return twins
 
 
-def _redacted(scanner: Scanner, data: bytes) -> tuple[Body, list[Finding]] | None:
+def _twin_of(scan: Scan, data: bytes, tool_input: bytes) -> Twin | None:
     value = jsondoc.loads_kept(data)
-    scanned = scanner.scan(value)
-    secrets = [finding for finding in scanned.findings if finding.redacted]
-    if not secrets:
+    scanned = scan(value, jsondoc.loads_kept(tool_input))
+    if not (secrets := [finding for finding in scanned.findings if finding.redacted]):
         return None
     encode = jsondoc.canonical if jsondoc.canonical(value) == data else jsondoc.dumps  # tools keep their key order
-    return Body(encode(scanned.value)), secrets
-
-
-async def release_twins(database: Database, workspace: str, twins: Twins) -> None:
-    for twin in twins.values():
-        async with database.transaction() as connection:
-            changes = Changes()
-            changes.unpin(workspace, twin.digest)
-            await changes.write(connection)
-
-
-def swapped(twins: Twins, packed: bytes) -> bytes:
-    """The digests, end to end, with each twin in its original's place."""
-    return b"".join(twins[digest].digest if digest in twins else digest for digest in digests_in(packed))
-
-
-def move_references(changes: Changes, workspace: str, twins: Twins, packed: bytes) -> list[bytes]:
-    """Returns the originals among the digests."""
-    originals = [digest for digest in digests_in(packed) if digest in twins]
-    for digest in originals:
-        changes.refer(workspace, digest, -1)
-        changes.refer(workspace, twins[digest].digest, 1)
-    return originals
+    body = Body(encode(scanned.value))
+    return Twin(data, body, secrets) if body.data != data else None

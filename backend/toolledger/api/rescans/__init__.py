@@ -1,0 +1,1 @@
+"""How far the server is with applying changed rules to what it holds."""

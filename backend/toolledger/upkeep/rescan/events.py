@@ -1,0 +1,39 @@
+"""Rescanning a hook event: its names, and its prompt or reply."""
+
+from typing import Any
+from uuid import UUID
+
+from asyncpg import Record
+
+from toolledger.ledger.revision import EVENTS, Revision
+from toolledger.upkeep.rescan.redaction import Redaction
+from toolledger.upkeep.rescan.twins import Wanted
+
+COLUMNS = "*"
+
+
+def bodies_of(row: Record) -> Wanted:
+    return {row["text_digest"]: None} if row["text_digest"] else {}
+
+
+def owners_in(row: Record) -> list[UUID]:
+    """Its body is one string, so no finding's pointer holds any text."""
+    return []
+
+
+def is_tainted(redaction: Redaction, row: Record) -> bool:
+    return bool(_updates(redaction, row))
+
+
+async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None:
+    for twin in redaction.twins_in(row["text_digest"]):
+        place = {"subject": row["kind"], "vantage": row["vantage"]}
+        revision.changes.add_findings(revision.workspace, revision.user, row["id"], twin.secrets, **place)
+    await redaction.update(revision, EVENTS, row, _updates(redaction, row))
+
+
+def _updates(redaction: Redaction, row: Record) -> dict[str, Any]:
+    updates = redaction.updates(EVENTS, row)
+    if row["text_digest"] and "text_digest" not in updates:  # the start of a clean text, which alone may not look so
+        updates.pop("text_excerpt", None)
+    return updates

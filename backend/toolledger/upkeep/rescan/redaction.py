@@ -1,0 +1,79 @@
+"""What a rescan does to any kind of row: its names, its excerpts and its references to bodies."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from asyncpg import Record
+
+from toolledger import jsondoc
+from toolledger.ids import conversation_id
+from toolledger.ledger.revision import Revision
+from toolledger.ledger.screening import Screen
+from toolledger.scanning import MARKER, ScanFailed
+from toolledger.store.tables.requests import digests_in
+from toolledger.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
+from toolledger.upkeep.rescan.twins import Scan, Twin, Twins
+
+
+@dataclass(frozen=True, slots=True)
+class Redaction:
+    screen: Screen
+    scan: Scan
+    twins: Twins
+
+    def labels(self, named: Iterable[tuple[str, str | None]]) -> dict[str, Any]:
+        """Only those that change."""
+        present = {name: text for name, text in named if text}
+        stored = self.screen.labels(*present.values())
+        return {name: stored[text] for name, text in present.items() if stored[text] != text}
+
+    def prose(self, text: str | None, sources: Iterable[Twin] = ()) -> str | None:
+        """An excerpt may end inside a secret, where no rule knows it, so it loses each word that its source lost."""
+        if not text:
+            return text
+        try:
+            words = self.scan(text, None).value.split(" ")
+        except ScanFailed:
+            return "[not scanned]"
+        for twin in sources:
+            words = [MARKER if _was_lost(word, twin) else word for word in words]
+        return " ".join(words)
+
+    def twins_in(self, packed: bytes | None) -> list[Twin]:
+        return [self.twins[digest] for digest in digests_in(packed) if digest in self.twins]
+
+    def swapped(self, packed: bytes) -> bytes:
+        """The digests, end to end, with each twin in its original's place."""
+        return b"".join(self.twins[one].body.digest if one in self.twins else one for one in digests_in(packed))
+
+    def move_references(self, revision: Revision, packed: bytes) -> None:
+        for digest in filter(self.twins.__contains__, digests_in(packed)):
+            revision.changes.refer(revision.workspace, digest, -1)
+            revision.changes.refer(revision.workspace, self.twins[digest].body, 1)
+
+    def updates(self, table: str, row: Record) -> dict[str, Any]:
+        """The columns of a hook event or a request that change."""
+        sources = [twin for name in DIGEST_COLUMNS[table] for twin in self.twins_in(row[name])]
+        values = self.labels((name, row[name]) for name in LABEL_COLUMNS[table])
+        if "session_id" in values:
+            values["conversation_id"] = conversation_id(row["user_name"], values["session_id"])
+        values |= {name: self.swapped(row[name]) for name in DIGEST_COLUMNS[table] if row[name]}
+        values |= {name: self.prose(row[name], sources) for name in PROSE_COLUMNS[table]}
+        return {name: value for name, value in values.items() if value != row[name]}
+
+    async def update(self, revision: Revision, table: str, row: Record, updates: dict[str, Any]) -> None:
+        if not updates:
+            return
+        for name in updates.keys() & DIGEST_COLUMNS[table]:
+            self.move_references(revision, row[name])
+        for conversation in {row["conversation_id"], updates.get("conversation_id", row["conversation_id"])}:
+            revision.changes.touch(revision.workspace, revision.user, conversation, row["id"])
+        assignments = ", ".join(f"{name} = ${number}" for number, name in enumerate(updates, start=3))
+        statement = f"UPDATE {table} SET {assignments} WHERE (workspace, id) = ($1, $2)"
+        await revision.connection.execute(statement, revision.workspace, row["id"], *updates.values())
+
+
+def _was_lost(word: str, twin: Twin) -> bool:
+    spelled = jsondoc.dumps(word.removesuffix("…"))[1:-1]
+    return spelled in twin.original and spelled not in twin.body.data
