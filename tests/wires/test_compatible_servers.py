@@ -21,6 +21,9 @@ def streamed(*deltas, last=LAST):
     [
         ({"usage": USAGE | {"completion_tokens_details": {"reasoning_tokens": 6}}}, (100, 0, 0, 10)),
         ({"usage": USAGE | {"total_tokens": 410}}, (100, 0, 0, 310)),
+        ({"usage": USAGE | {"total_tokens": 410, "prompt_tokens_details": {"audio_tokens": 300}}}, (400, 0, 0, 10)),
+        ({"usage": USAGE | {"total_tokens": 410, "cache_read_input_tokens": 300}}, (100, 300, 0, 10)),
+        ({"usage": USAGE | {"prompt_tokens_details": {"cached_tokens": 160}}}, (0, 100, 0, 10)),
         ({"x_groq": {"usage": USAGE}}, (100, 0, 0, 10)),
         ({"choices": [{"usage": USAGE | {"cached_tokens": 30}}]}, (70, 30, 0, 10)),
         ({"usage": USAGE | {"num_cached_tokens": 64}}, (36, 64, 0, 10)),

@@ -62,17 +62,20 @@ def usage_of(usage: Json, input_name: str, output_name: str, tier: str | None) -
     of_input, of_output = usage.get(f"{input_name}_details"), usage.get(f"{output_name}_details")
     cache_read = _count_under(_CACHE_READS, of_input, usage)
     cache_write = _count_under(_CACHE_WRITES, of_input, usage)
+    reasoning = _count_under(("reasoning_tokens",), of_output, usage)
+    # Some tokens are only in the total: Mistral's audio, some servers' cache, and xAI's and Google's reasoning.
+    unlisted = max(count(usage, "total_tokens") - read - written, 0)
+    if unlisted != reasoning and unlisted in (count(of_input, "audio_tokens"), cache_read + cache_write):
+        read, unlisted = read + unlisted, 0
     if cache_read + cache_write > read:  # OpenRouter counts a token that is written and then read as both
-        cache_write = max(cache_write - cache_read, 0)
-    # xAI and Google count reasoning in the total, and not in the output.
-    unlisted = max(count(usage, "total_tokens") - max(read, cache_read) - written, 0)
+        cache_read, cache_write = min(cache_read, read), max(cache_write - cache_read, 0)
     media = (MediaTokens(name, count(of_input, key), 0, count(of_output, key)) for key, name in _MODALITIES.items())
     return Usage(
         input=max(read - cache_read - cache_write, 0),
         output=written + unlisted,
         cache_read=cache_read,
         cache_write=cache_write,
-        reasoning=_count_under(("reasoning_tokens",), of_output, usage) or unlisted,
+        reasoning=reasoning or unlisted,
         media=tuple([tokens for tokens in media if tokens.input or tokens.output]),
         charged_microdollars=_charged(usage),
         tier=(("service_tier", tier),) if tier else (),
