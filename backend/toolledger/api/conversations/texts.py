@@ -11,8 +11,8 @@ from toolledger.api.graph.context import Context
 from toolledger.api.requests.loaders import request_by_id
 from toolledger.ledger.request_reading import dialogue_of, reply_of
 from toolledger.store.tables.requests import RequestRow, digests_in
-from toolledger.wires.dialogue import Speaker, paragraphs
-from toolledger.wires.prompts import written_in
+from toolledger.wires.dialogue import paragraphs
+from toolledger.wires.prompts import parts_of
 
 MAX_TEXT = 20_000
 """Characters. Each text here has one more if it goes on."""
@@ -39,8 +39,7 @@ async def prompt_by_request(context: Context, request_ids: list[UUID]) -> dict[U
 
     def prompt_of(row: RequestRow, bodies: Bodies) -> str:
         asked = dialogue_of(row, digests_in(row.turn), bodies)
-        texts = [message.text for message in asked if message.speaker is Speaker.USER and not message.results]
-        return next(filter(None, (written_in(text, 2 * MAX_TEXT) for text in reversed(texts))), "")
+        return next(filter(None, (parts_of(message).typed for message in reversed(asked))), "")
 
     digests = (digest for row in rows for digest in digests_in(row.turn))
     return await _read(context, digests, lambda bodies: {row.id: prompt_of(row, bodies) for row in rows})

@@ -24,7 +24,7 @@ from toolledger.recent import Recent
 from toolledger.scanning import Finding, ScanFailed
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
-from toolledger.wires.prompts import written_in
+from toolledger.wires.prompts import parts_of
 from toolledger.wires.request import Markers, added_tools, take_markers
 from toolledger.wires.wire import Wire
 
@@ -32,7 +32,6 @@ REMEMBERED_PIECES = 100_000
 REMEMBERED_BODY_BYTES = 32 * 1024 * 1024
 IDLE_SECONDS = 240
 
-_QUOTED_FILE = "# AGENTS.md instructions"
 _UNREADABLE = object()
 _key_of = attrgetter("key")
 
@@ -50,6 +49,8 @@ class Piece(Struct, frozen=True, gc=False):
     gist: bytes = b""
     """A hash of its text, which stays the same when a client spells the message differently. Empty for the model's."""
     prompt: str | None = None
+    is_notice: bool = False
+    """A user message that the client wrote by itself."""
     calls: tuple[bytes | None, ...] = ()
     """What pairs each call with its result; None for one that the provider runs."""
     results: tuple[bytes, ...] = ()
@@ -116,6 +117,7 @@ class Pieces:
             message = _message_in(wire, source.kind, kept)
         if markers := take_markers(kept) if source.kind == "message" else ():
             body = Body(jsondoc.canonical(kept))
+        said = parts_of(message)
         piece = replace(
             outline,
             digest=body.digest,
@@ -123,7 +125,8 @@ class Pieces:
             media_bytes=media_bytes(len(source.raw), body),
             findings=findings,
             markers=markers,
-            prompt=_prompt_in(message.text) if message.speaker is Speaker.USER else None,
+            prompt=_prompt_in(said.typed),
+            is_notice=bool(said.injected and not (said.typed or message.results)),
             adds_tools=source.kind == "message" and bool(added_tools(kept)),
         )
         return piece, body
@@ -152,8 +155,5 @@ def _message_in(wire: Wire, kind: str, value: Json) -> Message:
     return Message(Speaker.SYSTEM, wire.read_system(value) if kind == "system" else "")
 
 
-def _prompt_in(text: str) -> str | None:
-    """The start of what the user wrote, without the context that clients put around it."""
-    written = written_in(text, 8 * MAX_SUMMARY)
-    prompt = " ".join(written.split())[:MAX_SUMMARY]
-    return jsondoc.printable(prompt) if prompt and not prompt.startswith(_QUOTED_FILE) else None
+def _prompt_in(typed: str) -> str | None:
+    return jsondoc.printable(" ".join(typed[: 8 * MAX_SUMMARY].split())[:MAX_SUMMARY]) or None

@@ -71,7 +71,13 @@ class Transcript(Struct):
 
     @property
     def prompt(self) -> str | None:
-        return next((piece.prompt for piece in reversed(self.messages) if piece.prompt and not piece.results), None)
+        return next((piece.prompt for piece in reversed(self.messages) if piece.prompt), None)
+
+    @property
+    def brings_notice(self) -> bool:
+        """The newest turn's last user message is the client's own."""
+        said = (piece for piece in reversed(self.messages[self.turn_start :]) if piece.prompt or piece.is_notice)
+        return next((piece.is_notice for piece in said), False)
 
     def findings(self) -> tuple[list[Finding], list[EarlierFinding]]:
         """Those of the newest turn, and those before it, with pointers into the whole body."""
