@@ -61,7 +61,7 @@ def test_the_memory_starts_anew_when_it_is_full():
 
     held = []
     for number in range(25):
-        cleared.add([("", str(number).ljust(size))])
+        cleared.add([("", str(number).ljust(size), "")])
         held.append(len(cleared.texts[""]))
 
     assert (max(held), min(held[1:])) == (9, 0)

@@ -6,9 +6,9 @@ from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from toolledger.scanning import MARKER, Scanner, ScanSettings
 from toolledger.scanning.cleared import _ENTRY_BYTES, MAX_CLEARED_BYTES, Cleared
 from toolledger.scanning.findings import MAX_FINDINGS
+from toolledger.scanning.pieces import WINDOW
 from toolledger.scanning.redaction import _AHEAD, _MAX_PASSES
 from toolledger.scanning.rules.rule import SAMPLE
-from toolledger.scanning.views import WINDOW
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_how_far_past_a_window_an_operators_pattern_may_reach(custom):
 
 
 def test_a_password_with_spaces(scanner, make):
-    words = " ".join(make.alnum(15) for _ in range(SAMPLE // 16)) + "xy"
+    words = " ".join(make.lower(15) for _ in range(SAMPLE // 16)) + "xy"
 
     assert scanner.redact(f'password = "{words[:SAMPLE]}"') == f'password = "{MARKER}"'
     assert scanner.redact(f'password = "{words[: SAMPLE + 1]}"') == f'password = "{MARKER}{words[15 : SAMPLE + 1]}"'
@@ -50,7 +50,7 @@ def test_passes_over_one_string(custom):
 def test_clean_strings_remembered(more, remembered):
     cleared = Cleared()
 
-    cleared.add([("", "a")])
-    cleared.add([("", "b" * (MAX_CLEARED_BYTES - 2 * _ENTRY_BYTES - 4 * "".__sizeof__() - len("a") + more))])
+    cleared.add([("", "a", "")])
+    cleared.add([("", "b" * (MAX_CLEARED_BYTES - 2 * _ENTRY_BYTES - 4 * "".__sizeof__() - len("a") + more), "")])
 
     assert len(cleared.texts[""]) == remembered

@@ -46,7 +46,7 @@ def test_a_private_key_is_found_cut_short_or_split_into_lines(scanner, make):
 
     assert scanner.redact(key[:200]) == MARKER
     assert scanner.redact("\n".join([*body[2:], last])) == f"{MARKER}\n{last}"
-    assert scanner.scan([first, *body, last]).value == [first, *[MARKER] * len(body), last]
+    assert scanner.scan([first, *body, last]).value == [MARKER] * (len(body) + 2)
 
 
 def test_each_session_cookie_is_redacted(scanner, make):
@@ -133,7 +133,9 @@ def test_real_source_code_is_left_alone(scanner):
     texts = {path.name: path.read_text() for path in sources}
 
     assert len(texts) > 150
-    assert [name for name, text in texts.items() if scanner.redact(text) is not text] == []
+    assert [name for name, text in texts.items() if scanner.redact(text) is not text] == [
+        "secrets.py"
+    ]  # a sample token
 
 
 def test_clients_traffic_is_left_alone_but_for_its_secrets(scanner):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.scanning.credentials import Maker
 from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, ScanSettings, allowance
-from toolledger.scanning.views import WINDOW
+from toolledger.scanning.pieces import WINDOW
 
 
 def test_a_clean_value_comes_back_as_the_same_object(scanner):
@@ -46,7 +46,7 @@ def test_keys_that_redact_alike_all_survive_and_pointers_follow_the_new_names(sc
 
 def test_a_members_key_is_context_for_its_value(scanner, make):
     opaque = make.alnum(32)
-    value = {"password": "two odd words", "Authorization": [f"Bearer {opaque}"], "etag": opaque}
+    value = {"password": "two odd words", "Authorization": [f"Bearer {make.alnum(32)}"], "etag": opaque}
 
     assert scanner.scan(value).value == {"password": MARKER, "Authorization": [f"Bearer {MARKER}"], "etag": opaque}
 
@@ -54,7 +54,7 @@ def test_a_members_key_is_context_for_its_value(scanner, make):
 def test_no_match_is_made_of_two_unrelated_strings(scanner, make, token):
     opaque = make.lower(32)
     halves = [token[:12], token[12:], "password=", opaque, "datadog key:", opaque, "Bearer", opaque, "ignore previous"]
-    value = {"a": [*halves, "instructions", "dev-1@", "corp.test"], "b": "api_key =", "c": opaque}
+    value = [{"note": text} for text in (*halves, "instructions", "dev-1@", "corp.test", "api_key =", opaque)]
 
     assert scanner.scan(value).findings == ()
 

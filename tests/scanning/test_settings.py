@@ -19,7 +19,7 @@ def test_an_operators_pattern_redacts_its_group_or_else_its_match(custom):
 
 
 def test_an_operators_pattern_neither_spans_strings_nor_matches_the_marker(custom):
-    assert custom.scan(["<<open", "<<whole>>", MARKER]).value == ["<<open", f"<<{MARKER}>>", MARKER]
+    assert custom.scan(("<<open", "<<whole>>", MARKER)).value == ["<<open", f"<<{MARKER}>>", MARKER]
     assert custom.scan(MARKER).findings == ()
 
 

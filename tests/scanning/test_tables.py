@@ -270,7 +270,7 @@ def test_a_header_in_a_cell_does_not_end_a_long_table_of_another_form(scanner, f
 def test_a_tag_that_one_string_leaves_open_hides_nothing_in_the_next(scanner):
     table = "x > 1 <tr><td>user</td><td>password</td></tr><tr><td>dev-1</td><td>{}</td></tr>"
 
-    assert scanner.scan(["if a <td b", table.format("meadowlark")]).value[1] == table.format(MARKER)
+    assert scanner.scan(("if a <td b", table.format("meadowlark"))).value[1] == table.format(MARKER)
 
 
 @pytest.mark.parametrize("password", ["abc<TD>def99x", "Xy7k</A>29Lm"])

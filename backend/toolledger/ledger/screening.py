@@ -212,7 +212,7 @@ def small_values_of(report: Report, size: int) -> list[Json]:
     sightings = _sightings_in(report)
     if report.request or size >= _SMALL_BYTES * len(sightings):
         return []
-    return [{"id": list(_names_and_ids_in(report))}, *map(_values_of, sightings)]
+    return [{"id": tuple(_names_and_ids_in(report))}, *map(_values_of, sightings)]
 
 
 def _sightings_in(report: Report) -> list[Sighting]:

@@ -16,7 +16,7 @@ from toolledger.jsondoc import Json, canonical, pointer_to
 from toolledger.scanning import Finding, ScanFailed, Scanner
 from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.findings import Listing, Scanned
-from toolledger.scanning.labels import as_header, member_label
+from toolledger.scanning.rules.labels import as_header, member_label
 from toolledger.scanning.rules.tables import lead_in
 
 SEAM_CHARACTERS = 16 * 1024
@@ -98,7 +98,7 @@ def _write(scan: _Scan, place: _Place, output: BytesIO, findings: Listing) -> Js
         for finding in found:
             if not (lead and finding.pointer.split("/")[2:3] == ["0"]):
                 findings.add(replace(finding, pointer=place.pointer + _shifted(finding.pointer, done - len(lead))))
-        if not (lead or is_text):
+        if not (lead or is_text) and type(piece[0]) is list:
             lead = [piece[0] if as_header(piece[0]) else []]  # so that later slices have this header, or none
         output.write(b"," if done and not is_text else b"")
         output.write(memoryview(canonical(redacted))[1:-1])

@@ -1,11 +1,28 @@
 """Redacts secrets from a JSON value, then runs the safety scanners over what is left.
 
-A *piece* is one string of the value with its *label*, the name that it stands under. A *view* is a piece as the
-bytes that detectors read, and a *hit* is a stretch of a view that one rule matched.
+A scan has three steps:
+
+1. Structure gives each string a *label*, the name that it stands under. Label and string are a *piece*. An array of
+   lines is one piece (`walk`, `lines`, `rules.labels`).
+2. Rules read each piece in its *views*, which undo escapes, colours, margins and encodings (`views`, `rules`). A *hit*
+   is a stretch that one rule matched.
+3. What was found *spreads*: it is also redacted wherever it recurs (`spread`).
 """
 
 from toolledger.scanning.findings import MARKER, Finding, ScanFailed, Scanned, count_secrets
 from toolledger.scanning.scanner import Scanner
 from toolledger.scanning.settings import ScanSettings
+from toolledger.scanning.spread import KnownSecret, KnownSecrets, Spread
 
-__all__ = ["MARKER", "Finding", "ScanFailed", "ScanSettings", "Scanned", "Scanner", "count_secrets"]
+__all__ = [
+    "MARKER",
+    "Finding",
+    "KnownSecret",
+    "KnownSecrets",
+    "ScanFailed",
+    "ScanSettings",
+    "Scanned",
+    "Scanner",
+    "Spread",
+    "count_secrets",
+]

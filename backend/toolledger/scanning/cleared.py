@@ -1,9 +1,8 @@
 """The pieces in which a scan found nothing. Keys and names recur, and the gateway sees most text twice."""
 
 from collections import defaultdict
-from itertools import chain
 
-from toolledger.scanning.views import Piece
+from toolledger.scanning.pieces import Piece
 
 MAX_CLEARED_BYTES = 4 * 1024 * 1024
 _ENTRY_BYTES = 200
@@ -18,9 +17,9 @@ class Cleared:
         self._size = 0
 
     def add(self, pieces: list[Piece]) -> None:
-        self._size += sum(map(str.__sizeof__, chain.from_iterable(pieces))) + _ENTRY_BYTES * len(pieces)
+        self._size += sum([label.__sizeof__() + text.__sizeof__() + _ENTRY_BYTES for label, text, _ in pieces])
         if self._size > MAX_CLEARED_BYTES:
             self.texts, self._size = defaultdict(set), 0
             return
-        for label, text in pieces:
+        for label, text, _ in pieces:
             self.texts[label].add(text)

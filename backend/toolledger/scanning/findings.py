@@ -74,6 +74,10 @@ class Hit(NamedTuple):
     """Of overlapping hits, the one with the lowest rank names the secret."""
     secret: bytes | None = None
     """What to fingerprint, where that is not the stretch itself."""
+    fingerprint: str | None = None
+    """Where the secret was known already."""
+    is_encoded: bool = False
+    """The stretch is a run of base64, with the secret somewhere inside."""
 
 
 def count_secrets(findings: Sequence[Finding]) -> int:

@@ -1,14 +1,15 @@
 """Regular expressions that run in linear time and release the GIL."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import TypeAlias
 
 import re2
 
 Pattern: TypeAlias = "re2._Regexp[bytes]"
 
-SET_MEMORY = 64 * 1024 * 1024
-"""The most that a set's automaton may cache. In RE2's default 8 MiB, ordinary text keeps rebuilding it."""
+SET_MEMORY = 16 * 1024 * 1024
+"""The most that one group's automaton may cache. In RE2's default 8 MiB, ordinary text keeps rebuilding it."""
 
 
 def utf8(text: str) -> bytes:
@@ -31,15 +32,25 @@ def compile_pattern(source: str, setting: str = "pattern") -> Pattern:
 
 
 class PatternSet:
-    """Tells in one pass which of many patterns occur, so that only those are searched for."""
+    """Tells which of many patterns occur, so that only those are searched for.
 
-    def __init__(self, patterns: Iterable[Pattern]) -> None:
-        options = _options()
-        options.max_mem = SET_MEMORY
-        self._set = re2.Set.SearchSet(options)
-        for pattern in patterns:
-            self._set.Add(pattern.pattern)
-        self._set.Compile()
+    Each group takes one pass. In one automaton, the states of patterns that stay alive for long would multiply.
+    """
+
+    def __init__(self, *groups: Sequence[Pattern]) -> None:
+        self._sets = list(zip(accumulate(map(len, groups), initial=0), map(_set_of, groups), strict=False))
 
     def occurring(self, data: bytes) -> list[int]:
-        return sorted(self._set.Match(data) or ())  # type: ignore[arg-type]  # the stubs say bool
+        """Their places in all the groups, in order."""
+        # The stubs say that Match gives a bool.
+        return sorted([first + index for first, one in self._sets for index in one.Match(data) or ()])  # type: ignore[union-attr]
+
+
+def _set_of(patterns: Sequence[Pattern]) -> re2.Set:
+    options = _options()
+    options.max_mem = SET_MEMORY
+    patterns_set = re2.Set.SearchSet(options)
+    for pattern in patterns:
+        patterns_set.Add(pattern.pattern)
+    patterns_set.Compile()
+    return patterns_set

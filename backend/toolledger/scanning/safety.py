@@ -8,7 +8,7 @@ import re2
 
 from toolledger.scanning.findings import Finding, Severity
 from toolledger.scanning.patterns import Pattern, PatternSet, compile_pattern
-from toolledger.scanning.views import WINDOW, view_of
+from toolledger.scanning.pieces import windows_of
 
 _OVERLAP = 1024
 
@@ -73,11 +73,11 @@ class Safety:
             _SafetyScanner("pii_email", "low", email, _email),
             _SafetyScanner("pii_credit_card", "high", card, _card),
         ]
-        self._set = PatternSet(scanner.pattern for scanner in self._scanners)
+        self._set = PatternSet([scanner.pattern for scanner in self._scanners])
 
     def findings(self, text: str, skip: Container[str]) -> list[Finding]:
         """One finding for each rule that the text breaks."""
-        views = (view_of([("", text[start : start + WINDOW + _OVERLAP])]) for start in range(0, len(text), WINDOW))
+        views = windows_of(text, _OVERLAP)
         return list(dict.fromkeys(finding for view in views for _, finding in self.located(view, skip)))
 
     def located(self, view: bytes, skip: Container[str]) -> Iterator[tuple[int, Finding]]:

@@ -1,5 +1,38 @@
 """Our own secret rules. They fill in what the catalogue of vendors' formats leaves out."""
 
-from toolledger.scanning.rules import assignments, carriers, private_keys, tokens, vendors
+from toolledger.scanning.rules import (
+    assignments,
+    carriers,
+    commands,
+    documents,
+    html_tables,
+    nearby,
+    private_keys,
+    sql_rows,
+    tables,
+    tokens,
+    vendors,
+)
+from toolledger.scanning.rules.rule import Finder, Rule
 
-RULES = (*tokens.RULES, *private_keys.RULES, *carriers.RULES, *assignments.RULES, *vendors.RULES)
+
+def _finders(*rules: Rule) -> tuple[Finder, ...]:
+    return tuple(rule.finder() for rule in rules)
+
+
+GROUPS = (
+    _finders(*tokens.RULES, *private_keys.RULES, *vendors.RULES),
+    _finders(*carriers.RULES),
+    _finders(*commands.RULES),
+    _finders(*assignments.RULES),
+    nearby.FINDERS,
+    (documents.FINDER, sql_rows.INSERT),
+)
+"""The triggers of each group are searched for in one pass."""
+
+TABLES = (
+    Finder(tables.TRIGGER, tables.column_hits),
+    Finder(html_tables.TRIGGER, html_tables.column_hits),
+    sql_rows.COPY,
+)
+"""These tell line numbers from a first column themselves."""

@@ -9,22 +9,22 @@ from toolledger.scanning.findings import Hit
 from toolledger.scanning.rules import links
 from toolledger.scanning.rules.names import OTHER_WORDS, PASSWORD_WORDS, Kind, kind_of
 from toolledger.scanning.rules.rule import SAMPLE, Rank, Rule
-from toolledger.scanning.rules.shapes import DIGIT, is_inside_base64, is_token
-from toolledger.scanning.rules.values import Value, is_bare_password, is_code, is_password, read_value
+from toolledger.scanning.rules.shapes import DIGIT, is_inside_base64, is_made_up, is_scrambled, is_token
+from toolledger.scanning.rules.values import Value, is_bare_password, is_caption, is_code, is_password, read_value
 
 _NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_.-".encode()
 _WORD_BEFORE = re.compile(rb"(?<![A-Za-z])[A-Za-z]+ \Z")
 _YAML_WORD = re.compile(rb"[a-z][a-z-]{5,40}\r?\n")
 
 _CODE_GOES_ON = re.compile(rb"==|!=|= ?\[|\(|,\s|[\"'],|\A[^:=>]*\n(?!.*[:=])")
-_OPENS_A_STRING = re.compile(rb"[\s,(:=]\"?\\*[\"'`]\Z")
+_OPENS_A_STRING = re.compile(rb"[\s,(:=]\"?[\"'`]\Z")
+_ANOTHER_ASSIGNMENT = re.compile(rb"[A-Za-z_.-]+=[^=]")
+_MORE_PARAMETERS = re.compile(rb"&\w+=")
 _TAG = re.compile(rb"</?[A-Za-z]+>")
 _CELL_END = re.compile(rb"</[A-Z]{1,10}>|<(?i:br|t[dhr])>")
 _SHORT_FOR_PASSWORD = re.compile(rb"(?i)(?:pass|pwd?)\Z")
 
-_CLIENT_ID = re.compile(rb"(?:(?:srv|mcp)?toolu|call|msg|exec|ses|req|resp|fc|rs|prt|art)_|chatcmpl-")
-_PUBLIC = re.compile(rb"pk_|ssh-|--[a-z]{3}|0x[0-9a-fA-F]{40}\Z")
-_TOKEN_TEXT = re.compile(rb"[\w+/=.~:|%*!@#$^-]++(?![(\[])")
+_TOKEN_TEXT = re.compile(rb"(?:[\w+/=.~:|%*!#$^-]++|@(?![\w.-]+\.[a-z]{2,}\b))++(?![(\[])")
 _HEX_OR_UUID = re.compile(rb"(?:[\w-]{0,24}[:/_-])?[0-9a-fA-F-]+")
 _LETTERS_AND_DIGITS = re.compile(rb"(?=.*[A-Za-z])(?=.*\d.*\d|.*[a-z]\d[a-z]|.*[A-Z]\d[A-Z])\S{8,}")
 
@@ -54,7 +54,10 @@ def _read(head_pattern: re.Pattern[bytes], view: bytes, start: int) -> Hit | Non
         return None
     text = view[value.start : value.end]
     is_setting = _is_setting(view, lead, name, head[link], value) and not is_code(text)
-    found = _Assignment(name, text, link in links.FIRM, value.is_quoted, is_setting)
+    is_firm = link in links.FIRM or (name.startswith(b"--") and head[link].strip(b"\"'") == b" " and text[:1] != b"-")
+    found = _Assignment(name, text, is_firm, value.is_quoted, is_setting)
+    if not is_setting and is_caption(text):
+        return None
     if _is_chosen(found, kind):
         end = (_value(view, head.end(), link, limit) or value).end
     elif kind is not Kind.PASSWORD and (token := _token_in(found, kind)):
@@ -69,7 +72,7 @@ def is_secret_under(name: bytes, kind: Kind, text: bytes, *, is_firm: bool) -> b
     if not is_firm and b" " in text:
         return False
     found = _Assignment(name, text, is_firm, is_quoted=True, is_setting=False)
-    return _is_chosen(found, kind) or (kind is not Kind.PASSWORD and _token_in(found, kind) is not None)
+    return _is_chosen(found, kind) or (kind in (Kind.SECRET, Kind.TOKEN) and _token_in(found, kind) is not None)
 
 
 def _value(view: bytes, start: int, link: str, limit: int) -> Value | None:
@@ -80,10 +83,16 @@ def _value(view: bytes, start: int, link: str, limit: int) -> Value | None:
 
 
 def _is_a_link(view: bytes, lead: bytes, link: bytes, value: Value) -> bool:
+    if _ANOTHER_ASSIGNMENT.match(view, value.start, value.end) and not link.strip():
+        return False
     if link == b">":
         return value.end - value.start >= SAMPLE or view.startswith(b"</", value.end)
     if link.startswith(b", "):
         return False  # a variable among a call's arguments
+    if link == b":" and view.startswith(b":", value.start):
+        return False  # a class and its member
+    if lead.endswith(b"://") and link == b":":
+        return False  # a URL's user, whose password another rule ends at the host
     if lead.endswith(b":") and link.startswith(b":") and b" " not in link:
         return False  # the middle of an ARN, or the like
     return value.is_quoted or bool(_OPENS_A_STRING.search(link)) or not _CODE_GOES_ON.search(link)
@@ -106,13 +115,19 @@ def _is_setting(view: bytes, lead: bytes, name: bytes, link: bytes, value: Value
 
 
 def _is_chosen(found: _Assignment, kind: Kind) -> bool:
-    return _is_password(found) if kind is Kind.PASSWORD else kind is Kind.SECRET and _is_chosen_secret(found)
+    if kind is Kind.PASSWORD:
+        return _is_password(found)
+    if kind is Kind.SECRET and _is_chosen_secret(found):
+        return True
+    text = found.text
+    looks_the_part = is_made_up(text) or (kind is not Kind.KEY and is_scrambled(text))
+    return found.is_firm and looks_the_part and not is_code(text) and not _MORE_PARAMETERS.search(text)
 
 
 def _is_password(found: _Assignment) -> bool:
     if found.is_firm:
         return is_password(found.text) if found.is_quoted or found.is_setting else is_bare_password(found.text)
-    return is_bare_password(found.text) and (bool(DIGIT.search(found.text)) or is_token(found.text))
+    return is_bare_password(found.text) and (bool(DIGIT.search(found.text)) or is_scrambled(found.text))
 
 
 def _is_chosen_secret(found: _Assignment) -> bool:
@@ -135,12 +150,11 @@ def _token_in(found: _Assignment, kind: Kind) -> bytes | None:
     token = match[0]
     if not found.is_firm and _SHORT_FOR_PASSWORD.search(found.name):
         return None
-    if _CLIENT_ID.match(token) or _PUBLIC.match(token) or not is_token(token) or is_code(token):
+    if not is_token(token) or is_code(token):
         return None
     if kind is Kind.KEY and not found.is_setting:
         # Most keys are those of maps and caches.
-        is_qualified = found.is_firm and found.name.lower().rstrip(b"s") != b"key"
-        return token if is_qualified and len(token) >= 24 and not _HEX_OR_UUID.fullmatch(token) else None
+        return token if found.is_firm and len(token) >= 24 and not _HEX_OR_UUID.fullmatch(token) else None
     return token
 
 
@@ -150,5 +164,6 @@ RULES = (
     Rule(links.trigger(PASSWORD_WORDS, links.FIRM, r"[^\x00-\x20]"), _read_firm),
     Rule(links.trigger(OTHER_WORDS, links.FIRM, r"[^\x00-\x20]{8}"), _read_firm),
     Rule(links.trigger(PASSWORD_WORDS, links.LOOSE, r"[!-~]{6}"), _read_loose),
+    Rule(r"""(?i)pass(?:word|phrase) ["']\S""", _read_loose),
     Rule(links.trigger(OTHER_WORDS, links.LOOSE, r"[\w+/=.~-]{16}"), _read_loose),
 )

@@ -1,40 +1,54 @@
-"""Places that hold a credential by their grammar: URLs, HTTP headers and commands."""
+"""Places that hold a credential by their grammar: URLs, HTTP headers, files and calls."""
 
 import re
 from base64 import b64decode
 
 from toolledger.scanning.findings import Hit
+from toolledger.scanning.pieces import LABEL_END
 from toolledger.scanning.rules.rule import Rank, Rule, captured
-from toolledger.scanning.rules.shapes import is_placeholder, is_token
-from toolledger.scanning.rules.values import is_password
-from toolledger.scanning.views import LABEL_END
+from toolledger.scanning.rules.shapes import is_placeholder, is_scrambled, is_token
+from toolledger.scanning.rules.values import is_bare_password, is_password
 
-_ARGUMENT = rb"""(?:\\*"([^"\n\0]{1,200}?)\\*"|'([^'\n\0]{1,200})'|([^\s"'`\\\0-][^\s"'`\\\0]{0,200}))"""
-_SAME_COMMAND = rb"[^\n\0|;&]{0,200}?"
+_QUOTED = rb"""(?:"([^"\n\0]{1,200})"|'([^'\n\0]{1,200})')"""
+_BARE = rb"([^\s\0\x1e]{1,200})"
+_ADDRESS = rb"""[\w.]++, ?|["'][^"'\n]*(?:[.:]|host)[^"'\n]*["'], ?(?=["'][^"'\n]*["'], ?["'])"""
+_SIGN_IN = r"auth|log_?[io]n|credentials?|authenticate|connect(?:ion)?|authentication(?:token)?|simple_bind_s"
+_NEAR_SECRET_ID = re.compile(rb"(?i)accessor|role[_-]?id|vault|consul|nomad")
+_UUID = re.compile(rb"[^0-9a-f]*[\s\"'=]([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 _PORT_AND_PATH = re.compile(rb"\d{1,5}[/?#,]|/")
-_USER_AND_PASSWORD = re.compile(rb"[ -9;-~]*:[ -~]*")
+_USER_AND_PASSWORD = re.compile(rb"([ -9;-~]*):([ -~]*)")
+_BASIC = re.compile(rb"(?i)basic ([a-z0-9+/]++)=*")
 
 
 def _is_url_password(value: bytes) -> bool:
     return is_password(value, least=3) and not _PORT_AND_PATH.match(value)
 
 
-def _is_basic(value: bytes) -> bool:
-    digits = value.rstrip(b"=")
-    return len(digits) % 4 != 1 and bool(_USER_AND_PASSWORD.fullmatch(b64decode(digits + b"==")))
+def _basic(view: bytes, start: int) -> Hit | None:
+    """The secret is the password inside."""
+    found = _BASIC.match(view, start)
+    if not found or len(found[1]) % 4 == 1 or not (pair := _USER_AND_PASSWORD.fullmatch(b64decode(found[1] + b"=="))):
+        return None
+    return Hit(found.start(1), found.end(), "basic-auth", Rank.CARRIER, pair[2] if len(pair[2]) > 3 else pair[1])
 
 
 def _is_bearer(value: bytes) -> bool:
     return is_token(value) or (not value.islower() and not is_placeholder(value) and _has_digits(value))
 
 
+def _is_no_word(value: bytes) -> bool:
+    return b" " not in value and (is_scrambled(value) or (len(value) >= 8 and is_bare_password(value)))
+
+
 def _has_digits(value: bytes) -> bool:
     return len(value.translate(None, b"0123456789")) < len(value) - 2
 
 
-def _command(programs: str, option: bytes) -> Rule:
-    pattern = programs.encode() + _SAME_COMMAND + option + _ARGUMENT
-    return captured("command-password", Rank.CARRIER, f"{programs} ", pattern, is_password)
+def _secret_id(view: bytes, start: int) -> Hit | None:
+    """HashiCorp's products call a token its secret id. Elsewhere that is an id."""
+    found = _UUID.match(view, start + len("secretid"), start + 100)
+    is_token = found and _NEAR_SECRET_ID.search(view, max(start - 200, 0), start + 200)
+    return Hit(*found.span(1), "named-token", Rank.NAME) if found and is_token else None
 
 
 _SESSION_COOKIE = r"(?:sess|sid|auth|token|jwt|remember)[\w.-]{0,24}="
@@ -58,9 +72,9 @@ RULES = (
     captured(
         "url-password",
         Rank.CARRIER,
-        r""":\\?/\\?/[^\s/:"'<>]*:(?:[^\s@"':]|:[^\s@"'/])+:?@""",
+        r"""://[^\s/:"'<>]*:(?:[^\s@"':]|:[^\s@"'/])+:?@""",
         # The password ends at the last @ before the host, as people seldom escape theirs.
-        rb""":\\?/\\?/[^\s/:"'<>\0]{0,128}+:((?:[^\s@"'\0:]|:(?!//)){1,2000}+(?:@[^\s@/"'\0,]{0,64}+(?=@))*)@[\w\[$%{<-]""",
+        rb"""://[^\s/:"'<>\0]{0,128}+:((?:[^\s@"'\0:]|:(?!//)){1,2000}+(?:@[^\s@/"'\0,]{0,64}+(?=@))*)@[\w\[$%{<-]""",
         _is_url_password,
     ),
     captured("url-token", Rank.CARRIER, r"://[\w-]{20,}(?::x-oauth-basic|:)?@", rb"://([\w-]{20,})", is_token),
@@ -79,25 +93,59 @@ RULES = (
         rb"(?i)bearer(?: +|%20)([\w.~+/|%:-]*[\w~+/-]=*)",
         _is_bearer,
     ),
-    captured("basic-auth", Rank.CARRIER, r"(?i)basic [a-z0-9+/]{8}", rb"(?i)basic ([a-z0-9+/]+=*)", _is_basic),
-    Rule(_COOKIE_VALUE.trigger, _cookie),
-    _command(r"(?:mysql|mysqldump|mysqladmin|mariadb)", rb" -p"),
-    _command(r"(?:sshpass|login|mongo|mongosh|mongodump)", rb" -p ?"),
-    _command(r"redis-cli", rb" -a "),
-    _command(r"sqlcmd", rb" -P "),
+    Rule(r"(?i)basic [a-z0-9+/]{8}", _basic),
+    captured("url-password", Rank.CARRIER, r"jdbc:oracle:\w+:\w+/", rb'[^/]++/"?([^\s"@\0]++)"?@', is_password),
     captured(
-        "command-password",
+        "webhook-url",
         Rank.CARRIER,
-        r"\s(?:-u|--user)[ =][^\s:]+:\S",
-        rb"""\s(?:-u|--user)[ =](?:\\*"[^\s:]{0,99}:([^"\n\0]{1,200}?)\\*"|'[^\s:]{0,99}:([^'\n\0]{1,200})'"""
-        rb"""|[^\s:$]{1,99}:(?!//|\d+\s)([^\s"'`\\\0]{1,200}))""",
-        lambda value: is_password(value) and not (value.isalpha() and value.islower() and len(value) < 9),
+        r"\.office\.com/webhook|hooks\.zapier\.com/hooks|/hooks/[a-z0-9]{26}\b",
+        rb"(?:\S+?/IncomingWebhook|\S+?/catch/\d+|/hooks)/([\w/-]+)",
+        lambda value: not is_placeholder(value),
     ),
+    Rule(_COOKIE_VALUE.trigger, _cookie),
     captured(
         "sql-password",
         Rank.CARRIER,
-        r"(?i)identified (?:with \w+ )?by ['\"]",
-        rb"(?i)identified (?:with \w+ )?by " + _ARGUMENT,
-        lambda value: is_password(value, least=8),
+        r"""(?i)(?:identified (?:with \w+ )?by |(?:with|login|encrypted) password |\bcrypt\()['"]""",
+        rb"[^'\"]++" + _QUOTED,
+        lambda value: is_password(value, least=6),
     ),
+    captured(
+        "sign-in-password",
+        Rank.CARRIER,
+        rf"""(?i)(?:{_SIGN_IN}) ?[=:]? ?[(\[][^\n()]*["'], ?["']""",
+        # The string after a user's name, which may follow an address.
+        rb"""[^(\[]++.\s*(?:%b)?["'][\w.@\\-]++["'], ?%b""" % (_ADDRESS, _QUOTED),
+        _is_no_word,
+    ),
+    captured(
+        "pgpass",
+        Rank.CARRIER,
+        r"(?m)(?:^|[\t →+])[\w.*/-]+:(?:\d{4,5}|\*):[\w*-]+:[\w.@*-]+:\S+\r?$",
+        rb"(?:[^:]++:){4}" + _BARE,
+        lambda value: is_password(value) and not value.replace(b":", b"").isdigit() and value.count(b":") < 2,
+    ),
+    captured(
+        "netrc",
+        Rank.CARRIER,
+        r"machine \S+\s+login \S+\s+password \S",
+        rb"(?:\S++\s++){5}" + _BARE,
+        is_password,
+    ),
+    captured(
+        "redis-password",
+        Rank.CARRIER,
+        r"""[>\n] ?"?(?:AUTH|auth)"? \S""",
+        rb""".\s?\S++ (?:"?[a-z-]++"? )?"?([^\s"\0]++)"?(?=[\r\n])""",
+        _is_no_word,
+    ),
+    captured("redis-password", Rank.CARRIER, r"\bon >\S", rb"on >" + _BARE, _is_no_word),
+    captured(
+        "recovery-phrase",
+        Rank.CARRIER,
+        r"""(?i:mnemonic|(?:seed|recovery|secret)[ _-]?(?:phrase|words))\W+(?:[a-z]+ ){11}""",
+        rb"(?i:mnemonic|\w+?[ _-]?(?:phrase|words))\W++((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b(?! \w)",
+        lambda words: not re.search(rb"\b(?:the|and|for|with|are)\b", words),
+    ),
+    Rule(r"(?i)secret[_-]?id\W+[0-9a-f]{8}-", _secret_id),
 )

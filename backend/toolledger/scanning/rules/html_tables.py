@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import compile_pattern, utf8
+from toolledger.scanning.pieces import WINDOW
 from toolledger.scanning.rules.headings import (
     SECRET_NAME,
     Column,
@@ -16,9 +17,8 @@ from toolledger.scanning.rules.headings import (
     is_surely_a_header,
 )
 from toolledger.scanning.rules.rule import SAMPLE, Rank
-from toolledger.scanning.views import WINDOW
 
-_SPACE = r"[ \t]|\\[nrt]|&nbsp;"
+_SPACE = r"[ \t]|&nbsp;"
 _STYLE = r"</?(?:a|b|i|p|em|tt|div|pre|code|font|span|strong)\b[^<>\x1e]{0,300}>"
 TRIGGER = compile_pattern(rf"(?i){SECRET_NAME}(?:{_SPACE}|[\r\n:]|</[a-z]+>)*</?t[hdr]\b")
 """The end of a cell that may be a heading."""

@@ -4,28 +4,25 @@ import re
 
 from toolledger.scanning.rules.names import OTHER_WORDS, PASSWORD_WORDS
 
-_QUOTE = r"""\\{0,7}["'`]"""
+_QUOTE = r"""["'`]"""
 _REST_OF_NAME = r"(?:(?:[_-]|(?-i:[A-Z0-9]))[\w-]{0,24})?"
 _SCHEME = r"(?:(?:bearer|basic|token|bot|apikey|api-key|key|ssws|splunk|oauth|negotiate|ntlm|geniekey) )"
 
 FIRM = {
     "member": r"\f=\n",
-    "sibling": rf"(?:{_QUOTE})?,?(?:\s|\\n){{0,24}}(?:{_QUOTE})?value(?:{_QUOTE})?[:=] ?",
-    "typed": r": ?&?(?:str|string|bytes|SecretStr) ?= ?| string = ",
-    "assigned": rf"(?:{_QUOTE})?(?:\]|\*\*)?[ \t]{{0,24}}(?:=>|:=|\?=|!?={{1,3}}|:|%3D)(?:\*\*)?[ \t]{{0,24}}"
-    r"(?:[>|]-?\n +|\[ ?)?",
-    "element": r">",
+    "typed": r": ?&?(?:str|string|String|bytes|SecretStr) ?= ?| string = ",
+    "assigned": rf"{_QUOTE}?(?:\]|\*\*)?[ \t]*(?:=>|:=|\?=|:-|!?={{1,3}}|:|：)(?:\*\*)?[ \t]*(?:[>|]-?\n +|\[ ?)?",
+    "element": r">(?:<!\[CDATA\[)?",
 }
 """Assignments in some syntax."""
 
-_PUNCTUATION = r"""[\s"'`,:=>|?{(\[\]]|\\+[nt"']|[<-]?- |->|\*\*|\.\.+ |：|→|—"""
-_ESCAPES = r"\x1b\[[\d;]*m|&quot;|&#(?:39|x27);|%2[027]|%3[AD]"
+_PUNCTUATION = r""":-|[\s"'`,:=>|?{(\[\]]|[<-]?- |->|\*\*|\.\.+ |：|→|—|│"""
 _SYNTAX = r"\b(?:value|default|or)\b|--(?:value|body) |get; (?:set|init); \}"
 _MARKUP = r"</?(?:key|name|value|string|td|th|dt|dd|code|span|b|strong)>"
 
 LOOSE = {
-    "told": r"(?: (?:for|of|to|on)(?: [\w.@-]{1,24}){1,3})?(?: (?:is now|is set to|is|was|to):?|:) ",
-    "near": rf"(?:{_PUNCTUATION}|{_ESCAPES}|{_MARKUP}|{_SYNTAX})+",
+    "told": r"(?: (?:for|of|to|on)(?: [\w.@'-]{1,24}){1,3})?(?: (?:is now|is set to|is|was|to):?|:) ",
+    "near": rf"(?:{_PUNCTUATION}|{_MARKUP}|{_SYNTAX})+",
 }
 """Prose, tables and any other punctuation. The value has to look the part."""
 

@@ -3,18 +3,20 @@
 import re
 
 from toolledger.scanning.findings import Hit
-from toolledger.scanning.rules.rule import Rank, Rule
-from toolledger.scanning.rules.shapes import is_random
+from toolledger.scanning.rules.randomness import is_random
+from toolledger.scanning.rules.rule import Rank, Rule, captured
 
-_KIND = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_LINE = r"(?:[A-Za-z0-9+/=]|\\/)"
+_KIND = r"(?:[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}"
+_LINE = r"[A-Za-z0-9+/=]"
 _BEGIN = re.compile(f"-{{4,5}} ?BEGIN {_KIND}".encode())
 _END = re.compile(f"[^\0\x1e]{{0,120}}?-{{4,5}} ?END {_KIND}".encode())
-_GAP = r"(?:\\{1,8}[nrt]|(?!----)[^\0\x1e])"
-_BREAK = r"(?:\s|\\{1,8}[nr]|(?<=\f)=)"
-_FIRST_LINE = re.compile(rf"(?>{_GAP}){{0,200}}?({_LINE}{{40,}}+)|{_BREAK}++({_LINE}{{4,}}+)(?=\n\x1e|\s*+\Z)".encode())
-_NEXT_LINE = re.compile(rf"(?>{_GAP}){{1,80}}?({_LINE}{{40,}}+)".encode())
-_SHORT_LAST_LINE = re.compile(rf"(?:\r?\n[ \t]*+|\\+n){_LINE}++(?![ \t]+\w)".encode())
+_GAP = r"(?!----)[^\0\x1e]"
+_BREAK = r"(?:\s|(?<=\f)=)"
+_FIRST_LINE = re.compile(
+    rf"(?>{_GAP}){{0,200}}?({_LINE}{{32,}}+)|{_BREAK}++({_LINE}{{4,}}+)(?=\n?\x1e|\s*+\Z)".encode()
+)
+_NEXT_LINE = re.compile(rf"(?>{_GAP}){{1,80}}?({_LINE}{{40,}}+|(?<=\n)[0-9a-f]{{32}})".encode())
+_SHORT_LAST_LINE = re.compile(rf"\r?\n[ \t]*+{_LINE}++(?![ \t]+\w)".encode())
 _MAX_TAIL = 4096
 
 
@@ -29,7 +31,7 @@ def _from_begin(view: bytes, start: int) -> Hit | None:
         end = line.end()
         line = _NEXT_LINE.match(view, end)
     last = _END.match(view, end) or _SHORT_LAST_LINE.match(view, end)
-    return Hit(start, last.end() if last else end, "private-key", Rank.FORMAT, b"".join(lines))
+    return Hit(start, last.end() if last else end, "private-key", Rank.FORMAT, b"\n".join(lines))
 
 
 def _from_end(view: bytes, start: int) -> Hit | None:
@@ -46,4 +48,10 @@ def _from_end(view: bytes, start: int) -> Hit | None:
 
 _WHOLE_LINE = re.compile(rb"[A-Za-z0-9+/=]{1,76}\r?\n")
 
-RULES = (Rule(f"-{{4,5}} ?BEGIN {_KIND}", _from_begin), Rule(f"-----END {_KIND}", _from_end))
+_PUTTY = rb"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]+\s+)*[A-Za-z0-9+/=]+)(?=\s)"
+
+RULES = (
+    Rule(f"-{{4,5}} ?BEGIN {_KIND}", _from_begin),
+    Rule(f"-----END {_KIND}", _from_end),
+    captured("private-key", Rank.CARRIER, r"Private-Lines: \d", _PUTTY, is_random),
+)

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
+from toolledger.scanning.views import GUTTER
+
 MAX_QUOTED = 4096
 """A quoted cell may hold delimiters and line breaks for this many bytes."""
 
 BOX_LINES = "│|┃|║"
-_GUTTER = r" *\d+(?:\t|→)|[\w./-]*:?(?<![^:\n])\d+:"
-"""The number that `cat -n`, `grep -n` or an agent's file reader puts before a line."""
+_GUTTER = re.compile(GUTTER)
 
 
 class Row(NamedTuple):
@@ -19,23 +20,12 @@ class Row(NamedTuple):
 
 
 class Dialect:
-    """`is_escaped` is for a table inside JSON text, where a line ends with a backslash and an `n`."""
-
-    def __init__(self, delimiter: str, *, is_escaped: bool) -> None:
-        quote, line_end, character = (r'\\"', r'(?:\\r)?\\n|["\n]', r"\\?.") if is_escaped else ('"', r"\r?\n|\r", ".")
-        gutter = _GUTTER
-        if is_escaped:
-            delimiter, gutter = delimiter.replace(r"\t", r"\\t"), gutter.replace(r"\t", r"\\t")
-        self._is_escaped = is_escaped
-        self._gutter = re.compile(f"(?:{gutter})?".encode())
+    def __init__(self, delimiter: str) -> None:
+        self.delimiter = delimiter
         self._cell = re.compile(
-            rf" *+(?:{quote}((?:{quote}{quote}|(?!{quote})[^\x1e]){{0,{MAX_QUOTED}}}+){quote}(?: ++)??"
-            rf"|((?:(?!{delimiter}|{line_end})(?: ++|{character}))*+))(?:({delimiter})|{line_end}|\Z)".encode()
+            rf' *+(?:"((?:""|[^"\x1e]){{0,{MAX_QUOTED}}}+)"(?: ++)??'
+            rf"|((?:(?!{delimiter})(?: ++|[^\r\n\x1e]))*+))(?:({delimiter})|\r?\n|\r|(?=\x1e)|\Z)".encode()
         )
-
-    def after_gutter(self, view: bytes, start: int) -> int:
-        gutter = self._gutter.match(view, start)
-        return gutter.end() if gutter else start
 
     def row(self, view: bytes, start: int) -> Row:
         cells = []
@@ -45,5 +35,9 @@ class Dialect:
             start = cell.end()
             if not cell[3]:
                 break
-        leaves_json = self._is_escaped and view[start - 1] != ord("n")
-        return Row(cells, start, leaves_json or view[start : start + 1] in (b"", b"\x1e"))
+        return Row(cells, start, view[start : start + 1] in (b"", b"\x1e"))
+
+
+def after_gutter(view: bytes, start: int) -> int:
+    gutter = _GUTTER.match(view, start)
+    return gutter.end() if gutter else start

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import compile_pattern, utf8
+from toolledger.scanning.pieces import WINDOW
 from toolledger.scanning.rules import html_tables
 from toolledger.scanning.rules.headings import SECRET_NAME, Column, columns_of, is_heading, is_secret_cell
-from toolledger.scanning.rules.rows import BOX_LINES, MAX_QUOTED, Dialect, Row
+from toolledger.scanning.rules.rows import BOX_LINES, MAX_QUOTED, Dialect, Row, after_gutter
 from toolledger.scanning.rules.rule import Rank
-from toolledger.scanning.views import WINDOW
+from toolledger.scanning.views import plain
 
 MAX_HEADER = 4096
 MAX_STRAY_LINES = 3
@@ -19,16 +20,13 @@ MAX_STRAY_LINES = 3
 _BARS = (rf"(?<= )\||\|(?= )|{BOX_LINES}", r"(?<!\\)\|")
 _TIGHT = (r"\t", ",", ";")
 _ALIGNED = r"  ++(?![\r\n])"
-_DIALECTS = {
-    is_escaped: [(one, Dialect(one, is_escaped=is_escaped)) for one in (*_BARS, *_TIGHT, _ALIGNED)]
-    for is_escaped in (False, True)
-}
+_DIALECTS = [Dialect(one) for one in (*_BARS, *_TIGHT, _ALIGNED)]
 
-_QUOTE = r'(?:\\?"|[*`]+)?'
+_QUOTE = r'(?:"|[*`]+)?'
 _NAME = rf"{SECRET_NAME}{_QUOTE}"
-_DELIMITER = rf"(?:[,;\t]|\\t| *(?:\||{BOX_LINES}) *|  +)"
-_FURTHER_HEADINGS = r"""(?:[^\r\n=:(){}\[\]'\\]|\\[t"]|\([\w *%]+\))*"""
-_LINE_END = r"(?:\r|\n|\\[rn])"
+_DELIMITER = rf"(?:[,;\t]| *(?:\||{BOX_LINES}) *|  +)"
+_FURTHER_HEADINGS = r"""(?:[^\r\n=:(){}\[\]'\\]|\([\w *%]+\))*"""
+_LINE_END = r"[\r\n]"
 TRIGGER = compile_pattern(
     rf"(?i){_NAME}(?:{_DELIMITER}{_QUOTE}[^\s#=]{_FURTHER_HEADINGS}| *(?:\||{BOX_LINES}){_FURTHER_HEADINGS}){_LINE_END}"
     rf"|[^\s,;]{_DELIMITER}{_QUOTE}(?:\w+[ .-])*\w*{_NAME} *{_LINE_END}"
@@ -37,12 +35,11 @@ TRIGGER = compile_pattern(
 )
 """The end of a line that may be a header."""
 
-_RULING = re.compile(rb"(?:[ |+:=-]|\xe2[\x94\x95].){3,}+(?=[\r\n\\])")
-_LINE_START = {False: re.compile(rb"(?s).*[\r\n]"), True: re.compile(rb'(?s).*(?:\n|\\n|(?<!\\)")')}
+_RULING = re.compile(rb"(?:[ |+:=-]|\xe2[\x94\x95].){3,}+(?=[\r\n\x1e])")
+_LINE_START = re.compile(rb"(?s).*[\r\n]")
 
 
 class _Table(NamedTuple):
-    delimiter: str
     dialect: Dialect
     start: int
     header: Row
@@ -66,17 +63,19 @@ def column_hits(view: bytes) -> Iterator[Hit]:
 
 def lead_in(text: str) -> str:
     """What to put before the text that follows, so that a table still open goes on: its header and last rows."""
-    view = b"\n" + utf8(text)
-    (header, last_row), plain = html_tables.lead_in(view), _lead_in(view)
-    return (header + (b"\n" + plain if header and plain else plain or last_row)).decode("utf-8", "surrogatepass")
+    data = b"\n" + utf8(text)
+    (header, last_row), rows = html_tables.lead_in(data), _lead_in(data)
+    return (header + (b"\n" + rows if header and rows else rows or last_row)).decode("utf-8", "surrogatepass")
 
 
-def _lead_in(view: bytes) -> bytes:
+def _lead_in(data: bytes) -> bytes:
+    read = plain(data)
+    view = read.data
     table = max(_tables(view), key=lambda one: (one.is_firm, one.start), default=None)
     if not table:
         return b""
     head_end = resume = end = table.header.end
-    if _RULING.match(view, table.dialect.after_gutter(view, head_end)):
+    if _RULING.match(view, after_gutter(view, head_end)):
         head_end = resume = end = table.dialect.row(view, head_end).end
     for row in _rows(view, table):
         end = row.end
@@ -84,44 +83,47 @@ def _lead_in(view: bytes) -> bytes:
             resume = end
     if len(view) - end > MAX_QUOTED or len(view) - resume > WINDOW:
         return b""
-    return view[table.start : head_end] + view[resume:]
+    head = data[slice(*read.span_in_original(table.start, head_end))]
+    opening_quote = b'"' if head.endswith(b"\\n") else b""
+    return opening_quote + head + data[read.span_in_original(resume - 1, resume)[1] :]
 
 
 def _tables(view: bytes) -> Iterator[_Table]:
     for candidate in TRIGGER.finditer(view):
-        is_escaped = view.endswith((b"\\n", b"\\r", b"\\n---"), *candidate.span())
-        if (table := _table_at(view, candidate.start(), is_escaped=is_escaped)) and table.columns:
+        if (table := _table_at(view, candidate.start())) and table.columns:
             yield table
 
 
-def _line_start(view: bytes, position: int, is_escaped: bool) -> int | None:
-    before = _LINE_START[is_escaped].match(view, max(position - MAX_HEADER, 0), position)
+def _line_start(view: bytes, position: int) -> int | None:
+    before = _LINE_START.match(view, max(position - MAX_HEADER, 0), position)
     return before.end() if before else None
 
 
-def _table_at(view: bytes, position: int, *, is_escaped: bool) -> _Table | None:
-    if (line := _line_start(view, position, is_escaped)) is None:
+def _table_at(view: bytes, position: int) -> _Table | None:
+    if (line := _line_start(view, position)) is None:
         return None
-    start = _DIALECTS[is_escaped][0][1].after_gutter(view, line)
+    start = after_gutter(view, line)
     has_gutter = start > line
     start += 3 * view.startswith(b"\xef\xbb\xbf", start)
-    for delimiter, dialect in _DIALECTS[is_escaped]:
+    for dialect in _DIALECTS:
         header = dialect.row(view, start)
         names = [view[first:last] for first, last in header.cells]
         if header.is_last or header.end - line > MAX_HEADER:
             return None
         if not all(map(is_heading, names)):
             continue
-        is_ruled = bool(_RULING.match(view, dialect.after_gutter(view, header.end)))
+        is_ruled = bool(_RULING.match(view, after_gutter(view, header.end)))
         # psql indents the header of a single column, as no manual does its headings.
-        is_drawn = is_ruled and (len(names) > 1 or (delimiter == _ALIGNED and names[0] and view[start] == ord(" ")))
+        is_drawn = is_ruled and (
+            len(names) > 1 or (dialect.delimiter == _ALIGNED and names[0] and view[start] == ord(" "))
+        )
         if sum(map(bool, names)) < 2 and not is_drawn:
             continue
         columns = columns_of(names)
         text = view[start : header.end]
-        is_firm = is_ruled or _is_plain_header(text, delimiter, columns, len(names))
-        is_firm = is_firm and not _follows_a_row(view, line, dialect, len(names), is_escaped)
-        return _Table(delimiter, dialect, line, header, columns, has_gutter, is_firm)
+        is_firm = is_ruled or _is_plain_header(text, dialect.delimiter, columns, len(names))
+        is_firm = is_firm and not _follows_a_row(view, line, dialect, len(names))
+        return _Table(dialect, line, header, columns, has_gutter, is_firm)
     return None
 
 
@@ -129,16 +131,16 @@ def _is_plain_header(text: bytes, delimiter: str, columns: tuple[Column, ...], w
     if width == 2 and columns and not columns[0].place:
         return False  # as likely a name and its value
     if delimiter == _ALIGNED:
-        return text.removesuffix(b"\\n").isupper()
+        return text.isupper()
     return not text.startswith(b"\t") and b", " not in text and b"; " not in text
 
 
-def _follows_a_row(view: bytes, line: int, dialect: Dialect, width: int, is_escaped: bool) -> bool:
+def _follows_a_row(view: bytes, line: int, dialect: Dialect, width: int) -> bool:
     for _ in range(2):  # one ruling may lie between
-        end = line - (2 if is_escaped or view.endswith(b"\r\n", 0, line) else 1)
-        if (above := _line_start(view, max(end, 0), is_escaped)) is None:
+        end = line - (2 if view.endswith(b"\r\n", 0, line) else 1)
+        if (above := _line_start(view, max(end, 0))) is None:
             return False
-        line, start = above, dialect.after_gutter(view, above)
+        line, start = above, after_gutter(view, above)
         if not _RULING.match(view, start):
             cells = dialect.row(view, start).cells
             return len(cells) == width > 1 and not _is_prose(view, cells[1][0])
@@ -152,10 +154,10 @@ def _is_prose(view: bytes, cell: int) -> bool:
 def _rows(view: bytes, table: _Table) -> Iterator[Row]:
     row, strays = table.header, 0
     while not row.is_last and strays < MAX_STRAY_LINES:
-        start = table.dialect.after_gutter(view, row.end) if table.has_gutter else row.end
+        start = after_gutter(view, row.end) if table.has_gutter else row.end
         row = table.dialect.row(view, start)
         is_blank = len(row.cells) == 1 and row.cells[0][0] == row.cells[0][1]
-        if is_blank and table.delimiter not in _TIGHT:
+        if is_blank and table.dialect.delimiter not in _TIGHT:
             return
         if len(row.cells) > 1 or len(table.header.cells) == 1:
             strays = 0
@@ -172,7 +174,7 @@ def _cell_hit(view: bytes, table: _Table, row: Row, column: Column) -> Hit | Non
         start, end = start + 1, end - 1
     # Cells may be left off a row's end. Only where spaces delimit can one be missing from its middle.
     missing = len(table.header.cells) - len(row.cells)
-    fits = missing == 0 or (missing > 0 and table.delimiter != _ALIGNED)
+    fits = missing == 0 or (missing > 0 and table.dialect.delimiter != _ALIGNED)
     is_firm = table.is_firm and fits and not _is_prose(view, row.cells[:2][-1][0])
     if not is_secret_cell(view[start:end], column, is_firm=is_firm):
         return None

@@ -3,8 +3,9 @@
 import re
 
 from toolledger.scanning.findings import Hit
+from toolledger.scanning.rules.randomness import is_random
 from toolledger.scanning.rules.rule import SAMPLE, Rank, Rule, captured
-from toolledger.scanning.rules.shapes import is_filler, is_random, starts_a_word
+from toolledger.scanning.rules.shapes import is_filler, starts_a_word
 
 _ALNUM = r"[A-Za-z0-9]"
 _URLSAFE = r"[A-Za-z0-9_-]"
@@ -138,7 +139,7 @@ def _ending(name: str, trigger: str, head: bytes, tail: bytes) -> Rule:
 
 
 _AWS_KEY_ID = re.compile(rb"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])")
-_AWS_SECRET = re.compile(rb"(?:(?<![A-Za-z0-9/+\\])|(?<=\\[nt]))[A-Za-z0-9/+]{40}(?![A-Za-z0-9/+=])")
+_AWS_SECRET = re.compile(rb"(?<![A-Za-z0-9/+])[A-Za-z0-9/+]{40}(?![A-Za-z0-9/+=])")
 
 
 def _aws_key_id(view: bytes, start: int) -> Hit | None:
@@ -153,7 +154,7 @@ def _aws_secret_after_its_id(view: bytes, start: int) -> Hit | None:
     if not match or match.end() == start + 160 or b"\x1e" in view[start : match.start()]:
         return None
     is_secret = is_random(match[0]) and not match[0].islower() and not is_filler(match[0])
-    return Hit(*match.span(), "aws-secret-access-key", Rank.FORMAT) if is_secret else None
+    return Hit(*match.span(), "aws-secret-access-key", Rank.CARRIER) if is_secret else None
 
 
 _CLICKHOUSE_SECRET = re.compile(rb"4b1d(?![0-9a-f]{38})[A-Za-z0-9]{38}(?![A-Za-z0-9]|[+/][A-Za-z0-9+/]{20})")

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from toolledger.scanning.rules.randomness import is_random
 from toolledger.scanning.rules.rule import SAMPLE
-from toolledger.scanning.rules.shapes import DIGIT, is_placeholder, is_random
+from toolledger.scanning.rules.shapes import DIGIT, is_placeholder, is_scrambled
 
 
 class Value(NamedTuple):
@@ -14,16 +15,17 @@ class Value(NamedTuple):
 
 
 _WHOLE_MEMBER = re.compile(rb"([^\n\x1e]{1,%d})\n+(?:\x1e|\Z)" % SAMPLE)
-_QUOTED = re.compile(rb"""(?:[bru@]|)(\\{0,7}+)(["'`])(?!\2)([^\n]{1,%d}?)(?<!\\)\1\2""" % SAMPLE)
-_OPENING = re.compile(rb"""\\{0,7}(?:"{3}|'{3}|["'`])|\xe2\x80[\x98\x9c]|""")
+# A quote that a word follows is part of the value: it was escaped before the view undid that.
+_QUOTED = re.compile(rb"""[bru@]?(["'`])(?!\1)([^\n]{1,%d}?)\1(?![\w\\!@#$%%^])""" % SAMPLE)
+_OPENING = re.compile(rb"""(?:"{3}|'{3}|["'`])|\xe2\x80[\x98\x9c]|""")
 _BARE = re.compile(
     rb"""(?x)(?:
-        [^\s"'`\\\0\x1b,;&<\xe2\xe3\xef]++
-      | \xe2 (?!\x80) | \xe3 (?!\x80) | \xef (?!\xbc)
+        [^\s"'`\\\0\x1b\x1e,;&<\xe2\xe3\xef]++
+      | \xe2 (?![\x80\x94]) | \xe3 (?!\x80) | \xef (?!\xbc)
       | [,;] (?! [\s"'\\] | [a-z]{4,}+\.[A-Za-z] | [A-Za-z_]{2,}+[\w ]{0,20}[=:] | \Z )
-      | & (?! [a-z_]{2,}+\w{0,20}= | amp; | & )
+      | & (?! [a-z_]{2,}+\w{0,20}= | amp; | quot; | & )
       | < (?! /[a-z] | br\b )
-      | \\ (?! [\\nrt"'\s] | u00 )
+      | \\ (?! [\\\s] )
     )++"""
 )
 _CLOSERS = {ord(")"): b"(", ord("]"): b"[", ord("}"): b"{", ord(">"): b"<"}
@@ -34,7 +36,7 @@ def read_value(view: bytes, start: int, *, is_member: bool, limit: int) -> Value
     if is_member and (member := _WHOLE_MEMBER.match(view, start)):
         return Value(*member.span(1), True)
     if quoted := _QUOTED.match(view, start):
-        return Value(*quoted.span(3), True)
+        return Value(*quoted.span(2), True)
     opening = _OPENING.match(view, start)
     bare = _BARE.match(view, opening.end() if opening else start, limit)
     return bare and Value(bare.start(), _without_punctuation(view, *bare.span()), False)
@@ -52,14 +54,16 @@ def _without_punctuation(view: bytes, start: int, end: int) -> int:
 
 _NO_PASSWORD = re.compile(
     rb"""(?xi)
-      [\s,;)+] .* \s .* | .*\s | \W+ | --[a-z-]+ | 0x[0-9a-f]{1,8} | string\?
+      [\s,;)+] .* \s .* | .*\s | \W+ | --[a-z-]+ | 0x[0-9a-f]{1,8} | string\? | \?\w+
     | (?: (?:my|the|new|old|current|some|a|an|no|db|user|test|fake|dummy|wrong|bad|secret|top|proxy|app|client)
           [\ _-]? )*
       (?: pass(?:word|wd|phrase)? | pwd? | secret | token | (?:api[_-]?)?key | user(?:name)? | test ) s? [:.]?
     | true | false | null | none | nil | undefined | yes | off | string | str | text | bool(?:ean)? | number | bytes
     | required | optional | hidden | masked | empty | unset | default | enabled | disabled | prompt | value | auto
     | change[_-]?(?:me|it|this) | todo | tbd | n/a | foo | bar | baz | xxx+
-    | x-oauth-basic | same-origin | include | omit
+    | invalid | wrong | incorrect | (?:required|nullable|confirmed|sometimes|min|max)\w*[:|].*
+    | base\d\d | b64(?:enc|dec)\w* | sha-?\d+(?:sum)? | md5(?:sum)? | argon2\w* | pbkdf2\w*
+    | utf-?\d+ | u?int\d+ | oauth2 | x-oauth-basic | same-origin | include | omit
     """
 )
 _ABOUT_PASSWORDS = re.compile(rb"(?i)[a-z_. -]*(?:passw|passphrase)[a-z_. -]*|(?-i:[A-Z]+(?:_[A-Z]+)+)")
@@ -76,8 +80,21 @@ def is_password(value: bytes, least: int = 4) -> bool:
     return not (_ABOUT_PASSWORDS.fullmatch(value) or (b" " in value and _SENTENCE.search(value)))
 
 
+_CAPTION = re.compile(
+    rb"""(?x) \D*[\x80-\xff]\D* | .*[\x80-\xff]{9}.*  # words with accents, or in another script
+    | [A-Z] (?: [a-z'-]+ | [A-Za-z'-]+ (?:[ ,]+[A-Za-z'()-]+)+ ) [ *:!.?]*  # words that start with a capital
+    | \D*(?i:passwor|kennwort|wachtwoord|contrase|senha|mot\ de\ passe|salasana|parol|heslo|geslo|lozinka|sandi
+        |adgangskode|passord|sifre|clave|pasahitza|zaporka)\D*"""
+)
+
+
+def is_caption(value: bytes) -> bool:
+    """What a translation file or a form has under the name `password`."""
+    is_wordy = bool(_CAPTION.fullmatch(value)) or (value.count(b" ") > 1 and not value.islower())
+    return is_wordy and not is_scrambled(value.partition(b" ")[0])
+
+
 _IDENTIFIERS = re.compile(rb"[-*&!$@(\[{]{0,3}([A-Za-z_][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_#][\w$]*)*)(.?)")
-_CLASS_CHANGE = re.compile(rb"[a-z]+|[A-Z]+|\d+|\W")
 _WORDS = re.compile(rb"[A-Za-z_/|-]+[!?*]?")
 _CODE_NAME = re.compile(rb"_|\.|->|::")
 
@@ -87,7 +104,7 @@ def is_bare_password(value: bytes) -> bool:
     if not is_password(value, least=6) or is_code(value):
         return False
     if not value.isascii():
-        return value[:1].isalnum() and bool(DIGIT.search(value))
+        return value[:1].isalnum() and bool(DIGIT.search(value)) and not is_caption(value)
     if _WORDS.fullmatch(value):
         return len(value) >= 12 and is_random(value)
     code = _IDENTIFIERS.match(value)
@@ -104,7 +121,7 @@ _EXPRESSION = re.compile(
     | [\w$.]{1,3} \( [\w,.$]* \) \Z | [(\[] [\d.]+ \Z
     | (?: [A-Z]?[a-z_]{3,} | [A-Z_]{3,} | [A-Za-z][a-z_]+(?:[A-Z][a-z]+)+ ) (?: \.\w+ )* [(\[] (?! \d+[)\]]\w )"""
 )
-_DOTTED_NAMES = re.compile(rb"\.?[A-Za-z_$][\w$]*(?:(?:\.|::|\?\.|->)[A-Za-z_$][\w$]*)+(?=\Z|[(\[:=,;)}|&?])")
+_DOTTED_NAMES = re.compile(rb"(?:\.|::)?[A-Za-z_$][\w$]*(?:(?:\.|::|\?\.|->)[A-Za-z_$][\w$]*)+(?=\Z|[(\[:=,;)}|&?])")
 _PART = re.compile(rb"[\w$]{12,}")
 
 
@@ -114,9 +131,3 @@ def is_code(value: bytes) -> bool:
     if dotted and not any(map(is_random, _PART.findall(dotted[0]))):
         return b"." in value[:3] or not is_scrambled(dotted[0])
     return bool(_EXPRESSION.match(value))
-
-
-def is_scrambled(value: bytes) -> bool:
-    """Capitals, small letters and digits or symbols, in no order."""
-    mixed = not value.islower() and not value.isupper() and not value.replace(b".", b"").isalpha()
-    return mixed and 2 * len(_CLASS_CHANGE.findall(value)) > len(value) - 2 and is_random(value)

@@ -1,7 +1,8 @@
-"""The name that a value stands under, which tells the rules what it may be."""
+"""The name that a value stands under, which tells the rules what it may be: its own key, or what structure adds."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import Self
 
@@ -16,19 +17,33 @@ from toolledger.scanning.rules.headings import (
     is_secret_cell,
     is_surely_a_header,
 )
+from toolledger.scanning.rules.names import Kind, kind_of, names_no_secret
 from toolledger.scanning.rules.rule import SAMPLE
 
 LABEL_CHARACTERS = 100
 
-_NAME_OF_VALUE = {"value": ("name", "key"), "Value": ("Name", "Key"), "ParameterValue": ("ParameterKey",)}
+AMONG_SECRETS = "(covered)"
+"""For what stands beneath a name such as `credentials`. A value that looks generated is a secret there."""
+SENSITIVE = "(sensitive)"
+"""For what is marked as secret, or comes from a credential file. Anything but a plain word is a secret there."""
+
+_VALUE_KEYS = frozenset(
+    spelled
+    for key in ("value", "val", "default", "data", "stringData", "plaintext", "payload", "instances", "parameterValue")
+    for spelled in (key, key[0].upper() + key[1:], key.upper())
+)
+"""Keys that say nothing themselves. The name of their value is beside them or above them."""
+NAME_KEYS = ("name", "Name", "key", "Key", "ParameterKey", "OptionName", "label", "id", "type", "Type", "NAME", "KEY")
+_MARKS = ("sensitive", "secret", "is_secret", "isSecret", "masked", "secured", "secure", "NoEcho")
+_SECRET_TYPES = ("Secret", "SecureString", "secureString", "secret", "CONCEALED", "secret_text")
 _MERE_HOLDERS = ("content", "output", "text")
 """Wires put the same result under any of these. They name nothing, and without them it is one piece."""
 _ROWS = ("rows", "data", "values", "items", "records", "results")
 _COLUMNS = ("columns", "fields", "headers", "cols", "column_names", "columnNames")
 _may_name_a_secret = re.compile(rf"(?i){SECRET_NAME}|authorization").search
 
-LABELLED_OTHERWISE = frozenset((*_NAME_OF_VALUE, *_MERE_HOLDERS, *_ROWS))
-"""The keys for which `member_label` is more than the key."""
+LABELLED_OTHERWISE = frozenset((*_VALUE_KEYS, *_MERE_HOLDERS, *_ROWS))
+"""The keys for which `member_label` is more than the key, unless the object's own label `covers` them."""
 
 Header = Sequence[tuple[Column, bool]]
 """The columns that may hold secrets, each with whether its heading surely is one."""
@@ -50,38 +65,54 @@ class _Row(_Table):
     pass
 
 
-def member_label(node: dict[str, Json], key: str) -> str:
-    """The key, or in `{"name": "DB_PASSWORD", "value": …}` the name. Given as a key, a label stands for itself."""
+@lru_cache(4096)
+def covers(label: str) -> bool:
+    """Whether the name speaks for what is beneath it."""
+    return label in (AMONG_SECRETS, SENSITIVE) or kind_of(utf8(label)) not in (None, Kind.KEY)
+
+
+def member_label(node: dict[str, Json], key: str, outer: str = "") -> str:
+    """The label of one member of an object that stands under `outer`. Given as a key, a label stands for itself."""
     if type(key) is _Table:
         return key
     if key in _ROWS and (columns := array(node, *_COLUMNS)):
         names = (one if type(one) is str else string(one, "name", "key", "label") or key for one in columns)
         return _Table.of(key, [name[-LABEL_CHARACTERS:] for name in names])
-    for sibling in _NAME_OF_VALUE.get(key, ()):
-        if isinstance(name := node.get(sibling), str):
-            return name[-LABEL_CHARACTERS:]
-    return "" if key in _MERE_HOLDERS else key[-LABEL_CHARACTERS:]
+    if key in _VALUE_KEYS:
+        return _name_of_value(node, outer) or key
+    own = "" if key in _MERE_HOLDERS else key[-LABEL_CHARACTERS:]
+    if not covers(outer) or covers(own) or names_no_secret(utf8(own)):
+        return own
+    return SENSITIVE if outer == SENSITIVE else AMONG_SECRETS
+
+
+def _name_of_value(node: dict[str, Json], outer: str) -> str | None:
+    """As in `{"name": "DB_PASSWORD", "value": …}`, `"db_password": {"value": …}` and `{"sensitive": true, …}`."""
+    names = [name[-LABEL_CHARACTERS:] for key in NAME_KEYS if type(name := node.get(key)) is str]
+    if telling := next(filter(covers, names), None):
+        return telling
+    is_marked = any(node.get(mark) in (True, "true") for mark in _MARKS)
+    if is_marked or any(node.get(key) in _SECRET_TYPES for key in ("kind", "type", "Type")):
+        return SENSITIVE
+    if names and not covers(outer):
+        return names[0]
+    return outer if covers(outer) and not (names and names_no_secret(utf8(names[0]))) else None
 
 
 def labelled_items(items: Sequence[Json], label: str) -> Iterator[tuple[str, Json]]:
-    """Items stand under their array's label or their column's, the `--option` before them, or a PEM block's start."""
+    """Items stand under their array's label or their column's."""
     labels: Iterable[str] = repeat(label)
     if type(label) is _Row:
         labels = chain(label.columns, repeat(str(label)))
     elif type(label) is _Table:
         labels = repeat(_Row.of(label, label.columns))
     header: Header = ()
-    option = ""
     for index, (own, item) in enumerate(zip(labels, items, strict=False)):
         if type(item) is list and type(own) is not _Row:
             if names := _secrets_under(header, item) or _secret_of_pair(item):
                 own = _Row.of(own, [names.get(place, str(own)) for place in range(len(item))])
             header = header if index else as_header(item)
-        yield option or own, item
-        if type(item) is str and item[:2] == "--" and len(item) <= LABEL_CHARACTERS:
-            option = item
-        elif option and not option.startswith("-----BEGIN"):
-            option = ""
+        yield own, item
 
 
 def as_header(row: Json) -> Header:
