@@ -15,6 +15,7 @@ from toolledger.store.bodies import Body, stage
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow
 from toolledger.store.tables.events import EventRow
+from toolledger.store.tables.known_secrets import KnownSecretRow
 
 
 async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Homes:
@@ -39,6 +40,8 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
 
     for entry in entries:
         _add_findings(changes, entry, homes)
+        for row in entry.secrets:
+            changes.insert(KnownSecretRow, row)
         for body in entry.large:
             if body not in entry.staged:
                 await stage(connection, entry.principal.workspace, body)

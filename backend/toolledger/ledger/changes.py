@@ -15,6 +15,7 @@ from toolledger.store.bodies import Body
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow, CallRow, RemovedCallRow, StaleRangeRow
 from toolledger.store.tables.findings import FindingRow
+from toolledger.store.tables.known_secrets import KnownSecretRow
 from toolledger.store.tables.payloads import PayloadRow
 
 THIS_CHANGE = "(SELECT base + pg_current_xact_id()::text::bigint FROM change_feed)"
@@ -147,6 +148,7 @@ def _statement(parts: tuple[_Part, ...]) -> str:
 _COMPUTED: dict[type[SQLModel], dict[str, str]] = {
     CallRow: {"skill": SKILL_OF_CALL, "first_change": THIS_CHANGE, "change": THIS_CHANGE},
     RemovedCallRow: {"change": THIS_CHANGE},
+    KnownSecretRow: {"change": THIS_CHANGE},
 }
 # Rows that are new by construction skip the cost of a conflict check.
 _ALWAYS_NEW = (CallRow, CallKeyRow, StaleRangeRow, FindingRow)

@@ -9,6 +9,7 @@ from toolledger.config.retention import RetainedResults
 from toolledger.errors import Unavailable
 from toolledger.governance import Chain, Proposal
 from toolledger.jsondoc import Json
+from toolledger.ledger.known_secrets import SecretMemory, Spreads
 from toolledger.ledger.report import Entry, Placed, Receipt, Report
 from toolledger.ledger.retained import Retained
 from toolledger.ledger.screening import Screen, small_values_of
@@ -55,9 +56,11 @@ class Ledger:
         match_key: bytes,
         on_commit: Callable[[str], None],
         bounds: RetainedResults,
+        alone: bool = False,
     ) -> None:
         self.retained = Retained(database, bounds)
         self.screen = Screen(scanner, match_key, bounds.max_bytes)
+        self.secrets = SecretMemory(database, alone=alone)
         self._database, self._scanner, self._chain = database, scanner, chain
         self._writer = Writer(database, on_commit)
         self._heavy = asyncio.Lock()
@@ -68,6 +71,7 @@ class Ledger:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self.secrets.close()
         await self._writer.stop()
 
     @property
@@ -119,12 +123,21 @@ class Ledger:
         )
         return await self._chain.judge(Proposal(principal, sighting, findings, match, late))
 
+    async def spreads(self, principal: Principal) -> Spreads:
+        """For one report. An outage is not waited out, as a deny must go out even then."""
+        user = principal.workspace, principal.user
+        return self.secrets.as_last_read(*user) if self._writer.refusal else await self.secrets.up_to_date(*user)
+
     async def record(self, principal: Principal, report: Report, *, size: int = 0, persistent: bool = False) -> Receipt:
         """Screen a report of about `size` bytes, and return once it is committed. Raises Unavailable in an outage.
 
         Set `persistent` where nobody will send the report again: it is then still recorded when the outage ends.
         """
-        entry = await self.scan(size, small_values_of(report, size), lambda: self.screen.report(principal, report))
+        spreads = report.spreads or await self.spreads(principal)
+        small = small_values_of(report, size)
+        entry = await self.scan(size, small, lambda: self.screen.report(principal, report, spreads))
+        if entry.secrets:
+            spreads.known.add(entry.secrets)
         retains = any(sighting.retained for sighting in report.sightings)
         if retains:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it

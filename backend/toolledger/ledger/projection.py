@@ -67,7 +67,8 @@ def project(user: str, call: Call) -> dict[str, Any]:
             duration_ms=_first(runs, "duration_ms"),
             ran_at=runs[0].at,
         )
-    if best := _best(marks, "input"):
+    # A result can show that a value in the input is a secret, and then only the later copy of the input has lost it.
+    if best := _best(sorted(marks, key=lambda mark: -(mark.input.secret_count if mark.input else 0)), "input"):
         mark, copy = best
         row.update(
             input_digest=None if copy.missing else copy.digest, input_summary=copy.excerpt, input_sighting_id=mark.id

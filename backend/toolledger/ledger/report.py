@@ -8,6 +8,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from toolledger.jsondoc import Json
+from toolledger.ledger.known_secrets import Spreads
 from toolledger.ledger.marks import Copy, Mark
 from toolledger.ledger.requests import PreparedRequest
 from toolledger.principal import Principal
@@ -22,6 +23,8 @@ class Report(Struct, frozen=True):
     sightings: Sequence[Sighting] = ()
     events: Sequence[HookEvent] = ()
     request: PreparedRequest | None = None
+    spreads: Spreads | None = None
+    """Those that the request was scanned with."""
 
 
 class ScreenedSighting(Struct):
@@ -45,6 +48,8 @@ class Entry(Struct):
     sightings: list[ScreenedSighting] = []
     events: list[ScreenedEvent] = []
     bodies: dict[bytes, Body] = {}
+    secrets: list[dict[str, Any]] = []
+    """Rows for the secrets that were found in it."""
     large: list[Body] = []
     """Bodies that are stored ahead where possible, so that the batch that refers to them stays small and quick."""
     staged: list[Body] = []

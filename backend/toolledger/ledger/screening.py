@@ -14,18 +14,21 @@ from toolledger.errors import TooLarge
 from toolledger.hashing import hash_of
 from toolledger.ids import conversation_id, new_id
 from toolledger.jsondoc import Json, canonical, printable
+from toolledger.ledger.known_secrets import Spreads
 from toolledger.ledger.marks import LABELS, Copy, Mark, Missing
 from toolledger.ledger.matching import bare_match_of, match_of
 from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.ledger.sliced_bodies import screen_sliced
 from toolledger.principal import Principal
-from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, count_secrets
-from toolledger.sightings import HookEvent, Kind, Sighting, Tool
+from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, Spread, count_secrets
+from toolledger.sightings import HookEvent, Kind, Sighting, Tool, Vantage
 from toolledger.store.bodies import Body
 
 MAX_KEPT_BYTES = 8 * 1024 * 1024
 _SMALL_BYTES = 8 * 1024
 """Below this, starting a scan costs more than walking the value a second time."""
+
+_Labels = dict[str | None, str | None]
 
 log = logging.getLogger(__name__)
 
@@ -40,22 +43,22 @@ class Screen:
     def __init__(self, scanner: Scanner, match_key: bytes, max_retained_bytes: int | None = None) -> None:
         self._scanner, self._match_key, self._max_retained_bytes = scanner, match_key, max_retained_bytes
 
-    def keep(self, value: Json) -> Kept:
+    def keep(self, value: Json, spread: Spread | None = None, tool_input: Json = None) -> Kept:
         """The value without media or secrets, and its canonical bytes. Raises ScanFailed."""
-        return self._scanned(artifacts.strip_media(value))
+        return self._scanned(artifacts.strip_media(value), spread, tool_input)
 
-    def _scanned(self, value: Json) -> Kept:
-        scanned = self._scanner.scan(value)
+    def _scanned(self, value: Json, spread: Spread | None, tool_input: Json) -> Kept:
+        scanned = self._scanner.scan(value, spread, tool_input=tool_input)
         return Kept(scanned.value, Body(canonical(scanned.value)), scanned.findings)
 
-    def _sliced(self, outline: Outline, body: Json) -> Kept:
-        value, data, findings = screen_sliced(self._scanner, outline, body)
+    def _sliced(self, outline: Outline, body: Json, spread: Spread) -> Kept:
+        value, data, findings = screen_sliced(self._scanner, outline, body, spread)
         return Kept(value, Body(data), findings)
 
-    def labels(self, *texts: str | None) -> dict[str | None, str | None]:
+    def labels(self, *texts: str | None) -> _Labels:
         """What to store for each of these names and ids. Two that differ only in a secret stay different."""
         distinct = set(filter(None, texts))
-        stored: dict[str | None, str | None] = {None: None, "": None}
+        stored: _Labels = {None: None, "": None}
         stored.update(zip(distinct, map(printable, distinct), strict=True))
         # Under the name that a response gives a call's id, so that most are known to be clean already.
         if not (unknown := self._scanner.not_cleared("id", distinct)):
@@ -71,15 +74,32 @@ class Screen:
                 stored[text] = printable(f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
         return stored
 
-    def report(self, principal: Principal, report: Report) -> Entry:
+    def report(self, principal: Principal, report: Report, spreads: Spreads | None = None) -> Entry:
+        """If one part holds a secret that only a later part made known, all is screened again."""
+        spreads = spreads or Spreads(principal.workspace, principal.user)
+        entry = self._entry(principal, report, spreads)
+        learned = spreads.learned()
+        if learned and any(self._scanner.holds_known_in_json(body.data, learned) for body in entry.bodies.values()):
+            entry = self._entry(principal, report, spreads)
+        entry.secrets = spreads.rows() if learned else []
+        return entry
+
+    def _entry(self, principal: Principal, report: Report, spreads: Spreads) -> Entry:
         entry, label = Entry(principal, report.request), self.labels(*_names_and_ids_in(report))
+
+        def spread_of(source: Sighting | HookEvent, thread: str | None = None) -> Spread:
+            is_live = source.vantage is not Vantage.TRANSCRIPT
+            return spreads.of_session(label[source.session_id] or thread, source.at, is_live=is_live)
+
         for sighting in report.sightings:
-            entry.sightings.append(self._sighting(entry, sighting, new_id(sighting.at), label))
+            spread = spread_of(sighting, sighting.thread)
+            entry.sightings.append(self._sighting(entry, sighting, new_id(sighting.at), label, spread))
         for event in report.events:
             id = new_id(event.sighting.at if event.sighting else event.at)
-            entry.events.append(self._event(entry, event, id, label))
+            spread = spread_of(event)
+            entry.events.append(self._event(entry, event, id, label, spread))
             if event.sighting:
-                entry.sightings.append(self._sighting(entry, event.sighting, id, label))
+                entry.sightings.append(self._sighting(entry, event.sighting, id, label, spread))
         entry.weigh()
         return entry
 
@@ -91,14 +111,12 @@ class Screen:
             findings = None
         return findings, match_of(self._match_key, user, sighting.tool)
 
-    def _sighting(
-        self, entry: Entry, sighting: Sighting, id: UUID, label: dict[str | None, str | None]
-    ) -> ScreenedSighting:
+    def _sighting(self, entry: Entry, sighting: Sighting, id: UUID, label: _Labels, spread: Spread) -> ScreenedSighting:
         tool, shown = sighting.tool, _shown(sighting.tool, label)
         # A history's input is only the model's own call, replayed.
-        input, kept_input = (None, None) if sighting.kind is Kind.HISTORY else self._input(entry, tool.input)
+        input, kept_input = (None, None) if sighting.kind is Kind.HISTORY else self._input(entry, tool.input, spread)
         has_result = sighting.kind not in (Kind.INTENT, Kind.START)
-        result, kept_result = self._result(entry, sighting, shown) if has_result else (None, None)
+        result, kept_result = self._result(entry, sighting, shown, spread) if has_result else (None, None)
         mark = Mark(
             id=id,
             kind=sighting.kind,
@@ -139,9 +157,9 @@ class Screen:
             retained_body=kept_result.value if kept_result and sighting.retained else None,
         )
 
-    def _input(self, entry: Entry, value: Json) -> tuple[Copy, Kept | None]:
+    def _input(self, entry: Entry, value: Json, spread: Spread) -> tuple[Copy, Kept | None]:
         try:
-            kept = self.keep(value)
+            kept = self.keep(value, spread, value)
         except ScanFailed as error:
             log.error("an input was refused: %s", error)
             return Copy(None, missing=Missing.SCAN_FAILED), None
@@ -149,11 +167,14 @@ class Screen:
         summary = excerpt_of(artifacts.summarise_input(kept.value))
         return Copy(kept.body.digest, len(kept.body.data), missing, count_secrets(kept.findings), summary), kept
 
-    def _result(self, entry: Entry, sighting: Sighting, tool: Tool) -> tuple[Copy, Kept | None]:
+    def _result(self, entry: Entry, sighting: Sighting, tool: Tool, spread: Spread) -> tuple[Copy, Kept | None]:
         outline = sighting.result if isinstance(sighting.result, Outline) else Outline(sighting.result)
         normalised = artifacts.normalise(outline.value, tool)
         try:
-            kept = self._sliced(outline, normalised.body) if outline.sliced else self._scanned(normalised.body)
+            if outline.sliced:
+                kept = self._sliced(outline, normalised.body, spread)
+            else:
+                kept = self._scanned(normalised.body, spread, tool.input)
         except ScanFailed as error:
             log.error("a result was refused: %s", error)
             return Copy(
@@ -177,7 +198,7 @@ class Screen:
         )
         return copy, kept
 
-    def _event(self, entry: Entry, event: HookEvent, id: UUID, label: dict[str | None, str | None]) -> ScreenedEvent:
+    def _event(self, entry: Entry, event: HookEvent, id: UUID, label: _Labels, spread: Spread) -> ScreenedEvent:
         principal, session_id = entry.principal, label[event.session_id]
         row = {
             "workspace": principal.workspace,
@@ -197,7 +218,7 @@ class Screen:
         screened = ScreenedEvent(row, (), event.sighting is not None)
         if event.text:
             try:
-                kept = self.keep(event.text)
+                kept = self.keep(event.text, spread)
             except ScanFailed as error:
                 log.error("a prompt or reply was refused: %s", error)
                 return screened
@@ -240,7 +261,7 @@ def _whole_name(tool: Tool) -> str | None:
     return tool.server and f"{tool.server}_{tool.name}"
 
 
-def _shown(tool: Tool, label: dict[str | None, str | None]) -> Tool:
+def _shown(tool: Tool, label: _Labels) -> Tool:
     """Splitting a client's `server_tool` can cut a secret into two parts that each look harmless."""
     whole = label[_whole_name(tool)] or ""
     was_cut = whole.count(MARKER) > f"{label[tool.server]}{label[tool.name]}".count(MARKER)

@@ -13,7 +13,7 @@ from toolledger.artifacts import strip_media
 from toolledger.artifacts.slices import Outline, Sliced
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json, canonical, pointer_to
-from toolledger.scanning import Finding, ScanFailed, Scanner
+from toolledger.scanning import Finding, ScanFailed, Scanner, Spread
 from toolledger.scanning.allowance import Allowance
 from toolledger.scanning.findings import Listing, Scanned
 from toolledger.scanning.rules.labels import as_header, member_label
@@ -43,9 +43,11 @@ class _Place(NamedTuple):
     label: str
 
 
-def screen_sliced(scanner: Scanner, outline: Outline, body: Json) -> tuple[Json, bytes, tuple[Finding, ...]]:
+def screen_sliced(
+    scanner: Scanner, outline: Outline, body: Json, spread: Spread
+) -> tuple[Json, bytes, tuple[Finding, ...]]:
     """The redacted body with stand-ins for its long parts, the canonical bytes of all of it, and its findings."""
-    scan = partial(scanner.scan, allowance=Allowance())
+    scan = partial(scanner.scan, spread=spread, allowance=Allowance())
     scanned = scan([_without_stand_ins(outline, body)])
     root, output = scanned.value, BytesIO()
     findings = Listing()

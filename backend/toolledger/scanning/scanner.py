@@ -74,10 +74,18 @@ class Scanner:
             is_long = len(pieces[0][1]) > WINDOW
             for data in windows_of(pieces[0][1], LONGEST_SPELLING) if is_long else [data_of(pieces)]:
                 allowance.count(len(data))
-                holds = holds or any(spread.hits(self._key, plain(data).data))
+                holds = holds or self._holds_known(data, spread)
 
         Gatherer(look, defaultdict(set)).gather("", value)
         return holds
+
+    def holds_known_in_json(self, document: bytes, spread: Spread) -> bool:
+        """The same for a value that is already spelled out."""
+        starts = range(0, len(document), WINDOW)
+        return any(self._holds_known(document[start : start + WINDOW + LONGEST_SPELLING], spread) for start in starts)
+
+    def _holds_known(self, data: bytes, spread: Spread) -> bool:
+        return any(spread.hits(self._key, plain(data).data))
 
     def clear(self, value: Json) -> None:
         """Note in one pass which strings are clean, ahead of many small scans. What they find stays the same."""

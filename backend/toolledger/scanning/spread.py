@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
+from toolledger.hashing import hash_of
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import Pattern, compile_pattern
 from toolledger.scanning.rules.randomness import is_random
@@ -110,6 +111,12 @@ class Spread:
 
     def __bool__(self) -> bool:
         return bool(self._earlier or self.found.by_digest)
+
+    @property
+    def identity(self) -> bytes:
+        """Equal where two know the same secrets, and empty for none."""
+        digests = {digest for known in (*self._earlier, self.found) for digest in known.by_digest}
+        return hash_of(*sorted(digests)) if digests else b""
 
     def hits(self, key: bytes, view: bytes) -> Iterator[Hit]:
         for known in (*self._earlier, self.found):

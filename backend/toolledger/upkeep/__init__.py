@@ -4,6 +4,7 @@ from functools import partial
 
 from toolledger.upkeep.ageing import Ageing, sweep_abandoned_bodies
 from toolledger.upkeep.rescan import job as rescan
+from toolledger.upkeep.rescan import spreading
 from toolledger.web.feature import Feature, Job
 from toolledger.web.services import Services
 
@@ -17,6 +18,7 @@ def feature(services: Services) -> Feature:
             Job("retained_results", HOUR, services.ledger.retained.enforce),
             Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
             Job("rescan", rescan.PAUSE_SECONDS, partial(rescan.catch_up, services)),
+            Job("spread", spreading.PAUSE_SECONDS, partial(spreading.spread_back, services)),
         ],
         lifespan=partial(rescan.with_edition, services),
     )

@@ -79,6 +79,7 @@ async def open_services(
             match_key=auth.secret("match"),
             on_commit=live.publish,
             bounds=config.tools.artifacts,
+            alone=alone,
         )
         await stack.enter_async_context(in_background(database.watch(), auth.follow(), live.relay()))
         await stack.enter_async_context(ledger)

@@ -21,6 +21,7 @@ from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, REMEMBERED_
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
 from toolledger.recent import Recent
+from toolledger.scanning import Spread
 from toolledger.wires.dialogue import Usage
 from toolledger.wires.response import MAX_RESPONSE_BYTES, MAX_STREAM_BYTES
 from toolledger.wires.sse import MAX_FRAME_BYTES
@@ -150,11 +151,11 @@ async def test_a_body_that_no_longer_fits_in_memory_is_scanned_again(ledger):  #
     async def read(number):
         text = f"{number}".ljust(REMEMBERED_BODY_BYTES // fitting - 1000)
         [source], fresh = sources_of(wire, "other", [json.dumps(text).encode()]), {}
-        [piece] = await pieces.read(wire, [source], fresh)
+        [piece] = await pieces.read(wire, [source], fresh, Spread())
         return (source, piece), fresh[piece.digest]
 
     async def again(wanted):
-        [body] = await pieces.bodies(wire, [wanted], {})
+        [body] = await pieces.bodies(wire, [wanted], {}, Spread())
         return body
 
     (first, first_body), (second, second_body), *_ = [await read(number) for number in range(fitting)]

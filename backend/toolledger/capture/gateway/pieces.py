@@ -1,13 +1,14 @@
 """A piece is one part of a request, such as a message, once it is scanned. Most were in the request before.
 
-What is remembered here follows from a piece's bytes alone, so it holds whatever the database or another node does.
+What is remembered here follows from a piece's bytes and the secrets that were known, so it holds whatever the
+database or another node does.
 """
 
 import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress
-from operator import attrgetter, not_
+from operator import not_
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
 from toolledger.ledger.ingest import INLINE_BYTES
 from toolledger.recent import Recent
-from toolledger.scanning import Finding, ScanFailed
+from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
 from toolledger.wires.prompts import parts_of
@@ -33,7 +34,6 @@ REMEMBERED_BODY_BYTES = 32 * 1024 * 1024
 IDLE_SECONDS = 240
 
 _UNREADABLE = object()
-_key_of = attrgetter("key")
 
 log = logging.getLogger(__name__)
 
@@ -63,41 +63,51 @@ class Pieces:
         self._pieces: Recent[bytes, Piece] = Recent(REMEMBERED_PIECES, IDLE_SECONDS)
         self._bodies: Recent[bytes, Body] = Recent(REMEMBERED_BODY_BYTES, weigh=lambda body: len(body.data) + 200)
 
-    async def read(self, wire: Wire, sources: Sequence[Source], fresh: dict[bytes, Body]) -> list[Piece]:
+    async def read(
+        self, wire: Wire, sources: Sequence[Source], fresh: dict[bytes, Body], spread: Spread
+    ) -> list[Piece]:
         """The piece for each source. The bodies of those that had to be scanned are added to `fresh`."""
-        known = self._pieces.get_each(map(_key_of, sources))
-        scanned = await self._scan_all(wire, compress(sources, map(not_, known)), fresh)
+        identity = spread.identity
+        known = self._pieces.get_each([source.key + identity for source in sources])
+        scanned = await self._scan_all(wire, compress(sources, map(not_, known)), fresh, spread)
         return [piece or scanned[source.key] for source, piece in zip(sources, known, strict=True)]
 
-    async def bodies(self, wire: Wire, wanted: Sequence[tuple[Source, Piece]], fresh: dict[bytes, Body]) -> list[Body]:
+    async def bodies(
+        self, wire: Wire, wanted: Sequence[tuple[Source, Piece]], fresh: dict[bytes, Body], spread: Spread
+    ) -> list[Body]:
         """The bodies of scanned pieces. One that has been forgotten is scanned again."""
         found = [fresh.get(digest := piece.digest or b"") or self._bodies.get(digest) for _, piece in wanted]
         if not all(found):
-            await self._scan_all(wire, (source for source, _ in compress(wanted, map(not_, found))), fresh)
+            await self._scan_all(wire, (source for source, _ in compress(wanted, map(not_, found))), fresh, spread)
             found = [body or fresh.get(piece.digest or b"") for body, (_, piece) in zip(found, wanted, strict=True)]
         if len(bodies := list(filter(None, found))) < len(wanted):
             raise ScanFailed("the scanner failed, so the content was not kept")
         return bodies
 
-    async def _scan_all(self, wire: Wire, sources: Iterable[Source], fresh: dict[bytes, Body]) -> dict[bytes, Piece]:
+    async def _scan_all(
+        self, wire: Wire, sources: Iterable[Source], fresh: dict[bytes, Body], spread: Spread
+    ) -> dict[bytes, Piece]:
         pieces: dict[bytes, Piece] = {}
         if distinct := {source.key: source for source in sources}.values():
             size = sum([len(source.raw) for source in distinct])
             small = list(map(_value_of, distinct)) if size <= INLINE_BYTES else []
             values = small or map(_value_of, distinct)  # large ones are parsed one at a time, in the thread
+            identity = spread.identity
             scanned = await self._ledger.scan(
-                size, small, lambda: list(map(partial(self._scan, wire), distinct, values))
+                size, small, lambda: list(map(partial(self._scan, wire, spread), distinct, values))
             )
+            is_settled = spread.identity == identity  # or a piece may hold a secret that a later one made known
             for source, (piece, body) in zip(distinct, scanned, strict=True):
                 pieces[source.key] = piece
                 if body:
                     fresh[body.digest] = body
-                    self._pieces.put(source.key, piece)
+                if body and is_settled:
+                    self._pieces.put(source.key + identity, piece)
                     if len(body.data) < REMEMBERED_BODY_BYTES // 8:
                         self._bodies.put(body.digest, body)
         return pieces
 
-    def _scan(self, wire: Wire, source: Source, value: Json) -> tuple[Piece, Body | None]:
+    def _scan(self, wire: Wire, spread: Spread, source: Source, value: Json) -> tuple[Piece, Body | None]:
         if value is _UNREADABLE:
             return Piece(None), None
         message = _message_in(wire, source.kind, value)
@@ -109,7 +119,7 @@ class Pieces:
             results=tuple([pairing_key(result.call_id, result.name) for result in message.results]),
         )
         try:
-            kept, body, findings = self._ledger.screen.keep(value)
+            kept, body, findings = self._ledger.screen.keep(value, spread)
         except ScanFailed as error:
             log.error("a part of a request was refused: %s", error)
             return outline, None

@@ -20,7 +20,7 @@ from toolledger.jsonfields import member, string
 from toolledger.ledger import Ledger
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import PreparedRequest
-from toolledger.scanning import Finding, ScanFailed
+from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.store.tables.requests import Purpose, Status
 from toolledger.wires.dialogue import Reply
@@ -54,7 +54,9 @@ class Preparer:
         self._ledger, self._prices, self._cap = ledger, prices, payload_cap
         self._remembered_labels = lru_cache(4096)(ledger.screen.labels)
 
-    async def prepare(self, transcript: Transcript, ending: Ending, thread: str, ended_at: datetime) -> PreparedRequest:
+    async def prepare(
+        self, transcript: Transcript, ending: Ending, thread: str, ended_at: datetime, spread: Spread
+    ) -> PreparedRequest:
         asked, response = transcript.asked, ending.response
         row = await self._identity(asked, ending) | {
             "thread": thread,
@@ -69,7 +71,7 @@ class Preparer:
             "request_sha256": transcript.sha256,
         }
         if error := ending.error:
-            row["error"] = await self._ledger.compute(len(error), lambda: self._clean(error))
+            row["error"] = await self._ledger.compute(len(error), lambda: self._clean(error, spread))
         bodies = await self._keep_request(transcript, ending.outgoing, row)
         row["purpose"] = _purpose(transcript, has_tools=row["offered_digest"] is not None)
         findings, earlier = transcript.findings() if ending.status is not Status.REJECTED else ([], [])
@@ -86,7 +88,7 @@ class Preparer:
         if response and ending.outgoing:
             row |= await self._usage(asked, ending.outgoing, response)
             kept, request.response_findings = await self._ledger.scan(
-                response.content_size, [response.document], lambda: self._keep_response(response, row)
+                response.content_size, [response.document], lambda: self._keep_response(response, row, spread)
             )
             bodies += kept
         return request
@@ -120,9 +122,9 @@ class Preparer:
             "continued_as": hash_of(asked.principal.user, reply.id) if is_held and reply.id else None,
         }
 
-    def _clean(self, error: str) -> str:
+    def _clean(self, error: str, spread: Spread) -> str:
         try:
-            scanned = self._ledger.screen.keep(error).value
+            scanned = self._ledger.screen.keep(error, spread).value
         except ScanFailed as failure:
             scanned = str(failure)
         return jsondoc.printable(scanned[:ERROR_CHARACTERS])
@@ -146,10 +148,12 @@ class Preparer:
             row["prepared_sha256"] = transcript.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
         return list({body.digest: body for body in (*bodies, offered, prepared) if body}.values())
 
-    def _keep_response(self, response: Response, row: dict[str, Any]) -> tuple[list[Body], list[Finding]]:
+    def _keep_response(
+        self, response: Response, row: dict[str, Any], spread: Spread
+    ) -> tuple[list[Body], list[Finding]]:
         row |= {"response_bytes": response.size, "response_sha256": response.sha256}
         try:
-            document, body, findings = self._ledger.screen.keep(response.document)
+            document, body, findings = self._ledger.screen.keep(response.document, spread)
         except ScanFailed as error:
             log.error("a response was refused: %s", error)
             row["response_missing"] = Missing.SCAN_FAILED

@@ -32,14 +32,20 @@ class Recorder:
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
-        return await Transcript.read(asked, await self._hasher.hashed(asked), self._pieces)
+        spreads = self._ledger.secrets.as_last_read(asked.principal.workspace, asked.principal.user)
+        spread = spreads.of_session(asked.session.session_id, asked.at)
+        return await Transcript.read(asked, await self._hasher.hashed(asked), self._pieces, spread)
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
         """Return once the request is committed. In an outage this raises, and the request is written afterwards."""
         asked, response, ended_at = transcript.asked, ending.response, datetime.now(UTC)
         workspace, user = asked.principal.workspace, asked.principal.user
         witness = Witness(asked, thread or await self._thread(transcript), self._services.server_names)
-        request = await self._preparer.prepare(transcript, ending, witness.thread, ended_at)
+        spreads = await self._ledger.spreads(asked.principal)
+        spread = spreads.of_session(asked.session.session_id or witness.thread, asked.at)
+        spread.found = transcript.spread.found
+        transcript = await transcript.knowing(spread)
+        request = await self._preparer.prepare(transcript, ending, witness.thread, ended_at, spread)
 
         # An older result came with an earlier request, so it is sent again only if this process has not seen to that.
         messages = transcript.messages if asked.endpoint.action is not Action.COUNT else []
@@ -64,7 +70,7 @@ class Recorder:
             # As a thread it names the calls' conversation, and a wrong guess keeps no hook from joining them.
             for sighting in sightings:
                 sighting.thread = session
-        report = Report(sightings=sightings, request=request)
+        report = Report(sightings=sightings, request=request, spreads=spreads)
         await self._ledger.record(asked.principal, report, size=size, persistent=True)
         for key in wanted.values():
             if key[2]:

@@ -1,6 +1,7 @@
 """A request's scanned parts: what of them is stored, and what they say about the conversation."""
 
 from collections.abc import Awaitable, Iterator, Sequence
+from copy import copy
 from itertools import chain, compress
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -15,7 +16,7 @@ from toolledger.capture.gateway.pieces import Piece, Pieces
 from toolledger.hashing import hash_of
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
-from toolledger.scanning import Finding, ScanFailed
+from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Speaker
 from toolledger.wires.request import TOOLS_KEY, added_tools, join_request, system_key_of
@@ -31,6 +32,10 @@ Scanned = tuple[Source, Piece]
 class Transcript(Struct):
     asked: Asked
     sha256: bytes
+    spread: Spread
+    _known: bytes
+    """The identity of `spread` before the parts were scanned."""
+    _hashed: Hashed
     _pieces: Pieces
     _fresh: dict[bytes, Body]
     _sources: list[Source]
@@ -41,17 +46,24 @@ class Transcript(Struct):
     tools: Scanned | None
 
     @classmethod
-    async def read(cls, asked: Asked, hashed: Hashed, pieces: Pieces) -> "Transcript":
+    async def read(cls, asked: Asked, hashed: Hashed, pieces: Pieces, spread: Spread) -> "Transcript":
         sources, count = [*hashed.messages, *hashed.system, *hashed.others], len(hashed.messages)
         fresh: dict[bytes, Body] = {}
-        scanned = await pieces.read(asked.endpoint.wire, sources, fresh)
+        known = spread.identity
+        scanned = await pieces.read(asked.endpoint.wire, sources, fresh, spread)
         messages, others = scanned[:count], zip(sources[count:], scanned[count:], strict=True)
         system = next(others) if asked.parts.system else None
         tools = next(others) if asked.parts.tools else None
         by_model = [piece.speaker is _MODEL for piece in messages] + [False]
         turn_ends = [end for end in range(1, count + 1) if by_model[end - 1] and not by_model[end]]
-        digest = hashed.digest.value
-        return cls(asked, digest, pieces, fresh, hashed.messages, messages, turn_ends, next(others), system, tools)
+        held = spread, known, hashed, pieces, fresh, hashed.messages
+        return cls(asked, hashed.digest.value, *held, messages, turn_ends, next(others), system, tools)
+
+    async def knowing(self, spread: Spread) -> "Transcript":
+        """Scanned again, if more secrets are known now than when it was read."""
+        if spread.identity == self._known:
+            return self
+        return await self.read(self.asked, self._hashed, self._pieces, copy(spread))
 
     @property
     def turn_start(self) -> int:
@@ -102,12 +114,12 @@ class Transcript(Struct):
         return await self._bodies([(self._sources[index], self.messages[index]) for index in indexes])
 
     def _bodies(self, wanted: Sequence[Scanned]) -> Awaitable[list[Body]]:
-        return self._pieces.bodies(self.asked.endpoint.wire, wanted, self._fresh)
+        return self._pieces.bodies(self.asked.endpoint.wire, wanted, self._fresh, self.spread)
 
     async def keep(self, value: jsondoc.Json) -> Body | None:
         """Something else that tends to be the same at each request, such as its tools."""
         [source] = sources_of(self.asked.endpoint.wire, "other", [jsondoc.dumps(value)])
-        [piece] = await self._pieces.read(self.asked.endpoint.wire, [source], self._fresh)
+        [piece] = await self._pieces.read(self.asked.endpoint.wire, [source], self._fresh, self.spread)
         return (await self._bodies([(source, piece)]))[0] if piece.digest else None
 
     async def offered_tools(self) -> Body | None:

@@ -49,19 +49,21 @@ def _read(head_pattern: re.Pattern[bytes], view: bytes, start: int) -> Hit | Non
     kind = kind_of(spoken[0] + name if spoken else name)
     cell_end = _CELL_END.search(view, head.end(), head.end() + SAMPLE) if _TAG.search(head[link]) else None
     limit = cell_end.start() if cell_end else len(view)
-    value = kind and _value(view, head.end(), link, min(head.end() + SAMPLE, limit))
+    is_option = name.startswith(b"--") and head[link] in (b" ", b' "', b" '")
+    first = head.start(link) + 1 if is_option else head.end()
+    value = kind and _value(view, first, link, min(first + SAMPLE, limit))
     if not kind or not value or not _is_a_link(view, lead, head[link], value):
         return None
     text = view[value.start : value.end]
     is_setting = _is_setting(view, lead, name, head[link], value) and not is_code(text)
-    is_firm = link in links.FIRM or (name.startswith(b"--") and head[link].strip(b"\"'") == b" " and text[:1] != b"-")
+    is_firm = link in links.FIRM or (is_option and (value.is_quoted or not text.startswith(b"-")))
     found = _Assignment(name, text, is_firm, value.is_quoted, is_setting)
     if not is_setting and is_caption(text):
         return None
     if _is_chosen(found, kind):
-        end = (_value(view, head.end(), link, limit) or value).end
+        end = (_value(view, first, link, limit) or value).end
     elif kind is not Kind.PASSWORD and (token := _token_in(found, kind)):
-        end = (_value(view, head.end(), link, limit) or value).end if token == text else value.start + len(token)
+        end = (_value(view, first, link, limit) or value).end if token == text else value.start + len(token)
     else:
         return None
     return Hit(value.start, end, kind.value, Rank.NAME)

@@ -3,12 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
+from toolledger.ids import time_of
+from toolledger.jsondoc import Json
 from toolledger.ledger.revision import TABLES, workspaces_in
+from toolledger.scanning import Scanned, Spread
 from toolledger.store import audit
 from toolledger.store.database import Database
 from toolledger.upkeep.rescan.rows import Rescan
+from toolledger.upkeep.rescan.spreading import save_learned, spread_back
 from toolledger.upkeep.rescan.twins import Tally
 from toolledger.web.services import Services
 
@@ -32,11 +37,19 @@ async def step(services: Services, workspace: str, before: UUID, tally: Tally, *
     parts: defaultdict[tuple[str, UUID | None], defaultdict[str, list[UUID]]] = defaultdict(lambda: defaultdict(list))
     for id, table, user, conversation_id in rows:
         parts[user, conversation_id][table].append(id)
-    for part in parts.values():
-        rescan = Rescan(services, workspace, lambda value, _: services.scanner.scan(value), tally, dry_run)
+    for (user, conversation_id), part in parts.items():
+        spreads = await services.ledger.secrets.up_to_date(workspace, user)
+        spread = spreads.of(conversation_id, time_of(rows[0]["id"]), is_live=False)
+        rescan = Rescan(services, workspace, partial(_scan, services, spread), tally, dry_run)
         for table, ids in part.items():
             await rescan.rows(table, ids)
+        if not dry_run:
+            await save_learned(services.database, workspace, user, spreads)
     return [row["id"] for row in rows]
+
+
+def _scan(services: Services, spread: Spread, value: Json, tool_input: Json) -> Scanned:
+    return services.scanner.scan(value, spread, tool_input=tool_input)
 
 
 async def rescan_all(services: Services, *, by: str, dry_run: bool, on_progress: Callable[[Tally], object]) -> Tally:
@@ -44,6 +57,8 @@ async def rescan_all(services: Services, *, by: str, dry_run: bool, on_progress:
     for workspace in await all_workspaces(services.database):
         earlier, ids = replace(tally), [NEWEST]
         while ids := await step(services, workspace, ids[-1], tally, dry_run=dry_run):
+            on_progress(tally)
+        while not dry_run and await spread_back(services, tally):
             on_progress(tally)
         if (rows := tally.rows_changed - earlier.rows_changed) and not dry_run:
             detail = f"redacted {tally.bodies_changed - earlier.bodies_changed} bodies, {rows} rows"
