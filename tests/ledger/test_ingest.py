@@ -232,7 +232,7 @@ async def test_a_call_keeps_its_row_when_the_scanner_fails(open_ledger, scanner,
     class Failing:
         clear, not_cleared = scanner.clear, scanner.not_cleared
 
-        def scan(self, value):
+        def scan(self, value, *_, **__):
             if "poison" in json.dumps(value):
                 raise ScanFailed("the scanner failed")
             return scanner.scan(value)

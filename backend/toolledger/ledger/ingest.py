@@ -71,7 +71,7 @@ class Ledger:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.secrets.close()
+        await self.secrets.close()
         await self._writer.stop()
 
     @property

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from asyncpg import Record
+from asyncpg import PostgresError, Record
 from cachetools import TTLCache
 
 from toolledger.errors import Unavailable
@@ -101,7 +101,7 @@ class _Read:
 
     def __init__(self) -> None:
         self.users: dict[tuple[str, str], UserSecrets] = {}
-        self.is_done = False
+        self.done = asyncio.Event()
 
 
 class SecretMemory:
@@ -111,7 +111,8 @@ class SecretMemory:
         self._database, self._alone = database, alone
         self._users: TTLCache[tuple[str, str], UserSecrets] = TTLCache(_REMEMBERED_USERS, _REMEMBERED_SECONDS)
         self._connection: Connection | None = None
-        self._next, self._reading = _Read(), asyncio.Lock()
+        self._next = _Read()
+        self._reader: asyncio.Task[None] | None = None
 
     def as_last_read(self, workspace: str, user: str) -> Spreads:
         if (known := self._users.get((workspace, user))) is None:
@@ -124,14 +125,25 @@ class SecretMemory:
         if not self._alone or spreads.known.read_up_to is None:
             read = self._next
             spreads.known = read.users.setdefault((workspace, user), spreads.known)
-            async with self._reading:
-                if not read.is_done:
-                    self._next = _Read() if read is self._next else self._next
-                    await self._read(read.users)
-                    read.is_done = True
+            if not self._reader or self._reader.done():
+                self._reader = asyncio.create_task(self._read_in_turn())
+            await read.done.wait()
         return spreads
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        if self._reader:
+            await self._reader
+        self._disconnect()
+
+    async def _read_in_turn(self) -> None:
+        while self._next.users:
+            read, self._next = self._next, _Read()
+            try:
+                await self._read(read.users)
+            finally:
+                read.done.set()
+
+    def _disconnect(self) -> None:
         if self._connection:
             self._connection.terminate()
         self._connection = None
@@ -146,9 +158,9 @@ class SecretMemory:
                 with outages(self._connection):
                     changes = [one.read_up_to or 0 for one in known]
                     rows = await self._connection.fetch(_SINCE, *zip(*users, strict=True), changes)
-        except (Unavailable, TimeoutError) as error:
+        except (Unavailable, TimeoutError, PostgresError) as error:
             log.debug("known secrets could not be read: %s", error)
-            self.close()
+            self._disconnect()
             return
         new: defaultdict[int, list[Any]] = defaultdict(list)
         for row in rows:

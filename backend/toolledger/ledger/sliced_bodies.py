@@ -47,7 +47,8 @@ def screen_sliced(
     scanner: Scanner, outline: Outline, body: Json, spread: Spread
 ) -> tuple[Json, bytes, tuple[Finding, ...]]:
     """The redacted body with stand-ins for its long parts, the canonical bytes of all of it, and its findings."""
-    scan = partial(scanner.scan, spread=spread, allowance=Allowance())
+    try_out = partial(scanner.scan, allowance=Allowance())  # what is tried at a cut must teach the spread nothing
+    scan = partial(try_out, spread=spread)
     scanned = scan([_without_stand_ins(outline, body)])
     root, output = scanned.value, BytesIO()
     findings = Listing()
@@ -60,7 +61,7 @@ def screen_sliced(
     output.write(first)
     try:
         for place, following in zip(places, between, strict=True):
-            place.holder[place.slot] = _write(scan, place, output, findings)
+            place.holder[place.slot] = _write(scan, place, _safely_cut(try_out, place), output, findings)
             output.write(following)
     except BadInput as error:
         raise ScanFailed(f"a part of the result could not be read: {error}") from None
@@ -88,13 +89,13 @@ def _places(holder: Json, slot: str | int, pointer: str, label: str) -> Iterator
             yield from _places(node, index, pointer_to(pointer, index), label)
 
 
-def _write(scan: _Scan, place: _Place, output: BytesIO, findings: Listing) -> Json:
+def _write(scan: _Scan, place: _Place, pieces: Iterator[Json], output: BytesIO, findings: Listing) -> Json:
     """Write the redacted slices as one string or array, and return a redacted stand-in for it."""
     is_text = place.omitted.sliced.is_text
     stand_in, done = None, 0
     lead: Json = "" if is_text else []
     output.write(b'"' if is_text else b"[")
-    for piece in _safely_cut(scan, place):
+    for piece in pieces:
         redacted, found = _screened(scan, place.label, lead + piece)
         redacted = redacted[len(lead) :]
         for finding in found:
