@@ -34,6 +34,7 @@ _CLAUDE_CODE = [
         r"(?:\s*<command-args>((?s:.*?))</command-args>|)",
         typed=r"/\1 \2",
     ),
+    Injection(r"<command-name>[^<]*</command-name>\s*<command-message>", "</command-message>"),
     Injection(r"<task-notification(?: [^<>\n]*)?>", _NEXT_COMMAND, only_first=True),
     *_tags("system-reminder task-notification bash-notification agent-notification background-task-output tick"),
     *_tags(r"ide_[a-z_]+ command-[a-z]+ local-command-[a-z]+ bash-(?:input|stdout|stderr) user-memory-input"),
