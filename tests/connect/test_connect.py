@@ -10,8 +10,8 @@ import pytest
 from tests.support.machine import Machine
 from toolledger.config.added_servers import added_server
 from toolledger.connect import PLANNERS
-from toolledger.connect.gateway import start_of
 from toolledger.principal import Principal, Role
+from toolledger.spool.offer import start_of
 
 ORDERS = "http://127.0.0.1:9/orders"
 SERVERS = {"orders": {"url": ORDERS, "headers": {"Authorization": "Bearer mine"}}, "files": {"command": "serve-files"}}
@@ -166,7 +166,6 @@ LOGINS = [
     ("claude-code", ".claude/.credentials.json", {"claudeAiOauth": {}}),
     ("claude-code", ".claude.json", {"oauthAccount": {"accountUuid": "a"}}),
     ("claude-code", ".claude/settings.json", {"apiKeyHelper": "get-key"}),
-    ("codex", ".codex/auth.json", {"tokens": {"access_token": "mine"}}),
     ("gemini-cli", ".env", "GEMINI_API_KEY=mine\n"),
     ("opencode", ".local/share/opencode/auth.json", {p: {"type": "api"} for p in ("anthropic", "openai", "google")}),
     ("pi", ".pi/agent/auth.json", {p: {"type": "oauth"} for p in ("anthropic", "openai", "google")}),

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from toolledger.cli import options
+from toolledger.cli.disconnect import restore_sessions
 from toolledger.cli.servers import find_server
 from toolledger.clients import CLIENTS
 from toolledger.connect import PLANNERS
@@ -56,7 +57,8 @@ def command(
     setup, change = connecting(client, server, gateway=gateway, tap=tap)
     lines = list(summary(change))
     click.echo("\n".join(lines) or "The settings need no change.")
-    for note in [*setup.notes, *_warnings(setup, remote)]:
+    gaps = [f"{gap}." for gaps in setup.gaps.values() for gap in gaps]
+    for note in [*setup.notes, *gaps, *_warnings(setup, remote)]:
         click.echo(f"\nNote: {note}")
     if dry_run:
         return click.echo("\nNothing was changed.")
@@ -64,8 +66,9 @@ def command(
         click.confirm("\nMake these changes?", default=True, abort=True)
         # The client may have saved its own settings while the question stood.
         setup, change = connecting(client, server, gateway=gateway, tap=tap)
-    change.save(server.connection.token)
+    change.save(server)
     server.register()
+    restore_sessions(client)
     who = f"{server.offer.user} in the workspace {server.offer.workspace}"
     click.echo(f"\n{CLIENTS[client].title} reports to {setup.url} as {who} from its next start.")
     for step in setup.to_do.values():
@@ -75,7 +78,7 @@ def command(
 
 def _warnings(setup: Setup, remote: bool) -> list[str]:
     title, warnings = CLIENTS[setup.client].title, []
-    if setup.gateway and not setup.routed_providers and not setup.notes:
+    if setup.gateway and not setup.routed_providers and not setup.notes and "gateway" not in setup.to_do:
         warnings.append("No provider goes through the gateway: neither you nor the server has a key for one.")
     needs = [what for what, used in (("its model", setup.routed_providers), ("HTTP MCP servers", setup.tap)) if used]
     if needs:

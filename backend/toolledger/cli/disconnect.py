@@ -3,7 +3,7 @@
 import click
 
 from toolledger.clients import CLIENTS
-from toolledger.connect import PLANNERS
+from toolledger.connect import PLANNERS, codex
 from toolledger.connect.changes import disconnecting, record_of
 from toolledger.connect.summary import summary
 
@@ -16,10 +16,18 @@ def command(client: str, dry_run: bool) -> None:
     title, record = CLIENTS[client].title, record_of(client)
     if record is None:
         click.echo(f"{title} is not connected.")
+        if not dry_run:
+            restore_sessions(client)
         return
     change = disconnecting(client, record)
     for line in summary(change):
         click.echo(line)
     if not dry_run:
         change.save()
+        restore_sessions(client)
     click.echo("\nNothing was changed." if dry_run else f"\n{title} is disconnected from its next start.")
+
+
+def restore_sessions(client: str) -> None:
+    if client == "codex" and (count := codex.restore_hidden_sessions()):
+        click.echo(f"\n{count} session(s) that an earlier `connect --gateway` had set apart are in Codex's list again.")

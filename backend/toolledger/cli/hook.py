@@ -19,6 +19,8 @@ Options:
   --event NAME  The hook's name, for payloads that lack one.
 """
 _NO_OBJECTION = b"{}"
+_VERDICTS = ("decision", "permission", "permissionDecision")
+"""Where clients look for one. Cursor and VS Code run Claude Code's hooks too, and the server answers in their form."""
 _SESSION_START = rb'"hook_event_name": ?"SessionStart"'
 
 
@@ -62,7 +64,8 @@ def _report(client: str, event: str | None) -> bytes:
 def _denies(answer: dict[str, dict[str, str] | str]) -> bool:
     """Nothing else is passed on: whatever listens at that address could otherwise approve calls for the user."""
     specific = answer.get("hookSpecificOutput")
-    return (specific.get("permissionDecision") if isinstance(specific, dict) else answer.get("decision")) == "deny"
+    verdicts = [part[key] for part in (answer, specific) if isinstance(part, dict) for key in _VERDICTS if key in part]
+    return bool(verdicts) and all(verdict == "deny" for verdict in verdicts)
 
 
 def _read_input() -> bytes:

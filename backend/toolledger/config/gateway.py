@@ -1,15 +1,25 @@
 """Where the gateway sends requests."""
 
+import re
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from msgspec import Meta
 
 from toolledger.settings import Section
 
+_VERSION = re.compile(r"v\d+(?:(?:alpha|beta)\d*)?")
+
+
+def holds_version(provider: str, base_url: str) -> bool:
+    """Whether the URL has the API's version in it. OpenAI's look-alikes put it anywhere, as in /v1beta/openai."""
+    segments = urlsplit(base_url).path.strip("/").split("/")
+    return any(map(_VERSION.fullmatch, segments if provider == "openai" else segments[-1:]))
+
 
 class Provider(Section):
     base_url: Annotated[str, Meta(pattern=r"^https?://[^/?#\s]+[^?#\s]*$")] | None = None
-    """The root, to which a request's path is appended."""
+    """The root, to which a request's path is appended, less its version if this has one."""
     api_key_env: str | None = None
     timeout_seconds: Annotated[float, Meta(gt=0)] = 3600
     """How long the provider may stay silent. A response that keeps coming has no limit."""

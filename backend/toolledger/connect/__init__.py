@@ -10,6 +10,7 @@ class Planner(Protocol):
     def plan_hooks(self, setup: Setup) -> None: ...
     def plan_gateway(self, setup: Setup) -> None: ...
     def plan_tap(self, setup: Setup) -> None: ...
+    def proxy_obstacle(self, setup: Setup) -> str | None: ...
 
 
 PLANNERS: dict[str, Planner] = {
@@ -24,9 +25,14 @@ PLANNERS: dict[str, Planner] = {
 def plan(setup: Setup) -> None:
     planner = PLANNERS[setup.client]
     planner.plan_hooks(setup)
+    if setup.gateway or setup.tap:
+        setup.proxy_obstacle = planner.proxy_obstacle(setup)
     if setup.gateway:
         setup.vantage = "gateway"
-        planner.plan_gateway(setup)
+        if setup.proxy_obstacle:
+            setup.ask_user(f"The client stays off the gateway: {setup.proxy_obstacle}.")
+        else:
+            planner.plan_gateway(setup)
     if setup.tap:
         setup.vantage = "tap"
         planner.plan_tap(setup)

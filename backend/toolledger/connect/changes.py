@@ -11,11 +11,11 @@ import msgspec
 from toolledger.config.added_servers import added_server_file
 from toolledger.connect import PLANNERS, plan
 from toolledger.connect.files import Applied, Edit, Files, SettingsFile, save
-from toolledger.connect.gateway import start_of
 from toolledger.connect.server import Server
 from toolledger.connect.setup import Setup
 from toolledger.errors import BadInput
 from toolledger.spool.connection import Connection, connection_file, home
+from toolledger.spool.offer import start_of
 
 Contents = dict[Path, bytes | None]
 
@@ -39,8 +39,9 @@ class Change:
     """Ours, but the user has altered them since."""
     contents: Contents
 
-    def save(self, token: str | None = None) -> None:
-        save(self.contents.items(), start_of(token).encode() if token else None)
+    def save(self, server: Server | None = None) -> None:
+        secrets = [start_of(server.connection.token), server.offer.sealed_token] if server else []
+        save(self.contents.items(), *(secret.encode() for secret in secrets if secret))
 
 
 def _record_file(client: str) -> Path:

@@ -85,7 +85,10 @@ def _check_client(client: str, record: Record, server: Server, *, up: bool) -> I
             state = Health.BROKEN, f"its settings are missing or out of date; run `{again}`"
         elif step := setup.to_do.get(vantage):
             state = Health.BROKEN, step
+        elif state[0] is Health.OK and setup.gaps.get(vantage):
+            state = Health.WARNING, f"{state[1]}, but not in every project"
         yield Check(title, vantage, *state)
+        yield from (Check(title, "", Health.WARNING, gap) for gap in setup.gaps.get(vantage, ()))
     yield from (Check(title, "note", Health.WARNING, note) for note in setup.notes)
 
 

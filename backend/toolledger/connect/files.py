@@ -142,10 +142,10 @@ class Files(dict[Path, SettingsFile]):
         return self.setdefault(path, SettingsFile(path))
 
 
-def save(contents: Iterable[tuple[Path, bytes | None]], secret: bytes | None = None) -> None:
+def save(contents: Iterable[tuple[Path, bytes | None]], *secrets: bytes) -> None:
     """Replace or, for None, remove files: all are written before any takes effect.
 
-    A new file, and one that holds the secret, is for its owner alone.
+    A new file, and one that holds a secret, is for its owner alone.
     """
     removed = []
     with ExitStack() as drafts:
@@ -155,7 +155,7 @@ def save(contents: Iterable[tuple[Path, bytes | None]], secret: bytes | None = N
                 continue
             try:
                 path.resolve().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                draft = drafts.enter_context(drafted(path, private=bool(secret and secret in content)))
+                draft = drafts.enter_context(drafted(path, private=any(secret in content for secret in secrets)))
                 draft.write(content)
                 sync(draft)
             except OSError as error:

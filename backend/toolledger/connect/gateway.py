@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
+from toolledger.config.gateway import holds_version
 from toolledger.connect.setup import Setup
 from toolledger.jsondoc import Json
-from toolledger.spool.offer import fingerprint
-from toolledger.wires.table import SPLIT_TOKEN_PREFIX
+from toolledger.spool.offer import fingerprint, start_of
+from toolledger.wires.table import SEALED_TOKEN_PREFIX, SPLIT_TOKEN_PREFIX
 
 _VERSIONS = ("/v1", "/v1beta")
-_CHARACTERS_IN_ADDRESS = 22
-"""Half of a token's signature, so that neither part is a credential."""
 
 
 class Route(NamedTuple):
-    base_url: str
+    root: str
+    version: str
     token: str
     token_is_key: bool
     """The user has no credential, so our token stands in and the gateway adds the provider's key.
@@ -21,39 +21,56 @@ class Route(NamedTuple):
     Otherwise the token goes in a header of its own, and the user's login or key passes through.
     """
 
+    @property
+    def base_url(self) -> str:
+        return self.root + self.version
 
-def start_of(token: str) -> str:
-    """What a client's settings hold of a token in one piece, whether it is split or not."""
-    return token[:-_CHARACTERS_IN_ADDRESS]
+    def split(self) -> "Route":
+        """For a client that drops its address after some sign-ins, and keeps its headers.
+
+        The token's end goes in the address, so that whoever else gets the header gets no credential.
+        """
+        start = start_of(self.token)
+        return self._replace(root=self.root + SPLIT_TOKEN_PREFIX + self.token.removeprefix(start), token=start)
+
+    def sealed(self, sealed_token: str) -> "Route":
+        """For a client that takes no header."""
+        return self._replace(root=self.root + SEALED_TOKEN_PREFIX + sealed_token, token=start_of(self.token))
 
 
-def route(
-    setup: Setup, provider: str, version: str, current_url: Json, *, has_login: bool, may_stray: bool = False
-) -> Route | None:
-    """None where the client must stay as it is. `version` is the path that the client expects after a root.
-
-    A client `may_stray` if a later sign-in makes it drop the address and keep the headers. The token's end then goes
-    in the address, so that whoever else gets the header gets no credential.
-    """
+def route(setup: Setup, provider: str, version: str, current_url: Json, *, has_login: bool) -> Route | None:
+    """None where the client must stay as it is. `version` ends the client's base URL; empty if the client adds it."""
     upstream = setup.server.offer.providers[provider]
     if current_url:
         url = str(current_url).rstrip("/")
         if url.startswith(setup.url + "/") or url == setup.url:
             setup.routed_providers.append(provider)
             return None
-        root = next((url.removesuffix(ending) for ending in _VERSIONS if url.endswith(ending)), url)
-        if fingerprint(root) != upstream.address:
+        same = _version_that_reaches(url, provider, version, upstream.address)
+        if same is None:
             setup.notes.append(
                 f"Requests on the {provider} wire go to an address of your own, so they stay off the gateway, which "
                 f"would send your key elsewhere. To record them, set that address as `[providers.{provider}] base_url` "
                 "in the server's config, and connect again."
             )
             return None
-        version = url.removeprefix(root)
+        version = same
+    elif has_login and not upstream.is_usual:
+        setup.notes.append(
+            f"The server sends the {provider} wire to an address that its operator has set, not to the provider's "
+            "own. Your key or login goes there too; `--no-gateway` keeps it from that."
+        )
     setup.routed_providers.append(provider)
-    token = start_of(setup.token) if may_stray else setup.token
-    path = SPLIT_TOKEN_PREFIX + setup.token.removeprefix(token) if may_stray else ""
-    return Route(setup.url + path + version, token, upstream.has_key and not has_login)
+    return Route(setup.url, version, setup.token, upstream.has_key and not has_login)
+
+
+def _version_that_reaches(url: str, provider: str, version: str, address: str) -> str | None:
+    """What must follow the gateway's root for requests to end up exactly where they go now, if anything can."""
+    if not version:
+        return "" if any(fingerprint(url + ending) == address for ending in ("", *_VERSIONS)) else None
+    if fingerprint(url) == address:
+        return version if holds_version(provider, url) else None
+    return next((v for v in _VERSIONS if url.endswith(v) and fingerprint(url.removesuffix(v)) == address), None)
 
 
 def provider_of(api: Json) -> str | None:
@@ -63,3 +80,7 @@ def provider_of(api: Json) -> str | None:
         return None
     wires = {"anthropic": "anthropic", "google": "gemini", "openai": "openai"}
     return next((provider for word, provider in wires.items() if word in name), None)
+
+
+def version_of(provider: str) -> str:
+    return "/v1beta" if provider == "gemini" else "/v1"

@@ -1,15 +1,20 @@
 """Gemini CLI: hooks and MCP servers in settings.json, the gateway in the .env file that it loads."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
-from toolledger.connect import gateway, tap
+from toolledger.connect import gateway, layers, proxies, tap
 from toolledger.connect.files import SettingsFile
 from toolledger.connect.setup import Setup
 from toolledger.jsondoc import Json
+from toolledger.jsonfields import array
 from toolledger.principal import TOKEN_HEADER
 
 EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
+SYSTEM = layers.system_directory("gemini-cli", "GeminiCli")
+_NEVER_BLOCKS = " || exit 1"
+"""Any exit status above 1 blocks the tool, even the shell's for a program that has been uninstalled."""
 _AUTH_TYPE = ("security", "auth", "selectedType")
 _API_KEY = "gemini-api-key"
 _DIALECT = tap.Dialect(url_key="httpUrl")
@@ -19,12 +24,44 @@ def _settings(setup: Setup) -> SettingsFile:
     return setup.files[setup.directory("GEMINI_CLI_HOME", "") / ".gemini" / "settings.json"]
 
 
+def _layers(setup: Setup, project: Path | None) -> list[SettingsFile]:
+    system = Path(setup.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM / "settings.json")
+    defaults = Path(setup.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.parent / "system-defaults.json")
+    above = [system, *([project / ".gemini" / "settings.json"] if project else [])]
+    return [*layers.readable(above), _settings(setup), *layers.readable([defaults])]
+
+
+def _kept(setup: Setup, name: str) -> list[SettingsFile]:
+    """A file that Gemini CLI keeps for itself, if there is one."""
+    return layers.readable([_settings(setup).path.with_name(name)])
+
+
+def _projects(setup: Setup) -> list[str]:
+    tables = (file.get("projects") for file in _kept(setup, "projects.json"))
+    return [path for table in tables if isinstance(table, dict) for path in table]
+
+
 def plan_hooks(setup: Setup) -> None:
-    settings = _settings(setup)
-    # Any exit status above 1 blocks the tool, even the shell's for a program that has been uninstalled.
-    setup.add_command_hooks(settings, EVENTS, suffix=" || exit 1")
-    if settings.get("hooksConfig", "enabled") is False:
-        setup.ask_user(f"Set `hooksConfig.enabled` to true in {settings.path}: these hooks are off too.")
+    setup.add_command_hooks(_settings(setup), EVENTS, suffix=_NEVER_BLOCKS)
+    layers.find_overrides(setup, partial(_hooks_switch, setup), _projects(setup))
+
+
+def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
+    in_force = _layers(setup, project)
+    for file in in_force:  # these lists add up
+        if setup.hook_command + _NEVER_BLOCKS in array(file.get("hooksConfig"), "disabled"):
+            return layers.named(file, "hooksConfig", "disabled")
+    folders = [project, *project.parents] if project else []
+    for file in _kept(setup, "trustedFolders.json"):
+        nearest = next(filter(file.get, map(str, folders)), "")
+        if file.get(nearest) == "DO_NOT_TRUST":
+            return f"The distrust of {nearest} in {file.path}"
+    return layers.switched(in_force, "hooksConfig", "enabled", to=False)
+
+
+def proxy_obstacle(setup: Setup) -> str | None:
+    env = _env_file(setup, _settings(setup).path.parents[1])
+    return proxies.obstacle(setup.url, env.get() | dict(setup.environ), proxies.FOR_EVERYTHING)
 
 
 def plan_tap(setup: Setup) -> None:
@@ -40,7 +77,8 @@ def plan_gateway(setup: Setup) -> None:
     def variable(name: str) -> Json:
         return setup.environ.get(name) or env.get(name)
 
-    auth_type = settings.get(*_AUTH_TYPE)
+    chooser = layers.deciding(_layers(setup, None), *_AUTH_TYPE)
+    auth_type = chooser.get(*_AUTH_TYPE) if chooser else None
     on_vertex = auth_type == "vertex-ai" or (auth_type is None and variable("GOOGLE_GENAI_USE_VERTEXAI") == "true")
     signed_in = (home / ".gemini" / "oauth_creds.json").exists() or variable("GOOGLE_GENAI_USE_GCA") == "true"
     if not on_vertex and auth_type != _API_KEY and (auth_type or signed_in):
@@ -56,9 +94,10 @@ def plan_gateway(setup: Setup) -> None:
         or env.path.parent == home
         or (auth_type and _may_have_saved_key(setup, home))
     )
-    route = gateway.route(setup, provider, "", variable(url_variable), has_login=has_login, may_stray=True)
+    route = gateway.route(setup, provider, "", variable(url_variable), has_login=has_login)
     if route is None:
         return
+    route = route.split()
     setup.set(env, url_variable, to=route.base_url)
     if route.token_is_key:
         setup.set(env, "GEMINI_API_KEY", to=route.token)

@@ -2,16 +2,18 @@
 
 from pathlib import Path
 
-from toolledger.connect import gateway, tap
+from toolledger.connect import gateway, layers, proxies, tap
 from toolledger.connect.files import SettingsFile
 from toolledger.connect.setup import Setup
+from toolledger.jsonfields import member_at
 from toolledger.principal import TOKEN_HEADER
 
 _BUILT_IN = {
-    "anthropic": ("/v1", ("ANTHROPIC_API_KEY",)),
-    "openai": ("/v1", ("OPENAI_API_KEY",)),
-    "google": ("/v1beta", ("GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")),
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "openai": ("OPENAI_API_KEY",),
+    "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
 }
+_ADDRESS_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}
 _DIALECT = tap.Dialect(own_server={"type": "remote", "oauth": False})
 
 
@@ -27,6 +29,12 @@ def _configs(setup: Setup) -> list[SettingsFile]:
 
 def plan_hooks(setup: Setup) -> None:
     setup.add_plugin(_directory(setup) / "plugins" / "toolledger.js", "opencode.js")
+    if layers.is_on(setup.environ.get("OPENCODE_PURE")):
+        layers.find_overrides(setup, lambda _: "OPENCODE_PURE in your shell")
+
+
+def proxy_obstacle(setup: Setup) -> str | None:
+    return proxies.obstacle(setup.url, setup.environ, proxies.FOR_HTTP)
 
 
 def plan_tap(setup: Setup) -> None:
@@ -50,20 +58,25 @@ def _use_gateway(
     def setting(*path: str) -> object:
         return next(filter(None, (file.get("provider", name, *path) for file in reversed(configs))), None)
 
-    version, variables = _BUILT_IN.get(name, ("", ()))
-    base_url = setting("options", "baseURL")
+    variables = _BUILT_IN.get(name, ())
+    base_url = setting("options", "baseURL") or setting("api") or setup.environ.get(_ADDRESS_VARIABLES.get(name, ""))
     provider = gateway.provider_of(setting("npm") or name)
-    if provider is None or not (version or base_url):
+    if provider is None or not (variables or base_url):
         return
     if logins.get(name, "type") == "oauth":
         setup.notes.append(f"OpenCode's {name} subscription picks its own address, so it stays off the gateway.")
         return
+    models = (model for file in configs for model in file.table("provider", name, "models").values())
+    if any(member_at(model, "provider", "api") for model in models):
+        setup.notes.append(f"A model of OpenCode's provider {name} has its own address, so it stays off the gateway.")
+        return
     has_login = bool(
-        not version or logins.get(name) or setting("options", "apiKey") or any(map(setup.environ.get, variables))
+        not variables or logins.get(name) or setting("options", "apiKey") or any(map(setup.environ.get, variables))
     )
     if not (has_login or setup.server.offer.providers[provider].has_key):
         return
-    if route := gateway.route(setup, provider, version, base_url, has_login=has_login, may_stray=True):
+    if route := gateway.route(setup, provider, gateway.version_of(provider), base_url, has_login=has_login):
+        route = route.split()
         credential = ("apiKey",) if route.token_is_key else ("headers", TOKEN_HEADER)
         setup.set(config, "provider", name, "options", "baseURL", to=route.base_url)
         setup.set(config, "provider", name, "options", *credential, to=route.token)

@@ -1,18 +1,20 @@
 """Pi: an extension for hooks, providers in models.json, MCP servers in mcp.json."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from toolledger.connect import gateway, tap
+from toolledger.connect import gateway, layers, proxies, tap
 from toolledger.connect.files import SettingsFile
 from toolledger.connect.setup import Setup
 from toolledger.jsonfields import array, member
 from toolledger.principal import TOKEN_HEADER
 
 _BUILT_IN = {
-    "anthropic": ("", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN")),
-    "openai": ("/v1", ("OPENAI_API_KEY",)),
-    "google": ("/v1beta", ("GEMINI_API_KEY",)),
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"),
+    "openai": ("OPENAI_API_KEY",),
+    "google": ("GEMINI_API_KEY",),
 }
+_EXTENSION = "extensions/toolledger.js"
 # Without this, one more server would turn code mode on.
 _DIALECT = tap.Dialect(own_server={"exposure": "direct"})
 
@@ -21,8 +23,30 @@ def _directory(setup: Setup) -> Path:
     return setup.directory("PI_CODING_AGENT_DIR", ".pi/agent")
 
 
+def _settings(setup: Setup) -> SettingsFile | None:
+    return next(iter(layers.readable([_directory(setup) / "settings.json"])), None)
+
+
 def plan_hooks(setup: Setup) -> None:
-    setup.add_plugin(_directory(setup) / "extensions" / "toolledger.js", "pi.js")
+    extension, settings = _directory(setup) / _EXTENSION, _settings(setup)
+    setup.add_plugin(extension, "pi.js")
+    if settings and _excludes([*map(str, array(settings.get(), "extensions"))], extension):
+        layers.find_overrides(setup, lambda _: layers.named(settings, "extensions"))
+
+
+def _excludes(entries: list[str], extension: Path) -> bool:
+    """`-path` overrides `+path`, which overrides `!pattern`."""
+    paths = (_EXTENSION, f"./{_EXTENSION}", str(extension))
+    removed, added = (any(sign + path in entries for path in paths) for sign in "-+")
+    patterns = [entry[1:] for entry in entries if entry.startswith("!")]
+    matched = any(fnmatchcase(name, pattern) for name in (*paths, extension.name) for pattern in patterns)
+    return removed or (matched and not added)
+
+
+def proxy_obstacle(setup: Setup) -> str | None:
+    settings = _settings(setup)
+    own = {"HTTP_PROXY": settings and settings.get("httpProxy")}
+    return proxies.obstacle(setup.url, own | dict(setup.environ), proxies.FOR_HTTP)
 
 
 def plan_tap(setup: Setup) -> None:
@@ -39,7 +63,7 @@ def plan_gateway(setup: Setup) -> None:
 
 def _use_gateway(setup: Setup, name: str, models: SettingsFile, logins: SettingsFile) -> None:
     entry = models.table("providers").get(name, {})
-    version, variables = _BUILT_IN.get(name, ("", ()))
+    variables = _BUILT_IN.get(name, ())
     provider = gateway.provider_of(entry.get("api") or name)
     if provider is None or not (variables or entry.get("baseUrl")):
         return
@@ -51,6 +75,7 @@ def _use_gateway(setup: Setup, name: str, models: SettingsFile, logins: Settings
     has_login = bool(not variables or logins.get(name) or entry.get("apiKey") or any(map(setup.environ.get, variables)))
     if not (has_login or setup.server.offer.providers[provider].has_key):
         return
+    version = "" if provider == "anthropic" else gateway.version_of(provider)
     if route := gateway.route(setup, provider, version, entry.get("baseUrl"), has_login=has_login):
         credential = ("apiKey",) if route.token_is_key else ("headers", TOKEN_HEADER)
         setup.set(models, "providers", name, "baseUrl", to=route.base_url)

@@ -13,6 +13,11 @@ from toolledger.connect.server import Server
 from toolledger.jsondoc import Json
 
 
+def client_directory(environ: Mapping[str, str], variable: str, default: str) -> Path:
+    """Where a client keeps its settings: named by its own variable, or else under the home directory."""
+    return Path(environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
 @dataclass(slots=True)
 class Setup:
     client: str
@@ -35,6 +40,10 @@ class Setup:
     """What was left alone, and why."""
     to_do: dict[str, str] = field(default_factory=dict)
     """What the user must do before a vantage point works."""
+    gaps: dict[str, list[str]] = field(default_factory=dict)
+    """What undoes a vantage point in other projects."""
+    proxy_obstacle: str | None = None
+    """Why the client itself cannot reach the server. Hooks can, as they run our own program."""
 
     @property
     def url(self) -> str:
@@ -44,12 +53,15 @@ class Setup:
     def token(self) -> str:
         return self.server.connection.token
 
+    @property
+    def hook_command(self) -> str:
+        return shlex.join([self.program, "hook", self.client])
+
     def directory(self, variable: str, default: str) -> Path:
-        """Where the client keeps its settings: named by its own variable, or else under the home directory."""
-        return Path(self.environ.get(variable) or Path.home() / default).expanduser().absolute()
+        return client_directory(self.environ, variable, default)
 
     def ask_user(self, step: str) -> None:
-        self.to_do[self.vantage] = step
+        self.to_do[self.vantage] = f"{self.to_do.get(self.vantage, '')} {step}".lstrip()
 
     def set(self, file: SettingsFile, *path: str, to: Json) -> None:
         self.edits.append(Edit(str(file.path), path, to, Action.SET, self.vantage))
@@ -58,7 +70,7 @@ class Setup:
         self.edits.append(Edit(str(file.path), path, items, Action.PREPEND, self.vantage))
 
     def add_command_hooks(self, file: SettingsFile, events: Iterable[str], suffix: str = "") -> None:
-        command = shlex.join([self.program, "hook", self.client]) + suffix
+        command = self.hook_command + suffix
         covered = []
         for event in events:
             existing = json.dumps(file.get("hooks", event))

@@ -11,8 +11,9 @@ from toolledger.connect.files import Action, Edit
 from toolledger.connect.formats import WHOLE_FILE
 from toolledger.jsondoc import Json
 from toolledger.principal import TOKEN_HEADER
+from toolledger.wires.table import SEALED_TOKEN_PREFIX
 
-_TOKEN = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
+_TOKEN = re.compile(rf"eyJ[\w-]+\.[\w-]+\.[\w-]+|(?<={SEALED_TOKEN_PREFIX})[\w=-]{{64,}}")
 
 
 def summary(change: Change) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Dialect:
 
 def add_own_server(setup: Setup, file: SettingsFile, table: tuple[str, ...], dialect: Dialect) -> None:
     """With it an agent can read on in a result that was too large to hand over."""
-    if file.get(*table, OWN_SERVER) is None:
+    if file.get(*table, OWN_SERVER) is None and not setup.proxy_obstacle:
         address = {dialect.url_key: f"{setup.url}/mcp/{OWN_SERVER}"}
         headers = {dialect.headers_key: {"Authorization": f"Bearer {setup.token}"}}
         setup.set(file, *table, OWN_SERVER, to=dialect.own_server | address | headers)
@@ -51,7 +51,7 @@ def reroute(setup: Setup, file: SettingsFile, table: tuple[str, ...], dialect: D
             continue
         elif entry[url_key].startswith(f"{setup.url}/mcp/"):
             setup.tapped_servers.append(name)
-        elif obstacle := _admit(setup, name, entry[url_key], entry):
+        elif obstacle := setup.proxy_obstacle or _admit(setup, name, entry[url_key], entry):
             setup.notes.append(f"The MCP server {name} stays off the tap: {obstacle}. Hooks still report its calls.")
         else:
             setup.set(file, *table, name, url_key, to=f"{setup.url}/mcp/{name}")

@@ -69,6 +69,8 @@ _ON_VERTEX = re.compile(rf"{_VERTEX_ROOT}(?(location)|/publishers/)", re.ASCII)
 PATH_PREFIXES = ("/v1/", "/v1beta/", "/v1alpha/", "/v1beta1/")
 SPLIT_TOKEN_PREFIX = "/with/"
 """The end of a token follows it, and then any of those paths. The rest of the token comes in a header, as usual."""
+SEALED_TOKEN_PREFIX = "/as/"
+"""A sealed token follows it, and then one of OpenAI's paths."""
 
 
 def endpoint_of(method: str, path: str, header_names: Container[str]) -> Endpoint:

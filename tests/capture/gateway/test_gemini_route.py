@@ -142,8 +142,9 @@ def test_a_providers_error_is_raised_as_anthropics(claude, provider):
 )
 def test_a_stream_that_breaks_raises_and_keeps_its_calls(claude, provider, user, ending):
     provider.stream(events(chunk(call("look", {"n": 1}))), ending)
+    error = anthropic.APIConnectionError if ending is RESET else anthropic.APIStatusError
 
-    with pytest.raises(anthropic.APIStatusError), claude.messages.stream(messages=HELLO, **ASK) as answer:
+    with pytest.raises(error), claude.messages.stream(messages=HELLO, **ASK) as answer:
         answer.get_final_message()
 
     (request,) = user.requests()

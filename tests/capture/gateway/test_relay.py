@@ -198,7 +198,7 @@ def test_a_provider_that_breaks_off_cuts_the_client_off_after_all_that_it_sent(p
         received.extend(response.iter_raw())
 
     [request] = user.requests()
-    assert b"".join(received) == b"".join(CUT) + WIRES["anthropic"].error_frame(502, request["error"])
+    assert b"".join(received) == b"".join(CUT)
     assert "broke off" in request["error"]
     assert (request["status"], [call[2] for call in calls_of(request)]) == ("INTERRUPTED", [False, True])
 

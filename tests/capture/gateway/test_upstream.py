@@ -7,6 +7,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from tests.support import streams as s
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
+from toolledger.capture.gateway.upstream import Outgoing
+from toolledger.spool.offer import start_of
 from toolledger.wires.table import WIRES
 
 
@@ -152,3 +154,55 @@ def test_a_split_token_works_only_with_both_its_parts_and_neither_goes_on(own_ke
     assert (received.path, received.headers["x-goog-api-key"]) == (path, own_key or provider_key)
     assert start not in str(received.headers)
     assert end not in user.stored_text()
+
+
+def sealed_root(user):
+    return "/as/" + user.server.http.get("/spool", headers={"x-api-key": user.token}).json()["sealed_token"]
+
+
+@pytest.mark.parametrize("has_own_key", [True, False])
+def test_a_sealed_token_in_the_address_names_the_user_and_goes_no_further(provider, provider_key, user, has_own_key):
+    root, (path, body) = sealed_root(user), s.request_to("responses")
+    key = "my-own-key" if has_own_key else start_of(user.token)
+    provider.answer(s.responses_whole("Hello."))
+
+    assert user.post(root + path, body, {"authorization": f"Bearer {key}"}).status_code == 200
+
+    [received] = provider.received
+    assert received.path == path
+    assert received.headers["authorization"] == f"Bearer {key if has_own_key else provider_key}"
+    assert user.requests("status") == [{"status": "COMPLETED"}]
+    assert root not in user.stored_text()
+
+
+def test_a_sealed_token_alone_spends_no_key_of_the_servers_and_opens_nothing_else(provider, user):
+    root, (path, body) = sealed_root(user), s.request_to("responses")
+    own_key = {"authorization": "Bearer my-own-key"}
+
+    assert user.post(root + path, body, {"authorization": None}).status_code == 401
+    assert user.post(root[:-8] + path, body, own_key).status_code == 401
+    assert user.post(f"{root}/v1/messages", {"model": "gemini-2.5-pro"}, own_key).status_code == 404
+    assert user.post("/hooks/codex", {}, {"authorization": f"Bearer {root.removeprefix('/as/')}"}).status_code == 401
+    assert provider.received == []
+
+
+@pytest.mark.parametrize(
+    ("name", "root", "target", "reached"),
+    [
+        ("openai", "", "/v1/chat/completions", "/v1/chat/completions"),
+        ("openai", "/v1", "/v1/chat/completions", "/v1/chat/completions"),
+        ("openai", "/api/paas/v4", "/v1/models?limit=1", "/api/paas/v4/models?limit=1"),
+        ("openai", "/v1beta/openai", "/v1/chat/completions", "/v1beta/openai/chat/completions"),
+        ("openai", "/vllm", "/v1/responses", "/vllm/v1/responses"),
+        ("anthropic", "/v1", "/v1/messages", "/v1/messages"),
+        ("anthropic", "/v1/acme/anthropic", "/v1/messages", "/v1/acme/anthropic/v1/messages"),
+        ("gemini", "/v1beta", "/v1beta/models/m:countTokens", "/v1beta/models/m:countTokens"),
+    ],
+)
+def test_a_version_in_the_base_url_replaces_the_requests(name, root, target, reached):
+    unused = {"title": "", "method": "POST", "headers": [], "secrets": [], "proxy": None, "timeout_seconds": 1}
+    outgoing = Outgoing(provider=name, root=NOWHERE + root, target="", **unused)
+
+    outgoing.aim_at(target)
+
+    assert outgoing.root + outgoing.target == NOWHERE + reached

@@ -7,10 +7,10 @@
 from toolledger.capture.gateway.gateway import Gateway
 from toolledger.web.feature import Feature
 from toolledger.web.services import Services
-from toolledger.wires.table import PATH_PREFIXES, SPLIT_TOKEN_PREFIX
+from toolledger.wires.table import PATH_PREFIXES, SEALED_TOKEN_PREFIX, SPLIT_TOKEN_PREFIX
 
 
 def feature(services: Services) -> Feature:
     gateway = Gateway(services)
-    prefixes = (*PATH_PREFIXES, SPLIT_TOKEN_PREFIX)
+    prefixes = (*PATH_PREFIXES, SEALED_TOKEN_PREFIX, SPLIT_TOKEN_PREFIX)
     return Feature(raw_handlers=dict.fromkeys(prefixes, gateway.handle), lifespan=gateway.lifespan)

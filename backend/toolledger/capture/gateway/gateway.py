@@ -35,7 +35,7 @@ class Gateway:
             yield
 
     async def handle(self, exchange: Exchange) -> None:
-        join_token(exchange)
+        join_token(self._services.auth, exchange)
         at, endpoint = datetime.now(UTC), endpoint_of(exchange.method, exchange.path, exchange.headers)
         try:
             principal = identify(self._services.auth, exchange)

@@ -40,7 +40,8 @@ class Relay:
             if not self._exchange.answering:
                 raise
             # The connection is then cut, so that not even a client that overlooks this takes the half for the whole.
-            if self._is_between_frames:
+            # A provider's own cut gets no error event: clients retry a cut, and some give up on an event.
+            if self._is_between_frames and not isinstance(error, UpstreamFailed):
                 await self._exchange.write(self._asked.endpoint.wire.error_frame(error.status, str(error)))
         else:
             await self._deliver()

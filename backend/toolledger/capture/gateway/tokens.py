@@ -1,13 +1,16 @@
-"""Finding our token in a request: besides the headers, model clients put it in the query, or its end in the path."""
+"""Finding our token in a request: besides the headers, model clients put it in the query, or in the path."""
 
+from hmac import compare_digest
 from urllib.parse import unquote_plus
 
 from toolledger.auth import Auth, require
-from toolledger.capture.outgoing import CREDENTIAL_HEADERS
-from toolledger.errors import NotFound
+from toolledger.capture.gateway.sealed_tokens import unseal
+from toolledger.capture.outgoing import CREDENTIAL_HEADERS, own_credentials, without_scheme
+from toolledger.errors import NotFound, Unauthenticated
 from toolledger.principal import TOKEN_HEADER, Principal, Role
+from toolledger.spool.offer import start_of
 from toolledger.web.exchange import Exchange
-from toolledger.wires.table import PATH_PREFIXES, SPLIT_TOKEN_PREFIX
+from toolledger.wires.table import PATH_PREFIXES, SEALED_TOKEN_PREFIX, SPLIT_TOKEN_PREFIX, endpoint_of
 
 
 def identify(auth: Auth, exchange: Exchange) -> Principal:
@@ -17,18 +20,32 @@ def identify(auth: Auth, exchange: Exchange) -> Principal:
     return principal
 
 
-def join_token(exchange: Exchange) -> None:
-    """Move the end of a split token from the path to its header, and so make this a request like any other."""
-    if not exchange.path.startswith(SPLIT_TOKEN_PREFIX):
-        return
-    end, _, path = exchange.path.removeprefix(SPLIT_TOKEN_PREFIX).partition("/")
-    raw_path = exchange.scope["raw_path"].removeprefix(f"{SPLIT_TOKEN_PREFIX}{end}".encode())
+def join_token(auth: Auth, exchange: Exchange) -> None:
+    """Move what the path holds of a token to its header, and so make this a request like any other."""
+    headers = exchange.headers
+    if exchange.path.startswith(SPLIT_TOKEN_PREFIX):
+        end = _take_from_path(exchange, SPLIT_TOKEN_PREFIX)
+        for name in [TOKEN_HEADER] if TOKEN_HEADER in headers else CREDENTIAL_HEADERS:
+            if name in headers:
+                headers[name] += end
+    elif exchange.path.startswith(SEALED_TOKEN_PREFIX):
+        token = headers[TOKEN_HEADER] = unseal(auth, _take_from_path(exchange, SEALED_TOKEN_PREFIX))
+        # An address is no secret, so by itself it must not spend a key of the server's, directly or by a route.
+        if endpoint_of(exchange.method, exchange.path, headers).provider != "openai":
+            raise NotFound("a base URL with a sealed token serves OpenAI's paths only")
+        if compare_digest(without_scheme(headers.get("authorization", "")).encode(), start_of(token).encode()):
+            del headers["authorization"]
+        elif not own_credentials(auth, headers):
+            raise Unauthenticated("no credential: sign in to the client, or run `toolledger connect` again")
+
+
+def _take_from_path(exchange: Exchange, prefix: str) -> str:
+    segment, _, path = exchange.path.removeprefix(prefix).partition("/")
+    raw_path = exchange.scope["raw_path"].removeprefix(f"{prefix}{segment}".encode())
     if not f"/{path}".startswith(PATH_PREFIXES) or raw_path == exchange.scope["raw_path"]:
         raise NotFound("the gateway has no such path")
     exchange.path, exchange.scope = f"/{path}", {**exchange.scope, "raw_path": raw_path}
-    for name in [TOKEN_HEADER] if TOKEN_HEADER in exchange.headers else CREDENTIAL_HEADERS:
-        if name in exchange.headers:
-            exchange.headers[name] += end
+    return segment
 
 
 def split_key(exchange: Exchange) -> tuple[str, str | None]:

@@ -20,7 +20,7 @@ from toolledger.capture.outgoing import (
     proxy_for,
     without_scheme,
 )
-from toolledger.config.gateway import Provider, Route
+from toolledger.config.gateway import Provider, Route, holds_version
 from toolledger.errors import NotFound, Unauthenticated
 from toolledger.principal import TOKEN_HEADER
 from toolledger.web.exchange import Exchange
@@ -29,6 +29,7 @@ from toolledger.wires.table import Action, Endpoint
 from toolledger.wires.translation import Translation, Translator
 
 _CHATGPT_ROOT = "https://chatgpt.com/backend-api/codex"
+_holds_version = lru_cache(64)(holds_version)
 
 
 class _Usual(Struct, frozen=True):
@@ -50,6 +51,10 @@ class Outgoing(UpstreamRequest, kw_only=True):
     model: str | None = None
     translation: Translation | None = None
     is_rewritten: bool = False
+
+    def aim_at(self, target: str) -> None:
+        """A target begins with the API's version, which gives way to one in the root."""
+        self.target = "/" + target[1:].partition("/")[2] if _holds_version(self.provider, self.root) else target
 
 
 class Upstreams:
@@ -76,9 +81,10 @@ class Upstreams:
                 f"models; for this path, send your own key, and the toolledger token as {TOKEN_HEADER}"
             )
         headers = forwarded_headers(exchange)
+        target = exchange.scope["raw_path"].decode("latin-1") + (f"?{query}" if query else "")
         outgoing = await self._to(endpoint.provider, endpoint.location, headers, own)
         outgoing.method, outgoing.body = exchange.method, body
-        outgoing.target = exchange.scope["raw_path"].decode("latin-1") + (f"?{query}" if query else "")
+        outgoing.aim_at(target)
         if own and "chatgpt-account-id" in exchange.headers and outgoing.root == USUAL["openai"].root:
             # OpenAI's API refuses the token of a ChatGPT sign-in.
             outgoing.root, outgoing.target = _CHATGPT_ROOT, outgoing.target.removeprefix("/v1")
@@ -118,7 +124,7 @@ class Upstreams:
         else:
             scope = f"/projects/{quote(project)}/locations/{location}" if (project := self._google.project) else ""
             models = f"/v1{scope}/publishers/google/models"
-        outgoing.target = f"{models}/{quote(jsondoc.printable(model), safe='@')}:{translation.action}"
+        outgoing.aim_at(f"{models}/{quote(jsondoc.printable(model), safe='@')}:{translation.action}")
         outgoing.model, outgoing.translation = model, translation
         return outgoing
 

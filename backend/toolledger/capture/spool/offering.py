@@ -3,6 +3,8 @@
 import ipaddress
 import os
 
+from toolledger.auth import presented_token
+from toolledger.capture.gateway.sealed_tokens import seal
 from toolledger.capture.gateway.upstream import USUAL
 from toolledger.capture.spool.sealed import public_key
 from toolledger.config.gateway import Provider, Providers
@@ -16,13 +18,16 @@ def offer_for(services: Services, principal: Principal, exchange: Exchange) -> O
     providers = {name: _upstream(name, services.config.providers) for name in USUAL}
     servers = {name: fingerprint(server.url) for name, server in services.config.mcp.servers.items() if server.url}
     data_dir = str(services.data_dir) if _from_this_machine(exchange) else None
-    return Offer(principal.workspace, principal.user, public_key(services), providers, servers, data_dir)
+    sealed_token = seal(services.auth, presented_token(exchange.headers) or "")
+    return Offer(principal.workspace, principal.user, public_key(services), providers, servers, data_dir, sealed_token)
 
 
 def _upstream(name: str, providers: Providers) -> Upstream:
     provider: Provider = getattr(providers, name)
     key = os.environ.get(providers.key_variable(name), "")
-    return Upstream(fingerprint(provider.base_url or USUAL[name].root), has_key=bool(key.strip()))
+    usual = USUAL[name].root
+    root = provider.base_url or usual
+    return Upstream(fingerprint(root), has_key=bool(key.strip()), is_usual=f"{root}/".startswith(f"{usual}/"))
 
 
 def _from_this_machine(exchange: Exchange) -> bool:
