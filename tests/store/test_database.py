@@ -79,15 +79,47 @@ async def test_no_setting_is_sent_in_the_opening_message_where_a_pooler_would_re
 
 async def test_a_url_may_have_the_parameters_that_only_libpq_knows(database_url):
     more = "connect_timeout=10&channel_binding=prefer&keepalives=1&keepalives_idle=30&gssencmode=disable&sslsni=1"
+    more += "&load_balance_hosts=random&sslcertmode=allow&client_encoding=UTF8&application_name=a%20b&require_auth="
 
     async with Database(f"{database_url}&{more}") as database:
-        assert await in_transaction(database, "SELECT 1") == 1
+        assert await in_transaction(database, "SHOW application_name") == "a b"
 
 
-@pytest.mark.parametrize("name", ["channel_binding", "gssencmode"])
-def test_a_safeguard_that_the_driver_lacks_is_refused_by_name(name):
-    with pytest.raises(BadInput, match=name):
-        Database(f"postgresql://db.example/ledger?{name}=require")
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        *("channel_binding=require", "channel_binding=%72equire", "gssencmode=require", "require_auth=scram-sha-256"),
+        *("sslcertmode=require", f"sslcertmode=disable&sslcert={__file__}", "requirepeer=postgres", "sslcrldir=/crl"),
+        *("sslsni=0", "hostaddr=127.0.0.1", "oauth_client_secret=hunter2", "load_balance_hosts=often"),
+        *(f"sslrootcert={__file__}&sslmode=prefer", "sslkey=/nowhere&sslmode=require", "service=nowhere"),
+    ],
+)
+def test_a_parameter_that_the_driver_would_not_honour_is_refused_by_name(parameter):
+    with pytest.raises(BadInput, match=parameter.partition("=")[0]) as refusal:
+        Database(f"postgresql://db.example/ledger?{parameter}")
+
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_services_parameters_are_checked_too(tmp_path, monkeypatch):
+    (services := tmp_path / "services").write_text("[ledger]\nhost=db.example\nchannel_binding=require")
+    monkeypatch.setenv("PGSERVICEFILE", str(services))
+
+    with pytest.raises(BadInput, match="channel_binding"):
+        Database("postgresql://?service=ledger")
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ("postgresql://u:p@a:1,b:2/ledger?", "postgresql://u:p@b:2,a:1/ledger?"),
+        ("postgresql:///ledger?host=a,b&port=1,2&", "postgresql:///ledger?host=b,a&port=2,1&"),
+    ],
+)
+def test_balanced_hosts_are_tried_in_either_order_and_keep_their_ports(urls):
+    drawn = {driver_url(f"{urls[0]}load_balance_hosts=random") for _ in range(60)}
+
+    assert drawn == {url[:-1] for url in urls}
 
 
 def test_the_systems_roots_are_used_with_the_name_checked(tmp_path, monkeypatch):
@@ -96,7 +128,7 @@ def test_the_systems_roots_are_used_with_the_name_checked(tmp_path, monkeypatch)
 
     url = driver_url("postgresql://db.example/ledger?sslmode=require&sslrootcert=system")
 
-    assert url.endswith(f"&sslrootcert={roots}&sslmode=verify-full")
+    assert url.endswith(f"?sslrootcert={roots}&sslmode=verify-full")
 
 
 async def test_a_wrong_statement_is_no_outage(database):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import unquote
 from weakref import WeakSet
 
 import asyncpg
@@ -12,7 +13,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from toolledger.errors import Unavailable
-from toolledger.store.urls import driver_url
+from toolledger.store.urls import driver_url, parameters_of
 
 if TYPE_CHECKING:
     Connection = asyncpg.Connection[asyncpg.Record]
@@ -68,6 +69,8 @@ class Database:
     def __init__(self, url: str) -> None:
         driver_url(url)  # a bad one is refused now, rather than at the first connection
         self.url = url
+        name = parameters_of(url).get("application_name")
+        self._session = _SESSION | ({"application_name": unquote(name)} if name else {})
         self._open: WeakSet[Connection] = WeakSet()
         self.engine = self._engine(POOL_SIZE, {})
         self.reader = self._engine(READER_POOL_SIZE, _READING, isolation_level="AUTOCOMMIT")
@@ -83,7 +86,7 @@ class Database:
     async def connect(self, **server_settings: str) -> Connection:
         """A connection outside the pool, which the caller closes. Use it within `outages`."""
         try:
-            connection: Connection = await _connect(driver_url(self.url), _SESSION | server_settings)
+            connection: Connection = await _connect(driver_url(self.url), self._session | server_settings)
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise _unavailable(error) from error
         self._open.add(connection)
