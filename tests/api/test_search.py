@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,8 +8,11 @@ from tests.support.processes import eventually
 from toolledger.api.search.documents import RESULT_CHARACTERS
 from toolledger.api.search.finding import MAX_UNINDEXED
 from toolledger.api.search.indexer import SEGMENT_DOCUMENTS
+from toolledger.api.search.reading import texts_in
 from toolledger.api.search.words import Search, document_of
-from toolledger.sightings import Kind
+from toolledger.ledger import Report
+from toolledger.principal import Principal, Role
+from toolledger.sightings import EventKind, HookEvent, Kind
 
 TEXT = "Opened /srv/App/config_loader.py: \x1b[31mgetUserById\x1b[0m(41) in Zürich, 東京都. It's ORD-20931!"
 COVERAGE = "{ searchCoverage { isCurrent explanation } }"
@@ -32,6 +36,23 @@ def test_words_paths_and_identifiers_are_found(search):
 )
 def test_other_text_is_not_found(search):
     assert not Search.of(search).matches(document_of([TEXT, "next"]))
+
+
+NESTED = json.dumps({"body": "Steps:\n\nDeadlock in\nsrc/a.py", "customer_name": "José 𠮷"})
+
+
+@pytest.mark.parametrize("search", ["deadlock", "src/a.py", "José", "𠮷", "customer_name"])
+@pytest.mark.parametrize(
+    "value",
+    [json.loads(NESTED), NESTED, json.dumps([NESTED]), f"200 OK\n{NESTED}", NESTED[:-1], f"{NESTED}\n{NESTED}"],
+    ids=["value", "text", "twice", "framed", "cut", "lines"],
+)
+def test_json_is_found_as_it_reads(value, search):
+    assert Search.of(search).matches(document_of(texts_in(value, 1000)))
+
+
+def test_a_backslash_that_is_no_escape_hides_nothing():
+    assert Search.of(r"new\table.txt").matches(document_of(texts_in(r"C:\new\table.txt", 1000)))
 
 
 def indexed(here):
@@ -143,6 +164,57 @@ async def test_a_large_result_is_searched_up_to_the_cap(here):
     assert here.ids(search="second") == ids[::-1]
     assert here.ids(search="last") == []
     assert f"{RESULT_CHARACTERS:,}" in here.ask(COVERAGE)["searchCoverage"]["explanation"]
+
+
+async def test_a_call_is_found_by_its_clients_name_for_it_and_its_keys_but_not_by_ours(here):
+    found, _ = await here.record(sighting("orders", {"min_total": 5}, server="shop"), sighting("orders"))
+
+    for search in ("mcp__shop__orders", "shop_orders", "min_total"):
+        assert here.ids(search=search) == [found]
+    assert here.ids(search="blocks") == here.ids(search="text") == []
+
+
+async def say(here, session, *texts):
+    at, kinds = datetime.now(UTC), (EventKind.PROMPT, EventKind.REPLY)
+    events = [
+        HookEvent(name="Said", kind=kinds[n % 2], at=at, client="pi", session_id=session, text=text)
+        for n, text in enumerate(texts)
+    ]
+    await here.services.ledger.record(Principal(here.name, "dev-1", Role.CLIENT), Report(events=events))
+
+
+def sessions(here, search):
+    query = "query($search: String) { conversations(filter: {search: $search}) { nodes { sessionId } } }"
+    return sorted(node["sessionId"] for node in here.ask(query, search=search)["conversations"]["nodes"])
+
+
+async def test_a_conversation_is_found_by_rare_and_common_words_anywhere_in_its_prompts_and_replies(here):
+    await say(here, "a", "Hello", *["often said"] * 5, f"{'filler ' * 100}walrus")
+    await say(here, "b", "Hello", "often, a narwhal", "Thanks")
+    await say(here, "c", "Hello", "a narwhal")
+
+    eventually(lambda: sessions(here, "narwhal") == ["b", "c"] and sessions(here, "hello") == ["a", "b", "c"])
+    assert sessions(here, "walr") == sessions(here, '"often said"') == ["a"]
+    assert sessions(here, "often") == ["a", "b"]
+    assert sessions(here, "narwhal often") == sessions(here, "narwhal thanks") == ["b"]
+    assert sessions(here, "narwhal walrus") == sessions(here, "%") == []
+
+
+async def test_what_an_earlier_release_stored_is_indexed_again(here):
+    [call_id] = await here.record(sighting(input={"min_total": 5}))
+    await say(here, "a", "Hello", "walrus")
+    wait_for_index(here)
+    eventually(lambda: sessions(here, "walrus"))
+
+    here.server.sql(
+        """WITH calls AS (UPDATE search_documents SET words = ' 5 |' WHERE workspace = $1),
+                messages AS (DELETE FROM search_messages WHERE workspace = $1)
+           INSERT INTO search_backlog SELECT $1, unnest($2::text[]), repeat('f', 32)::uuid""",
+        *(here.name, ["tool_calls", "plugin_usage_events", "ai_requests"]),
+    )
+
+    eventually(lambda: here.ask(COVERAGE)["searchCoverage"]["isCurrent"])
+    assert (here.ids(search="min_total"), sessions(here, "walrus")) == ([call_id], ["a"])
 
 
 def test_a_long_search_is_refused(here):

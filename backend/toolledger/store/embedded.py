@@ -84,6 +84,10 @@ class EmbeddedPostgres:
     def pid(self) -> int:
         return int((self._cluster / "postmaster.pid").read_text().partition("\n")[0])
 
+    def empty_log(self) -> None:
+        with open_private(self._log_file) as file:
+            file.truncate(0)
+
     def wait_until_ready(self) -> None:
         """There is no deadline, as recovery after a crash takes as long as it must."""
         while not self._is_ready():

@@ -13,10 +13,12 @@ from toolledger.api.analysis.periods import within_reach
 from toolledger.api.analysis.sorting import Ascending, sorted_page
 from toolledger.api.conversations.loaders import current_conversation_by_id, select_conversations
 from toolledger.api.conversations.types import Conversation
-from toolledger.api.graph.context import Info
+from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import optional, switch
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import id_or_none
+from toolledger.api.search.conversations import was_said_in
+from toolledger.api.search.words import Search
 from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.jsondoc import printable
 from toolledger.store.tables.columns import same_text
@@ -45,7 +47,7 @@ class ConversationFilter(TimeRange):
     client: str | None = optional("Such as claude-code or codex.")
     model: str | None = optional("The model of its latest turn, in full.")
     skill: str | None = optional("A skill that it invoked.")
-    search: str | None = optional("Words of the title, or their beginnings.")
+    search: str | None = optional("Words of its prompts and replies, or their beginnings. All of them must occur.")
     hide_empty: bool = switch("Only those with a turn, a prompt or a call.")
     with_errors: bool = switch("Only those with a failed call or request.")
     with_denials: bool = switch("Only those with a denied call.")
@@ -65,14 +67,20 @@ class ConversationFilter(TimeRange):
         if self.skill is not None:
             key = func.name_key(printable(self.skill))
             yield exists().where(skills.workspace == workspace, skills.key == key, skills.conversation_id == facts.id)
-        if self.search and self.search.strip():
-            yield facts.title_words.bool_op("@@")(_beginnings(self.search))
         if self.hide_empty:
             yield func.coalesce(facts.turns, facts.prompts, facts.calls).is_not(None)
         if self.with_errors:
             yield SORT_KEYS["errors"] > literal_column("0")
         if self.with_denials:
             yield facts.denied.is_not(None)
+
+
+async def _found_by(context: Context, text: str | None) -> list[ColumnElement[bool]]:
+    """A title is found even where the index has yet to reach its prompt."""
+    if not (text and (search := Search.of(text))):
+        return []
+    facts = conversation_facts.c
+    return [facts.title_words.bool_op("@@")(_beginnings(text)) | await was_said_in(context, search, facts.id)]
 
 
 def _beginnings(search: str) -> Any:
@@ -96,7 +104,8 @@ class ConversationQueries:
         after: After = None,
     ) -> Connection[Conversation]:
         context, by = info.context, SORT_KEYS[str(sort.value)]
-        conditions = (filter or ConversationFilter()).conditions(context.workspace)
+        where = filter or ConversationFilter()
+        conditions = [*where.conditions(context.workspace), *await _found_by(context, where.search)]
         statement = select_conversations(context.workspace).where(*conditions)
         return await sorted_page(context, statement, Conversation, first, after, by=by, ascending=ascending)
 

@@ -1,1 +1,1 @@
-"""Search over inputs and results: the index, the job that keeps it current, and queries against it."""
+"""Search over calls, prompts and replies: the index, the job that keeps it current, and queries against it."""

@@ -2,15 +2,14 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from toolledger import jsondoc
 from toolledger.api.graph.budget import STATEMENT_COST
 from toolledger.api.graph.context import Context
+from toolledger.api.search.reading import both_readings, texts_in, unescaped
 from toolledger.api.search.words import Search, document_of
-from toolledger.artifacts import searchable_text
 from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.store.bodies import unpacked
@@ -21,7 +20,6 @@ INPUT_CHARACTERS = 16_000
 RESULT_CHARACTERS = 64_000
 
 _CALLS_AT_ONCE = 50
-_ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
 _HEADS = """
     SELECT payload.digest, body IS NOT NULL AS is_whole, coalesce(body, (
         SELECT data FROM artifact_payload_chunks AS chunk
@@ -32,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def made_from(row: CallRow) -> bytes:
-    labels = (row.tool, row.server, row.input_summary, row.artifact_title, row.artifact_excerpt)
+    labels = (row.tool, row.server, row.input_summary, row.artifact_title, row.artifact_excerpt, row.reason)
     return hash_of(*(part or "" for part in (*labels, *_digests(row))))
 
 
@@ -57,21 +55,23 @@ def _slices(rows: Sequence[CallRow]) -> list[Sequence[CallRow]]:
 def _document(heads: Mapping[bytes | None, tuple[bool, bytes]], row: CallRow) -> str:
     input, result = (heads.get(digest) for digest in _digests(row))
     texts = [
-        f"{(row.server or '')[:200]} {row.tool[:200]}",
-        _text(*input, INPUT_CHARACTERS) if input else row.input_summary,
-        _text(*result, RESULT_CHARACTERS) if result else f"{row.artifact_title or ''}\n{row.artifact_excerpt or ''}",
+        # Each client's name for an MCP tool, such as mcp__shop__orders or shop_orders, is a run of these words.
+        f"mcp {row.server[:200]} {row.tool[:200]}" if row.server else row.tool[:200],
+        *(_texts(*input, INPUT_CHARACTERS) if input else [row.input_summary]),
+        *(_texts(*result, RESULT_CHARACTERS) if result else [row.artifact_title, row.artifact_excerpt]),
+        row.reason,
     ]
     return document_of([text for text in texts if text])
 
 
-def _text(is_whole: bool, data: bytes, limit: int) -> str:
+def _texts(is_whole: bool, data: bytes, limit: int) -> list[str]:
     if is_whole:
         data = unpacked(data)
         try:
-            return searchable_text(jsondoc.loads(data), limit)
+            return texts_in(jsondoc.loads(data), limit)
         except BadInput:
             log.warning("a stored body is not JSON, and is searched as plain text")
-    return _ESCAPE.sub(" ", data.decode(errors="ignore")[:limit])
+    return both_readings(unescaped(data.decode(errors="ignore"))[:limit])
 
 
 async def keep_matching(context: Context, search: Search, rows: Sequence[CallRow], enough: int) -> list[CallRow]:

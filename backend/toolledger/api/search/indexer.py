@@ -1,4 +1,4 @@
-"""The job that keeps the index current, by following each workspace's change feed."""
+"""The job that keeps the index current, by following each workspace's change feed and the pending messages."""
 
 import time
 from collections.abc import Sequence
@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from toolledger.api.changes.feed import Place, places_behind, select_changes
+from toolledger.api.search.backlog import work_off
 from toolledger.api.search.documents import documents_of, made_from
+from toolledger.api.search.messages import index_messages
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.search import SearchProgressRow
 from toolledger.web.feature import Job
@@ -36,20 +38,39 @@ _WRITE = """
         ON CONFLICT (workspace, id) DO UPDATE SET made_from = excluded.made_from, words = excluded.words, segment = $8)
     INSERT INTO search_progress (workspace, change, id) VALUES ($1, $6, $7)
     ON CONFLICT (workspace) DO UPDATE SET change = excluded.change, id = excluded.id"""
+_TAKE_PENDING = f"""
+    WITH taken AS (
+        DELETE FROM search_pending WHERE ctid = ANY(ARRAY(SELECT ctid FROM search_pending LIMIT {BATCH})) RETURNING *)
+    SELECT workspace, array_agg(DISTINCT id) AS ids, count(*) FROM taken GROUP BY 1"""
 
 
-def index_job(database: Database) -> Job:
-    return Job("search_index", PAUSE_SECONDS, partial(catch_up, database))
+def index_job(database: Database, *, with_backlog: bool = True) -> Job:
+    return Job("search_index", PAUSE_SECONDS, partial(catch_up, database, with_backlog=with_backlog))
 
 
-async def catch_up(database: Database) -> None:
+async def catch_up(database: Database, *, with_backlog: bool = True) -> None:
     """Index all that is committed. Workspaces take turns, a batch at a time."""
     while True:
-        has_more = False
+        has_more = await _index_pending(database)
         for workspace, place in (await places_behind(database, SearchProgressRow)).items():
             has_more |= await _index_batch(database, workspace, place)
-        if not has_more:
+        started = time.monotonic()
+        if with_backlog and not has_more and await work_off(database, BATCH):
+            await give_way(time.monotonic() - started)
+        elif not has_more:
             return
+
+
+async def _index_pending(database: Database) -> bool:
+    started = time.monotonic()
+    async with database.transaction() as connection:
+        pending = await connection.fetch(_TAKE_PENDING)
+        for workspace, ids, _ in pending:
+            await index_messages(connection, workspace, ids)
+    count = sum(row["count"] for row in pending)
+    if count > _TRICKLE:
+        await give_way(time.monotonic() - started)
+    return bool(count == BATCH)
 
 
 async def _index_batch(database: Database, workspace: str, after: Place) -> bool:

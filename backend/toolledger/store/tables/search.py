@@ -1,11 +1,11 @@
-"""The search index. It is derived from the ledger, and is rebuilt if its tables are emptied."""
+"""The search index. It is derived from the ledger."""
 
 from uuid import UUID
 
-from sqlalchemy import Index, text
+from sqlalchemy import Column, Index, Table, Text, Uuid, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Big, Label, Workspace
+from toolledger.store.tables.columns import Big, Label, Workspace, list_index
 
 
 class SearchDocumentRow(SQLModel, table=True):
@@ -52,3 +52,43 @@ class SearchProgressRow(SQLModel, table=True):
     workspace: Workspace
     change: Big
     id: UUID
+
+
+class SearchMessageRow(SQLModel, table=True):
+    """The words of a hook event's prompt or reply, or of what a gateway request and its response added."""
+
+    __tablename__ = "search_messages"
+    __table_args__ = (
+        list_index("search_messages", "conversation_id"),
+        Index(
+            "search_messages_by_word",
+            text("search_vector(segment, words)"),
+            postgresql_using="gin",
+            postgresql_with={"gin_pending_list_limit": 2048},
+        ),
+    )
+
+    workspace: Workspace
+    id: UUID = Field(primary_key=True)
+    conversation_id: UUID
+    words: Label
+    segment: int
+    """The same for a whole workspace."""
+
+
+search_pending = Table(
+    "search_pending",  # triggers add each hook event with a text, and each request, that is made, changed or deleted
+    SQLModel.metadata,
+    Column("workspace", Text, nullable=False),
+    Column("id", Uuid, nullable=False),
+)
+
+
+class SearchBacklogRow(SQLModel, table=True):
+    """The rows of the table `source` with ids below `before` are yet to be indexed by this release's rules."""
+
+    __tablename__ = "search_backlog"
+
+    workspace: Workspace
+    source: str = Field(sa_type=Text, primary_key=True)
+    before: UUID
