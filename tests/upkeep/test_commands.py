@@ -6,6 +6,7 @@ import pytest
 from tests.faults import faulty_server
 from tests.support.processes import eventually
 from tests.support.server import environment, toolledger
+from tests.upkeep.stored import everything_stored
 
 BADGE = "badge-7741-zebra"
 PATTERN = "[scanning.secret_patterns]\nbadge = 'badge-\\d+-[a-z]+'\n"
@@ -26,12 +27,6 @@ def converse(server, user, session_id, text):
     for more in ([], [{"role": "assistant", "content": "Yes."}, {"role": "user", "content": "Go on."}]):
         body = {"model": "m", "max_tokens": 9, "system": text, "messages": messages + more}
         server.http.post("/v1/messages", json=body, headers=headers)
-
-
-def everything_stored(server):
-    tables = server.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'audit_events'")
-    rows = (str(dict(row)) for (table,) in tables for row in server.sql(f"SELECT * FROM {table}"))
-    return "\n".join([*rows, *server.stored_bodies()])
 
 
 def run(server, *arguments, **options):

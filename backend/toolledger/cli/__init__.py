@@ -17,6 +17,7 @@ COMMANDS = {
     "export": ("export", "Write the ledger out as JSON lines or CSV."),
     "rescan": ("rescan", "Scan stored bodies again with today's rules."),
     "erase": ("erase", "Erase recorded data for good."),
+    "purge": ("purge", "Clear erased data from the database's files."),
     "backup": ("backup", "Write the whole store to a file."),
     "restore": ("restore", "Load a backup into an empty store."),
     "doctor": ("doctor", "Check the installation, the clients and the store."),

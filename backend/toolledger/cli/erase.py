@@ -13,7 +13,9 @@ from toolledger.upkeep.erasure import erase
 
 @click.command("erase")
 @click.option("--user", help="Erase what was recorded about this user.")
-@click.option("--session", "session_id", help="Erase this session; with --user, only that user's part of it.")
+@click.option(
+    "--session", "session_id", help="Erase this session and its sub-agents; with --user, only that user's part of it."
+)
 @click.option("--dry-run", is_flag=True, help="Only count what would be erased.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @options.workspace
@@ -46,4 +48,5 @@ def command(
         return click.echo(f"Would erase {asyncio.run(run(dry_run=True))}.")
     if not yes:
         click.confirm(f"Erase {asyncio.run(run(dry_run=True))} for good?", abort=True)
-    return click.echo(f"Erased {asyncio.run(run(dry_run=False))}.")
+    click.echo(f"Erased {asyncio.run(run(dry_run=False))}.")
+    return click.echo("`toolledger purge` clears them from the database's files too.", err=True)

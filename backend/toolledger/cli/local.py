@@ -41,9 +41,13 @@ def servers_config_file(data_dir: Path) -> Path | None:
     return path
 
 
+def is_embedded(data_dir: Path, database_url: str | None) -> bool:
+    return not (database_url or (data_dir / DATABASE_URL_FILE).exists())
+
+
 def require_store(data_dir: Path, database_url: str | None) -> None:
     """A mistyped folder would get a new, empty store, and a command would report success on that."""
-    if not (database_url or (data_dir / DATABASE_URL_FILE).exists() or EmbeddedPostgres(data_dir).exists):
+    if is_embedded(data_dir, database_url) and not EmbeddedPostgres(data_dir).exists:
         raise BadInput(f"there is no store in {data_dir}; name the server's --data-dir or --database-url")
 
 

@@ -4,10 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from toolledger import api
+from toolledger.api.search.indexer import index_job
+from toolledger.capture.spool.collecting import collect
 from toolledger.cli import local
 from toolledger.config import load_config
+from toolledger.ledger import rollup
 from toolledger.server.jobs import run_unclaimed
+from toolledger.store.database import Database
 from toolledger.web.services import Services, open_services
 
 
@@ -15,13 +18,21 @@ from toolledger.web.services import Services, open_services
 async def open_for_upkeep(
     data_dir: Path, config_file: Path | None, database_url: str | None, *, changes: bool
 ) -> AsyncIterator[Services]:
-    """After `changes`, the search index and the rollup are brought up to date, unless a server is seeing to them."""
+    """Before `changes`, reports that wait in this machine's spools are recorded, or they would escape them."""
     local.require_store(data_dir, database_url)
     config = load_config(config_file or local.servers_config_file(data_dir), data_dir)
     async with (
         local.open_store(data_dir, database_url) as database,
         open_services(config, database, data_dir) as services,
     ):
+        if changes:
+            await collect(services, {})
         yield services
         if changes:
-            await run_unclaimed(database, api.feature(services).jobs)
+            await bring_followers_up_to_date(database)
+
+
+async def bring_followers_up_to_date(database: Database) -> None:
+    """The rollup, and the search index unless a server sees to it."""
+    await rollup.catch_up(database)
+    await run_unclaimed(database, [index_job(database, with_backlog=False)])

@@ -31,7 +31,7 @@ async def drop_request_bodies(connection: Connection, changes: Changes, workspac
     rows = await connection.fetch(
         f"SELECT {_HELD} FROM ai_requests WHERE workspace = $1 AND id = ANY($2)", workspace, ids
     )
-    cleared = ", ".join(f"{column} = NULL" for column in ("node", "turn", "markers", "prompt", *BODY_COLUMNS))
+    cleared = ", ".join(f"{column} = NULL" for column in ("node", "turn", "markers", "prompt", "error", *BODY_COLUMNS))
     await connection.execute(
         f"""UPDATE ai_requests SET {cleared}, request_missing = $3,
                 response_missing = CASE WHEN response_bytes IS NOT NULL THEN $3 END

@@ -1,15 +1,17 @@
 """`[retention]`: rows and bodies past their age."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from toolledger.config.retention import RetentionSettings, first_id_within
 from toolledger.ledger.changes import delete_bodies
 from toolledger.ledger.revision import TABLES, Selection, workspaces_in
 from toolledger.store.database import Database
-from toolledger.upkeep.removal import DELETE, EXPIRE, HAS_BODIES
+from toolledger.upkeep.removal import DELETE, EXPIRE, HAS_BODIES, blank_pointers
 
 RUNS_BETWEEN_FULL_PASSES = 24
 """Other runs look only at rows that have come of age since the last. An import can add older ones."""
+PIN_LIFE = timedelta(days=1)
 
 
 class Ageing:
@@ -35,15 +37,19 @@ class Ageing:
             for workspace in await workspaces_in(self._database, table):
                 old = Selection(table, workspace, f"id >= $2 AND id < $3 AND ({HAS_BODIES[table]})", (since, until))
                 await old.revise(self._database, EXPIRE[table])
+        for workspace in await workspaces_in(self._database, "findings"):
+            old = Selection("findings", workspace, "id >= $2 AND id < $3 AND pointer <> ''", (since, until))
+            await old.revise(self._database, blank_pointers)
 
 
-async def sweep_abandoned_bodies(database: Database) -> None:
+async def sweep_abandoned_bodies(database: Database, after: timedelta = PIN_LIFE) -> None:
     """Unpin bodies that were stored ahead of a report which never followed, and delete those that nothing refers to."""
     async with database.transaction() as connection:
         unpinned = await connection.fetch(
             """UPDATE artifact_payloads SET pins = 0, pinned_at = NULL WHERE (workspace, digest) IN (
-                   SELECT workspace, digest FROM artifact_payloads WHERE pinned_at < now() - interval '1 day'
+                   SELECT workspace, digest FROM artifact_payloads WHERE pinned_at < now() - $1::interval
                    FOR UPDATE SKIP LOCKED)
-               RETURNING workspace, digest, ref_count"""
+               RETURNING workspace, digest, ref_count""",
+            after,
         )
         await delete_bodies(connection, [(row["workspace"], row["digest"]) for row in unpinned if not row["ref_count"]])

@@ -3,8 +3,8 @@
 from toolledger.ledger.revision import TABLES, Selection
 from toolledger.store import audit
 from toolledger.store.database import Database
-from toolledger.store.tables.columns import INDEXED_CHARACTERS
 from toolledger.upkeep.removal import DELETE
+from toolledger.upkeep.sessions import parts_of
 from toolledger.web.services import Services
 
 
@@ -13,24 +13,20 @@ async def erase(
 ) -> dict[str, int]:
     """How many rows of each table were erased, or would be."""
     database = services.database
-    session_id = services.ledger.screen.labels(session_id)[session_id]
-    conditions, arguments = [], []
-    if user is not None:
-        arguments.append(user)
-        conditions.append("user_name = $2")
-    if session_id is not None:
-        arguments.append(session_id)
-        session = f"${len(arguments) + 1}"
-        conditions.append(f"left(session_id, {INDEXED_CHARACTERS}) = left({session}, {INDEXED_CHARACTERS})")
-        conditions.append(f"session_id = {session}")
-    if not conditions:
+    if session_id := services.ledger.screen.labels(session_id)[session_id]:
+        async with database.transaction() as connection:
+            selections = await parts_of(connection, workspace, session_id, user)
+    elif user:
+        selections = [Selection(table, workspace, "user_name = $2", (user,)) for table in TABLES]
+    else:
         raise ValueError("an erasure names a user or a session")
-    selections = [Selection(table, workspace, " AND ".join(conditions), tuple(arguments)) for table in TABLES]
-    if dry_run:
-        return {selection.table: await selection.count(database) for selection in selections}
-    subject = ", ".join(f"{name} {value}" for name, value in (("user", user), ("session", session_id)) if value)
-    await _audit(database, workspace, by, subject)
-    return {selection.table: await selection.revise(database, DELETE[selection.table]) for selection in selections}
+    if not dry_run:
+        subject = ", ".join(f"{name} {value}" for name, value in (("user", user), ("session", session_id)) if value)
+        await _audit(database, workspace, by, subject)
+    counts = dict.fromkeys(TABLES, 0)
+    for some in selections:
+        counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))
+    return counts
 
 
 async def _audit(database: Database, workspace: str, by: str, subject: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from collections.abc import MutableMapping
 from contextlib import suppress
 
 from cachetools import TTLCache
@@ -24,15 +25,19 @@ log = logging.getLogger(__name__)
 async def collect_forever(services: Services) -> None:
     faulty: TTLCache[str, bool] = TTLCache(math.inf, RETRY_FAULTY_SECONDS)
     while True:
-        for link in (services.data_dir / REGISTER_DIRECTORY).glob("*"):
-            connection = Connection.load(str(link))
-            if connection and connection.public_key == public_key(services):
-                with suppress(Unauthenticated, Forbidden, Unavailable, OSError):
-                    await _collect(services, connection, faulty)
+        await collect(services, faulty)
         await asyncio.sleep(COLLECT_SECONDS)
 
 
-async def _collect(services: Services, connection: Connection, faulty: TTLCache[str, bool]) -> None:
+async def collect(services: Services, faulty: MutableMapping[str, bool]) -> None:
+    for link in (services.data_dir / REGISTER_DIRECTORY).glob("*"):
+        connection = Connection.load(str(link))
+        if connection and connection.public_key == public_key(services):
+            with suppress(Unauthenticated, Forbidden, Unavailable, OSError):
+                await _collect(services, connection, faulty)
+
+
+async def _collect(services: Services, connection: Connection, faulty: MutableMapping[str, bool]) -> None:
     principal, spool = services.auth.claims(connection.token).principal, Spool(connection.spool)
     require(principal, Role.CLIENT)
     if (claim := await asyncio.to_thread(spool.claim)) is None:

@@ -53,8 +53,7 @@ def is_tainted(redaction: Redaction, row: Record) -> bool:
 
 async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None:
     updates = _updates(redaction, row)
-    if found := await _add_findings(redaction, revision, row):
-        updates["secret_count"] = row["secret_count"] + found
+    updates["secret_count"] = row["secret_count"] + await _add_findings(redaction, revision, row)
     for key, messages in row["nodes"]:
         if redaction.twins_in(messages):
             redaction.move_references(revision, messages)

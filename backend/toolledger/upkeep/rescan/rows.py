@@ -11,6 +11,7 @@ from asyncpg import Record
 
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, Revision, Selection, revise
 from toolledger.store.bodies import stage
+from toolledger.upkeep.removal import forget_words
 from toolledger.upkeep.rescan import calls, events, requests
 from toolledger.upkeep.rescan.redaction import Redaction
 from toolledger.upkeep.rescan.twins import Scan, Tally, Wanted, find_twins
@@ -86,7 +87,9 @@ class Rescan:
                     if twin.body.is_large:
                         await stage(revision.connection, self.workspace, twin.body)
                         revision.changes.unpin(self.workspace, twin.body)
-                await kind.rewrite(redaction, revision, row)
+                if kind.is_tainted(redaction, row):
+                    await kind.rewrite(redaction, revision, row)
+                    await forget_words(revision, table, ids)
 
         # One at a time, so that the user's own reports never wait long for the lock.
         for row in () if self.dry_run else tainted:
