@@ -1,7 +1,7 @@
 """What vantage points tell the ledger. Values here are as the sender gave them: not yet scanned."""
 
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from uuid import UUID
 
 from msgspec import Struct
@@ -33,6 +33,16 @@ class Outcome(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     UNKNOWN = "unknown"
+
+
+class Basis(IntEnum):
+    """What a server's vantage point had to go by for a call's outcome. It may learn more later; lower is better."""
+
+    RESULT = 0
+    STATUS = 1  # of a task, without its result
+    CANCELLATION = 2  # the client's wish
+    ERROR = 3  # of the protocol, which is also how servers acknowledge a cancellation
+    SILENCE = 4
 
 
 class Refusal(StrEnum):
@@ -102,6 +112,10 @@ class Sighting(Struct, kw_only=True):
     """The call id, item id or execution id of the call that this one ran inside or overflowed from."""
     agent_id: str | None = None
     """The sub-agent that made the call."""
+    handle: bytes | None = None
+    """A keyed hash by which the tap finds this start again."""
+    lacks_input: bool = False
+    """It ends a call that began at another node, so its input is only the stored copy of its start's."""
     spawned_agent_id: str | None = None
     """The agent id or session id of the sub-agent that this call started."""
 
@@ -117,6 +131,7 @@ class Sighting(Struct, kw_only=True):
     """An MCP CallToolResult, for runs and history. A refusal's is the reason that was given."""
     refusal: Refusal | None = None
     outcome: Outcome = Outcome.UNKNOWN
+    basis: Basis = Basis.RESULT
     started_at: datetime | None = None
     """When the call began, where one report tells both its start and its end."""
     duration_ms: float | None = None

@@ -85,12 +85,12 @@ def test_a_websocket_sees_the_calls_of_both_nodes(stack):
         assert 'route="/hooks/",status="200"' in node.http.get("/metrics", headers=node.headers(role="admin")).text
 
 
-def test_one_clients_mcp_requests_all_go_to_one_node(stack):
+def test_one_clients_mcp_requests_are_spread_over_the_nodes(stack):
     for number in range(4):
         stack.http.post("/mcp/rig", json={"jsonrpc": "2.0", "id": number, "method": "tools/list"}).raise_for_status()
 
     metrics = [node.http.get("/metrics", headers=node.headers(role="admin")).text for node in stack.nodes]
-    assert sorted('route="/mcp/"' in text for text in metrics) == [False, True]
+    assert all('route="/mcp/"' in text for text in metrics)
 
 
 def test_a_body_of_64_mib_passes(stack):

@@ -15,9 +15,9 @@ from tests.faults.sockets import answer_on, begin_post, memory_of
 from tests.mcp.agent import call
 from tests.scanning.credentials import Maker
 from toolledger import jsondoc
+from toolledger.api import mcp as own_server
 from toolledger.api.findings.queries import MAX_PASTED_CHARACTERS
 from toolledger.api.graph import budget, depth, endpoint, execution, paging
-from toolledger.api.mcp import server as own_server
 from toolledger.api.search.words import MAX_SEARCH_CHARACTERS
 from toolledger.capture.gateway.gateway import MAX_OPEN_REQUESTS
 from toolledger.ledger import screening

@@ -87,7 +87,10 @@ class Agent:
         return self.server.graphql(_ROWS, workspace=self.workspace)["toolCalls"]["nodes"][::-1]
 
     def outcomes(self, count=None):
-        return [row["execution"] and row["execution"]["outcome"] for row in self.rows(count)]
+        """Given a count, it waits until that many calls have ended."""
+        if count is not None:
+            eventually(lambda: sum(bool(row["execution"]) for row in self.rows()) >= count)
+        return [row["execution"] and row["execution"]["outcome"] for row in self.rows()]
 
     def read(self, uri, http=None):
         path, pages = f"/api/workspaces/{self.workspace}/tool-artifacts/{uri.rpartition('/')[2]}", []

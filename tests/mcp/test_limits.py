@@ -1,13 +1,11 @@
 """The limits of the tap and of our own server, at the limit and one past it."""
 
-import asyncio
 import json
 import sys
 
 import pytest
 
 from tests.mcp.agent import STAMP, Agent, answer, call, uri_in
-from tests.mcp.test_book import DONE, NOW, exchange
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from tests.support.provider import HANG
 from toolledger.api.artifacts.previews import MAX_PREVIEWED_MIB
@@ -15,15 +13,12 @@ from toolledger.api.mcp.ledger_tables import MAX_ROWS
 from toolledger.artifacts.overflow import MAX_BOUNDED_BYTES
 from toolledger.capture.tap.relay import _QUOTED_BYTES
 from toolledger.wires.mcp import interceptor
-from toolledger.wires.mcp.book import REMEMBERED_ENDINGS, Book
-from toolledger.wires.mcp.entries import Channel
 from toolledger.wires.mcp.interceptor import REMEMBERED_STAMPS, SeenStamps
-from toolledger.wires.mcp.messages import MAX_PACKET_BYTES, Packet, request
+from toolledger.wires.mcp.messages import MAX_PACKET_BYTES
 
-SESSIONS = 3
 LOWERED = """
 from toolledger import cli
-from toolledger.capture.tap import tap, upstream
+from toolledger.capture.tap import upstream
 {}
 cli.main()
 """
@@ -99,23 +94,6 @@ def test_rows_from_our_own_server(agent):
     assert (above.json()["result"]["isError"], f"<= {MAX_ROWS}" in above.text) == (True, True)
 
 
-@pytest.mark.parametrize("server", [f"tap.MAX_SESSIONS = {SESSIONS}"], indirect=True)
-def test_sessions_remembered(server, scripted, workspace):
-    agent = Agent(server, workspace)
-
-    def ask(message, result, session):
-        scripted.answer({"jsonrpc": "2.0", "id": message["id"], "result": result})
-        return agent.post(message, mcp_session_id=session).json()["result"]
-
-    for others, is_known in ((SESSIONS - 1, True), (SESSIONS, False)):
-        ask(call(), {"resultType": "task", "taskId": "t"}, f"before-{others}")
-        for number in range(others):
-            ask(request(1, "ping", {}), {}, f"other-{number}")
-        fetched = ask(request(2, "tasks/result", {"taskId": "t"}), DONE, f"before-{others}")
-
-        assert (fetched["content"], STAMP in fetched.get("_meta", {})) == (DONE["content"], is_known)
-
-
 @pytest.mark.parametrize("server", ["upstream.SILENCE_SECONDS = 0.1"], indirect=True)
 def test_a_servers_silence(server, scripted, workspace):
     agent = Agent(server, workspace)
@@ -125,16 +103,6 @@ def test_a_servers_silence(server, scripted, workspace):
 
     assert (response.status_code, "was silent" in response.json()["error"]["message"]) == (504, True)
     assert agent.outcomes(1) == ["FAILED"]
-
-
-@pytest.mark.parametrize(("count", "is_known"), [(REMEMBERED_ENDINGS, True), (REMEMBERED_ENDINGS + 1, False)])
-def test_results_that_keep_their_stamp_when_replayed(count, is_known):
-    book = Book("shop", {}, one_client=True)
-    first, *_ = [exchange(book, call(id=id), DONE) for id in range(count)]
-
-    replayed = book.received(answer(id=0), Channel(headers={"last-event-id": "1"}), NOW)
-
-    assert (replayed and replayed.call_id) == (first.call_id if is_known else None)
 
 
 @pytest.mark.parametrize(("later", "is_forgotten"), [(REMEMBERED_STAMPS, False), (2 * REMEMBERED_STAMPS + 1, True)])
@@ -149,22 +117,3 @@ def test_a_stamps_length():
     stamps = ["s" * (interceptor._MAX_STAMP_LENGTH + more) for more in (0, 1)]
 
     assert list(map(SeenStamps().is_fresh, stamps)) == [True, False]
-
-
-async def test_a_result_does_not_wait_for_a_list_of_tools_that_never_comes(monkeypatch):
-    monkeypatch.setattr(interceptor, "LISTING_SECONDS", 0.05)
-    schemas, channel = [], Channel()
-
-    class Recorder:
-        async def judge(self, call):
-            call.budget = 1
-
-        async def record(self, ending):
-            schemas.append(ending.output_schema)
-
-    session = interceptor.Interceptor(Book("shop", {}, one_client=True), Recorder())
-    await session.admit(Packet([call()]), channel)
-
-    await session.pass_back(answer(structuredContent={}), channel, 2, lambda _: asyncio.Event().wait())
-
-    assert schemas == [None]

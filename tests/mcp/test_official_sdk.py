@@ -45,7 +45,8 @@ async def test_each_call_is_one_true_row(agent, shop, tmp_path, how, era):
         failed = await client.call_tool("fail")
         denied = await client.call_tool("echo", {"text": "forbidden"})
         await cancel_a_wait(client)
-        rows = await asyncio.to_thread(agent.rows, 7)
+        await asyncio.to_thread(agent.outcomes, 6)
+    rows = agent.rows()
 
     assert (echoed.content[0].text, confirmed.content[0].text) == ("echo: 東京🙂", "agreed: True")
     assert (large.is_error, failed.is_error, denied.is_error) == (False, True, True)
@@ -123,6 +124,30 @@ def test_the_wrapper_records_a_call_that_is_answered_after_its_input_has_closed(
     assert json.loads(done.stdout)["result"]["_meta"][STAMP] == agent.rows()[0]["execution"]["id"]
 
 
+def test_a_wrapper_that_is_killed_leaves_its_calls_row_and_no_server(agent, tmp_path):
+    stuck = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(input(), flush=True); signal.pause()"
+    command, pipe = [*TOOLLEDGER, "mcp", "wrap", "--", sys.executable, "-c", stuck], subprocess.PIPE
+    with subprocess.Popen(command, env=agent.variables(tmp_path), stdin=pipe, stdout=pipe, stderr=pipe) as wrapper:
+        wrapper.stdin.write(json.dumps(call("wire_money")).encode() + b"\n")
+        wrapper.stdin.flush()
+        wrapper.stdout.readline()
+
+        wrapper.kill()
+
+        wrapper.communicate(timeout=60)  # the server holds standard error open for as long as it lives
+    assert [(row["tool"], row["execution"]) for row in agent.rows(1)] == [("wire_money", None)]
+
+
+def test_the_wrapper_passes_on_no_call_that_is_denied_without_an_id_or_cannot_be_read(agent, tmp_path):
+    nameless = json.dumps({"method": "tools/call", "params": call(text="forbidden")["params"]})
+    deep = json.dumps(call(text="HERE")).replace('"HERE"', "[" * 300 + "]" * 300)
+
+    done = wrap(agent, tmp_path, "import sys; sys.stderr.write(sys.stdin.read())", f"{nameless}\n{deep}\n".encode())
+
+    assert (b"tools/call" in done.stderr, json.loads(done.stdout)["error"]["code"]) == (False, -32700)
+    assert [row["decision"]["verdict"] for row in agent.rows()] == ["DENY"]
+
+
 def test_a_command_that_cannot_run_is_named(tmp_path):
     assert "cannot run no-such-server" in Machine(tmp_path).run("mcp", "wrap", "--", "no-such-server", status=1)
 
@@ -143,8 +168,9 @@ async def test_with_toolledger_stopped_tools_answer_and_their_reports_arrive_lat
         await client.call_tool("fail")
         on_disk = b"".join(path.read_bytes() for path in tmp_path.rglob("*.sealed"))
         server.start()
-        rows = await asyncio.to_thread(agent.rows, 3)
+        await asyncio.to_thread(agent.outcomes, 3)
     eventually(lambda: not list(tmp_path.rglob("*.sealed")))
+    rows = agent.rows()
 
     assert small.content[0].text == "echo: words in the clear"
     assert on_disk
@@ -152,7 +178,7 @@ async def test_with_toolledger_stopped_tools_answer_and_their_reports_arrive_lat
     told = large.model_dump_json()
     assert all(words in told for words in ("result_persistence_failed", "did run", "toolledger did not answer"))
     assert "toolledger://" not in told
-    assert [(row["tool"], len(row["sightings"])) for row in agent.rows()] == [("echo", 2), ("orders", 1), ("fail", 1)]
+    assert [(row["tool"], len(row["sightings"])) for row in rows] == [("echo", 4), ("orders", 2), ("fail", 2)]
     assert json.loads(agent.read(rows[1]["artifact"]["uri"]))["items"][-1] == order(19_999)
 
 

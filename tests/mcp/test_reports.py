@@ -10,8 +10,8 @@ from tests.mcp.agent import Agent, answer
 from toolledger.artifacts import normalise
 from toolledger.sdk import artifacts
 from toolledger.sightings import Outcome, Tool, Vantage
-from toolledger.wires.mcp.calls import Call, Ending
-from toolledger.wires.mcp.reports import encode_ended, encode_proposed
+from toolledger.wires.mcp.calls import Completion, ToolRequest
+from toolledger.wires.mcp.reports import encode_proposed, encode_report
 
 
 def post(agent, route, body):
@@ -20,12 +20,14 @@ def post(agent, route, body):
 
 def report(call, seconds_ago=0):
     at, result = time.time() - seconds_ago, answer()["result"]
-    ending = Ending(call=call, execution_id=call.id, outcome=Outcome.SUCCEEDED, at=at, result=result, is_answer=True)
-    return encode_ended(Vantage.IN_PROCESS, ending)
+    completion = Completion(
+        call=call, execution_id=call.id, outcome=Outcome.SUCCEEDED, at=at, result=result, is_answer=True
+    )
+    return encode_report(Vantage.IN_PROCESS, completion)
 
 
 def test_a_report_that_comes_twice_counts_once_and_keeps_its_own_time(agent):
-    body = report(Call(id="exec_1", server="shop", tool="echo"), seconds_ago=3600)
+    body = report(ToolRequest(id="exec_1", server="shop", tool="echo"), seconds_ago=3600)
 
     assert [post(agent, "/reports", body).status_code for _ in range(2)] == [200, 200]
 
@@ -34,9 +36,9 @@ def test_a_report_that_comes_twice_counts_once_and_keeps_its_own_time(agent):
 
 
 def test_a_ticket_holds_only_for_the_call_that_it_was_given_for(agent):
-    allowed = Call(id="exec_1", server="shop", tool="echo")
+    allowed = ToolRequest(id="exec_1", server="shop", tool="echo")
     allowed.ticket = post(agent, "/reports/judge", encode_proposed(Vantage.IN_PROCESS, allowed)).json()["ticket"]
-    other = Call(id="exec_2", server="shop", tool="echo", arguments={"text": "forbidden"}, ticket=allowed.ticket)
+    other = ToolRequest(id="exec_2", server="shop", tool="echo", arguments={"text": "forbidden"}, ticket=allowed.ticket)
 
     for call in (allowed, other):
         post(agent, "/reports", report(call))
@@ -45,7 +47,7 @@ def test_a_ticket_holds_only_for_the_call_that_it_was_given_for(agent):
 
 
 def test_a_bad_report_is_refused_with_its_cause(agent):
-    body = report(Call(id="exec_1", server="shop", tool="echo"))
+    body = report(ToolRequest(id="exec_1", server="shop", tool="echo"))
     as_gateway = post(agent, "/reports", json.dumps(json.loads(body) | {"vantage": "gateway"}))
 
     assert (as_gateway.status_code, "vantage" in as_gateway.text) == (400, True)

@@ -306,3 +306,44 @@ def test_a_credential_that_the_server_holds_is_not_stored_whatever_it_looks_like
 
     assert UPSTREAM_KEY in response.text
     assert f"1 {MARKER}" in str(agent.rows())
+
+
+def test_a_calls_row_is_committed_before_its_server_gets_it(agent, scripted):
+    scripted.stream(event(PROGRESS), HANG)
+
+    with agent.stream(call(text="ping")):
+        [row] = agent.rows()
+
+    assert (row["input"], row["decision"]["verdict"], row["execution"]) == ({"text": "ping"}, "ALLOW", None)
+
+
+def test_a_denied_call_that_asks_for_a_task_gets_an_error(agent, scripted):
+    asked = call(text="forbidden")
+    asked["params"]["task"] = {"ttl": 60000}
+
+    refusal = agent.post(asked).json()
+
+    assert (refusal["id"], "toolledger denied" in refusal["error"]["message"]) == (1, True)
+    assert [row["decision"]["verdict"] for row in agent.rows()] == ["DENY"]
+
+
+def test_a_call_without_an_id_is_judged_and_recorded(agent, scripted):
+    scripted.answer(b"", 202)
+    calls = [{"jsonrpc": "2.0", "method": "tools/call", "params": call(text=t)["params"]} for t in ("forbidden", "a")]
+
+    assert [agent.post(message).status_code for message in calls] == [400, 202]
+
+    assert [received.json() for received in scripted.received] == calls[1:]
+    assert [(row["decision"]["verdict"], row["execution"]) for row in agent.rows()] == [("DENY", None), ("ALLOW", None)]
+
+
+def test_a_call_that_is_turned_away_leaves_its_hooks_row_as_it_was(agent, scripted):
+    hook = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "toolu_1", "tool_input": {}}
+    hook["tool_name"] = "mcp__scripted__echo"
+    agent.server.http.post("/hooks/claude-code", json=hook, headers=agent.headers)
+    before = agent.rows()
+    scripted.answer({"error": "who are you?"}, 401)
+
+    agent.post(call(meta={"claudecode/toolUseId": "toolu_1"}))
+
+    assert (len(before), agent.rows()) == (1, before)

@@ -17,8 +17,8 @@ from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature
 from toolledger.web.runs import Runs
 from toolledger.web.services import Services
-from toolledger.wires.mcp.calls import Call
-from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Judged, read_ended, read_proposed
+from toolledger.wires.mcp.calls import ToolRequest
+from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Judged, read_proposed, read_report
 
 
 def feature(services: Services) -> Feature:
@@ -40,10 +40,10 @@ async def _handle(services: Services, exchange: Exchange) -> None:
 
 
 async def _judge(services: Services, principal: Principal, body: bytes) -> Judged:
-    """Nothing is recorded yet: the one report of a call says how it ended, a denial included."""
+    """The call's start is committed with its decision."""
     proposed = await services.ledger.compute(len(body), partial(read_proposed, body))
     call = proposed.call
-    await Runs(services, principal, Vantage(proposed.vantage)).judge(call)
+    await Runs(services, principal, Vantage(proposed.vantage)).start(call)
     decision = b64encode(msgspec.msgpack.encode(call.decision)).decode()
     return Judged(call.decision, f"{decision}.{_signature(services, principal, call, decision)}", call.budget)
 
@@ -52,19 +52,23 @@ async def record_report(
     services: Services, principal: Principal, body: bytes, at: datetime, *, late: bool = False
 ) -> Json:
     """Returns what the model is to get in the place of the result, if anything. A `late` report was spooled at `at`."""
-    ended = await services.ledger.compute(len(body), partial(read_ended, body))
-    runs, ending, call = Runs(services, principal, Vantage(ended.vantage)), ended.ending, ended.ending.call
-    ending.at = max(at.timestamp() - ended.age, 0)
+    reported = await services.ledger.compute(len(body), partial(read_report, body))
+    runs, completion = Runs(services, principal, Vantage(reported.vantage)), reported.completion
+    call, completion.at = completion.call, max(at.timestamp() - reported.age, 0)
+    if reported.event == "withdrawal":
+        return await runs.withdraw(call)
     call.decision = _decision_in_ticket(services, principal, call) or await runs.decide(call, late=True)
-    return await (runs.record_late(ending) if late else runs.record_report(ending))
+    if reported.event == "start" or call.is_denied:
+        return await runs.record_start(call, completion.at)
+    return await (runs.record_late(completion) if late else runs.record_report(completion))
 
 
-def _signature(services: Services, principal: Principal, call: Call, decision: str) -> str:
+def _signature(services: Services, principal: Principal, call: ToolRequest, decision: str) -> str:
     signed = hash_of(principal.workspace, principal.user, call.id, call.server, call.tool, decision)
     return hmac.digest(services.auth.secret("ticket"), signed, "sha256").hex()
 
 
-def _decision_in_ticket(services: Services, principal: Principal, call: Call) -> Decision | None:
+def _decision_in_ticket(services: Services, principal: Principal, call: ToolRequest) -> Decision | None:
     decision, _, signature = (call.ticket or "").partition(".")
     if not (signature.isascii() and hmac.compare_digest(signature, _signature(services, principal, call, decision))):
         return None

@@ -10,8 +10,8 @@ from toolledger.sdk.courier import Courier
 from toolledger.sdk.reporter import Reporter
 from toolledger.sdk.stdio import wrap
 from toolledger.sightings import Vantage
-from toolledger.wires.mcp.book import Book
 from toolledger.wires.mcp.interceptor import Interceptor, SeenStamps
+from toolledger.wires.mcp.local_calls import LocalCalls
 
 
 @click.group()
@@ -38,6 +38,12 @@ def wrap_command(
     Put this before the server's command in a client's settings. While toolledger is away the tools still answer, and
     the reports wait on disk, sealed.
     """
-    book = Book(name or PurePath(server_command[0]).stem, {}, one_client=True)
     reporter = Reporter(Courier(url, token), Vantage.PROXY, max_result_bytes)
-    sys.exit(asyncio.run(wrap(server_command, Interceptor(book, reporter, SeenStamps()))))
+    interceptor = Interceptor(
+        server=name or PurePath(server_command[0]).stem,
+        recorder=reporter,
+        open_calls=LocalCalls(reporter),
+        one_client=True,
+        seen_stamps=SeenStamps(),
+    )
+    sys.exit(asyncio.run(wrap(server_command, interceptor)))

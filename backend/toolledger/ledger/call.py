@@ -6,7 +6,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from toolledger.ledger.marks import Mark
-from toolledger.sightings import Kind, Outcome, Vantage, Verdict
+from toolledger.sightings import Basis, Kind, Outcome, Vantage, Verdict
 
 SHORT_WAIT = timedelta(seconds=120)
 LONG_WAIT = timedelta(hours=1)
@@ -27,7 +27,9 @@ _SLOTS = {(kind, vantage): slot for vantage, slot in _RUN_SLOTS.items() for kind
     (Kind.HISTORY, Vantage.GATEWAY): HISTORY,
 }
 _NEAREST_TO_THE_TOOL = (IN_PROCESS, PROXY, HOOK_RUN, TRANSCRIPT, HOOK_START, INTENT, HISTORY)
-_RANKS = {pair: 2 * _NEAREST_TO_THE_TOOL.index(slot) + (pair[0] is Kind.START) for pair, slot in _SLOTS.items()}
+_RANKS = {
+    pair: len(Basis) * (2 * _NEAREST_TO_THE_TOOL.index(slot) + (pair[0] is Kind.START)) for pair, slot in _SLOTS.items()
+}
 
 
 def slot_of(mark: Mark) -> int:
@@ -36,7 +38,7 @@ def slot_of(mark: Mark) -> int:
 
 def rank_of(mark: Mark) -> int:
     """Lower is better. Sorting by it is stable, so of two equal copies the first stays."""
-    return _RANKS[mark.kind, mark.vantage]
+    return _RANKS[mark.kind, mark.vantage] + mark.basis
 
 
 def is_client_error(mark: Mark) -> bool:

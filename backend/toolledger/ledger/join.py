@@ -42,6 +42,9 @@ def join(mark: Mark, known: Sequence[Call]) -> Joined | None:
 
     # Exact: the mark, and whatever ids tie to it. This can pull a mark out of a call that it was inferred into.
     group = _group_with_twin(mark, twinned) if twinned else _group_with(mark.call_id, owner)
+    if twinned and mark.input is None:
+        start = next(other for other in group if are_twins(mark, other))
+        mark = replace(mark, match=start.match, bare_match=start.bare_match)
     tied = [*(other for other in group if not _is_next_calls(other, mark, owner)), mark]
     replaced = [owner] if owner else []
     for call in known:
@@ -111,13 +114,18 @@ def _is_next_calls(other: Mark, mark: Mark, owner: Call | None) -> bool:
 
 def _is_repeat(mark: Mark, known: Sequence[Call], owner: Call | None) -> bool:
     for call in known:
-        if any(other.delivery == mark.delivery and other.kind is mark.kind for other in call.marks):
+        if any(_is_same_report(mark, other) for other in call.marks):
             if mark.vantage is not Vantage.HOOK:
                 return True
             # With a reused id and the same input, a later call's hook sends the very same bytes.
             is_awaited = owner and owner.began > call.began and not owner.slots & slot_of(mark)
             return not (owner and is_awaited and call.answered_at and _same_match(mark, owner))
     return owner is not None and len(owner.marks) >= MAX_MARKS
+
+
+def _is_same_report(mark: Mark, other: Mark) -> bool:
+    """A server's ending on a better basis than the one before is news."""
+    return other.delivery == mark.delivery and other.kind is mark.kind and other.basis <= mark.basis
 
 
 def _pairs(one: Call, other: Call) -> bool:

@@ -19,6 +19,8 @@ def keys_of(call: Call) -> set[bytes]:
     for mark in call.marks:
         if not mark.call_id:
             keys.add(mark.delivery)  # nothing else would show its repeat for what it is
+        if mark.handle:
+            keys.add(mark.handle)
         if mark.parent_id:
             keys.add(inner_key(mark.parent_id))
     return keys

@@ -14,7 +14,7 @@ from asyncpg import Record
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolledger.sightings import Decision, Kind, Outcome, Refusal, Vantage
+from toolledger.sightings import Basis, Decision, Kind, Outcome, Refusal, Vantage
 
 
 class Missing(StrEnum):
@@ -80,6 +80,8 @@ class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
     """For a server's sighting: the match of the same call without the server's name."""
     refusal: Refusal | None = None
     started_at: datetime | None = None
+    basis: Basis = Basis.RESULT
+    handle: bytes | None = None
 
 
 LABELS = (

@@ -8,11 +8,12 @@ from uuid import UUID
 from asyncpg import Record
 
 from toolledger.ledger.book import Book
-from toolledger.ledger.call import Call
+from toolledger.ledger.call import Call, are_twins
 from toolledger.ledger.changes import Changes
 from toolledger.ledger.lookup import CALL_COLUMNS, call_of, lock_users
 from toolledger.ledger.marks import Mark
 from toolledger.ledger.saving import save
+from toolledger.sightings import Kind
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.columns import select_workspaces
 
@@ -47,7 +48,23 @@ class Revision:
     async def delete_calls(self, ids: Sequence[UUID]) -> None:
         book = await self._book(ids)
         await self.delete_findings([mark.id for call in book.calls.values() for mark in call.marks])
+        stamps = [mark.execution_id for call in book.calls.values() for mark in call.marks if mark.execution_id]
+        statement = "DELETE FROM open_mcp_calls WHERE workspace = $1 AND execution_id = ANY($2)"
+        await self.connection.execute(statement, self.workspace, stamps)
         book.calls.clear()
+        await save(self.connection, self.changes, book, {})
+
+    async def withdraw_start(self, ids: Sequence[UUID], execution_id: str) -> None:
+        """Take a server's start out of its call, unless the call has ended."""
+        book = await self._book(ids)
+        for call in list(book.calls.values()):
+            gone = [mark for mark in call.marks if mark.execution_id == execution_id and mark.kind is Kind.START]
+            if gone and not any(are_twins(gone[0], mark) for mark in call.marks):
+                await self.delete_findings([mark.id for mark in gone])
+                del book.calls[call.id]
+                if rest := [mark for mark in call.marks if mark not in gone]:
+                    ids_left = [mark.id for mark in rest]
+                    book.put(Call(call.id if call.id in ids_left else min(ids_left), rest, call.parent))
         await save(self.connection, self.changes, book, {})
 
     async def delete_findings(self, owner_ids: Sequence[UUID]) -> None:

@@ -114,7 +114,8 @@ class Screen:
     def _sighting(self, entry: Entry, sighting: Sighting, id: UUID, label: _Labels, spread: Spread) -> ScreenedSighting:
         tool, shown = sighting.tool, _shown(sighting.tool, label)
         # A history's input is only the model's own call, replayed.
-        input, kept_input = (None, None) if sighting.kind is Kind.HISTORY else self._input(entry, tool.input, spread)
+        lacks_input = sighting.lacks_input or sighting.kind is Kind.HISTORY
+        input, kept_input = (None, None) if lacks_input else self._input(entry, tool.input, spread)
         has_result = sighting.kind not in (Kind.INTENT, Kind.START)
         result, kept_result = self._result(entry, sighting, shown, spread) if has_result else (None, None)
         mark = Mark(
@@ -143,6 +144,8 @@ class Screen:
             decision=sighting.decision,
             refusal=sighting.refusal,
             outcome=sighting.outcome,
+            basis=sighting.basis,
+            handle=sighting.handle,
             started_at=sighting.started_at,
             duration_ms=sighting.duration_ms,
             overflowed=sighting.overflowed,

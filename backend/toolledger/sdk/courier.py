@@ -5,7 +5,8 @@ import os
 import threading
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from toolledger.drafts import drafted
@@ -61,21 +62,25 @@ class Courier:
 
     def report(self, route: str, body: bytes) -> bytes | None:
         """Like `ask`, but without an answer the report waits, and is delivered later."""
-        report, started, seconds = Report(route, body), time.monotonic(), _patience(body)
-        answer = None
-        try:
-            if not (connection := self._connection):
-                self._hold(report)
-            elif self._is_resting():
-                keep(connection, report)
-            else:
-                answer = deliver(connection, report, seconds)
-                self._rest_if_late(started + seconds)
-        except OSError as error:
-            log.warning("A call was not recorded, as the spool cannot be written: %s", error)
+        if self._is_resting() or not (connection := self._connection):
+            self.postpone(route, body)
+            return None
+        started, seconds, answer = time.monotonic(), _patience(body), None
+        with _logged_if_spool_fails():
+            answer = deliver(connection, Report(route, body), seconds)
+        self._rest_if_late(started + seconds)
         if answer is None:
             self._something_waits.set()
         return answer
+
+    def postpone(self, route: str, body: bytes) -> None:
+        """Let the report wait without trying the server first."""
+        if connection := self._connection:
+            with _logged_if_spool_fails():
+                keep(connection, Report(route, body))
+        else:
+            self._hold(Report(route, body))
+        self._something_waits.set()
 
     def _is_resting(self) -> bool:
         return time.monotonic() < self._rests_until
@@ -146,6 +151,14 @@ class Courier:
             self._held.popleft()
         drain(connection)
         return not Spool(connection.spool).waiting()
+
+
+@contextmanager
+def _logged_if_spool_fails() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        log.warning("A call was not recorded, as the spool cannot be written: %s", error)
 
 
 def _patience(body: bytes) -> float:

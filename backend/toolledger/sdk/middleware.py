@@ -3,6 +3,7 @@
 import asyncio
 import os
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from toolledger import jsondoc
@@ -10,9 +11,9 @@ from toolledger.jsondoc import Json
 from toolledger.sdk.courier import Courier
 from toolledger.sdk.reporter import Budgets, Reporter
 from toolledger.sightings import Outcome, Vantage
-from toolledger.wires.mcp.book import FOLLOWED_METHODS, Book
-from toolledger.wires.mcp.entries import Channel
-from toolledger.wires.mcp.interceptor import Interceptor
+from toolledger.wires.mcp.channel import Channel
+from toolledger.wires.mcp.interceptor import FOLLOWED_METHODS, Interceptor
+from toolledger.wires.mcp.local_calls import LocalCalls
 from toolledger.wires.mcp.messages import INTERNAL_ERROR, Packet, error_response, request, response
 
 if TYPE_CHECKING:
@@ -34,42 +35,52 @@ def record(
     default to TOOLLEDGER_URL and TOOLLEDGER_TOKEN, and then to what `toolledger connect` saved.
     """
     courier = Courier(url or os.environ.get("TOOLLEDGER_URL"), token or os.environ.get("TOOLLEDGER_TOKEN"))
-    book = Book(name or server.name, {}, one_client=False)
-    server.middleware.append(_Middleware(Interceptor(book, Reporter(courier, Vantage.IN_PROCESS, max_result_bytes))))
+    reporter = Reporter(courier, Vantage.IN_PROCESS, max_result_bytes)
+    calls = LocalCalls(reporter)
+    interceptor = Interceptor(server=name or server.name, recorder=reporter, open_calls=calls, one_client=False)
+    server.middleware.append(partial(intercept, interceptor))
 
 
-class _Middleware:
-    def __init__(self, interceptor: Interceptor) -> None:
-        self._interceptor = interceptor
+async def intercept(
+    interceptor: Interceptor, ctx: "ServerRequestContext[Any, Any]", call_next: "CallNext"
+) -> "HandlerResult":
+    if ctx.method not in FOLLOWED_METHODS:
+        return await call_next(ctx)
 
-    async def __call__(self, ctx: "ServerRequestContext[Any, Any]", call_next: "CallNext") -> "HandlerResult":
-        if ctx.method not in FOLLOWED_METHODS or ctx.request_id is None:
-            return await call_next(ctx)
-
-        async def list_tools(params: dict[str, Json]) -> Json:
-            try:
-                return _as_json(await call_next(replace(ctx, method="tools/list", params=params)))
-            except Exception:  # the pointer then takes the form that needs no schema
-                return None
-
-        async def pass_back(message: dict[str, Json]) -> None:
-            await interceptor.pass_back(message, channel, len(jsondoc.dumps(message)), list_tools)
-
-        interceptor, client = self._interceptor, ctx.session.client_params
-        channel = Channel(getattr(ctx.request, "headers", {}), client.client_info.name if client else None)
-        asked = Packet([request(ctx.request_id, ctx.method, dict(ctx.params or {}))])
-        if denials := (await interceptor.admit(asked, channel)).denials:
-            return _as_json(denials[0]["result"])
+    async def list_tools(params: dict[str, Json]) -> Json:
         try:
-            answer = response(ctx.request_id, _as_json(await call_next(ctx)))
-        except asyncio.CancelledError:
-            await interceptor.close(channel, Outcome.CANCELLED, "The client cancelled the call.")
-            raise
-        except Exception as error:
-            await pass_back(error_response(ctx.request_id, getattr(error, "code", INTERNAL_ERROR), str(error)))
-            raise
-        await pass_back(answer)
-        return _as_json(answer["result"])
+            return _as_json(await call_next(replace(ctx, method="tools/list", params=params)))
+        except Exception:  # the pointer then takes the form that needs no schema
+            return None
+
+    async def pass_back(message: dict[str, Json]) -> None:
+        await interceptor.pass_back(message, channel, len(jsondoc.dumps(message)), list_tools)
+
+    channel, client = Channel(getattr(ctx.request, "headers", {})), ctx.session.client_params
+    asked = Packet([request(ctx.request_id, ctx.method, dict(ctx.params or {}))])
+    denials = (await interceptor.admit(asked, channel, client.client_info.name if client else None)).denials
+    if ctx.request_id is None:
+        return None if denials else await call_next(ctx)
+    if denials:
+        return _result_of(denials[0])
+    try:
+        answer = response(ctx.request_id, _as_json(await call_next(ctx)))
+    except asyncio.CancelledError:
+        await interceptor.close(channel, Outcome.CANCELLED, "The client cancelled the call.")
+        raise
+    except Exception as error:
+        await pass_back(error_response(ctx.request_id, getattr(error, "code", INTERNAL_ERROR), str(error)))
+        raise
+    await pass_back(answer)
+    return _result_of(answer)
+
+
+def _result_of(answer: dict[str, Json]) -> dict[str, Json]:
+    from mcp import MCPError  # the server has loaded it, and `import toolledger.sdk` need not
+
+    if "error" in answer:
+        raise MCPError(**answer["error"])
+    return _as_json(answer["result"])
 
 
 def _as_json(result: "HandlerResult") -> dict[str, Json]:

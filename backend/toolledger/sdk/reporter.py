@@ -12,10 +12,10 @@ from toolledger.artifacts.slices import Outline
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.sdk.courier import Courier
-from toolledger.sightings import Vantage
-from toolledger.wires.mcp.calls import Call, Ending
+from toolledger.sightings import Basis, Outcome, Vantage
+from toolledger.wires.mcp.calls import Completion, ToolRequest, complete
 from toolledger.wires.mcp.messages import MAX_PACKET_BYTES, PAST_THE_LIMIT, error_result
-from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Judged, encode_ended, encode_proposed
+from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Event, Judged, encode_proposed, encode_report
 
 Budgets = int | Mapping[str, int] | None
 """Bytes for every tool, or for some by name. The server's config file has the rest."""
@@ -28,37 +28,45 @@ class Reporter:
         self._courier, self._vantage, self._budgets = courier, vantage, budgets
         self._servers_budgets: dict[str, int] = {}
 
-    async def judge(self, call: Call) -> None:
+    async def start(self, call: ToolRequest, handle: bytes | None) -> None:
         if answer := await asyncio.to_thread(self._courier.ask, JUDGE_ROUTE, encode_proposed(self._vantage, call)):
             with suppress(msgspec.DecodeError):
                 judged = msgspec.json.decode(answer, type=Judged)
                 call.decision, call.ticket = judged.decision, judged.ticket
                 self._servers_budgets[call.tool] = judged.budget
+        if call.decision is None:
+            await asyncio.to_thread(self._courier.postpone, REPORT_ROUTE, self._encoded(call, "start"))
         own = self._budgets.get(call.tool) if isinstance(self._budgets, Mapping) else self._budgets
         call.budget = own or self._servers_budgets.get(call.tool, call.budget)
 
-    async def record(self, ending: Ending) -> Json:
-        return await asyncio.to_thread(self._record, ending)
+    async def withdraw(self, call: ToolRequest) -> None:
+        await asyncio.to_thread(self._courier.report, REPORT_ROUTE, self._encoded(call, "withdrawal"))
 
-    def _record(self, ending: Ending) -> Json:
-        body = encode_ended(self._vantage, ending)
-        ending.size = len(body)
+    async def record(self, completion: Completion) -> Json:
+        return await asyncio.to_thread(self._record, completion)
+
+    def _encoded(self, call: ToolRequest, event: Event) -> bytes:
+        return encode_report(self._vantage, complete(call, Outcome.UNKNOWN, Basis.SILENCE, None, call.began), event)
+
+    def _record(self, completion: Completion) -> Json:
+        body = encode_report(self._vantage, completion)
+        completion.size = len(body)
         if len(body) > MAX_PACKET_BYTES:
-            note = replace(ending, result=error_result(PAST_THE_LIMIT), is_answer=False)
-            self._courier.report(REPORT_ROUTE, encode_ended(self._vantage, note))
-            return _start_if_oversized(ending, PAST_THE_LIMIT)
+            note = replace(completion, result=error_result(PAST_THE_LIMIT), is_answer=False)
+            self._courier.report(REPORT_ROUTE, encode_report(self._vantage, note))
+            return _start_if_oversized(completion, PAST_THE_LIMIT)
         if (answer := self._courier.report(REPORT_ROUTE, body)) is not None:
             with suppress(BadInput):
                 return jsondoc.loads(answer)
-        return _start_if_oversized(ending, _AWAY) if self._courier.is_set_up else None
+        return _start_if_oversized(completion, _AWAY) if self._courier.is_set_up else None
 
 
-def _start_if_oversized(ending: Ending, cause: str) -> Json:
-    if ending.size <= ending.call.budget or not ending.is_answer:
+def _start_if_oversized(completion: Completion, cause: str) -> Json:
+    if completion.size <= completion.call.budget or not completion.is_answer:
         return None
     from toolledger.wires.mcp import oversize  # it loads a schema validator
 
     with suppress(BadInput):
-        if oversize.is_oversized(result := Outline(ending.result), ending.call.budget):
-            return oversize.start_of(result, cause, ending.output_schema)
+        if oversize.is_oversized(result := Outline(completion.result), completion.call.budget):
+            return oversize.start_of(result, cause, completion.output_schema)
     return None

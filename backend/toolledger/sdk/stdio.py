@@ -5,17 +5,25 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from toolledger import jsondoc
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import string
 from toolledger.sightings import Outcome
-from toolledger.wires.mcp.entries import Channel, Heard
+from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import Interceptor
-from toolledger.wires.mcp.messages import Packet, own_request, read_leniently
+from toolledger.wires.mcp.messages import (
+    PARSE_ERROR,
+    Packet,
+    client_name_in,
+    error_response,
+    own_request,
+    read_leniently,
+)
+from toolledger.wires.mcp.tracker import Reply
 
 
 async def wrap(command: Sequence[str], interceptor: Interceptor) -> int:
@@ -28,8 +36,27 @@ async def wrap(command: Sequence[str], interceptor: Interceptor) -> int:
         )
     except OSError as error:
         raise BadInput(f"cannot run {command[0]}: {error.strerror}") from None
-    status = await _Wrapper(child, interceptor).run()
+    async with _killed_with_us(child):
+        status = await _Wrapper(child, interceptor).run()
     return status if status >= 0 else 128 - status
+
+
+@asynccontextmanager
+async def _killed_with_us(child: asyncio.subprocess.Process) -> AsyncIterator[None]:
+    """SIGKILL cannot be passed on. So a shell waits on a pipe, and kills the server if that closes without a word."""
+    script = 'trap "" INT TERM HUP; read word || kill -KILL "$0"'
+    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    watcher = await asyncio.create_subprocess_exec(
+        "/bin/sh", "-c", script, str(child.pid), stdin=pipe, stdout=nowhere, stderr=nowhere
+    )
+
+    async def dismiss() -> None:
+        await child.wait()  # after which its id may become another process's
+        await watcher.communicate(b"\n")
+
+    dismissal = asyncio.create_task(dismiss())
+    yield
+    await dismissal
 
 
 class _Wrapper:
@@ -41,6 +68,7 @@ class _Wrapper:
         self._from_client: asyncio.Queue[bytes] = asyncio.Queue()
         self._listings: dict[str | None, asyncio.Future[Json]] = {}
         self._client_left = False
+        self._client_name: str | None = None
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
@@ -56,7 +84,8 @@ class _Wrapper:
         if self._client_left:
             await self._interceptor.close(self._channel, Outcome.CANCELLED, "The client left before the result came.")
         await self._interceptor.close(self._channel, Outcome.FAILED, "The server ended before it gave a result.")
-        await self._interceptor.finish()
+        await self._interceptor.end_session()
+        await self._interceptor.background.close()
         return await self._child.wait()
 
     def _pass_on_signal(self, number: int) -> None:
@@ -74,9 +103,14 @@ class _Wrapper:
     async def _relay_requests(self) -> None:
         while line := await self._from_client.get():
             packet = read_leniently(line)
-            messages, denials = await self._interceptor.admit(packet, self._channel)
+            if not packet.messages and b"tools/call" in line:  # what cannot be read cannot be judged
+                _write(jsondoc.dumps(error_response(None, PARSE_ERROR, "toolledger cannot read this call")) + b"\n")
+                continue
+            self._client_name = client_name_in(packet) or self._client_name
+            messages, denials = await self._interceptor.admit(packet, self._channel, self._client_name)
             if denials:
-                _write(packet._replace(messages=denials).encode() + b"\n")
+                if owed := [denial for denial in denials if denial["id"] is not None]:
+                    _write(packet._replace(messages=owed).encode() + b"\n")
                 line = jsondoc.dumps(messages) + b"\n" if messages else b""
             self._to_server.write(line)
         self._client_left = True
@@ -93,8 +127,8 @@ class _Wrapper:
         else:
             _write(line)
 
-    async def _relay_result(self, line: bytes, packet: Packet, found: list[Heard]) -> None:
-        changed = await self._interceptor.amend(packet, found, self._list_tools)
+    async def _relay_result(self, line: bytes, packet: Packet, found: list[Reply]) -> None:
+        changed = await self._interceptor.amend(packet, found, self._channel, self._list_tools)
         _write(packet.encode() + b"\n" if changed else line)
 
     async def _list_tools(self, params: dict[str, Json]) -> Json:

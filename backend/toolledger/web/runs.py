@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import time
 from datetime import UTC, datetime
 from functools import partial
 
+from asyncpg import Record
 from msgspec.structs import replace
 
 from toolledger.artifacts import overflow
@@ -14,12 +16,16 @@ from toolledger.errors import BadInput, TooLarge, ToolledgerError, Unavailable
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Receipt, Report
+from toolledger.ledger.keys import id_key
+from toolledger.ledger.revision import Revision, revise
+from toolledger.ledger.served import rows_by_key
 from toolledger.principal import Principal
 from toolledger.sightings import Decision, Kind, Sighting, Tool, Vantage
 from toolledger.web.services import Services
 from toolledger.wires.mcp import oversize
-from toolledger.wires.mcp.calls import Call, Ending
+from toolledger.wires.mcp.calls import Completion, ToolRequest
 from toolledger.wires.mcp.messages import error_result
+from toolledger.wires.mcp.open_calls import in_scope
 
 log = logging.getLogger(__name__)
 
@@ -27,114 +33,149 @@ log = logging.getLogger(__name__)
 class Runs:
     """The `Recorder` for one user and one vantage point."""
 
-    def __init__(self, services: Services, principal: Principal, vantage: Vantage) -> None:
+    def __init__(self, services: Services, principal: Principal, vantage: Vantage, scope: bytes | None = None) -> None:
+        """With the `scope` of the tap's session, a start can be found by its handle."""
         self._services, self._ledger = services, services.ledger
-        self._principal, self._vantage = principal, vantage
+        self._principal, self._vantage, self._scope = principal, vantage, scope
 
-    async def decide(self, call: Call, *, late: bool = False) -> Decision:
+    async def decide(self, call: ToolRequest, *, late: bool = False) -> Decision:
         start = self._sighting(call, Kind.START, datetime.now(UTC))
         return await self._ledger.judge(self._principal, start, size=call.size, late=late)
 
-    async def judge(self, call: Call) -> None:
+    async def start(self, call: ToolRequest, handle: bytes | None = None) -> None:
         """Raises Unavailable for a call that would run while nothing can be recorded."""
         call.decision = await self.decide(call)
         call.budget = self._services.config.mcp.budget(call.server, call.tool)
-        if not call.is_denied:
-            self._ledger.require_available()
+        findable = self._scope and handle and not call.is_denied and in_scope(self._scope, handle)
+        try:
+            await self.record_start(call, time.time(), findable or None, persistent=call.is_denied)
+        except Unavailable:
+            if not call.is_denied:
+                raise
 
-    async def record(self, ending: Ending) -> Json:
+    async def record_start(
+        self, call: ToolRequest, at: float, handle: bytes | None = None, *, persistent: bool = False
+    ) -> None:
+        start = self._sighting(call, Kind.START, datetime.fromtimestamp(at, UTC))
+        start.execution_id, start.decision, start.handle = call.id, call.decision, handle
+        await self._ledger.record(self._principal, Report([start]), size=call.size, persistent=persistent)
+
+    async def withdraw(self, call: ToolRequest) -> None:
+        workspace, database = self._principal.workspace, self._services.database
+        rows = await self._rows_of(call.id)
+        await revise(database, workspace, rows, partial(Revision.withdraw_start, execution_id=call.id))
+        self._services.live.publish(workspace)
+
+    async def record(self, completion: Completion) -> Json:
         """A tool that has run delivers its result whatever happens here; the writer goes on trying after an outage."""
         replacement = None
         try:
-            run, replacement = await self._bounded(ending)
-            await self._commit(run, ending, persistent=True)
+            run, replacement = await self._bounded(completion)
+            await self._commit(run, completion, persistent=True)
         except Unavailable as outage:
             log.warning("A call was answered before it could be recorded: %s", outage)
         except Exception:
             log.exception("A call was answered, but could not be recorded")
         return replacement
 
-    async def record_report(self, ending: Ending) -> Json:
+    async def record_report(self, completion: Completion) -> Json:
         """Like `record`, for a sender that keeps its report and tries again if this raises."""
         self._ledger.require_available()
-        run, replacement = await self._bounded(ending)
-        await self._commit(run, ending, persistent=False)
+        run, replacement = await self._bounded(completion)
+        await self._commit(run, completion, persistent=False)
         return replacement
 
-    async def record_late(self, ending: Ending) -> None:
+    async def record_late(self, completion: Completion) -> None:
         """The model has long had its answer. Of an oversized result it got only the start, so this is the only copy."""
-        run, is_oversized = await self._ledger.compute(ending.size, partial(self._run, ending))
+        run, is_oversized = await self._ledger.compute(completion.size, partial(self._run, completion))
         try:
-            await self._commit(replace(run, retained=is_oversized), ending, persistent=False)
+            await self._commit(replace(run, retained=is_oversized), completion, persistent=False)
         except TooLarge:
-            await self._commit(run, ending, persistent=False)
+            await self._commit(run, completion, persistent=False)
 
-    async def _bounded(self, ending: Ending) -> tuple[Sighting, Json]:
+    async def _bounded(self, completion: Completion) -> tuple[Sighting, Json]:
         """The sighting to record, and what the model gets if not the result itself."""
-        run, is_oversized = await self._ledger.compute(ending.size, partial(self._run, ending))
+        run, is_oversized = await self._ledger.compute(completion.size, partial(self._run, completion))
         if not is_oversized:
             return run, None
         try:
-            pointer = await self._overflow(run, ending)
+            pointer = await self._overflow(run, completion)
         except Exception as error:
             is_foreseen = isinstance(error, ToolledgerError)
             log.warning("An oversized result could not be kept: %s", error, exc_info=not is_foreseen)
             cause = str(error) if is_foreseen else "an internal error"
-            start = partial(oversize.start_of, run.result, cause, ending.output_schema)
-            return run, await self._ledger.compute(ending.size, start)
+            start = partial(oversize.start_of, run.result, cause, completion.output_schema)
+            return run, await self._ledger.compute(completion.size, start)
         return replace(run, result=pointer, overflowed=True), pointer
 
-    async def _overflow(self, run: Sighting, ending: Ending) -> Json:
+    async def _overflow(self, run: Sighting, completion: Completion) -> Json:
         """Store the whole result as an execution of its own, and return the pointer to it."""
         self._ledger.require_available()
-        origin = {"server": run.tool.server, "tool": run.tool.name, "overflowed_from": ending.execution_id}
+        origin = {"server": run.tool.server, "tool": run.tool.name, "overflowed_from": completion.execution_id}
+        whole_id = f"{completion.call.id}_whole"
         whole = replace(
             run,
             tool=Tool(run.tool.name, origin, run.tool.server),
             delivery=hash_of(run.delivery, "whole"),
-            execution_id=f"{ending.call.id}_whole",
-            parent_id=ending.execution_id,
+            execution_id=whole_id,
+            parent_id=completion.execution_id,
             call_id=None,
             decision=None,
             duration_ms=None,
             overflowed=False,
+            lacks_input=False,
             retained=True,
         )
-        [placed] = (await self._commit(whole, ending, persistent=False)).sightings
+        [placed] = (await self._commit(whole, completion, persistent=False)).sightings
         if not (placed.result and placed.result.digest) or placed.result.missing:
             raise ToolledgerError("the result could not be scanned")
+        id, digest, size = placed.call_id, placed.result.digest, placed.result.size
+        if id is None:  # the result has been fetched or replayed again
+            kept = [row for row in await self._rows_of(whole_id) if not row["body_missing"]]
+            if not kept:
+                raise ToolledgerError("the result is no longer kept")
+            id, digest, size = kept[0]["id"], kept[0]["artifact_digest"], kept[0]["artifact_bytes"]
         pointer = partial(
             overflow.pointer_result,
             run.result.value,
             placed.retained_body,
-            digest=placed.result.digest,
-            size=placed.result.size,
-            console_url=f"{self._services.public_url}/admin/artifacts/{placed.call_id or ''}",
-            output_schema=ending.output_schema,
+            digest=digest,
+            size=size,
+            console_url=f"{self._services.public_url}/admin/artifacts/{id}",
+            output_schema=completion.output_schema,
             count=run.result.count,
         )
         return await asyncio.to_thread(pointer)
 
-    async def _commit(self, run: Sighting, ending: Ending, *, persistent: bool) -> Receipt:
-        size = ending.call.size + (ending.size if isinstance(run.result, Outline) else 0)
+    async def _rows_of(self, execution_id: str) -> list[Record]:
+        async with self._services.database.transaction() as connection:
+            return await rows_by_key(
+                connection, self._principal.workspace, [id_key(execution_id)], self._principal.user
+            )
+
+    async def _commit(self, run: Sighting, completion: Completion, *, persistent: bool) -> Receipt:
+        size = completion.call.size + (completion.size if isinstance(run.result, Outline) else 0)
         return await self._ledger.record(self._principal, Report([run]), size=size, persistent=persistent)
 
-    def _run(self, ending: Ending) -> tuple[Sighting, bool]:
+    def _run(self, completion: Completion) -> tuple[Sighting, bool]:
         """The sighting, with an outline of its result, and whether that is oversized."""
-        call = ending.call
-        run = self._sighting(call, Kind.START if call.is_denied else Kind.RUN, datetime.fromtimestamp(ending.at, UTC))
-        run.execution_id, run.decision, run.duration_ms = ending.execution_id, call.decision, ending.duration_ms
-        run.outcome, run.overflowed = ending.outcome, oversize.is_pointer(ending.result)
+        call = completion.call
+        run = self._sighting(call, Kind.RUN, datetime.fromtimestamp(completion.at, UTC))
+        run.execution_id, run.duration_ms, run.basis = completion.execution_id, completion.duration_ms, completion.basis
+        run.lacks_input = call.is_restored
+        if not self._scope:  # the start of a call that another process reports may never have arrived
+            run.decision = call.decision
+        run.outcome, run.overflowed = completion.outcome, oversize.is_pointer(completion.result)
         try:
-            run.result = Outline(ending.result)
-            return run, ending.is_answer and ending.size > call.budget and oversize.is_oversized(
+            run.result = Outline(completion.result)
+            return run, completion.is_answer and completion.size > call.budget and oversize.is_oversized(
                 run.result, call.budget
             )
         except BadInput as error:
             run.result = error_result(f"The result was passed on, but could not be read: {error}")
             return run, False
 
-    def _sighting(self, call: Call, kind: Kind, at: datetime) -> Sighting:
+    def _sighting(self, call: ToolRequest, kind: Kind, at: datetime) -> Sighting:
         return Sighting(
             kind=kind,
             vantage=self._vantage,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from sqlmodel import col
@@ -10,9 +10,10 @@ from sqlmodel import col
 from toolledger import jsondoc
 from toolledger.api.calls.filters import ArtifactFilter, Condition, ToolCallFilter
 from toolledger.api.calls.listing import matching_calls
+from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.scalars import parse_id
-from toolledger.api.mcp.reader import Answer
+from toolledger.api.mcp.reader import ToolOutput
 from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
 from toolledger.artifacts.results import TYPE_KEY
 from toolledger.config.mcp import OWN_SERVER
@@ -25,7 +26,8 @@ from toolledger.store.tables.calls import CallRow, kept_digest
 DEFAULT_ROWS = 20
 MAX_ROWS = 100
 
-_Columns = dict[str, tuple[str, Callable[[CallRow], Json]]]
+_Columns = dict[str, tuple[str, Callable[[Any], Json]]]
+_WHETHER_IT_RAN = Meta(description="Whether the call ran.", extra_json_schema={"type": "string"})
 
 
 class _Listing(Struct, kw_only=True):
@@ -34,6 +36,8 @@ class _Listing(Struct, kw_only=True):
     user: Annotated[str, Meta(description="Only this user's calls.")] = ""
     session_id: Annotated[str, Meta(description="Only this session's calls.")] = ""
     failed_only: Annotated[bool, Meta(description="Only calls that failed.")] = False
+    ran: Annotated[Literal["any", "yes", "no", "unknown"], _WHETHER_IT_RAN] = "any"
+    unjudged_only: Annotated[bool, Meta(description="Only calls that ran before any policy was asked.")] = False
     since: Annotated[str, Meta(description="From this moment on, in ISO 8601; UTC unless it says otherwise.")] = ""
     until: Annotated[str, Meta(description="Before this moment.")] = ""
     limit: Annotated[int, Meta(ge=1, le=MAX_ROWS, description="Rows to return.")] = DEFAULT_ROWS
@@ -70,6 +74,8 @@ _WHICH: _Columns = {
 _CALL_COLUMNS: _Columns = _WHICH | {
     "input": ("string", lambda row: row.input_summary),
     "state": ("string", lambda row: row.state),
+    "ran": ("string", lambda row: RAN_BY_EVIDENCE[row.run_evidence].value),
+    "unjudged": ("boolean", lambda row: row.unjudged),
     "outcome": ("string", lambda row: row.outcome),
     "duration_ms": ("number", lambda row: row.duration_ms and round(row.duration_ms, 1)),
     "result": ("string", lambda row: row.artifact_excerpt),
@@ -96,13 +102,13 @@ class _OthersCalls(ArtifactFilter):
             yield col(CallRow.server).is_distinct_from(OWN_SERVER)
 
 
-async def tool_calls(context: Context, arguments: ListCalls | Search) -> Answer:
+async def tool_calls(context: Context, arguments: ListCalls | Search) -> ToolOutput:
     where = _visible(context.viewer, arguments)
     where.search = arguments.query if isinstance(arguments, Search) else None
     return await _table(context, "Tool calls", _CALL_COLUMNS, where, arguments)
 
 
-async def artifacts(context: Context, arguments: ListArtifacts) -> Answer:
+async def artifacts(context: Context, arguments: ListArtifacts) -> ToolOutput:
     where = _visible(context.viewer, arguments)
     where.with_results_only = True
     return await _table(context, "Artifacts", _ARTIFACT_COLUMNS, where, arguments)
@@ -120,6 +126,8 @@ def _visible(viewer: Principal, arguments: _Listing) -> _OthersCalls:
         server=arguments.server or None,
         session_id=arguments.session_id or None,
         failed_only=arguments.failed_only,
+        ran=None if arguments.ran == "any" else Ran(arguments.ran),
+        unjudged=arguments.unjudged_only or None,
         since=_moment("since", arguments.since),
         until=_moment("until", arguments.until),
     )
@@ -135,7 +143,9 @@ def _moment(name: str, text: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-async def _table(context: Context, title: str, columns: _Columns, where: ToolCallFilter, arguments: _Listing) -> Answer:
+async def _table(
+    context: Context, title: str, columns: _Columns, where: ToolCallFilter, arguments: _Listing
+) -> ToolOutput:
     before = parse_id(arguments.cursor, "cursor") if arguments.cursor else None
     rows: Sequence[CallRow] = await matching_calls(context, where, arguments.limit + 1, before)
     shown = rows[: arguments.limit]
@@ -144,7 +154,7 @@ async def _table(context: Context, title: str, columns: _Columns, where: ToolCal
         "items": [{name: value(row) for name, (_, value) in columns.items()} for row in shown],
     }
     heads = [{"name": name, "column_type": column_type} for name, (column_type, _) in columns.items()]
-    return Answer(
+    return ToolOutput(
         {
             "content": [{"type": "text", "text": jsondoc.dumps(data).decode()}],
             "structuredContent": {TYPE_KEY: "table", "title": title, "columns": heads} | data,

@@ -19,7 +19,7 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _LONGEST_CONTINUATION = 3
 
 
-class Answer(NamedTuple):
+class ToolOutput(NamedTuple):
     result: dict[str, Json]
     unrecorded: dict[str, Json] | None = None
     """Fields that replace the result's for the client, but not in the ledger."""
@@ -34,7 +34,7 @@ class Read(Struct):
     limit: Annotated[int, Meta(description=f"Bytes to read, up to {MAX_PAGE_BYTES}.")] = DEFAULT_PAGE_BYTES
 
 
-async def read(context: Context, arguments: Read) -> Answer:
+async def read(context: Context, arguments: Read) -> ToolOutput:
     """The ledger gets the page's place and not its bytes, so that no copy outlives the artifact."""
     artifact_id = arguments.artifact_uri.strip().removeprefix(ARTIFACT_URI_PREFIX.removesuffix("art_"))
     services, viewer = context.services, context.viewer
@@ -53,4 +53,4 @@ async def read(context: Context, arguments: Read) -> Answer:
         "content": [heading, {"type": "text", "text": text}],
         "structuredContent": place | {"text": text, "data_base64": page["data_base64"]},
     }
-    return Answer({"content": [heading], "isError": False}, whole)
+    return ToolOutput({"content": [heading], "isError": False}, whole)

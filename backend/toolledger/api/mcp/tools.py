@@ -7,7 +7,7 @@ import msgspec
 
 from toolledger.api.graph.context import Context
 from toolledger.api.mcp import ledger_tables, reader
-from toolledger.api.mcp.reader import Answer
+from toolledger.api.mcp.reader import ToolOutput
 from toolledger.errors import ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.wires.mcp.messages import error_result
@@ -16,7 +16,7 @@ from toolledger.wires.mcp.messages import error_result
 class Tool(NamedTuple):
     arguments: type[msgspec.Struct]
     """Its docstring describes the tool to the model."""
-    run: Callable[[Context, Any], Awaitable[Answer]]
+    run: Callable[[Context, Any], Awaitable[ToolOutput]]
 
 
 TOOLS = {
@@ -42,12 +42,12 @@ def _described(name: str, tool: Tool) -> Json:
     }
 
 
-async def run(tool: Tool, context: Context, arguments: Json) -> Answer:
+async def run(tool: Tool, context: Context, arguments: Json) -> ToolOutput:
     if type(arguments) is dict:  # models send null for what they mean to leave out
         arguments = {name: value for name, value in arguments.items() if value is not None}
     try:
         return await tool.run(context, msgspec.convert(arguments or {}, tool.arguments, strict=False))
     except (msgspec.ValidationError, UnicodeError) as error:
-        return Answer(error_result(f"Invalid arguments: {error}"))
+        return ToolOutput(error_result(f"Invalid arguments: {error}"))
     except ToolledgerError as error:
-        return Answer(error_result(f"{error} ({error.status})"))
+        return ToolOutput(error_result(f"{error} ({error.status})"))

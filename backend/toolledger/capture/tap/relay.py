@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 
@@ -18,7 +18,7 @@ from toolledger.jsonfields import member
 from toolledger.ledger import Ledger
 from toolledger.sightings import Outcome
 from toolledger.web.exchange import ClientGone, Exchange
-from toolledger.wires.mcp.entries import Channel
+from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.messages import MAX_PACKET_BYTES, PAST_THE_LIMIT, Packet, own_request, read_leniently
 from toolledger.wires.mcp.oversize import past_the_limit
@@ -46,8 +46,7 @@ class Relay:
         self._upstream: Incoming | None = None
         self._denials: list[Json] = []
         self._is_batch = self._only_listens = self._was_stopped = False
-        self.on_session_id: Callable[[str], None] | None = None
-        self.ended_session = False
+        self.on_session_id: Callable[[str], Awaitable[None]] | None = None
 
     def stop_listening(self) -> None:
         """End a stream that has no end of its own."""
@@ -60,11 +59,10 @@ class Relay:
         self._is_batch = packet.is_batch
         self._only_listens = all(member(message, "method") == _LISTENING for message in messages)
         if self._denials and not messages:
-            return await self._exchange.answer(200, self._encoded([]), [_JSON])
+            is_owed = any(denial["id"] is not None for denial in self._denials)
+            return await self._exchange.answer(200 if is_owed else 400, self._encoded([]), [_JSON])
         if self._denials:
             self._outgoing.body = jsondoc.dumps(messages)
-        if "last-event-id" in self._exchange.headers:
-            self._session.resumed.add(self._channel)
         try:
             with self._exchange.while_connected():
                 last = await self._relay()
@@ -78,7 +76,6 @@ class Relay:
                 raise
             last = b""
         finally:
-            self._session.resumed.discard(self._channel)
             if self._upstream:
                 self._upstream.release()
         return await self._exchange.write(last, last=True)
@@ -89,17 +86,18 @@ class Relay:
         upstream = self._upstream = await self._http.send(self._outgoing, may_move=True)
         status, headers = upstream.status, upstream.relayed_headers()
         if self.on_session_id and SESSION_HEADER in upstream.headers:
-            self.on_session_id(upstream.headers[SESSION_HEADER])
+            await self.on_session_id(upstream.headers[SESSION_HEADER])
         is_forgotten = status == 404 and SESSION_HEADER in exchange.headers
-        self.ended_session = is_forgotten or (exchange.method == "DELETE" and status < 300)
         if status == 401 or is_forgotten:  # the client signs in or starts a session, and sends the same call again
-            await self._session.close(channel, None)
+            await self._session.turn_away(channel)
+        if SESSION_HEADER in exchange.headers and (is_forgotten or (exchange.method == "DELETE" and status < 300)):
+            await self._session.end_session()
 
         if upstream.content_type == _EVENT_STREAM:
             await exchange.start(status, headers)
             await self._relay_events(upstream)
             await self._session.close(channel, Outcome.FAILED, "The server's stream ended without a result.")
-        elif channel.awaited or self._denials or status >= 400:
+        elif channel.pending or channel.last_event_id or self._denials or status >= 400:
             body = await self._whole_answer(upstream)
             if status == 202 and self._denials:
                 status, headers = 200, [_JSON]
@@ -115,7 +113,7 @@ class Relay:
         if is_too_large:
             return self._encoded(await self._give_up(body))
         packet, changed = await self._intercept(body)
-        if self._channel.awaited:
+        if self._channel.pending or self._channel.resumed_calls:
             # It is quoted whole or not at all: the scanner might not know a secret that was cut.
             quote = body.decode(errors="replace") if len(body) <= _QUOTED_BYTES else f"({len(body)} bytes)"
             reason = f"The server answered with status {upstream.status} and no result: {quote}"
@@ -152,10 +150,14 @@ class Relay:
     async def _event(self, frame: Frame) -> bytes:
         span = _only_data_line(frame.raw)
         fields = frame.raw[: span.start] + frame.raw[span.stop :] if span else frame.raw.removeprefix(BOM_UTF8)
-        if ids := _EVENT_ID.findall(fields):
-            self._session.book.saw_event(self._channel, ids[-1].rstrip())
         if retry := _RETRY.search(frame.raw, 0, _RETRY_WITHIN_BYTES):
             self._channel.retry_seconds = int(retry[1]) / 1000
+        event = await self._amended(frame, span)
+        if ids := _EVENT_ID.findall(fields):
+            await self._session.saw_event(self._channel, ids[-1].rstrip())
+        return event
+
+    async def _amended(self, frame: Frame, span: slice | None) -> bytes:
         if not (data := memoryview(frame.raw)[span] if span else frame.data):
             return frame.raw
         packet, changed = await self._intercept(data)
@@ -167,11 +169,11 @@ class Relay:
     async def _intercept(self, data: bytes | memoryview) -> tuple[Packet, bool]:
         packet = await self._ledger.compute(len(data), partial(read_leniently, data))
         found = self._session.hear(packet, self._channel)
-        return packet, bool(found) and await self._session.amend(packet, found, self._list_tools)
+        return packet, bool(found) and await self._session.amend(packet, found, self._channel, self._list_tools)
 
     async def _give_up(self, start: bytes) -> list[Json]:
         """Answer the calls whose results are in an answer that is too large to read."""
-        calls = [(request.id, request.open.call) for request in self._channel.awaited if request.open]
+        calls = [(request.id, call) for request, call in self._channel.running]
         if not calls:
             raise UpstreamFailed(f"the MCP server's answer is over the limit of {MAX_PACKET_BYTES >> 20} MiB")
         self._channel.is_resumable = False

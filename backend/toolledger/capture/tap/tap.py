@@ -1,17 +1,19 @@
-"""Takes a request to the tap, and keeps what is known of each MCP session."""
+"""Takes a request to the tap, and finds its session."""
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import lru_cache, partial
-
-from cachetools import LRUCache
 
 from toolledger.auth import require
 from toolledger.capture.tap.relay import SESSION_HEADER, Relay
+from toolledger.capture.tap.sessions import SessionClients
+from toolledger.capture.tap.stored_calls import StoredCalls
 from toolledger.capture.tap.upstream import Upstreams
 from toolledger.capture.transport import Transport
-from toolledger.errors import BadInput, ToolledgerError
+from toolledger.clients import mcp_keys
+from toolledger.errors import BadInput, ToolledgerError, Unavailable
+from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member
 from toolledger.principal import Principal, Role
@@ -19,22 +21,26 @@ from toolledger.sightings import Vantage
 from toolledger.web.exchange import Exchange
 from toolledger.web.runs import Runs
 from toolledger.web.services import Services, in_background
-from toolledger.wires.mcp.book import Book
+from toolledger.wires.mcp.background import Background
 from toolledger.wires.mcp.interceptor import Interceptor, SeenStamps
-from toolledger.wires.mcp.messages import INTERNAL_ERROR, PARSE_ERROR, Packet, error_response, read_packet
+from toolledger.wires.mcp.messages import (
+    INTERNAL_ERROR,
+    PARSE_ERROR,
+    Packet,
+    client_name_in,
+    error_response,
+    read_packet,
+)
 
 PREFIX = "/mcp/"
-MAX_SESSIONS = 10_000
 REMEMBERED_LISTINGS = 1000
-
-_Key = tuple[Principal, str, str | None]
 
 
 class Tap:
     def __init__(self, services: Services) -> None:
         self._services, self._upstreams, self._stamps = services, Upstreams(services), SeenStamps()
-        self._sessions: LRUCache[_Key, Interceptor] = LRUCache(MAX_SESSIONS)
-        """A session that is let go still ends the calls that it has open."""
+        self._clients, self._background = SessionClients(services.database), Background()
+        self._key = services.auth.secret("match")
         self._schemas_of = lru_cache(REMEMBERED_LISTINGS)(_no_schemas_yet)
         self._relays: set[Relay] = set()
 
@@ -42,7 +48,7 @@ class Tap:
     async def lifespan(self) -> AsyncIterator[None]:
         async with Transport() as self._http, in_background(self._end_streams_at_stop()):
             yield
-            await asyncio.gather(*(session.finish() for session in self._sessions.values()))
+            await self._background.close()
 
     async def handle(self, exchange: Exchange) -> None:
         principal = self._services.auth.identify(exchange.headers)
@@ -62,14 +68,13 @@ class Tap:
             await exchange.refuse(error, error_response(None, PARSE_ERROR, str(error)))
             return
 
-        key = (principal, server, exchange.headers.get(SESSION_HEADER))
-        initializes = any(member(message, "method") == "initialize" for message in packet.messages)
-        session = self._new_session(key, one_client=True) if initializes else self._session(key)
-        relay = Relay(self._http, exchange, outgoing, session, self._services.ledger)
-        if initializes:
-            relay.on_session_id = lambda id: self._sessions.update({(principal, server, id): session})
+        interceptor = self._interceptor(principal, server, exchange.headers.get(SESSION_HEADER))
+        relay = Relay(self._http, exchange, outgoing, interceptor, self._services.ledger)
+        if (name := client_name_in(packet)) and (client := mcp_keys({}, {}, name).client):
+            relay.on_session_id = partial(self._begin_session, principal, server, client)
         self._relays.add(relay)
         try:
+            interceptor.client = await self._client_of(principal, server, exchange, packet)
             await relay.run(packet)
         except ToolledgerError as error:
             if exchange.answering:
@@ -78,19 +83,32 @@ class Tap:
             await exchange.refuse(error, error_response(id, INTERNAL_ERROR, str(error)))
         finally:
             self._relays.remove(relay)
-        if key[2] and relay.ended_session:
-            self._sessions.pop(key, None)
-            await session.finish()
 
-    def _session(self, key: _Key) -> Interceptor:
-        if (session := self._sessions.get(key)) is None:
-            session = self._sessions[key] = self._new_session(key, one_client=key[2] is not None)
-        return session
+    def _interceptor(self, principal: Principal, server: str, session_id: str | None) -> Interceptor:
+        scope = self._scope(principal, server, session_id)
+        return Interceptor(
+            server=server,
+            recorder=Runs(self._services, principal, Vantage.PROXY, scope),
+            open_calls=StoredCalls(self._services, principal.workspace, scope),
+            one_client=session_id is not None,
+            seen_stamps=self._stamps,
+            schemas=self._schemas_of(principal, server),
+            background=self._background,
+        )
 
-    def _new_session(self, key: _Key, *, one_client: bool) -> Interceptor:
-        principal, server, _ = key
-        book = Book(server, self._schemas_of(principal, server), one_client=one_client)
-        return Interceptor(book, Runs(self._services, principal, Vantage.PROXY), self._stamps)
+    def _scope(self, principal: Principal, server: str, session_id: str | None) -> bytes:
+        return hash_of(self._key, principal.workspace, principal.user, server, session_id or "")
+
+    async def _begin_session(self, principal: Principal, server: str, client: str, session_id: str) -> None:
+        scope = self._scope(principal, server, session_id)
+        await self._background.finish(partial(self._clients.add, principal.workspace, scope, client))
+
+    async def _client_of(self, principal: Principal, server: str, exchange: Exchange, packet: Packet) -> str | None:
+        session_id = exchange.headers.get(SESSION_HEADER)
+        if session_id and any(member(message, "method") == "tools/call" for message in packet.messages):
+            with suppress(Unavailable):  # the call's start fails in its turn, unless it is denied
+                return await self._clients.client_of(principal.workspace, self._scope(principal, server, session_id))
+        return None
 
     async def _end_streams_at_stop(self) -> None:
         await self._services.stopping.wait()

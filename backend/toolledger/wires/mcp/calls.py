@@ -2,21 +2,21 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
 
 from toolledger.clients import mcp_keys
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string
-from toolledger.sightings import Decision, Outcome, Verdict
+from toolledger.sightings import Basis, Decision, Outcome, Verdict
 from toolledger.wires.mcp.messages import PROTOCOL_META
 from toolledger.wires.traces import trace_id_of
 
 DEFAULT_MAX_RESULT_BYTES = 1024 * 1024
 
 
-class Call(Struct, kw_only=True):
+class ToolRequest(Struct, kw_only=True):
     id: Annotated[str, Meta(min_length=1)]
     """Minted for this call alone."""
     server: str
@@ -37,17 +37,26 @@ class Call(Struct, kw_only=True):
     """Proves that the server made the decision, when another process reports it back."""
     budget: int = DEFAULT_MAX_RESULT_BYTES
 
+    began: float = 0
+    stamp: str | None = None
+    """Set once a result has had it, so that a repeat of the result gets the same."""
+    is_restored: bool = False
+    """It was read back from the ledger, so its arguments are redacted."""
+
     @property
     def is_denied(self) -> bool:
         return self.decision is not None and self.decision.verdict is Verdict.DENY
 
 
-class Ending(Struct, kw_only=True):
-    call: Call
+class Completion(Struct, kw_only=True):
+    """How a call ended. Where a call has several, the one with the best basis counts."""
+
+    call: ToolRequest
     execution_id: str
     """The stamp: the call's id, or that of an in-process recorder behind us."""
     outcome: Outcome
     at: float
+    basis: Basis = Basis.RESULT
     duration_ms: Annotated[float, Meta(ge=0, le=10**12)] | None = None
     result: Json = None
     """A CallToolResult. Where the server sent none, it is ours and says what happened."""
@@ -59,11 +68,37 @@ class Ending(Struct, kw_only=True):
     """The tool's; `{}` if it has none, and None if that is not known."""
 
 
-def read_call(server: str, params: Json, headers: Mapping[str, str], client_name: str | None, size: int) -> Call:
+class Recorder(Protocol):
+    async def start(self, call: ToolRequest, handle: bytes | None) -> None:
+        """Fill in the call's decision and budget, and record its start, which `handle` will find."""
+
+    async def withdraw(self, call: ToolRequest) -> None:
+        """The server turned the call away unseen, and the client will send it again."""
+
+    async def record(self, completion: Completion) -> Json:
+        """Return what the client gets in the place of the result, or None. It never fails."""
+
+
+def complete(call: ToolRequest, outcome: Outcome, basis: Basis, result: Json, at: float) -> Completion:
+    duration_ms = None if outcome is Outcome.UNKNOWN else round(max(at - call.began, 0) * 1000, 3)
+    return Completion(
+        call=call,
+        execution_id=call.stamp or call.id,
+        outcome=outcome,
+        basis=basis,
+        at=at,
+        duration_ms=duration_ms,
+        result=result,
+    )
+
+
+def read_request(
+    server: str, params: Json, headers: Mapping[str, str], client_name: str | None, size: int
+) -> ToolRequest:
     meta = member(params, "_meta")
     meta = meta if type(meta) is dict else {}
     keys = mcp_keys(meta, headers, client_name)
-    return Call(
+    return ToolRequest(
         id=f"exec_{os.urandom(12).hex()}",
         server=server,
         tool=string(params, "name") or "",
@@ -73,6 +108,11 @@ def read_call(server: str, params: Json, headers: Mapping[str, str], client_name
         session_id=keys.session_id,
         parent_id=keys.parent_id,
         trace_id=trace_id_of(string(meta, "traceparent") or headers.get("traceparent")),
-        protocol_meta={key: value for key, value in meta.items() if key.startswith(PROTOCOL_META)},
+        protocol_meta=protocol_meta_of(params),
         size=size,
     )
+
+
+def protocol_meta_of(params: Json) -> dict[str, Json]:
+    meta = member(params, "_meta")
+    return {key: value for key, value in meta.items() if key.startswith(PROTOCOL_META)} if type(meta) is dict else {}

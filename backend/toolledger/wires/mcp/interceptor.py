@@ -1,33 +1,39 @@
-"""Stands between a client and its tools: has each call judged before it runs, and recorded before it is answered."""
+"""Stands between a client and its tools: has each call recorded before it runs, and its result before that goes on."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
-from typing import NamedTuple, Protocol
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, string
+from toolledger.jsonfields import array, member, string
 from toolledger.recent import Recent
-from toolledger.sightings import EXECUTION_STAMP, Outcome
-from toolledger.wires.mcp.book import REMEMBERED_ENDINGS, Book
-from toolledger.wires.mcp.calls import Call, Ending
-from toolledger.wires.mcp.entries import Channel, Heard
-from toolledger.wires.mcp.messages import Packet, error_result, in_revision_of, response, stamped
+from toolledger.sightings import EXECUTION_STAMP, Basis, Outcome
+from toolledger.wires.mcp.background import Background
+from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest, complete, read_request
+from toolledger.wires.mcp.channel import Channel, PendingRequest
+from toolledger.wires.mcp.messages import (
+    INVALID_REQUEST,
+    Packet,
+    error_response,
+    error_result,
+    in_revision_of,
+    request_id,
+    response,
+    stamped,
+)
+from toolledger.wires.mcp.open_calls import OpenCalls, Pause, request_handle
+from toolledger.wires.mcp.tracker import TASK_REQUESTS, CallTracker, Heard, Reply, TurnedAway, reply_in
 
+FOLLOWED_METHODS = ("tools/call", "tools/list", *TASK_REQUESTS)
 REMEMBERED_STAMPS = 50_000
 LISTING_SECONDS = 5
 _MAX_STAMP_LENGTH = 200
 
 ListTools = Callable[[dict[str, Json]], Awaitable[Json]]
 """Sends the server a `tools/list` request of our own with these params, and gives its result or None."""
-
-
-class Recorder(Protocol):
-    async def judge(self, call: Call) -> None:
-        """Fill in the call's decision and budget."""
-
-    async def record(self, ending: Ending) -> Json:
-        """Return what the client gets in the place of the result, or None. It never fails."""
 
 
 class SeenStamps:
@@ -50,131 +56,175 @@ class Admitted(NamedTuple):
     """Our answers to the rest."""
 
 
-class _Amendment(NamedTuple):
-    stamp: str
-    replacement: Json
-
-
+@dataclass(eq=False, slots=True, kw_only=True)
 class Interceptor:
-    def __init__(self, book: Book, recorder: Recorder, seen_stamps: SeenStamps | None = None) -> None:
-        """Without `seen_stamps` it is the nearest to the tools, and every stamp is its own."""
-        self.book, self._recorder, self._seen_stamps = book, recorder, seen_stamps
-        self._amendments: dict[str, asyncio.Task[_Amendment]] = {}
-        self._recording: set[asyncio.Task[_Amendment]] = set()
-        self._timekeeper: asyncio.Task[None] | None = None
-        self.resumed: set[Channel] = set()
+    server: str
+    recorder: Recorder
+    open_calls: OpenCalls
+    one_client: bool
+    """False where clients cannot be told apart, as there is no session."""
+    seen_stamps: SeenStamps | None = None
+    """None where it is the nearest to the tools, so that every stamp is its own."""
+    client: str | None = None
+    """The session's client, where its requests do not name it."""
+    schemas: dict[str, Json] = field(default_factory=dict)
+    background: Background = field(default_factory=Background)
+    _tracker: CallTracker = field(init=False)
 
-    async def admit(self, packet: Packet, channel: Channel) -> Admitted:
+    def __post_init__(self) -> None:
+        self._tracker = CallTracker(self.open_calls, one_client=self.one_client)
+
+    async def admit(self, packet: Packet, channel: Channel, client_name: str | None = None) -> Admitted:
         """Take what a client sent. If this raises, none of it may be passed on."""
-        if "last-event-id" in channel.headers:
-            self.book.resume(channel, time.time())
-        admitted, allowed = Admitted([], []), []
+        if (event_id := channel.last_event_id) is not None:
+            await self.background.finish(partial(self._tracker.resume, channel, event_id, time.time()))
+        admitted, expected = Admitted([], []), []
         for message in packet.messages:
-            event = self.book.sent(message, channel, packet.size, time.time())
-            if isinstance(event, Ending):
-                await self._record_all([event])
-            elif event:
-                await self._recorder.judge(event)
-                if event.is_denied:
-                    admitted.denials.append(response(message["id"], await self._deny(event)))
+            method, params, id = member(message, "method"), member(message, "params"), request_id(message)
+            request = PendingRequest(id, method, params)
+            if method == "notifications/cancelled":
+                await self.background.finish(partial(self._cancel, params, channel, time.time()))
+            elif method == "tools/call":
+                call = await self._start(request, channel, client_name, packet.size)
+                if call.is_denied:
+                    admitted.denials.append(_denial(message, call))
                     continue
-                allowed.append((event, message))
+            if method in FOLLOWED_METHODS and "id" in message:
+                expected.append(request)
             admitted.messages.append(message)
-        for call, message in allowed:
-            self.book.start(call, message, channel, time.time())
+        for request in expected:
+            channel.expect(request)
         return admitted
 
-    def hear(self, packet: Packet, channel: Channel) -> list[Heard]:
+    def hear(self, packet: Packet, channel: Channel) -> list[Reply]:
         """Take what a server sent. If this finds anything, `amend` must be done before the packet is passed on."""
-        now = time.time()
-        found = [heard for message in packet.messages if (heard := self.book.received(message, channel, now))]
-        for heard in found:
-            if heard.ending:
-                heard.ending.size = packet.size
-        self._keep_time()
-        return found
+        replies = []
+        for reply in filter(None, (reply_in(message, channel) for message in packet.messages)):
+            if reply.request and reply.request.method == "tools/list":
+                self._learn_schemas(reply.message.get("result"))
+            else:
+                replies.append(reply)
+        return replies
 
-    async def amend(self, packet: Packet, found: list[Heard], list_tools: ListTools | None = None) -> bool:
-        """Record the endings, and put each result's stamp or pointer in its message. True if a message has changed."""
-        pending = [(heard, self._amendment(heard, list_tools)) for heard in found]
-        changed = False
-        for heard, task in pending:
-            amendment = await asyncio.shield(task) if task else None
-            if heard.holder and amendment and (packet.is_exact or amendment.replacement):
-                heard.holder["result"] = stamped(amendment.replacement or heard.holder["result"], amendment.stamp)
-                changed = True
+    async def amend(
+        self, packet: Packet, replies: list[Reply], channel: Channel, list_tools: ListTools | None = None
+    ) -> bool:
+        """Record the replies, and put each result's stamp or pointer in its message. True if a message has changed."""
+        follow, changed = partial(self._follow, packet, channel, list_tools, time.time()), False
+        for amending in [self.background.finish(partial(follow, reply), packet.size) for reply in replies]:
+            changed = await amending or changed
         return changed
 
     async def pass_back(self, answer: Json, channel: Channel, size: int, list_tools: ListTools | None = None) -> None:
         """Hear and amend one answer of a server in this process."""
         packet = Packet([answer], size=size)
-        await self.amend(packet, self.hear(packet, channel), list_tools)
+        await self.amend(packet, self.hear(packet, channel), channel, list_tools)
 
-    async def close(self, channel: Channel, outcome: Outcome | None, reason: str = "") -> None:
-        await self._record_all(self.book.closed(channel, outcome, reason, time.time()))
-        self._keep_time()
+    async def saw_event(self, channel: Channel, event_id: bytes) -> None:
+        """Call it before the event is passed on, as the client may resume from it at any node."""
+        channel.is_resumable = True
+        channel.new_event_ids.append(event_id)
+        if self._tracker.needs_events_at_once(channel):
+            await self.background.finish(partial(self._tracker.save_events, channel, channel.running))
 
-    async def finish(self) -> None:
-        """The session is over: end the calls that wait, and see every record written."""
-        await self._record_all(self.book.overdue(float("inf")))
-        await asyncio.gather(*self._recording)
+    async def turn_away(self, channel: Channel) -> None:
+        """The server did not take this channel's requests, and the client will send them again."""
 
-    async def _deny(self, call: Call) -> Json:
-        reason = call.decision and call.decision.reason
-        result = error_result(f"toolledger denied this call, so the tool did not run. {reason}")
-        await self._record_all([Ending(call=call, execution_id=call.id, outcome=Outcome.UNKNOWN, at=time.time())])
-        return stamped(in_revision_of(call.protocol_meta, result), call.id)
+        async def turn_away() -> None:
+            for request, call in running:
+                await self._record(await self._tracker.turned_away(request, call, time.time()))
 
-    def _amendment(self, heard: Heard, list_tools: ListTools | None) -> asyncio.Task[_Amendment] | None:
-        if not heard.ending:
-            return self._amendments.get(heard.call_id)
-        task = self._begin_recording(heard.ending, list_tools)
-        if heard.may_repeat:
-            self._amendments[heard.call_id] = task
-            if len(self._amendments) > REMEMBERED_ENDINGS:
-                del self._amendments[next(iter(self._amendments))]
-        return task
+        running, channel.pending = channel.running, {}
+        await self.background.finish(turn_away)
 
-    async def _record_all(self, endings: Iterable[Ending]) -> None:
-        for task in [self._begin_recording(ending) for ending in endings]:
-            await asyncio.shield(task)
+    async def close(self, channel: Channel, outcome: Outcome, reason: str) -> None:
+        """No more replies come on this channel. Its calls end in this way, unless it can be resumed."""
 
-    def _begin_recording(self, ending: Ending, list_tools: ListTools | None = None) -> asyncio.Task[_Amendment]:
-        """In a task of its own, so that it is finished even if the client hangs up."""
-        task = asyncio.create_task(self._record(ending, list_tools))
-        self._recording.add(task)
-        task.add_done_callback(self._recording.discard)
-        return task
+        async def close() -> None:
+            if channel.is_resumable or channel.resumed_calls:
+                pause = Pause.HANG_UP if outcome is Outcome.CANCELLED else Pause.BROKEN_STREAM
+                await self._tracker.await_resumption(channel, running, pause, now)
+                return
+            for request, call in running:
+                if not request.is_cancelled:
+                    await self._record(Heard(complete(call, outcome, Basis.SILENCE, error_result(reason), now)))
 
-    async def _record(self, ending: Ending, list_tools: ListTools | None) -> _Amendment:
-        stamp = string(member(ending.result, "_meta"), EXECUTION_STAMP)
-        if stamp and self._seen_stamps and self._seen_stamps.is_fresh(stamp):
-            ending.execution_id = stamp
-        may_overflow = ending.size > ending.call.budget and member(ending.result, "structuredContent") is not None
-        if may_overflow and ending.output_schema is None and list_tools:
-            ending.output_schema = await self._output_schema(ending.call, list_tools)
-        return _Amendment(ending.execution_id, await self._recorder.record(ending))
+        running, channel.pending, now = channel.running, {}, time.time()
+        if running or channel.resumed_calls:
+            await self.background.finish(close)
 
-    async def _output_schema(self, call: Call, list_tools: ListTools) -> Json:
-        """A pointer must fit the schema, and the client may have listed the tools long ago, or not yet."""
-        params: dict[str, Json] = {"_meta": call.protocol_meta} if call.protocol_meta else {}
-        try:
-            async with asyncio.timeout(LISTING_SECONDS):
-                while call.tool not in self.book.schemas:
-                    self.book.learn_schemas(listing := await list_tools(params))
-                    if not (cursor := string(listing, "nextCursor")):
-                        break
-                    params = params | {"cursor": cursor}
-        except TimeoutError:
-            return None
-        return self.book.schemas.get(call.tool)
+    async def end_session(self) -> None:
+        await self.background.finish(self.open_calls.give_up_all)
 
-    def _keep_time(self) -> None:
-        if self.book.waiting and (self._timekeeper is None or self._timekeeper.done()):
-            self._timekeeper = asyncio.create_task(self._end_overdue_calls())
+    async def _start(self, request: PendingRequest, channel: Channel, name: str | None, size: int) -> ToolRequest:
+        if call := await self._tracker.continued_by(request.params, request.id):
+            request.is_later_round, call.size = True, size
+        else:
+            call = read_request(self.server, request.params, channel.headers, name, size)
+            call.client, call.began = call.client or self.client, time.time()
+            await self.recorder.start(call, None if request.id is None else request_handle(request.id))
+            call.began = time.time()
+        request.call = call
+        return call
 
-    async def _end_overdue_calls(self) -> None:
-        while self.book.waiting:
-            await asyncio.sleep(1)
-            self.book.keep_waiting(self.resumed, time.time())
-            await self._record_all(self.book.overdue(time.time()))
+    async def _cancel(self, params: Json, channel: Channel, now: float) -> None:
+        await self._record(await self._tracker.cancel(request_id(params, "requestId"), channel, now))
+
+    async def _follow(
+        self, packet: Packet, channel: Channel, list_tools: ListTools | None, now: float, reply: Reply
+    ) -> bool:
+        heard = await self._tracker.follow(reply, channel, now)
+        if isinstance(heard, Heard):
+            heard.completion.size = packet.size
+        if not (isinstance(heard, Heard) and heard.holder):
+            await self._record(heard)
+            return False
+        completion, holder = heard.completion, heard.holder
+        completion.execution_id = completion.call.stamp = self._stamp_of(completion)
+        completion.output_schema = await self._output_schema(completion, list_tools)
+        replacement = await self._record(heard)
+        if packet.is_exact or replacement:
+            holder["result"] = stamped(replacement or holder["result"], completion.execution_id)
+        return packet.is_exact or bool(replacement)
+
+    async def _record(self, heard: Heard | TurnedAway | None) -> Json:
+        if isinstance(heard, Heard):
+            await self.open_calls.settle(heard.completion)
+            return await self.recorder.record(heard.completion)
+        if heard:
+            await self.recorder.withdraw(heard.call)
+        return None
+
+    def _stamp_of(self, completion: Completion) -> str:
+        if completion.call.stamp:
+            return completion.call.stamp
+        stamp = string(member(completion.result, "_meta"), EXECUTION_STAMP)
+        return stamp if stamp and self.seen_stamps and self.seen_stamps.is_fresh(stamp) else completion.call.id
+
+    async def _output_schema(self, completion: Completion, list_tools: ListTools | None) -> Json:
+        """A pointer must fit the schema, and the client may have listed the tools long ago, elsewhere or not yet."""
+        call = completion.call
+        if list_tools and completion.size > call.budget and member(completion.result, "structuredContent") is not None:
+            params: dict[str, Json] = {"_meta": call.protocol_meta} if call.protocol_meta else {}
+            try:
+                async with asyncio.timeout(LISTING_SECONDS):
+                    while call.tool not in self.schemas:
+                        self._learn_schemas(listing := await list_tools(params))
+                        if not (cursor := string(listing, "nextCursor")):
+                            break
+                        params = params | {"cursor": cursor}
+            except TimeoutError:
+                return None
+        return self.schemas.get(call.tool)
+
+    def _learn_schemas(self, listing: Json) -> None:
+        for tool in array(listing, "tools"):
+            self.schemas[string(tool, "name") or ""] = member(tool, "outputSchema") or {}
+
+
+def _denial(message: dict[str, Json], call: ToolRequest) -> dict[str, Json]:
+    text = f"toolledger denied this call, so the tool did not run. {call.decision and call.decision.reason}"
+    # A client that asks for a task takes only a task or an error.
+    if "id" not in message or member(message.get("params"), "task") is not None:
+        return error_response(message.get("id"), INVALID_REQUEST, text)
+    return response(message["id"], stamped(in_revision_of(call.protocol_meta, error_result(text)), call.id))

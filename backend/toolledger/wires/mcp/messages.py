@@ -9,7 +9,7 @@ from toolledger import jsondoc
 from toolledger.artifacts.slices import loads_lazily
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import member
+from toolledger.jsonfields import as_text, member, string
 from toolledger.sightings import EXECUTION_STAMP
 
 PROTOCOL_META = "io.modelcontextprotocol/"
@@ -21,7 +21,6 @@ PAST_THE_LIMIT = f"The tool ran, but its result was over the limit of {MAX_PACKE
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
-METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 HEADER_MISMATCH = -32020
@@ -64,6 +63,12 @@ def _packet(value: Json, size: int, *, is_exact: bool) -> Packet:
     return Packet(value if is_batch else [value], is_batch, size, is_exact)
 
 
+def client_name_in(packet: Packet) -> str | None:
+    """What the client calls itself, if this packet begins a session."""
+    params = next((member(one, "params") for one in packet.messages if member(one, "method") == "initialize"), None)
+    return string(member(params, "clientInfo"), "name")
+
+
 def request_id(node: Json, key: str = "id") -> Hashable | None:
     id = member(node, key)
     return id if isinstance(id, Hashable) else jsondoc.canonical(id)
@@ -96,6 +101,12 @@ def error_response(id: Json, code: int, message: str, data: Json = None) -> dict
 
 def error_result(text: str) -> dict[str, Json]:
     return {"content": [{"type": "text", "text": text}], "isError": True}
+
+
+def error_as_result(error: Json) -> dict[str, Json]:
+    text = f"MCP error {as_text(member(error, 'code'), 40)}: {string(error, 'message') or 'no message'}"
+    data = member(error, "data")
+    return error_result(text) | ({"data": data} if data else {})
 
 
 def in_revision_of(meta: Json, result: dict[str, Json]) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from toolledger.artifacts import overflow, strip_media
 from toolledger.artifacts.slices import Outline
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
-from toolledger.wires.mcp.calls import Call
+from toolledger.wires.mcp.calls import ToolRequest
 from toolledger.wires.mcp.messages import PAST_THE_LIMIT, in_revision_of, response, stamped
 
 _LARGEST_BOUNDED = 8 * 1024
@@ -44,7 +44,7 @@ def start_of(result: Outline, cause: str, output_schema: Json = None) -> dict[st
     return bounded
 
 
-def past_the_limit(id: Json, call: Call, start: bytes) -> dict[str, Json]:
+def past_the_limit(id: Json, call: ToolRequest, start: bytes) -> dict[str, Json]:
     """The answer to a call whose result is too large even to read, given its first bytes."""
     text = start[:_LARGEST_BOUNDED].decode(errors="ignore")
     partial = start_of(Outline({"content": [{"type": "text", "text": text}]}), PAST_THE_LIMIT)

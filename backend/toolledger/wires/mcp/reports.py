@@ -4,7 +4,7 @@ import time
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import asdict
 
 from toolledger import jsondoc
@@ -12,7 +12,7 @@ from toolledger.artifacts.slices import loads_lazily
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.sightings import Decision, Vantage
-from toolledger.wires.mcp.calls import Call, Ending
+from toolledger.wires.mcp.calls import Completion, ToolRequest
 
 REPORT_ROUTE = "/reports"
 JUDGE_ROUTE = "/reports/judge"
@@ -22,7 +22,7 @@ class Proposed(Struct):
     """A call that is about to run."""
 
     vantage: Literal["in_process", "proxy"]
-    call: Call
+    call: ToolRequest
 
 
 class Judged(Struct):
@@ -31,20 +31,26 @@ class Judged(Struct):
     budget: int
 
 
-class Ended(Struct):
+Event = Literal["end", "start", "withdrawal"]
+"""A start is reported where nobody answered at `JUDGE_ROUTE`. Only an end has an outcome and a result."""
+
+
+class Reported(Struct):
     vantage: Literal["in_process", "proxy"]
-    ending: Ending
+    completion: Completion = field(name="ending")
     age: Annotated[float, Meta(ge=0, le=10**7)]
-    """Seconds from the call's end to this report. The two machines' clocks need not agree."""
+    """Seconds from the event to this report. The two machines' clocks need not agree."""
+    event: Event = "end"
 
 
-def encode_proposed(vantage: Vantage, call: Call) -> bytes:
+def encode_proposed(vantage: Vantage, call: ToolRequest) -> bytes:
     return jsondoc.dumps({"vantage": vantage.value, "call": asdict(call)})
 
 
-def encode_ended(vantage: Vantage, ending: Ending) -> bytes:
-    fields = asdict(ending) | {"call": asdict(ending.call) | {"decision": None}}
-    return jsondoc.dumps({"vantage": vantage.value, "ending": fields, "age": round(max(time.time() - ending.at, 0), 4)})
+def encode_report(vantage: Vantage, completion: Completion, event: Event = "end") -> bytes:
+    fields = asdict(completion) | {"call": asdict(completion.call) | {"decision": None}}
+    age = round(max(time.time() - completion.at, 0), 4)
+    return jsondoc.dumps({"vantage": vantage.value, "ending": fields, "age": age, "event": event})
 
 
 def read_proposed(body: bytes) -> Proposed:
@@ -53,11 +59,12 @@ def read_proposed(body: bytes) -> Proposed:
     return proposed
 
 
-def read_ended(body: bytes) -> Ended:
-    ended: Ended = _converted(loads_lazily(body), Ended)
-    ended.ending.size = len(body)
-    ended.ending.call.size = min(ended.ending.call.size, len(body))
-    return ended
+def read_report(body: bytes) -> Reported:
+    reported: Reported = _converted(loads_lazily(body), Reported)
+    reported.completion.size = len(body)
+    reported.completion.call.size = min(reported.completion.call.size, len(body))
+    reported.completion.call.is_restored = False
+    return reported
 
 
 def _converted(value: Json, form: type[Struct]) -> Json:
