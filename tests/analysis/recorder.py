@@ -9,6 +9,7 @@ from toolledger.ledger import Report, rollup
 from toolledger.principal import Principal, Role
 from toolledger.sightings import EventKind, HookEvent
 
+PRICED = "claude-sonnet-4-5"
 TOOLS = [{"name": "Bash", "input_schema": {"type": "object"}}]
 
 
@@ -37,11 +38,11 @@ class Recorder(Workspace):
     async def report(self, *events, user="dev-1"):
         await self.services.ledger.record(Principal(self.name, user, Role.CLIENT), Report(events=events), size=0)
 
-    def turn(self, content, *answer, session="session-1", agent=None, user="dev-1", status=200):
+    def turn(self, content, *answer, session="session-1", agent=None, user="dev-1", status=200, model=PRICED):
         """One more request of the agent's thread, which the model answers with these blocks."""
         history = self.histories.setdefault((user, session, agent), [])
         asked = [*history, {"role": "user", "content": content}]
-        reply = {"type": "message", "id": secrets.token_hex(8), "role": "assistant", "model": "claude-sonnet-4-5"}
+        reply = {"type": "message", "id": secrets.token_hex(8), "role": "assistant", "model": model}
         reply |= {"content": answer, "stop_reason": "end_turn", "usage": {"input_tokens": 100, "output_tokens": 10}}
         self.provider.answer(reply if status == 200 else {"type": "error", "error": {"message": "busy"}}, status)
         headers = {"x-toolledger-token": self.server.token(user, "client", self.name), "x-api-key": "own-key"}

@@ -75,7 +75,7 @@ def test_a_retried_request_does_not_repeat_its_prompt(here):
     here.turn("Hello", status=529)
     here.turn("Hello", said("Hi"))
 
-    assert steps(here) == [("PROMPT", "Hello"), ("REPLY", "Hi")]
+    assert steps(here) == [("PROMPT", "Hello"), ("FAILURE", None), ("REPLY", "Hi")]
     assert here.conversation("model counts { turns errors tokens }") == {
         "model": "claude-sonnet-4-5",
         "counts": {"turns": 2, "errors": 1, "tokens": 110},
@@ -216,7 +216,7 @@ async def test_every_sort_pages_through_all_conversations_in_order(here):
     query = """query($sort: ConversationSort!, $up: Boolean!, $after: String) {
         conversations(sort: $sort, ascending: $up, first: 3, after: $after) {
             nodes { id lastActivityAt startedAt durationMs
-                    counts { turns toolCalls executed artifacts errors tokens costMicrodollars activeMs } }
+                    counts { turns calls toolCalls executed artifacts errors tokens costMicrodollars activeMs } }
             pageInfo { endCursor } } }"""
 
     for number, sort in enumerate(ConversationSort):
@@ -224,7 +224,7 @@ async def test_every_sort_pages_through_all_conversations_in_order(here):
         for _ in range(3):
             page = here.ask(query, sort=sort.name, up=up, after=after)["conversations"]
             rows, after = rows + page["nodes"], page["pageInfo"]["endCursor"]
-        keys = [((row | row["counts"])[SORTED.get(sort.name, sort.name.lower())], row["id"]) for row in rows]
+        keys = [((row | row["counts"])[SORTED.get(sort.name, sort.name.lower())] or 0, row["id"]) for row in rows]
         assert (len(set(keys)), keys) == (7, sorted(keys, reverse=not up))
 
 

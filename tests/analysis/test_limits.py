@@ -8,8 +8,9 @@ from tests.analysis.recorder import asks_for, event, result_of, said
 from tests.api.agents import github_token, sighting
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from toolledger.api.analysis.overview import TOP
+from toolledger.api.conversations.agents import MAX_NESTING
 from toolledger.api.conversations.dialogue import REQUESTS_SEARCHED
-from toolledger.api.conversations.steps import MAX_NESTING, TURNS_SEARCHED
+from toolledger.api.conversations.steps import TURNS_SEARCHED
 from toolledger.api.conversations.texts import MAX_TEXT
 from toolledger.ledger.rollup.conversations import ROWS_SEARCHED
 

@@ -18,7 +18,14 @@ from toolledger.upkeep.removal import DELETE, EXPIRE
 
 FIELDS = {count.name: to_camel_case(count.value) for count in CallCount}
 COUNTS = f"counts {{ {' '.join(FIELDS.values())} }}"
-FACTS = ("slice_facts", "conversation_facts", "conversation_skill_facts", "period_facts", "bypassed_calls")
+FACTS = (
+    "slice_facts",
+    "conversation_facts",
+    "conversation_skill_facts",
+    "period_facts",
+    "bypassed_calls",
+    "written_files",
+)
 
 
 def ago(**span):
@@ -254,7 +261,7 @@ async def test_names_too_long_for_an_index_are_counted_under_their_own_names(her
 @pytest.mark.parametrize("table", FACTS)
 async def test_the_check_notices_facts_that_are_lost(here, table):
     await here.report(event("other", skill="review"))
-    await here.record(sighting())
+    await here.record(sighting("Write", {"file_path": "/a.py"}))
     here.turn("Hello", said("Hi"))
     await here.roll_up()
 

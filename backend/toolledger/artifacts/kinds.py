@@ -17,6 +17,9 @@ PATCH_TOOLS = frozenset({"apply_patch", "patch"})
 
 _PATH_TOOLS = READ_TOOLS | WRITE_TOOLS | EDIT_TOOLS
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: ([^\r\n]+)", re.MULTILINE)
+_FILE_LEFT_BY_PATCH = re.compile(
+    r"^\*\*\* (?:Add|Update) File: ([^\r\n]+)(?:\r?\n\*\*\* Move to: ([^\r\n]+))?", re.MULTILINE
+)
 
 
 def file_path(tool: Tool) -> str | None:
@@ -27,6 +30,13 @@ def file_path(tool: Tool) -> str | None:
     if name in _PATH_TOOLS:
         return string(tool.input, "file_path", "filePath", "notebook_path", "absolute_path", "path")
     return patched_file(tool.input) if name in PATCH_TOOLS else None
+
+
+def written_paths(tool: Tool) -> list[str]:
+    """The files that a tool which writes, edits or patches leaves behind."""
+    if tool.name.lower() in PATCH_TOOLS:
+        return [(moved or path).strip() for path, moved in _FILE_LEFT_BY_PATCH.findall(patch_text(tool.input))]
+    return list(filter(None, [file_path(tool)]))
 
 
 def patch_text(input: Json) -> str:

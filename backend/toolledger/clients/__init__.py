@@ -11,7 +11,7 @@ from toolledger.clients.naming import prefixed_tool
 from toolledger.errors import BadInput, NotFound
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import string_at
-from toolledger.sightings import HookEvent, Tool
+from toolledger.sightings import HookEvent, Outcome, Tool
 
 __all__ = [
     "CLIENTS",
@@ -60,7 +60,10 @@ def read_hook(
     reader = client_named(client).read_hook
     if not isinstance(payload, dict):
         raise BadInput("a hook payload must be a JSON object")
-    return reader(Hook(client, Fields(payload), event_header, at, delivery, servers))
+    event = reader(Hook(client, Fields(payload), event_header, at, delivery, servers))
+    if event.skill and event.sighting and event.sighting.outcome is not Outcome.SUCCEEDED:
+        event.skill = None  # it is unknown, or could not be loaded
+    return event
 
 
 def wire_tool(

@@ -106,6 +106,8 @@ def _read_bus_event(hook: Hook) -> HookEvent:
         call_id=payload.text(*part, "callID"),
         own_id=payload.text("event", "id"),
     )
+    if event.name == "session.created" and (parent := payload.text(*properties, "info", "parentID")):
+        event.kind, event.session_id, event.agent_id = EventKind.SUBAGENT, parent, event.session_id
     if reply := payload.text("reply"):
         event.kind, event.text = EventKind.REPLY, reply
     if payload.text(*part, "type") != "tool" or payload.text(*state, "status") != "error":
@@ -120,8 +122,8 @@ def _read_bus_event(hook: Hook) -> HookEvent:
     start, end = payload.value(*state, "time", "start"), payload.value(*state, "time", "end")
     if isinstance(start, int) and isinstance(end, int):
         event.sighting.duration_ms = milliseconds(end - start)
-    if name == "skill":
-        event.skill = string_at(tool.input, "name")
+    if name == "task":
+        event.sighting.spawned_agent_id = payload.text(*state, "metadata", "sessionId")
     return event
 
 

@@ -17,7 +17,7 @@ export function Ranking({ series, ranks }: { series: readonly Series[]; ranks: R
           <li key={index}>
             <Link
               to={rank.to}
-              className="grid h-7 grid-cols-[minmax(0,5fr)_minmax(0,4fr)_3.5rem] items-center gap-3 rounded-md px-2 hover:bg-raised"
+              className="grid h-7 grid-cols-[minmax(0,5fr)_minmax(0,4fr)_4.5rem] items-center gap-3 rounded-md px-2 hover:bg-raised"
             >
               <span className="truncate">{rank.label}</span>
               <span className="flex h-2 gap-px">

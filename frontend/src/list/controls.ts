@@ -1,7 +1,7 @@
 import type { Schema } from "@/api/graphql";
 import type { FilterSpec } from "@/list/filters";
 import { COUNTED } from "@/values/counts";
-import { CORRELATIONS, SOURCES, STATES, VERDICTS } from "@/values/labels";
+import { CORRELATIONS, RAN, SOURCES, STATES, VERDICTS } from "@/values/labels";
 
 /** The controls that lists share, by the filter field that each sets. */
 export const FILTERS = {
@@ -14,6 +14,8 @@ export const FILTERS = {
   skill: { name: "skill", label: "Skill", kind: "text", suggest: "SKILL" },
   source: { name: "source", label: "Source", kind: "choice", options: SOURCES },
   state: { name: "state", label: "State", kind: "choice", options: STATES },
+  ran: { name: "ran", label: "Ran", kind: "choice", options: RAN },
+  unjudged: { name: "unjudged", label: "Unjudged", kind: "flag" },
   join: { name: "correlation", label: "Join", kind: "choice", options: CORRELATIONS },
   decision: { name: "verdict", label: "Decision", kind: "choice", options: VERDICTS },
   failed: { name: "failedOnly", label: "Failed only", kind: "flag" },

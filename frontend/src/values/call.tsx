@@ -2,16 +2,21 @@ import { graphql, type ResultOf } from "@/api/graphql";
 import { head } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { BypassedBadge, CorrelationBadge, FailedBadge, SecretsBadge, VerdictBadge } from "./badges";
+import { RunFields, UnjudgedBadge } from "./runs";
 
 /** What any mention of a call shows. */
-export const CallLine = graphql(`
+export const CallLine = graphql(
+  `
   fragment CallLine on ToolCall {
-    id createdAt user client tool server skill state inputSummary correlation failed secretCount ranAfterDeny bypassed parentId
+    ...RunFields
+    id createdAt user client tool server skill inputSummary correlation failed secretCount ranAfterDeny bypassed parentId
     decision { verdict policy reason }
     execution { outcome durationMs }
     artifact { id type retained }
   }
-`);
+`,
+  [RunFields],
+);
 
 export type Call = ResultOf<typeof CallLine>;
 
@@ -22,6 +27,7 @@ export function CallFlags({ call }: { call: Call }) {
   return (
     <span className="inline-flex flex-wrap gap-1 align-middle empty:hidden">
       {call.bypassed && <BypassedBadge />}
+      <UnjudgedBadge call={call} />
       {call.secretCount > 0 && <SecretsBadge count={call.secretCount} />}
       {decision && decision.verdict !== "ALLOW" && <VerdictBadge {...decision} />}
       {call.ranAfterDeny && <Badge tone="bad">Ran anyway</Badge>}

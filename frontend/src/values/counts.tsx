@@ -7,11 +7,16 @@ export type Counted = Schema<"CallCount">;
 
 export const COUNTED: Record<Counted, string> = {
   CALLS: "All calls",
-  TOOL_CALLS: "Tool calls (asked via the gateway)",
+  TOOL_CALLS: "Intents (asked via the gateway)",
   EXECUTED: "Executed (attested or not)",
   INTENDED: "Intended",
   ATTESTED: "Executed and attested",
   UNATTESTED: "Unattested",
+  RAN: "Ran",
+  NOT_RUN: "Not run",
+  RUN_UNKNOWN: "May have run",
+  JUDGED: "Judged",
+  UNJUDGED: "Unjudged",
   BYPASSED: "Bypassed the gateway",
   INFERRED: "Inferred joins",
   WITH_SECRETS: "With secrets",
@@ -19,7 +24,7 @@ export const COUNTED: Record<Counted, string> = {
   WARNED: "Warned",
   FAILED: "Failed",
   ARTIFACTS: "Artifacts",
-  FILES: "Files",
+  FILES: "File results",
   CARDS: "Cards",
   OVERFLOWED: "Overflowed",
 };
@@ -30,7 +35,7 @@ const RESULTS: Counted[] = ["ARTIFACTS", "FILES", "CARDS", "OVERFLOWED"];
 export const rowsBehind = (counted: Counted, within: Params) =>
   RESULTS.includes(counted)
     ? href("/artifacts", { ...within, counted, showAll: true })
-    : href("/tool-calls", { ...within, counted });
+    : href("/tool-calls", counted === "CALLS" ? within : { ...within, counted });
 
 export function CountLink({ value, counted, within }: { value: number; counted: Counted; within: Params }) {
   if (!value) return <span className="text-muted">0</span>;

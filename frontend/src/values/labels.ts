@@ -12,6 +12,8 @@ export const STATE_MEANINGS: Record<Schema<"CallState">, string> = {
   UNATTESTED: "This call ran, but the gateway saw no model ask for it.",
 };
 
+export const RAN: Record<Schema<"Ran">, string> = { YES: "Ran", NO: "Not run", UNKNOWN: "May have run" };
+
 export const SOURCES: Record<Schema<"Source">, string> = {
   IN_PROCESS: "In process",
   PROXY: "MCP tap",

@@ -4,19 +4,24 @@ from enum import Enum
 from typing import Any
 
 import strawberry
-from sqlalchemy import Table, func, literal_column
+from sqlalchemy import FromClause, func, literal_column
 
-from toolledger.api.graph.fields import column
+from toolledger.api.graph.fields import column, derived
 from toolledger.api.graph.scalars import BigInt
 from toolledger.store.tables.rollups import COUNTS
 
 _MEANINGS = {
     "calls": "Rows of the ledger, inner calls included.",
     "tool_calls": "Intents: calls that the gateway saw a model ask for.",
-    "executed": "Calls that ran, attested or not.",
+    "executed": "Calls with a reported run, attested or not. An overflow's row is no second run.",
     "intended": "Calls in the state INTENDED.",
     "attested": "Calls in the state EXECUTED.",
     "unattested": "Calls in the state UNATTESTED.",
+    "ran": "Calls whose `ran` is YES, without the rows that keep another call's overflow.",
+    "not_run": "Calls whose `ran` is NO.",
+    "run_unknown": "Calls whose `ran` is UNKNOWN.",
+    "judged": "Calls with a decision of the governance chain.",
+    "unjudged": "Unjudged calls, apart from imported ones and scripts whose inner calls ran.",
     "bypassed": "Unattested calls in a session that used the gateway, apart from imported ones.",
     "inferred": "Calls whose correlation is INFERRED.",
     "with_secrets": "Calls with a secret in the input or the artifact.",
@@ -42,6 +47,11 @@ class CallCount(Enum):
     INTENDED = _value("intended")
     ATTESTED = _value("attested")
     UNATTESTED = _value("unattested")
+    RAN = _value("ran")
+    NOT_RUN = _value("not_run")
+    RUN_UNKNOWN = _value("run_unknown")
+    JUDGED = _value("judged")
+    UNJUDGED = _value("unjudged")
     BYPASSED = _value("bypassed")
     INFERRED = _value("inferred")
     WITH_SECRETS = _value("with_secrets")
@@ -64,6 +74,11 @@ class Counts:
     intended: BigInt = column(_MEANINGS["intended"])
     attested: BigInt = column(_MEANINGS["attested"])
     unattested: BigInt = column(_MEANINGS["unattested"])
+    ran: BigInt = column(_MEANINGS["ran"])
+    not_run: BigInt = column(_MEANINGS["not_run"])
+    run_unknown: BigInt = column(_MEANINGS["run_unknown"])
+    judged: BigInt = column(_MEANINGS["judged"])
+    unjudged: BigInt = column(_MEANINGS["unjudged"])
     bypassed: BigInt = column(_MEANINGS["bypassed"])
     inferred: BigInt = column(_MEANINGS["inferred"])
     with_secrets: BigInt = column(_MEANINGS["with_secrets"])
@@ -78,22 +93,28 @@ class Counts:
     turns: BigInt = column("Requests that carry the conversation on, rather than probes and side calls.")
     failed_requests: BigInt = column("Requests that did not complete.")
     errors: BigInt = column("Failed calls and failed requests together.")
-    tokens: BigInt = column("The four kinds of tokens together.")
+    tokens: BigInt = column("The four kinds of tokens together, of the requests that have a usage.")
     input_tokens: BigInt = column("Input that was neither read from a cache nor written to one.")
     output_tokens: BigInt = column("Reasoning included.")
     cache_read_tokens: BigInt = column("Input that providers read from their caches.")
     cache_write_tokens: BigInt = column("Input that providers wrote to their caches.")
-    cost_microdollars: BigInt = column("At list prices, in millionths of a US dollar; unknown models add nothing.")
+    unmetered_requests: BigInt = column("Answered requests whose provider gave no usage. Tokens leave them out.")
+    priced_requests: BigInt = column("The requests that the cost is made of.")
+    unpriced_requests: BigInt = column("Answered requests without a usage or a price. The cost leaves them out.")
     active_ms: BigInt = column("The time that turns took.")
     hook_events: BigInt = column("Reports from hooks and entries of transcripts that name a session.")
     prompts: BigInt = column("Prompts that hooks or transcripts reported.")
     skill_uses: BigInt = column("Invocations of a skill.")
+
+    @derived("At list prices, in millionths of a US dollar; null where no request has a price.")
+    def cost_microdollars(self) -> BigInt | None:
+        return BigInt(self.row.cost_microdollars) if self.row.priced_requests or self.row.cost_microdollars else None
 
 
 def or_zero(value: Any) -> Any:
     return func.coalesce(value, literal_column("0"))
 
 
-def count_columns(table: Table) -> list[Any]:
+def count_columns(table: FromClause) -> list[Any]:
     """The columns of a row that `Counts` can be made of."""
     return [or_zero(table.c[name]).label(name) for name in COUNTS]

@@ -1,34 +1,62 @@
 """Sums over a time range, read from the few stored periods that it is made of. Times are minutes since 1970."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ARRAY, BigInteger, Select, SmallInteger, cast, func, literal, select, true
 
 from toolledger.api.analysis.counts import or_zero
-from toolledger.ids import EPOCH
+from toolledger.api.graph.paging import TimeRange
+from toolledger.ids import EPOCH, first_id_at
 from toolledger.jsondoc import printable
-from toolledger.ledger.rollup.sql import PERIOD_MINUTES
+from toolledger.ledger.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE
 from toolledger.store.tables.rollups import period_facts
 
 _MINUTE = timedelta(minutes=1)
 END_OF_TIME = (datetime(9000, 1, 1, tzinfo=UTC) - EPOCH) // _MINUTE
 
 
-def within_reach(moment: datetime) -> datetime:
+def _within_reach(moment: datetime) -> datetime:
     """Ids hold no earlier time, and a later one could overflow in another zone."""
     return min(max(moment, EPOCH), moment_of(END_OF_TIME))
 
 
 def minute_of(moment: datetime, *, up: bool = False) -> int:
-    minutes, rest = divmod(within_reach(moment) - EPOCH, _MINUTE)
+    minutes, rest = divmod(_within_reach(moment) - EPOCH, _MINUTE)
     return minutes + bool(up and rest)
 
 
 def moment_of(minute: int) -> datetime:
     return EPOCH + minute * _MINUTE
+
+
+class Minutes(NamedTuple):
+    """A filter's time range, widened to whole minutes. An open end is None."""
+
+    start: int | None
+    end: int | None
+
+    @staticmethod
+    def of(during: TimeRange) -> "Minutes":
+        return Minutes(during.since and minute_of(during.since), during.until and minute_of(during.until, up=True))
+
+    @property
+    def edges(self) -> list[int]:
+        return [self.start or 0, END_OF_TIME if self.end is None else self.end]
+
+    def hold(self, column: Any, value_at: Callable[[int], Any]) -> Iterator[Any]:
+        if self.start is not None:
+            yield column >= value_at(self.start)
+        if self.end is not None:
+            yield column < value_at(self.end)
+
+    def hold_slice(self, column: Any) -> Iterator[Any]:
+        return self.hold(column, lambda minute: minute * SLICES_A_MINUTE)
+
+    def hold_id(self, column: Any) -> Iterator[Any]:
+        return self.hold(column, lambda minute: first_id_at(moment_of(minute)))
 
 
 def runs_in(start: int, end: int, lengths: Sequence[int] = PERIOD_MINUTES) -> Iterator[tuple[int, int, int]]:

@@ -4,18 +4,21 @@ from enum import Enum
 from typing import Annotated, Any
 
 import strawberry
-from sqlalchemy import Select
+from sqlalchemy import ColumnElement, Select, exists, func, select
 from strawberry import enum_value
 
-from toolledger.api.analysis.counts import Counts
-from toolledger.api.analysis.periods import END_OF_TIME, minute_of, sums
+from toolledger.api.analysis.counts import Counts, or_zero
+from toolledger.api.analysis.files import FILES_WRITTEN, WrittenFile, select_files
+from toolledger.api.analysis.periods import Minutes, sums
 from toolledger.api.analysis.sorting import Ascending, sorted_page
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import column, derived, optional
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import BigInt
 from toolledger.jsondoc import printable
+from toolledger.ledger.rollup.sql import SLICES_A_MINUTE
 from toolledger.ledger.rollup.totals import PERIOD_COUNTS
+from toolledger.store.tables.rollups import COUNTS, conversation_skill_facts, slice_facts, written_files
 
 
 @strawberry.type(description="A skill. Calls and requests count for the last one that their session invoked.")
@@ -23,7 +26,8 @@ class Skill:
     row: strawberry.Private[Any]
 
     name: str = column("As in `ToolCallFilter.skill`.")
-    conversations: BigInt = column("Conversations whose last activity under it is in the time range.")
+    conversations: BigInt = column("Conversations with any activity under it in the time range.")
+    files_written: BigInt = column("Distinct files that were written under it: the rows of `writtenFiles`.")
 
     @derived("What was done under it.")
     def counts(self) -> Counts:
@@ -39,6 +43,7 @@ class SkillSort(Enum):
     EXECUTED = enum_value("executed", description="`Counts.executed`.")
     ARTIFACTS = enum_value("artifacts", description="`Counts.artifacts`.")
     FILES = enum_value("files", description="`Counts.files`.")
+    FILES_WRITTEN = enum_value("files_written", description="`Skill.filesWritten`.")
     CARDS = enum_value("cards", description="`Counts.cards`.")
     FAILED = enum_value("failed", description="`Counts.failed`.")
     TOKENS = enum_value("tokens", description="`Counts.tokens`.")
@@ -50,6 +55,43 @@ class SkillFilter(TimeRange):
     user: str | None = optional("Only what this user did.")
     skill: str | None = optional("Only this skill.")
 
+    def of_files(self, workspace: str) -> list[ColumnElement[bool]]:
+        files = written_files.c
+        conditions = [files.workspace == workspace, *Minutes.of(self).hold_id(files.id)]
+        if self.user:
+            conditions.append(files.user_name == printable(self.user))
+        if self.skill is not None:
+            conditions.append(files.skill_key == func.name_key(printable(self.skill)))
+        return conditions
+
+
+Where = Annotated[SkillFilter | None, strawberry.argument(description="What to count.")]
+
+
+def used_within(minutes: Minutes) -> ColumnElement[bool]:
+    """Whether a row of `conversation_skill_facts` has anything in the range."""
+    uses, slices = conversation_skill_facts.c, slice_facts.c
+    same = slices.workspace == uses.workspace, slices.owner == uses.conversation_id, slices.skill.is_not(None)
+    return exists().where(*same, func.name_key(slices.skill) == uses.key, *minutes.hold_slice(slices.slice))
+
+
+def _select_skills(workspace: str, where: SkillFilter) -> Select[Any]:
+    minutes, uses, skill_key = Minutes.of(where), conversation_skill_facts.c, written_files.c.skill_key
+    skills = sums(workspace, "skill", minutes.edges, PERIOD_COUNTS, user=where.user).subquery()
+    conversations: Any = skills.c.conversations
+    if minutes.end is not None:  # periods count a conversation where it was last under the skill
+        later = uses.workspace == workspace, uses.key == skills.c.key, uses.last_slice >= minutes.end * SLICES_A_MINUTE
+        whose = [uses.user_name == printable(where.user)] if where.user else []
+        conversations += select(func.count()).where(*later, *whose, used_within(minutes)).scalar_subquery()
+    files = (
+        select(skill_key, FILES_WRITTEN.label("files")).where(*where.of_files(workspace)).group_by(skill_key).subquery()
+    )
+    statement: Select[Any] = Select(
+        *(skills.c.key.label("id"), skills.c.name, *skills.c[COUNTS]),
+        *(conversations.label("conversations"), or_zero(files.c.files).label("files_written")),
+    ).select_from(skills.outerjoin(files, files.c.skill_key == skills.c.key))
+    return statement if where.skill is None else statement.where(skills.c.name == printable(where.skill))
+
 
 @strawberry.type
 class SkillQueries:
@@ -57,20 +99,20 @@ class SkillQueries:
     async def skills(
         self,
         info: Info,
-        filter: Annotated[SkillFilter | None, strawberry.argument(description="What to count.")] = None,
+        filter: Where = None,
         sort: Annotated[SkillSort, strawberry.argument(description="What to sort by.")] = SkillSort.USES,
         ascending: Ascending = False,
         first: First = None,
         after: After = None,
     ) -> Connection[Skill]:
-        where = filter or SkillFilter()
-        edges = [
-            minute_of(where.since) if where.since else 0,
-            minute_of(where.until, up=True) if where.until else END_OF_TIME,
-        ]
-        skills = sums(info.context.workspace, "skill", edges, PERIOD_COUNTS, user=where.user).subquery()
-        statement: Select[Any] = Select(skills, skills.c.key.label("id"))
-        if where.skill is not None:
-            statement = statement.where(skills.c.name == printable(where.skill))
-        by = skills.c[str(sort.value)]
-        return await sorted_page(info.context, statement, Skill, first, after, by=by, ascending=ascending)
+        skills = _select_skills(info.context.workspace, filter or SkillFilter())
+        by = skills.selected_columns[str(sort.value)]
+        return await sorted_page(info.context, [(skills, by)], Skill, first, after, ascending=ascending)
+
+    @strawberry.field(description="The files that were written under a skill, the latest first.")
+    async def written_files(
+        self, info: Info, filter: Where = None, first: First = None, after: After = None
+    ) -> Connection[WrittenFile]:
+        files = select_files(*(filter or SkillFilter()).of_files(info.context.workspace))
+        by = files.selected_columns.last_written
+        return await sorted_page(info.context, [(files, by)], WrittenFile, first, after, ascending=False)

@@ -1,6 +1,6 @@
 """Keyset paging in the order of any number or time, with an id to break ties."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
@@ -20,16 +20,19 @@ _ZEROS: dict[type, Any] = {datetime: datetime(1970, 1, 1, tzinfo=UTC), timedelta
 
 async def sorted_page(
     context: Context,
-    statement: Select[Any],
+    parts: Sequence[tuple[Select[Any], Any]],
     node: Callable[..., Node],
     first: int | None,
     after: str | None,
     *,
-    by: Any,
     ascending: bool,
 ) -> Connection[Node]:
-    """One page of a select that has an `id` column. A cursor holds the row's sort key and its id."""
-    size, order, zero = page_size(first), (by, statement.selected_columns.id), _ZEROS.get(by.type.python_type)
+    """One page of the rows of some selects, each with an `id` column and paired with what to sort it by.
+
+    A cursor holds the row's sort key and its id.
+    """
+    size, kind = page_size(first), parts[0][1].type
+    zero, last_seen = _ZEROS.get(kind.python_type), None
     if after is not None:
         number, _, row_id = after.partition("_")
         try:
@@ -37,11 +40,17 @@ async def sorted_page(
             key = value if zero is None else zero + value * _MICROSECOND
         except (ValueError, OverflowError):
             raise BadInput("`after` must be a value that this API has returned") from None
-        last_seen = tuple_(literal(key, by.type), literal(parse_id(row_id, "after")))
-        statement = statement.where(tuple_(*order) > last_seen if ascending else tuple_(*order) < last_seen)
+        last_seen = tuple_(literal(key, kind), literal(parse_id(row_id, "after")))
 
     def cursor(row: Any) -> str:
         return f"{row.sort_key if zero is None else (row.sort_key - zero) // _MICROSECOND}_{row.id.hex}"
 
-    statement = statement.add_columns(by.label("sort_key")).order_by(*(c if ascending else c.desc() for c in order))
-    return connection(await context.rows(statement.limit(size + 1)), size, node, cursor)
+    rows: list[Any] = []
+    for statement, by in parts:
+        order = by, statement.selected_columns.id
+        if last_seen is not None:
+            statement = statement.where(tuple_(*order) > last_seen if ascending else tuple_(*order) < last_seen)
+        statement = statement.add_columns(by.label("sort_key")).order_by(*(c if ascending else c.desc() for c in order))
+        rows += await context.rows(statement.limit(size + 1))
+    rows.sort(key=lambda row: (row.sort_key, row.id), reverse=not ascending)
+    return connection(rows, size, node, cursor)

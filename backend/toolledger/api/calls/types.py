@@ -16,7 +16,9 @@ from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran, RunEvidence
 from toolledger.api.calls.sightings import Sighting
 from toolledger.api.conversations import steps
 from toolledger.api.conversations import types as conversations
+from toolledger.api.conversations.agents import holders_of
 from toolledger.api.conversations.loaders import conversation_by_id
+from toolledger.api.conversations.timeline import Around, Before, Position
 from toolledger.api.findings import types as findings
 from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Info
@@ -130,8 +132,14 @@ class ToolCall:
         return await info.context.load(steps.prompt_by_call, place)
 
     @strawberry.field(description="Its inner calls, and the steps of the sub-agent that it started, oldest first.")
-    async def nested_steps(self, info: Info, first: First = None, after: After = None) -> Connection[StepLink]:
-        return await steps.steps_under(info.context, self.row, first, after)
+    async def nested_steps(
+        self, info: Info, first: First = None, after: After = None, before: Before = None, around: Around = None
+    ) -> Connection[StepLink]:
+        return await steps.steps_under(info.context, self.row, Position(first, after, before, around))
+
+    @strawberry.field(description="The calls whose `nestedSteps` lead to it, innermost first.")
+    async def folded_under(self, info: Info) -> "list[ToolCall]":
+        return [ToolCall(row=row) for row in (await holders_of(info.context, self.row.id))[1:]]
 
     @strawberry.field(description="What each vantage point saw of its session; empty where that is not known.")
     async def coverage(self, info: Info) -> list[VantageCoverage]:

@@ -14,7 +14,7 @@ from sqlmodel import col
 from toolledger.api.calls.events import select_events
 from toolledger.api.calls.loaders import same_agent, select_calls
 from toolledger.api.requests.loaders import select_requests
-from toolledger.ledger.rollup.counts import IS_TURN
+from toolledger.ledger.rollup.counts import IS_TURN, REQUESTS
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow
@@ -55,6 +55,9 @@ class Scope:
         turns = select_requests(self.workspace).where(*self._holds(_Request), IS_TURN)
         return turns.add_columns(_brings_prompt().label("brings_prompt"))
 
+    def failures(self) -> Select[Any]:
+        return select_requests(self.workspace).where(*self._holds(_Request), REQUESTS["failed_requests"])
+
     def _holds(self, table: Any) -> tuple[ColumnElement[bool], ...]:
         if self.agent_id is not None:
             return table.conversation_id == self.conversation_id, table.agent_id == self.agent_id
@@ -65,7 +68,7 @@ class Scope:
 def _is_unfolded(table: Any) -> Any:
     spawner = select(_spawner.id).where(
         *(_spawner.workspace == table.workspace, same_agent(_spawner.spawned_agent_id, table.agent_id)),
-        *(_spawner.agent_id.is_distinct_from(table.agent_id), _spawner.user_name == table.user_name),
+        *(_spawner.agent_id.is_distinct_from(table.agent_id), _spawner.conversation_id == table.conversation_id),
     )
     return table.agent_id.is_(None) | ~_any(spawner, table)
 

@@ -3,29 +3,42 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, literal_column, select
+from sqlalchemy import FromClause, Select, literal, literal_column, select
 from sqlmodel import col
 
 from toolledger.api.analysis.counts import count_columns
+from toolledger.api.analysis.files import FILES_WRITTEN
 from toolledger.api.calls.loaders import MAX_RELATED
 from toolledger.api.graph.budget import STATEMENT_COST
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among, rows_by_key
 from toolledger.ledger import rollup
 from toolledger.store.tables.calls import StaleRangeRow
-from toolledger.store.tables.rollups import IS_LISTED, conversation_facts, conversation_skill_facts
+from toolledger.store.tables.rollups import IS_LISTED, conversation_facts, conversation_skill_facts, written_files
 
 _SHOWN = ("id", "user_name", "session_id", "client", "model", "title", "first_at", "last_at")
-_CONVERSATIONS: Select[Any] = select(*conversation_facts.c[_SHOWN], *count_columns(conversation_facts)).where(IS_LISTED)
+_FILES_OF_SKILL = select(FILES_WRITTEN).where(
+    written_files.c.workspace == conversation_skill_facts.c.workspace,
+    written_files.c.conversation_id == conversation_skill_facts.c.conversation_id,
+    written_files.c.skill_key == conversation_skill_facts.c.key,
+)
 _SKILLS: Select[Any] = select(
+    _FILES_OF_SKILL.scalar_subquery().label("files_written"),
     conversation_skill_facts.c.skill.label("name"),
     literal_column("1").label("conversations"),
     *count_columns(conversation_skill_facts),
 )
 
 
+def select_from(facts: FromClause, *, is_share: bool) -> Select[Any]:
+    """Selects the rows that `Conversation` is made of, from `conversation_facts` or rows like its own."""
+    return select(*facts.c[_SHOWN], *count_columns(facts), literal(is_share).label("is_share"))
+
+
+_CONVERSATIONS = select_from(conversation_facts, is_share=False).where(IS_LISTED)
+
+
 def select_conversations(workspace: str) -> Select[Any]:
-    """Selects the rows that `Conversation` is made of."""
     return _CONVERSATIONS.where(conversation_facts.c.workspace == workspace)
 
 
@@ -37,17 +50,17 @@ async def current_conversation_by_id(context: Context, conversation_ids: list[UU
     if await context.rows(stale.limit(1)):
         context.budget.spend(10 * STATEMENT_COST)
         await rollup.refresh(context.services.database, context.workspace, conversation_ids)
-    return await _stored(context, conversation_ids)
+    return await stored_conversations(context, conversation_ids)
 
 
 async def conversation_by_id(context: Context, conversation_ids: list[UUID]) -> dict[UUID, Any]:
     """As the job left them, but for those that are too new for it."""
-    found = await _stored(context, conversation_ids)
+    found = await stored_conversations(context, conversation_ids)
     missing = [conversation_id for conversation_id in conversation_ids if conversation_id not in found]
     return found | await current_conversation_by_id(context, missing) if missing else found
 
 
-async def _stored(context: Context, conversation_ids: list[UUID]) -> dict[UUID, Any]:
+async def stored_conversations(context: Context, conversation_ids: list[UUID]) -> dict[UUID, Any]:
     wanted = select_conversations(context.workspace).where(among(conversation_facts.c.id, conversation_ids))
     return {row.id: row for row in await context.rows(wanted)}
 

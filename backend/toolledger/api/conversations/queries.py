@@ -9,9 +9,11 @@ from sqlalchemy import ColumnElement, Text, cast, exists, func, literal_column
 from sqlalchemy.dialects.postgresql import TSQUERY
 from strawberry import enum_value
 
-from toolledger.api.analysis.periods import within_reach
+from toolledger.api.analysis.periods import Minutes
+from toolledger.api.analysis.skills import used_within
 from toolledger.api.analysis.sorting import Ascending, sorted_page
-from toolledger.api.conversations.loaders import current_conversation_by_id, select_conversations
+from toolledger.api.conversations.loaders import current_conversation_by_id, select_conversations, select_from
+from toolledger.api.conversations.shares import shares_of_crossing, wholly_within
 from toolledger.api.conversations.types import Conversation
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import optional, switch
@@ -22,7 +24,7 @@ from toolledger.api.search.words import Search
 from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.jsondoc import printable
 from toolledger.store.tables.columns import same_text
-from toolledger.store.tables.rollups import SORT_KEYS, conversation_facts, conversation_skill_facts
+from toolledger.store.tables.rollups import conversation_facts, conversation_skill_facts, sort_keys
 
 
 @strawberry.enum(description="What to sort conversations by.")
@@ -31,6 +33,7 @@ class ConversationSort(Enum):
     STARTED = enum_value("first_at", description="`Conversation.startedAt`.")
     DURATION = enum_value("duration", description="`Conversation.durationMs`.")
     TURNS = enum_value("turns", description="`Counts.turns`.")
+    CALLS = enum_value("calls", description="`Counts.calls`.")
     TOOL_CALLS = enum_value("tool_calls", description="`Counts.toolCalls`.")
     EXECUTED = enum_value("executed", description="`Counts.executed`.")
     ARTIFACTS = enum_value("artifacts", description="`Counts.artifacts`.")
@@ -40,7 +43,9 @@ class ConversationSort(Enum):
     ACTIVE_TIME = enum_value("active_ms", description="`Counts.activeMs`.")
 
 
-@strawberry.input(description="Narrows the conversations. One is in a time range if any part of it is.")
+@strawberry.input(
+    description="Narrows the conversations. A time range is widened to whole minutes, and narrows their counts too."
+)
 class ConversationFilter(TimeRange):
     user: str | None = optional("Whose token recorded it.")
     session_id: str | None = optional("The client's session id.")
@@ -48,16 +53,12 @@ class ConversationFilter(TimeRange):
     model: str | None = optional("The model of its latest turn, in full.")
     skill: str | None = optional("A skill that it invoked.")
     search: str | None = optional("Words of its prompts and replies, or their beginnings. All of them must occur.")
-    hide_empty: bool = switch("Only those with a turn, a prompt or a call.")
+    hide_empty: bool = switch("Only those with a turn, a prompt, a call or tokens.")
     with_errors: bool = switch("Only those with a failed call or request.")
     with_denials: bool = switch("Only those with a denied call.")
 
-    def conditions(self, workspace: str) -> Iterator[ColumnElement[bool]]:
-        facts, skills = conversation_facts.c, conversation_skill_facts.c
-        if self.since is not None:
-            yield facts.last_at >= within_reach(self.since)
-        if self.until is not None:
-            yield facts.first_at < within_reach(self.until)
+    def conditions(self, workspace: str, facts: Any) -> Iterator[ColumnElement[bool]]:
+        """All but the search and the time range, on the columns of `conversation_facts` or of rows like its own."""
         for column, text in ((facts.session_id, self.session_id), (facts.model, self.model)):
             if text is not None:
                 yield same_text(column, text)
@@ -65,12 +66,14 @@ class ConversationFilter(TimeRange):
             if text is not None:
                 yield column == printable(text)
         if self.skill is not None:
-            key = func.name_key(printable(self.skill))
-            yield exists().where(skills.workspace == workspace, skills.key == key, skills.conversation_id == facts.id)
+            uses, minutes = conversation_skill_facts.c, Minutes.of(self)
+            same = uses.workspace == workspace, uses.key == func.name_key(printable(self.skill))
+            during = [used_within(minutes)] if self.since or self.until else []
+            yield exists().where(*same, uses.conversation_id == facts.id, *during)
         if self.hide_empty:
-            yield func.coalesce(facts.turns, facts.prompts, facts.calls).is_not(None)
+            yield func.coalesce(facts.turns, facts.prompts, facts.calls, facts.tokens).is_not(None)
         if self.with_errors:
-            yield SORT_KEYS["errors"] > literal_column("0")
+            yield sort_keys(facts)["errors"] > literal_column("0")
         if self.with_denials:
             yield facts.denied.is_not(None)
 
@@ -103,11 +106,18 @@ class ConversationQueries:
         first: First = None,
         after: After = None,
     ) -> Connection[Conversation]:
-        context, by = info.context, SORT_KEYS[str(sort.value)]
-        where = filter or ConversationFilter()
-        conditions = [*where.conditions(context.workspace), *await _found_by(context, where.search)]
-        statement = select_conversations(context.workspace).where(*conditions)
-        return await sorted_page(context, statement, Conversation, first, after, by=by, ascending=ascending)
+        context, where = info.context, filter or ConversationFilter()
+        minutes, found = Minutes.of(where), await _found_by(context, where.search)
+        within = select_conversations(context.workspace).where(*found, *wholly_within(minutes))
+        lists = [(within, conversation_facts.c)]
+        if where.since or where.until:
+            crossing = shares_of_crossing(context.workspace, minutes, *found)
+            lists.append((select_from(crossing, is_share=True), crossing.c))
+        parts = [
+            (rows.where(*where.conditions(context.workspace, facts)), sort_keys(facts)[str(sort.value)])
+            for rows, facts in lists
+        ]
+        return await sorted_page(context, parts, Conversation, first, after, ascending=ascending)
 
     @strawberry.field(description="One conversation, up to date; null where there is none with this id.")
     async def conversation(

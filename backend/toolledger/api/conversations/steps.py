@@ -3,26 +3,28 @@
 import asyncio
 from collections.abc import Sequence
 from enum import Enum
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 import strawberry
-from sqlalchemy import Select, select
+from sqlalchemy import Select, TableValuedAlias, select
 from sqlmodel import col
 
-from toolledger import ids
 from toolledger.api.calls import loaders
 from toolledger.api.calls import types as calls
 from toolledger.api.conversations import texts
+from toolledger.api.conversations.agents import Session, holders_of, table_of, with_sub_agents
 from toolledger.api.conversations.dialogue import AGAIN, NEW, Scope
 from toolledger.api.conversations.texts import MAX_TEXT
-from toolledger.api.conversations.timeline import Place, Source, timeline
+from toolledger.api.conversations.timeline import Place, Position, Source, timeline
 from toolledger.api.graph.context import Context, Info
-from toolledger.api.graph.fields import column, derived, row_time
+from toolledger.api.graph.fields import derived, row_time
 from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import id_text
-from toolledger.api.links import ToolCallLink
+from toolledger.api.links import RequestLink, ToolCallLink
+from toolledger.api.requests import types as requests
 from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
@@ -30,7 +32,6 @@ from toolledger.store.tables.requests import RequestRow
 
 TURNS_SEARCHED = 1_000
 """For the prompt before a call, where only the gateway saw it."""
-MAX_NESTING = 16
 
 
 @strawberry.enum(description="What a step is.")
@@ -38,6 +39,7 @@ class StepKind(Enum):
     PROMPT = strawberry.enum_value("prompt", description="What the user wrote, or what a sub-agent was asked.")
     REPLY = strawberry.enum_value("reply", description="What the model wrote.")
     CALL = strawberry.enum_value("call", description="A tool call.")
+    FAILURE = strawberry.enum_value("failure", description="A gateway request that did not complete.")
 
 
 @strawberry.type(description="One step of a conversation, shown once however many places saw it.")
@@ -45,10 +47,14 @@ class Step:
     row: strawberry.Private[Any]
     place: strawberry.Private[Place]
     reply: strawberry.Private[str | None] = None
+    seen_from: strawberry.Private[Session | None] = None
 
     kind: StepKind = strawberry.field(description="What it is.")
     excerpt: str | None = strawberry.field(description="The start of `text`; null for a call, or if it is not kept.")
-    agent_id: str | None = column("The sub-agent that it belongs to; null for the main agent.")
+
+    @derived("The id or session of the sub-agent that it belongs to; null for the main agent.")
+    def agent_id(self) -> str | None:
+        return self.seen_from.agent_of(self.row) if self.seen_from else self.row.agent_id
 
     @derived("For a call, the call's id.")
     def id(self) -> strawberry.ID:
@@ -60,18 +66,23 @@ class Step:
     def request_id(self) -> strawberry.ID | None:
         return id_text(self.row.id if self.place.part else getattr(self.row, "request_id", None))
 
-    @derived("Null for a prompt or a reply.")
+    @derived("Null for any other kind of step.")
     def call(self) -> ToolCallLink | None:
         return calls.ToolCall(row=self.row) if self.kind is StepKind.CALL else None
 
+    @derived("For a failure, the request with its error; else null.")
+    def failed_request(self) -> RequestLink | None:
+        return requests.request_or_none(self.row if self.kind is StepKind.FAILURE else None)
+
     @strawberry.field(description=f"The redacted prompt or reply, up to {MAX_TEXT:,} characters; null as `excerpt` is.")
     async def text(self, info: Info) -> str | None:
-        text = await self._text(info.context)
+        text = await self._whole_text(info.context) or self.excerpt
         return text and text[:MAX_TEXT]
 
-    @strawberry.field(description="Whether there is more than `text` holds.")
+    @strawberry.field(description="Whether there is more than `text` holds, also where only its start is kept.")
     async def text_is_cut(self, info: Info) -> bool:
-        return len(await self._text(info.context) or "") > MAX_TEXT
+        text = await self._whole_text(info.context)
+        return len(text) > MAX_TEXT if text else len(self.excerpt or "") >= MAX_SUMMARY
 
     @strawberry.field(description="Whether it is a call with inner calls, or one that started a sub-agent.")
     async def has_steps(self, info: Info) -> bool:
@@ -81,36 +92,39 @@ class Step:
 
     @strawberry.field(description="The steps that are folded under it, oldest first.")
     async def steps(self, info: Info, first: First = None, after: After = None) -> "Connection[Step]":
-        return await steps_under(info.context, self.row if self.kind is StepKind.CALL else None, first, after)
+        return await steps_under(info.context, self.row if self.kind is StepKind.CALL else None, Position(first, after))
 
-    async def _text(self, context: Context) -> str | None:
-        if self.kind is StepKind.CALL or self.reply:
+    async def _whole_text(self, context: Context) -> str | None:
+        if self.kind in (StepKind.CALL, StepKind.FAILURE) or self.reply:
             return self.reply
         if self.place.part:
-            return await context.load(texts.prompt_by_request, self.row.id) or self.excerpt
-        return await context.load(texts.text_by_digest, self.row.text_digest) or self.excerpt
+            return await context.load(texts.prompt_by_request, self.row.id)
+        return await context.load(texts.text_by_digest, self.row.text_digest)
 
 
-async def steps_of(
-    context: Context, conversation_id: UUID, first: int | None, after: str | None, around: str | None
-) -> Connection[Step]:
-    target = (
-        None if around is None else await _shown_for(context, conversation_id, Place.parse(around, "around").row_id)
-    )
-    return await timeline(context, _sources(Scope(context.workspace, conversation_id)), first, after, target)
+async def steps_of(context: Context, session: Session, position: Position) -> Connection[Step]:
+    sessions = await with_sub_agents(context, session, unclaimed_only=True)
+    target, shown = position.target, {one.id for one in sessions}
+    for holder in await holders_of(context, target) if target else ():
+        target = holder.id if holder.conversation_id in shown else target
+    return await timeline(context, _seen_from(session, _sources_in(context, sessions)), position, target)
 
 
-async def steps_under(context: Context, call: CallRow | None, first: int | None, after: str | None) -> Connection[Step]:
-    sources = []
-    if call:
-        sources.append(Source(loaders.select_calls(context.workspace).where(col(CallRow.parent_id) == call.id), _calls))
-    if call and (agent := call.spawned_agent_id):
-        # A sub-agent has either an id within the session, or a session of its own.
+async def steps_under(context: Context, call: CallRow | None, position: Position) -> Connection[Step]:
+    if call is None:
+        return await timeline(context, [], position, None)
+    sources = [Source(loaders.select_calls(context.workspace).where(col(CallRow.parent_id) == call.id), _calls)]
+    if agent := call.spawned_agent_id:
         if call.conversation_id and agent != call.agent_id:
             sources += _sources(Scope(context.workspace, call.conversation_id, agent))
         if agent != call.session_id:
-            sources += _sources(Scope(context.workspace, ids.conversation_id(call.user_name, agent)))
-    return await timeline(context, sources, first, after, None)
+            own = Session.named(call.user_name, agent)
+            sources += _sources_in(context, await with_sub_agents(context, own, unclaimed_only=True))
+    holders = [holder.id for holder in await holders_of(context, position.target)] if position.target else []
+    target = holders[holders.index(call.id) - 1] if call.id in holders[1:] else None
+    if call.conversation_id:
+        sources = _seen_from(Session(call.conversation_id, call.user_name, call.session_id), sources)
+    return await timeline(context, sources, position, target)
 
 
 async def prompt_by_call(context: Context, places: list[tuple[UUID, UUID]]) -> dict[tuple[UUID, UUID], Step]:
@@ -134,8 +148,24 @@ async def prompt_by_call(context: Context, places: list[tuple[UUID, UUID]]) -> d
     return dict(sorted(steps, key=lambda pair: pair[1].place))
 
 
-def _sources(scope: Scope) -> list[Source[Step]]:
-    return [Source(scope.calls(), _calls), Source(scope.events(), _events), Source(scope.turns(), _turns)]
+def _sources(scope: Scope, for_each: TableValuedAlias | None = None) -> list[Source[Step]]:
+    parts = (scope.calls(), _calls), (scope.events(), _events), (scope.turns(), _turns), (scope.failures(), _failures)
+    return [Source(rows, entries, for_each) for rows, entries in parts]
+
+
+def _sources_in(context: Context, sessions: list[Session]) -> list[Source[Step]]:
+    table = table_of(sessions)
+    return _sources(Scope(context.workspace, table.c.id), table)
+
+
+def _seen_from(session: Session, sources: list[Source[Step]]) -> list[Source[Step]]:
+    async def entries(source: Source[Step], context: Context, rows: Sequence[Any]) -> list[tuple[Place, Step]]:
+        found = await source.entries(context, rows)
+        for _, step in found:
+            step.seen_from = session
+        return found
+
+    return [Source(source.rows, partial(entries, source), source.for_each) for source in sources]
 
 
 def _said(event: Any) -> Step:
@@ -168,25 +198,15 @@ async def _turns(context: Context, rows: Sequence[Any]) -> list[tuple[Place, Ste
     return [(step.place, step) for step in steps]
 
 
+async def _failures(_: Context, rows: Sequence[Any]) -> list[tuple[Place, Step]]:
+    # The part sorts after those of the request's prompt and reply.
+    steps = [Step(row=row, place=Place(row.id, "stop"), kind=StepKind.FAILURE, excerpt=None) for row in rows]
+    return [(step.place, step) for step in steps]
+
+
 async def _first_child(context: Context, call_ids: list[UUID]) -> dict[UUID, list[Any]]:
     one: Select[Any] = select(col(CallRow.id)).where(col(CallRow.workspace) == context.workspace).limit(1)
     parent = col(CallRow.parent_id)
     return await rows_by_key(
         context, call_ids, [parent], lambda key: one.where(parent == key).order_by(col(CallRow.id))
     )
-
-
-async def _shown_for(context: Context, conversation_id: UUID, row_id: UUID) -> UUID:
-    """The id itself, or for a folded call that of the step which it is folded under."""
-    call = await context.load(loaders.call_by_id, row_id)
-    for _ in range(MAX_NESTING):
-        if call is None:
-            break
-        row_id = call.id
-        agent = call.agent_id or (call.session_id if call.conversation_id != conversation_id else None)
-        if call.parent_id:
-            call = await context.load(loaders.call_by_id, call.parent_id)
-        else:
-            spawners = await context.load(loaders.spawner_by_agent, (call.user_name, agent) if agent else None)
-            call = spawners[0] if spawners else None
-    return row_id

@@ -11,8 +11,9 @@ from toolledger.api.calls import types as calls
 from toolledger.api.calls.coverage import VantageCoverage, coverage_of
 from toolledger.api.calls.loaders import spawner_by_agent
 from toolledger.api.conversations import steps as dialogue
-from toolledger.api.conversations.loaders import skills_by_conversation
-from toolledger.api.conversations.timeline import Around
+from toolledger.api.conversations.agents import Session, with_sub_agents
+from toolledger.api.conversations.loaders import skills_by_conversation, stored_conversations
+from toolledger.api.conversations.timeline import Around, Before, Position
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.paging import After, Connection, First
@@ -31,7 +32,8 @@ class Conversation:
     model: str | None = column("The model of its latest turn; null without the gateway.")
     title: str | None = column("The start of its first prompt; null where none was seen, or it is no longer kept.")
     started_at: datetime = column("The time of its first call, request or hook event.", "first_at")
-    last_activity_at: datetime = column("The time of its latest one.", "last_at")
+    last_activity_at: datetime = column("When its latest one ended.", "last_at")
+    counts_are_share: bool = column("Whether it reaches outside the time range that it was listed for.", "is_share")
 
     id = row_id("As in `ToolCall.conversationId`.")
 
@@ -39,7 +41,7 @@ class Conversation:
     def duration_ms(self) -> BigInt:
         return BigInt((self.row.last_at - self.row.first_at) // timedelta(milliseconds=1))
 
-    @derived("All of it, whatever time range it was listed for.")
+    @derived("As far as it falls in the time range that it was listed for.")
     def counts(self) -> Counts:
         return Counts(row=self.row)
 
@@ -58,14 +60,23 @@ class Conversation:
         rows = await info.context.load(spawner_by_agent, agent)
         return calls.ToolCall(row=rows[0]) if rows else None
 
-    @strawberry.field(description="Prompts, replies and calls, oldest first, without those folded under a call.")
-    async def steps(
-        self, info: Info, first: First = None, after: After = None, around: Around = None
-    ) -> Connection[StepLink]:
-        return await dialogue.steps_of(info.context, self.row.id, first, after, around)
+    @strawberry.field(description="The sub-agents that have sessions, and so counts, of their own; oldest first.")
+    async def sub_agent_sessions(self, info: Info) -> "list[Conversation]":
+        _, *sessions = await with_sub_agents(info.context, self._session())
+        rows = await stored_conversations(info.context, [session.id for session in sessions]) if sessions else {}
+        return [Conversation(row=row) for row in sorted(rows.values(), key=lambda row: row.first_at)]
 
-    @strawberry.field(description="Its trace: requests, calls, decisions and hook events, oldest first.")
+    @strawberry.field(description="Its dialogue, oldest first, without the steps that are folded under a call.")
+    async def steps(
+        self, info: Info, first: First = None, after: After = None, before: Before = None, around: Around = None
+    ) -> Connection[StepLink]:
+        return await dialogue.steps_of(info.context, self._session(), Position(first, after, before, around))
+
+    @strawberry.field(description="Requests, calls, decisions and hook events, its sub-agents' too; oldest first.")
     async def spans(
-        self, info: Info, first: First = None, after: After = None, around: Around = None
+        self, info: Info, first: First = None, after: After = None, before: Before = None, around: Around = None
     ) -> Connection[Span]:
-        return await spans_of(info.context, self.row.id, first, after, around)
+        return await spans_of(info.context, self._session(), Position(first, after, before, around))
+
+    def _session(self) -> Session:
+        return Session(self.row.id, self.row.user_name, self.row.session_id)

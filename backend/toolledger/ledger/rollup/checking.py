@@ -2,8 +2,10 @@
 
 from collections.abc import AsyncIterator
 
+from toolledger.artifacts.kinds import PATCH_TOOLS
 from toolledger.ledger.revision import TABLES, workspaces_in
 from toolledger.ledger.rollup.conversations import DESCRIBED, DESCRIPTION
+from toolledger.ledger.rollup.files import WRITES_IN_WINDOWS
 from toolledger.ledger.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
 from toolledger.ledger.rollup.sql import BY_INDEX, LAST_SLICE, NO_ID, each, summed
 from toolledger.ledger.rollup.totals import PERIOD_COUNTS, periods_of, shares_of_skills, shares_of_slices
@@ -27,6 +29,11 @@ _STORED_AND_EXPECTED = {
     "bypassed calls": (
         f"SELECT id, conversation_id FROM bypassed_calls {_OWN} AND conversation_id NOT IN {_STALE}",
         BYPASSED_IN_WINDOWS,
+    ),
+    "written files": (  # a patch that only deletes has no row, so a patch is expected only where it has one
+        f"SELECT DISTINCT id, skill_key FROM written_files {_OWN} AND conversation_id NOT IN {_STALE}",
+        f"""SELECT id, name_key(skill) {WRITES_IN_WINDOWS} AND (lower(tool) <> ALL(ARRAY{sorted(PATCH_TOOLS)})
+            OR id IN (SELECT id FROM written_files {_OWN}))""",
     ),
     "conversations' counts": (
         f"SELECT id, {each('{}')} FROM conversation_facts {_OWN}",

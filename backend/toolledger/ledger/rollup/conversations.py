@@ -8,7 +8,13 @@ from toolledger.store.tables.rollups import IS_SAID
 ROWS_SEARCHED = 50
 """For the title, from the start; for the model, from the end."""
 
-DESCRIBED = ("session_id", "client", "model", "title", "title_words", "first_at", "last_at", "unjudged_call")
+ROWS_OVERLAPPING = 8
+"""The latest requests, and calls, among which the one that ended last is looked for."""
+
+DESCRIBED = (
+    *("session_id", "parent_session_id", "client", "model", "title", "title_words"),
+    *("first_at", "last_at", "unjudged_call"),
+)
 
 _OWN = "own.conversation_id"
 _ENDS = " UNION ALL ".join(
@@ -27,12 +33,18 @@ _TITLE = f"""(SELECT (array_agg(text ORDER BY id))[1] FROM (
 _MODEL = f"""COALESCE(
     (SELECT model FROM {_LAST_REQUESTS} WHERE model IS NOT NULL AND {rendered(IS_TURN)} AND agent_id IS NULL LIMIT 1),
     (SELECT model FROM {_LAST_REQUESTS} WHERE model IS NOT NULL LIMIT 1))"""
+_PARENT = f"(SELECT parent_session_id FROM {probe(REQUESTS, _OWN)})"
+_ANSWERED_AT = f"""(SELECT to_timestamp(max(milliseconds_of(id) + round(latency_ms)) / 1000.0)
+    FROM {probe(REQUESTS, _OWN, newest=True, rows=ROWS_OVERLAPPING)})"""
+_RAN_AT = f"""(SELECT date_trunc('milliseconds', max(ran_at))
+    FROM {probe(CALLS, _OWN, newest=True, rows=ROWS_OVERLAPPING)})"""
 
 DESCRIPTION = f"""LATERAL (
     SELECT *, words_of(title) AS title_words FROM (
         SELECT min(session_id) AS session_id, min(client) AS client, {_MODEL} AS model, {_TITLE} AS title,
             to_timestamp(min(milliseconds_of(id)) / 1000.0) AS first_at,
-            to_timestamp(max(milliseconds_of(id)) / 1000.0) AS last_at,
+            GREATEST(to_timestamp(max(milliseconds_of(id)) / 1000.0), {_ANSWERED_AT}, {_RAN_AT}) AS last_at,
+            {_PARENT} AS parent_session_id,
             (SELECT id FROM {probe(CALLS, _OWN, _IS_UNJUDGED)}) AS unjudged_call
         FROM ({_ENDS}) AS ends OFFSET 0) AS found) AS described"""
 """The columns in `DESCRIBED`, for a row called `own` with a conversation_id and a judged_until."""

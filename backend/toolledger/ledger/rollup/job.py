@@ -4,6 +4,7 @@ import asyncio
 from uuid import UUID
 
 from toolledger.ledger.revision import workspaces_in
+from toolledger.ledger.rollup.files import note_written_files
 from toolledger.ledger.rollup.sql import BY_INDEX
 from toolledger.ledger.rollup.totals import recount
 from toolledger.ledger.rollup.windows import judge_windows, take_windows, touch_waited_out
@@ -40,6 +41,7 @@ async def _roll_up(database: Database, workspace: str, only: list[UUID] | None) 
             windows, has_more = await take_windows(connection, workspace, only)
             if windows:
                 await judge_windows(connection, workspace, windows)
+                await note_written_files(connection, workspace, windows)
                 await recount(connection, workspace, windows)
             return has_more
     await asyncio.sleep(_RETRY_SECONDS)  # without a connection, so that waiting pages cannot use up the pool

@@ -16,10 +16,15 @@ COUNTS = (
     *("requests", "turns", "failed_requests", "errors", "cost_microdollars", "active_ms"),
     *("tokens", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
     *("hook_events", "prompts", "skill_uses"),
+    *("ran", "not_run", "run_unknown", "judged", "unjudged"),
+    *("priced_requests", "unpriced_requests", "unmetered_requests"),
 )
 """A column of each table of facts. Zero is stored as null, which takes no room."""
 
-SORTED_COUNTS = ("turns", "tool_calls", "executed", "artifacts", "errors", "tokens", "cost_microdollars", "active_ms")
+SORTED_COUNTS = (
+    *("turns", "calls", "tool_calls", "executed", "artifacts"),
+    *("errors", "tokens", "cost_microdollars", "active_ms"),
+)
 
 
 def _facts(name: str, *items: Any) -> Table:
@@ -51,27 +56,30 @@ conversation_facts = _facts(
     _key("workspace"),
     _key("id", Uuid),
     Column("user_name", Text, nullable=False),
-    *(Column(name, Text) for name in ("session_id", "client", "model", "title")),
+    *(Column(name, Text) for name in ("session_id", "parent_session_id", "client", "model", "title")),
     Column("title_words", TSVECTOR),
     # Null while the conversation's last rows are gone and some of their counts are not yet.
     *(Column(name, DateTime(timezone=True)) for name in ("first_at", "last_at")),
     Column("judged_until", Uuid, nullable=False),  # unattested calls with a lower id have bypassed the gateway
     Column("unjudged_call", Uuid),  # the first that may yet prove to have
-    list_index("conversation_facts", "session_id", unbounded=True),
+    *(list_index("conversation_facts", name, unbounded=True) for name in ("session_id", "parent_session_id")),
     Index("conversation_facts_with_denials", "workspace", "last_at", "id", postgresql_where=text("denied IS NOT NULL")),
     Index("conversation_facts_by_title", "title_words", postgresql_using="gin"),
     Index("conversation_facts_unjudged", "unjudged_call", postgresql_where=text("unjudged_call IS NOT NULL")),
 )
 
+
+def sort_keys(facts: Any) -> dict[str, Any]:
+    """From the columns of `conversation_facts`, or of rows like its own."""
+    times = {"last_at": facts.last_at, "first_at": facts.first_at, "duration": facts.last_at - facts.first_at}
+    return times | {name: func.coalesce(facts[name], sql("0")) for name in SORTED_COUNTS}
+
+
 _of = conversation_facts.c
 IS_LISTED = _of.last_at.is_not(None)
-SORT_KEYS: dict[str, Any] = {
-    "last_at": _of.last_at,
-    "first_at": _of.first_at,
-    "duration": _of.last_at - _of.first_at,
-    **{name: func.coalesce(_of[name], sql("0")) for name in SORTED_COUNTS},
-}
-for _name, _sorted in SORT_KEYS.items():
+EXTENT = func.tstzrange(_of.first_at, _of.last_at, sql("'[]'"))
+Index("conversation_facts_by_extent", EXTENT, postgresql_using="gist", postgresql_where=IS_LISTED)
+for _name, _sorted in sort_keys(_of).items():
     Index(f"conversation_facts_by_{_name}", _of.workspace, _sorted, _of.id, postgresql_where=IS_LISTED)
 _FILTER_KEYS: dict[str, Any] = {"user": _of.user_name, "client": _of.client, "model": indexed_part("model")}
 for _name, _same in _FILTER_KEYS.items():
@@ -107,6 +115,19 @@ bypassed_calls = Table(
     _key("id", Uuid),
     Column("conversation_id", Uuid),
     list_index("bypassed_calls", "conversation_id"),
+)
+
+written_files = Table(
+    "written_files",  # each file that a call wrote under a skill
+    SQLModel.metadata,
+    _key("workspace"),
+    _key("id", Uuid),  # the call's
+    _key("key", Uuid),  # the same for the same file
+    Column("conversation_id", Uuid),
+    Column("user_name", Text, nullable=False),
+    Column("skill_key", Uuid, nullable=False),
+    Column("path", Text),  # null once the call's input is no longer kept
+    list_index("written_files", "conversation_id"),
 )
 
 IS_SAID = col(EventRow.kind).in_([sql("'prompt'"), sql("'reply'")])

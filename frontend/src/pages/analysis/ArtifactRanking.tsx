@@ -8,7 +8,7 @@ import { rowsBehind } from "@/values/counts";
 export const RANKED = 6;
 
 const SERIES = [
-  { label: "Files", tone: "accent" },
+  { label: "File results", tone: "accent" },
   { label: "Cards", tone: "good" },
 ] as const;
 

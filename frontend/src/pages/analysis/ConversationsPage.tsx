@@ -1,6 +1,5 @@
 import { graphql } from "@/api/graphql";
 import { Ranking } from "@/charts/Ranking";
-import { formatCost } from "@/lib/format";
 import { ListPage } from "@/list/ListPage";
 import { type List, useList, useViewQuery } from "@/list/useList";
 import {
@@ -12,14 +11,20 @@ import {
   titleOf,
 } from "@/pages/conversations/list";
 import { Card } from "@/ui/Card";
+import { costOf, UsageFields } from "@/values/usage";
 import { ArtifactRanking, RANKED } from "./ArtifactRanking";
+import { CallRanking } from "./CallRanking";
 
-const LeadersQuery = graphql(`
+const LeadersQuery = graphql(
+  `
   query LeadingConversations($filter: ConversationFilter, $first: Int!) {
-    byCost: conversations(filter: $filter, sort: COST, first: $first) { nodes { id title sessionId counts { costMicrodollars } } }
+    byCost: conversations(filter: $filter, sort: COST, first: $first) { nodes { id title sessionId counts { ...UsageFields } } }
+    byCalls: conversations(filter: $filter, sort: CALLS, first: $first) { nodes { id title sessionId counts { calls } } }
     byArtifacts: conversations(filter: $filter, sort: ARTIFACTS, first: $first) { nodes { id title sessionId counts { files cards } } }
   }
-`);
+`,
+  [UsageFields],
+);
 
 const { turns, toolCalls, executed, artifacts, files, cards, errors, tokens, cost, duration } = COLUMNS;
 const SHOWN = [
@@ -43,27 +48,37 @@ export function Component() {
   return (
     <ListPage
       title="Conversations analysis"
-      summary="What each conversation cost and produced. Those with no turn, prompt or call are left out."
+      summary="What each conversation cost and produced. Those that did nothing in the time range are left out."
       list={list}
       exportAs="conversations"
     >
       {leaders && leaders.byCost.nodes.length > 0 && (
         <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
-          <Card title="Highest cost" detail="at list prices">
-            <Ranking
-              series={[{ label: "Cost", tone: "accent" }]}
-              ranks={leaders.byCost.nodes.map((row) => ({
+          {leaders.byCost.nodes.some((row) => row.counts.costMicrodollars) ? (
+            <Card title="Highest cost" detail="at list prices">
+              <Ranking
+                series={[{ label: "Cost", tone: "accent" }]}
+                ranks={leaders.byCost.nodes.map((row) => ({
+                  label: titleOf(row),
+                  to: `/conversations/${row.id}`,
+                  values: [row.counts.costMicrodollars ?? 0],
+                  figure: costOf(row.counts).figure,
+                }))}
+              />
+            </Card>
+          ) : (
+            <CallRanking
+              makers={leaders.byCalls.nodes.map((row) => ({
                 label: titleOf(row),
-                to: `/conversations/${row.id}`,
-                values: [row.counts.costMicrodollars],
-                figure: formatCost(row.counts.costMicrodollars / 1e6),
+                within: { ...list.range, conversationId: row.id },
+                counts: row.counts,
               }))}
             />
-          </Card>
+          )}
           <ArtifactRanking
             makers={leaders.byArtifacts.nodes.map((row) => ({
               label: titleOf(row),
-              within: { conversationId: row.id },
+              within: { ...list.range, conversationId: row.id },
               counts: row.counts,
             }))}
           />

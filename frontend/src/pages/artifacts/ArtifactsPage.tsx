@@ -1,3 +1,4 @@
+import { useGraph } from "@/api/client";
 import { graphql, type Schema } from "@/api/graphql";
 import { FILTERS, secondary } from "@/list/controls";
 import type { FilterSpec } from "@/list/filters";
@@ -6,7 +7,7 @@ import { ListPage } from "@/list/ListPage";
 import { LiveTail } from "@/list/LiveTail";
 import { NoRows } from "@/list/NoRows";
 import { SearchCoverage } from "@/list/SearchCoverage";
-import { useList, useListQuery } from "@/list/useList";
+import { type List, useList, useListQuery } from "@/list/useList";
 import { Button } from "@/ui/Button";
 import { TYPE_LABELS } from "@/values/ArtifactType";
 import { KINDS } from "@/values/labels";
@@ -18,6 +19,8 @@ const ArtifactsQuery = graphql(
   }`,
   [ArtifactLine],
 );
+
+const AnyStructuredQuery = graphql("query AnyStructured { artifacts(first: 1) { nodes { id } } }");
 
 const Changes = graphql(
   "subscription ArtifactsChanged($filter: ArtifactFilter) { artifactsChanged(filter: $filter) { id } }",
@@ -31,12 +34,22 @@ const CONTROLS: FilterSpec<keyof Filter>[] = [
   ...[search, user, session, tool, source, skill, failed],
   { name: "type", label: "Type", kind: "choice", options: TYPE_LABELS, secondary: true },
   { name: "kind", label: "Counts as", kind: "choice", options: KINDS, secondary: true },
-  ...secondary(secrets, server, client, join, decision),
+  ...secondary(secrets, server, client, join, decision, FILTERS.ran, FILTERS.unjudged),
   ...[FILTERS.counted, FILTERS.conversation, FILTERS.digest],
 ];
 
+const showingAll = (list: List<Filter>): List<Filter> => ({
+  ...list,
+  specs: list.specs.filter((spec) => spec.name !== "showAll"),
+  values: { ...list.values, showAll: true },
+  filter: () => ({ ...list.filter(), showAll: true }),
+});
+
 export function Component() {
-  const list = useList<Filter>(CONTROLS);
+  const chosen = useList<Filter>(CONTROLS);
+  // Without an MCP server that declares data, the default view would stay empty however much is recorded.
+  const isAllPlain = useGraph(AnyStructuredQuery, {}).data?.artifacts.nodes.length === 0;
+  const list = isAllPlain ? showingAll(chosen) : chosen;
   const query = useListQuery(list, ArtifactsQuery, (data) => data.artifacts);
   const { showAll } = list.values;
   return (

@@ -5,14 +5,19 @@ import { Card, Fact, Facts } from "@/ui/Card";
 import { CorrelationBadge, StateBadge, VerdictBadge } from "@/values/badges";
 import { Identifier } from "@/values/Identifier";
 import { SOURCES } from "@/values/labels";
+import { EVIDENCE, RanBadge, RunFields, UnjudgedBadge } from "@/values/runs";
 
-export const ProvenanceFields = graphql(`
+export const ProvenanceFields = graphql(
+  `
   fragment ProvenanceFields on ToolCall {
-    id state correlation client toolUseId requestId sessionId conversationId traceId
+    ...RunFields
+    id correlation client toolUseId requestId sessionId conversationId traceId
     execution { id outcome durationMs }
     decision { verdict policy reason }
   }
-`);
+`,
+  [RunFields],
+);
 
 type Props = { call: ResultOf<typeof ProvenanceFields>; source?: Schema<"Source"> };
 
@@ -22,6 +27,10 @@ export function ProvenanceStrip({ call, source }: Props) {
   return (
     <Card title="Provenance">
       <Facts className="md:grid-cols-4 xl:grid-cols-6">
+        <Fact label="Ran">
+          <RanBadge call={call} bare />
+          <span className="text-muted">{EVIDENCE[call.runEvidence].brief}</span>
+        </Fact>
         <Fact label="State">
           <StateBadge state={call.state} />
         </Fact>
@@ -31,11 +40,13 @@ export function ProvenanceStrip({ call, source }: Props) {
         </Fact>
         <Fact label="Client">{call.client}</Fact>
         <Fact label="Governance decision">
-          {decision ? <VerdictBadge {...decision} /> : <span className="text-muted">Not judged</span>}
+          <UnjudgedBadge call={call} always />
+          {decision && !(call.unjudged && decision.verdict === "ALLOW") && <VerdictBadge {...decision} />}
+          {!decision && !call.unjudged && <span className="text-muted">Not judged</span>}
           {decision?.policy}
         </Fact>
         <Fact label="Outcome">
-          {execution ? humanise(execution.outcome) : <span className="text-muted">Not reported as run</span>}
+          {execution ? humanise(execution.outcome) : <span className="text-muted">None reported</span>}
           {execution?.durationMs != null && (
             <span className="text-muted">in {formatDuration(execution.durationMs)}</span>
           )}

@@ -5,6 +5,7 @@ import { ArtifactType } from "@/values/ArtifactType";
 import { CallFlags, CallLine, ToolName } from "@/values/call";
 import { SOURCES } from "@/values/labels";
 import { PersonCell } from "@/values/Person";
+import { UnusualRun } from "@/values/runs";
 import { Time } from "@/values/Time";
 
 export const ArtifactLine = graphql(
@@ -23,6 +24,7 @@ export const ARTIFACT_COLUMNS: Column<ResultOf<typeof ArtifactLine>>[] = [
           <RowLink to={`/artifacts/${id}`}>{title || excerpt || "(empty)"}</RowLink>
           {title && excerpt !== title && <span className="ml-2 text-muted">{excerpt}</span>}
         </span>
+        <UnusualRun call={call} />
         <CallFlags call={call} />
       </div>
     ),

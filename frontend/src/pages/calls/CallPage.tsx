@@ -4,6 +4,7 @@ import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
 import { ProvenanceFields, ProvenanceStrip } from "@/pages/artifacts/ProvenanceStrip";
 import { Coverage, CoverageFields } from "@/pages/conversations/Coverage";
+import { StepText } from "@/pages/conversations/Said";
 import { FindingList } from "@/pages/findings/FindingList";
 import { OverflowFields, OverflowNotice } from "@/result/OverflowNotice";
 import { ResultCard, ResultFields } from "@/result/ResultCard";
@@ -14,8 +15,8 @@ import { DataTable } from "@/ui/DataTable";
 import { Page } from "@/ui/Page";
 import { Empty, Found, Notice } from "@/ui/states";
 import { type Call, CallFlags, CallLine } from "@/values/call";
-import { STATE_MEANINGS } from "@/values/labels";
 import { Byline } from "@/values/Person";
+import { EVIDENCE, UnusualRun } from "@/values/runs";
 import { CallInput, InputFields } from "./CallInput";
 import { CALL_COLUMNS } from "./columns";
 import { SightingFields, Sightings } from "./Sightings";
@@ -25,8 +26,7 @@ const CallQuery = graphql(
     toolCall(id: $id) {
       ...CallLine ...InputFields ...ProvenanceFields ...OverflowFields
       parentInferred
-      prompt { excerpt }
-      execution { source }
+      prompt { text textIsCut }
       decision { steps { policy result } }
       artifact { ...ResultFields }
       sightings { ...SightingFields }
@@ -59,7 +59,12 @@ function CallView({ call }: { call: CallDetail }) {
     <Page
       title={call.server ? `${call.server} / ${call.tool}` : call.tool}
       parent={PARENT}
-      badges={<CallFlags call={call} />}
+      badges={
+        <>
+          <UnusualRun call={call} />
+          <CallFlags call={call} />
+        </>
+      }
       summary={<Byline at={call.createdAt} user={call.user} client={call.client} />}
       actions={
         call.conversationId && (
@@ -77,9 +82,11 @@ function CallView({ call }: { call: CallDetail }) {
       <ProvenanceStrip call={call} source={call.execution?.source ?? artifact?.provenance.source} />
       <div className="split">
         <div className="stack">
-          {call.prompt?.excerpt && (
+          {call.prompt?.text && (
             <Card title="After the prompt">
-              <p className="px-4 py-3 wrap-anywhere">{call.prompt.excerpt}</p>
+              <p className="px-4 py-3 whitespace-pre-wrap wrap-anywhere">
+                <StepText {...call.prompt} />
+              </p>
             </Card>
           )}
           <CallInput call={call} />
@@ -94,7 +101,7 @@ function CallView({ call }: { call: CallDetail }) {
             />
           ) : (
             <Card title="Result">
-              <Empty title="No result was seen">{STATE_MEANINGS[call.state]}</Empty>
+              <Empty title="No result was seen">{EVIDENCE[call.runEvidence].meaning}</Empty>
             </Card>
           )}
           <Related

@@ -22,8 +22,8 @@ const Changes = graphql(
 
 const { search, user, tool, state, join, decision, failed, secrets, session, server, client, skill, source } = FILTERS;
 const CONTROLS = [
-  ...[search, user, tool, state, join, decision, failed],
-  ...secondary(secrets, session, server, client, skill, source, {
+  ...[search, user, tool, FILTERS.ran, state, decision, failed, FILTERS.unjudged],
+  ...secondary(join, secrets, session, server, client, skill, source, {
     name: "toolUseId",
     label: "tool_use_id",
     kind: "text",

@@ -22,6 +22,7 @@ const EVENTS: Record<Schema<"SightingKind">, string> = {
   INTENT: "The model asked for it",
   START: "About to run",
   RUN: "It ran",
+  REFUSAL: "It ended without running",
   HISTORY: "The model was handed the result",
 };
 

@@ -3,9 +3,9 @@ import { Link } from "react-router";
 import { type Column, RowLink } from "@/ui/DataTable";
 import { ArtifactType } from "@/values/ArtifactType";
 import { Duration } from "@/values/amounts";
-import { StateBadge } from "@/values/badges";
 import { type Call, CallFlags, ToolName } from "@/values/call";
 import { PersonCell } from "@/values/Person";
+import { RunCell } from "@/values/runs";
 import { Time } from "@/values/Time";
 
 export const CALL_COLUMNS: Column<Call>[] = [
@@ -29,7 +29,7 @@ export const CALL_COLUMNS: Column<Call>[] = [
       </div>
     ),
   },
-  { header: "State", width: 7.5, hideBelow: "sm", cell: (call) => <StateBadge state={call.state} /> },
+  { header: "State", width: 8.75, hideBelow: "sm", cell: (call) => <RunCell call={call} /> },
   { header: "User", width: 7.5, hideBelow: "md", cell: (call) => <PersonCell {...call} /> },
   {
     header: "Duration",

@@ -14,6 +14,7 @@ import { Duration } from "@/values/amounts";
 import { StateBadge } from "@/values/badges";
 import { CallFlags, CallLine, ToolName } from "@/values/call";
 import { WHY_MISSING } from "@/values/labels";
+import { RanBadge } from "@/values/runs";
 
 export const CallStepFields = graphql(
   `fragment CallStepFields on ToolCall { ...CallLine artifact { ...PreviewFields kind excerpt digest bodyMissing } }`,
@@ -54,7 +55,8 @@ export function CallStep({ call }: { call: ResultOf<typeof CallStepFields> }) {
             </span>
           )}
           <CallFlags call={call} />
-          <StateBadge state={call.state} />
+          <RanBadge call={call} />
+          {call.state !== "INTENDED" && <StateBadge state={call.state} />}
         </div>
       </div>
       {open && <StepInput id={call.id} />}

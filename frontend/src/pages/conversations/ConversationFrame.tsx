@@ -1,16 +1,24 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
 import { buttonStyle } from "@/ui/Button";
 import { CARD, Fact, Facts } from "@/ui/Card";
 import { Page } from "@/ui/Page";
-import { Count, Duration, Microdollars, Tokens } from "@/values/amounts";
-import { CountLink } from "@/values/counts";
+import { Notice } from "@/ui/states";
+import { Count, Duration } from "@/values/amounts";
+import { type Counted, CountLink } from "@/values/counts";
 import { Byline } from "@/values/Person";
-import { type Conversation, ConversationFlags, titleOf, viaGateway } from "./list";
+import { costOf, TotalValue, tokensOf } from "@/values/usage";
+import { ConversationFlags, ConversationLine, durationOf, titleOf } from "./list";
+
+export const FrameFields = graphql(
+  "fragment FrameFields on Conversation { ...ConversationLine spawnedBy { id } subAgentSessions { id title sessionId } }",
+  [ConversationLine],
+);
 
 type Props = {
-  conversation: Conversation;
+  conversation: ResultOf<typeof FrameFields>;
   parent: { label: string; to: string };
   /** The other way to look at it. */
   other: { label: string; to: string };
@@ -19,8 +27,21 @@ type Props = {
 
 /** The heading and counts that a conversation and its trace share. */
 export function ConversationFrame({ conversation, parent, other, children }: Props) {
-  const { id, counts } = conversation;
+  const { id, counts, spawnedBy, subAgentSessions } = conversation;
   const within = { conversationId: id };
+  const calls = (label: string, value: number, counted: Counted) => (
+    <Fact label={label}>
+      <CountLink value={value} counted={counted} within={within} />
+    </Fact>
+  );
+  const requests = (label: string, value: number, failedOnly: boolean) =>
+    value > 0 && (
+      <Fact label={label}>
+        <Link to={href("/requests", { ...within, failedOnly })} className="link min-w-6">
+          <Count value={value} />
+        </Link>
+      </Fact>
+    );
   return (
     <Page
       title={titleOf(conversation)}
@@ -33,38 +54,47 @@ export function ConversationFrame({ conversation, parent, other, children }: Pro
         </Link>
       }
     >
+      {spawnedBy && (
+        <Notice tone="accent">
+          This is a sub-agent's session. <Link to={`/tool-calls/${spawnedBy.id}`}>See the call that started it.</Link>
+        </Notice>
+      )}
       <section aria-label="Counts" className={CARD}>
         <Facts className="sm:grid-cols-4 xl:grid-cols-8">
-          <Fact label="Tool calls">
-            <CountLink value={counts.toolCalls} counted="TOOL_CALLS" within={within} />
-          </Fact>
-          <Fact label="Executed">
-            <CountLink value={counts.executed} counted="EXECUTED" within={within} />
-          </Fact>
-          <Fact label="Artifacts">
-            <CountLink value={counts.artifacts} counted="ARTIFACTS" within={within} />
-          </Fact>
-          <Fact label="Requests">
-            {counts.requests ? (
-              <Link to={href("/requests", within)} className="link min-w-6">
-                <Count value={counts.requests} />
-              </Link>
-            ) : (
-              <Count value={0} />
-            )}
-          </Fact>
-          <Fact label="Errors">
-            <Count value={counts.errors} />
-          </Fact>
-          <Fact label="Tokens">
-            <Tokens value={viaGateway(conversation, "tokens")} />
-          </Fact>
+          {calls("Tool calls", counts.calls, "CALLS")}
+          {counts.requests > 0 && calls("Intents", counts.toolCalls, "TOOL_CALLS")}
+          {calls("Executed", counts.executed, "EXECUTED")}
+          {counts.runUnknown > 0 && calls("May have run", counts.runUnknown, "RUN_UNKNOWN")}
+          {counts.notRun > 0 && calls("Not run", counts.notRun, "NOT_RUN")}
+          {counts.unjudged > 0 && calls("Unjudged", counts.unjudged, "UNJUDGED")}
+          {calls("Failed calls", counts.failed, "FAILED")}
+          {calls("Artifacts", counts.artifacts, "ARTIFACTS")}
+          {requests("Requests", counts.requests, false)}
+          {requests("Failed requests", counts.failedRequests, true)}
+          {counts.requests > 0 && (
+            <Fact label="Tokens">
+              <TotalValue {...tokensOf(counts)} explained />
+            </Fact>
+          )}
           <Fact label="Cost">
-            <Microdollars value={viaGateway(conversation, "costMicrodollars")} />
+            <TotalValue {...costOf(counts)} explained={counts.requests > 0} />
           </Fact>
           <Fact label="Duration">
-            <Duration value={conversation.durationMs} />
+            <Duration value={durationOf(conversation)} />
           </Fact>
+          {subAgentSessions.length > 0 && (
+            <Fact label="Left out of these counts: sub-agents with sessions of their own" wide>
+              {subAgentSessions.map((session) => (
+                <Link
+                  key={session.id}
+                  to={`${parent.to}/${session.id}`}
+                  className="link mr-3 max-w-64 truncate leading-6"
+                >
+                  {titleOf(session)}
+                </Link>
+              ))}
+            </Fact>
+          )}
         </Facts>
       </section>
       {children}

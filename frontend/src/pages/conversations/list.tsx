@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
+import { plural } from "@/lib/format";
+import type { TimeRange } from "@/lib/time";
 import { FILTERS, secondary } from "@/list/controls";
 import type { FilterSpec } from "@/list/filters";
 import { ListCard } from "@/list/ListCard";
@@ -8,20 +10,25 @@ import { sortingOf } from "@/list/sorting";
 import { type List, useListQuery } from "@/list/useList";
 import { Badge } from "@/ui/Badge";
 import { type Column, RowLink } from "@/ui/DataTable";
-import { Count, Duration, Microdollars, Tokens } from "@/values/amounts";
+import { Count, Duration } from "@/values/amounts";
 import { BypassedBadge } from "@/values/badges";
 import { type Counted, CountLink } from "@/values/counts";
 import { Person } from "@/values/Person";
 import { Time } from "@/values/Time";
+import { costOf, TotalValue, tokensOf, UsageFields } from "@/values/usage";
 
-export const ConversationLine = graphql(`
+export const ConversationLine = graphql(
+  `
   fragment ConversationLine on Conversation {
-    id title user client model sessionId startedAt lastActivityAt durationMs
+    id title user client model sessionId startedAt lastActivityAt durationMs countsAreShare
     counts {
-      toolCalls executed artifacts files cards bypassed withSecrets denied errors turns tokens costMicrodollars activeMs requests
+      ...UsageFields calls toolCalls executed notRun runUnknown artifacts files cards bypassed unjudged withSecrets denied
+      failed failedRequests errors turns activeMs
     }
   }
-`);
+`,
+  [UsageFields],
+);
 
 export type Conversation = ResultOf<typeof ConversationLine>;
 export type ConversationFilter = Schema<"ConversationFilter">;
@@ -46,20 +53,30 @@ export const CONVERSATION_CONTROLS: FilterSpec<keyof ConversationFilter>[] = [
   ...secondary<keyof ConversationFilter>(FILTERS.session, { name: "model", label: "Model", kind: "text" }),
 ];
 
-export const titleOf = ({ title, sessionId }: Pick<Conversation, "title" | "sessionId">) =>
-  title || (sessionId ? `Session ${sessionId}` : "Untitled");
+/** The server keeps this much of a prompt as a title. */
+const TITLE_LENGTH = 160;
+
+export function titleOf({ title, sessionId }: Pick<Conversation, "title" | "sessionId">) {
+  if (title) return [...title].length < TITLE_LENGTH ? title : `${[...title].slice(0, TITLE_LENGTH / 2).join("")}…`;
+  return sessionId ? `Session ${sessionId}` : "Untitled";
+}
+
+/** A conversation as a list shows it: its counts are those of the list's time range. */
+type Listed = Conversation & { range: TimeRange };
 
 export function ConversationFlags({ counts }: Pick<Conversation, "counts">) {
   return (
     <>
       {counts.bypassed > 0 && <BypassedBadge />}
       {counts.withSecrets > 0 && <Badge tone="bad">Secrets</Badge>}
+      {counts.unjudged > 0 && <Badge tone="warn">Unjudged</Badge>}
+      {counts.failedRequests > 0 && <Badge tone="bad">{plural(counts.failedRequests, "failed request")}</Badge>}
       {counts.denied > 0 && <Badge tone="warn">Denials</Badge>}
     </>
   );
 }
 
-export const titleColumn = (path: string, header: string): Column<Conversation> => ({
+export const titleColumn = (path: string, header: string): Column<Listed> => ({
   header,
   cell: (conversation) => (
     <>
@@ -72,6 +89,11 @@ export const titleColumn = (path: string, header: string): Column<Conversation> 
         </span>
       </div>
       <div className="truncate text-xs text-muted">
+        {conversation.countsAreShare && (
+          <span title="It reaches outside the time range. Its counts here are of the range alone.">
+            Partly in range ·{" "}
+          </span>
+        )}
         <Person {...conversation} />
         {conversation.model && ` · ${conversation.model}`}
       </div>
@@ -79,22 +101,27 @@ export const titleColumn = (path: string, header: string): Column<Conversation> 
   ),
 });
 
-type Layout = Pick<Column<Conversation>, "width" | "hideBelow" | "sort">;
+type Layout = Pick<Column<Listed>, "width" | "hideBelow" | "sort">;
 
-const figure = (
+const figure = (header: string, layout: Layout, cell: (conversation: Listed) => ReactNode): Column<Listed> => ({
+  header,
+  numeric: true,
+  cell,
+  ...layout,
+});
+
+const count = (
   header: string,
+  name: Exclude<keyof Conversation["counts"], "costMicrodollars">,
+  counted: Counted,
   layout: Layout,
-  cell: (conversation: Conversation) => ReactNode,
-): Column<Conversation> => ({ header, numeric: true, cell, ...layout });
-
-const count = (header: string, name: keyof Conversation["counts"], counted: Counted, layout: Layout) =>
-  figure(header, layout, ({ id, counts }) => (
-    <CountLink value={counts[name]} counted={counted} within={{ conversationId: id }} />
+) =>
+  figure(header, layout, ({ id, counts, range, countsAreShare }) => (
+    <CountLink value={counts[name]} counted={counted} within={{ ...(countsAreShare && range), conversationId: id }} />
   ));
 
-/** Tokens, cost and model time are known only where the gateway saw a request. */
-export const viaGateway = ({ counts }: Conversation, name: keyof Conversation["counts"]) =>
-  counts.requests ? counts[name] : null;
+/** A single report is a moment, and says nothing of how long the session took. */
+export const durationOf = (conversation: Conversation) => conversation.durationMs || null;
 
 export const COLUMNS = {
   started: {
@@ -112,44 +139,50 @@ export const COLUMNS = {
     cell: (row) => <Time at={row.lastActivityAt} />,
   },
   turns: figure("Turns", { sort: "TURNS", width: 4.5, hideBelow: "lg" }, (row) => (
-    <Count value={viaGateway(row, "turns")} />
+    <Count value={row.counts.requests ? row.counts.turns : null} />
   )),
-  toolCalls: count("Tool calls", "toolCalls", "TOOL_CALLS", { sort: "TOOL_CALLS", width: 5.75, hideBelow: "sm" }),
+  toolCalls: count("Tool calls", "calls", "CALLS", { sort: "CALLS", width: 5.75, hideBelow: "sm" }),
   executed: count("Executed", "executed", "EXECUTED", { sort: "EXECUTED", width: 5.75 }),
   artifacts: count("Artifacts", "artifacts", "ARTIFACTS", { sort: "ARTIFACTS", width: 5.25, hideBelow: "sm" }),
-  files: count("Files", "files", "FILES", { width: 3.5, hideBelow: "md" }),
+  files: count("File results", "files", "FILES", { width: 5.5, hideBelow: "md" }),
   cards: count("Cards", "cards", "CARDS", { width: 3.75, hideBelow: "md" }),
   errors: figure("Errors", { sort: "ERRORS", width: 4.5, hideBelow: "md" }, (row) => (
     <Count value={row.counts.errors} />
   )),
-  tokens: figure("Tokens", { sort: "TOKENS", width: 5, hideBelow: "md" }, (row) => (
-    <Tokens value={viaGateway(row, "tokens")} />
+  tokens: figure("Tokens", { sort: "TOKENS", width: 5.5, hideBelow: "md" }, (row) => (
+    <TotalValue {...tokensOf(row.counts)} />
   )),
-  cost: figure("Cost", { sort: "COST", width: 5, hideBelow: "md" }, (row) => (
-    <Microdollars value={viaGateway(row, "costMicrodollars")} />
-  )),
+  cost: figure("Cost", { sort: "COST", width: 6, hideBelow: "md" }, (row) => <TotalValue {...costOf(row.counts)} />),
   activeTime: figure("Model time", { sort: "ACTIVE_TIME", width: 6.5, hideBelow: "lg" }, (row) => (
-    <Duration value={viaGateway(row, "activeMs")} />
+    <Duration value={row.counts.turns ? row.counts.activeMs : null} />
   )),
   duration: figure("Duration", { sort: "DURATION", width: 5.75, hideBelow: "md" }, (row) => (
-    <Duration value={row.durationMs} />
+    <Duration value={durationOf(row)} />
   )),
-} satisfies Record<string, Column<Conversation>>;
+} satisfies Record<string, Column<Listed>>;
 
 type Props = {
   label: string;
   list: List<ConversationFilter>;
-  columns: Column<Conversation>[];
+  columns: Column<Listed>[];
   sort: Schema<"ConversationSort">;
 };
 
 /** Conversations, Traces and Analysis are three views of one list. */
 export function ConversationTable({ label, list, columns, sort }: Props) {
   const sorting = sortingOf(list, columns, sort);
-  const query = useListQuery(list, ConversationsQuery, (data) => data.conversations, {
-    sort: sorting.key,
-    ascending: sorting.ascending,
-  });
+  const query = useListQuery(
+    list,
+    ConversationsQuery,
+    ({ conversations }) => ({
+      ...conversations,
+      nodes: conversations.nodes.map((row) => ({ ...row, range: list.range })),
+    }),
+    {
+      sort: sorting.key,
+      ascending: sorting.ascending,
+    },
+  );
   return (
     <ListCard
       label={label}

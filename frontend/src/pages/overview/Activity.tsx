@@ -1,20 +1,50 @@
-import { Link } from "react-router";
 import { BarChart } from "@/charts/BarChart";
 import { Legend } from "@/charts/series";
-import { formatCost, formatCount } from "@/lib/format";
+import { formatCount } from "@/lib/format";
 import { dayStyle, describeRange, minuteStyle, type TimeRange } from "@/lib/time";
 import { href } from "@/lib/url";
 import { Card } from "@/ui/Card";
-import { rowsBehind } from "@/values/counts";
+import { type Counted, rowsBehind } from "@/values/counts";
+import { costOf } from "@/values/usage";
+import { Figure } from "./Figure";
 import type { Overview } from "./query";
 
 const SERIES = [
-  { label: "Executed and attested", tone: "good", count: "attested", counted: "ATTESTED" },
-  { label: "Unattested", tone: "accent", count: "unattested", counted: "UNATTESTED" },
-  { label: "Intended", tone: "neutral", count: "intended", counted: "INTENDED" },
+  { label: "Ran", tone: "good", count: "ran", counted: "RAN" },
+  { label: "May have run", tone: "warn", count: "runUnknown", counted: "RUN_UNKNOWN" },
+  { label: "Not run", tone: "neutral", count: "notRun", counted: "NOT_RUN" },
 ] as const;
 
 const TWO_DAYS_MS = 48 * 3_600_000;
+
+function totalsOf(counts: Overview["counts"], range: TimeRange) {
+  const count = (label: string, value: number, to: string, note: string) => ({
+    label,
+    figure: formatCount(value),
+    to: value ? to : null,
+    note,
+  });
+  const calls = (label: string, value: number, counted: Counted, note: string) =>
+    count(label, value, rowsBehind(counted, range), note);
+  const cost = costOf(counts);
+  const viaGateway = [
+    calls("Intents", counts.toolCalls, "TOOL_CALLS", "Calls that the gateway saw asked for"),
+    count("Requests", counts.requests, href("/requests", range), "To models, through the gateway"),
+  ];
+  return [
+    calls("Tool calls", counts.calls, "CALLS", "Each counted once"),
+    calls("Ran", counts.ran, "RAN", "With or without an error"),
+    calls("May have run", counts.runUnknown, "RUN_UNKNOWN", "No end was reported"),
+    calls("Artifacts", counts.artifacts, "ARTIFACTS", "Results of file tools, and cards"),
+    ...(counts.requests || counts.toolCalls ? viaGateway : []),
+    {
+      label: "Cost",
+      figure: cost.figure,
+      to: cost.figure && href("/analysis/conversations", { ...range, sort: "COST" }),
+      note: cost.note ?? (cost.figure ? "Of those requests, at list prices" : "No request was answered"),
+    },
+  ];
+}
 
 export function Activity({ overview: { counts, buckets }, range }: { overview: Overview; range: TimeRange }) {
   const span = Date.parse(buckets.at(-1)?.end ?? "") - Date.parse(buckets[0]?.start ?? "");
@@ -26,38 +56,17 @@ export function Activity({ overview: { counts, buckets }, range }: { overview: O
       to: rowsBehind(counted, { since: start, until: end }),
     })),
   }));
-  const totals = [
-    ["All calls", formatCount(counts.calls), href("/tool-calls", range), "Rows of the ledger"],
-    [
-      "Tool calls",
-      formatCount(counts.toolCalls),
-      rowsBehind("TOOL_CALLS", range),
-      "Calls that the gateway saw a model ask for",
-    ],
-    ["Executed", formatCount(counts.executed), rowsBehind("EXECUTED", range), "Calls that ran, attested or not"],
-    [
-      "Unattested",
-      formatCount(counts.unattested),
-      rowsBehind("UNATTESTED", range),
-      "Includes sessions that have only hooks, and imports, where it is no news",
-    ],
-    ["Artifacts", formatCount(counts.artifacts), rowsBehind("ARTIFACTS", range), "Files and cards"],
-    ["Requests", formatCount(counts.requests), href("/requests", range), "Model requests through the gateway"],
-    [
-      "Cost",
-      formatCost(counts.costMicrodollars / 1e6),
-      href("/analysis/conversations", { ...range, sort: "COST" }),
-      "At list prices",
-    ],
-  ] as const;
   return (
-    <Card title="Activity" detail="calls by state" actions={<Legend series={SERIES} />}>
-      <div className="grid grid-cols-3 gap-1 px-2 pt-2 sm:grid-cols-4 lg:grid-cols-7">
-        {totals.map(([label, figure, to, hint]) => (
-          <Link key={label} to={to} title={hint} className="rounded-md px-2 py-1.5 hover:bg-raised">
+    <Card title="Activity" detail="calls by whether they ran" actions={<Legend series={SERIES} />}>
+      <div className="grid grid-cols-2 gap-1 px-2 pt-2 sm:grid-cols-4 xl:grid-cols-7">
+        {totalsOf(counts, range).map(({ label, figure, to, note }) => (
+          <Figure key={label} to={to} className="rounded-md px-2 py-1.5" hover="hover:bg-raised">
             <span className="block text-xs text-muted">{label}</span>
-            <span className="text-lg font-semibold tracking-tight">{figure}</span>
-          </Link>
+            <span className={`block text-lg tracking-tight ${figure ? "font-semibold" : "text-muted"}`}>
+              {figure ?? "Unknown"}
+            </span>
+            <span className="block text-xs text-muted">{note}</span>
+          </Figure>
         ))}
       </div>
       <BarChart series={SERIES} bars={bars} />

@@ -1,7 +1,8 @@
 import { Link } from "react-router";
+import { useGraph } from "@/api/client";
 import { Ranking } from "@/charts/Ranking";
 import { formatCount } from "@/lib/format";
-import { type Bounds, type TimeRange, ZONE } from "@/lib/time";
+import { type Bounds, PRESETS, type TimeRange, ZONE } from "@/lib/time";
 import { href } from "@/lib/url";
 import { TimeRangePicker } from "@/list/TimeRangePicker";
 import { useList, useViewQuery } from "@/list/useList";
@@ -14,15 +15,27 @@ import { PROVIDERS } from "@/values/labels";
 import { Activity } from "./Activity";
 import { Alarms } from "./Alarms";
 import { Attention } from "./Attention";
-import { type Overview, OverviewQuery } from "./query";
+import { LatestQuery, type Overview, OverviewQuery } from "./query";
 
 const REFRESH_MS = 10_000;
 const SHOWN_SHARES = 8;
 
+/** The last week, unless all that is recorded is older, as an imported history may be. */
+function useDefaultRange() {
+  const { data } = useGraph(LatestQuery, {});
+  const times = data ? [...data.toolCalls.nodes, ...data.requests.nodes].map((row) => new Date(row.createdAt)) : [];
+  return times.length && times.every((time) => time < PRESETS["7d"].start(new Date())) ? "all" : "7d";
+}
+
+/** Counts are of whole minutes, so the rows that they open are too. */
+function countedRange(range: TimeRange, { since, until }: Overview): TimeRange {
+  return "range" in range ? range : { since: range.since && since, until: range.until && until };
+}
+
 export function Component() {
-  const list = useList<Bounds>([], "7d");
+  const list = useList<Bounds>([], useDefaultRange());
   const query = useViewQuery(list, OverviewQuery, () => ({ ...list.filter(), timeZone: ZONE }), REFRESH_MS);
-  const { range } = list;
+  const range = query.data ? countedRange(list.range, query.data.overview) : list.range;
   const gemini = (["gemini", "vertex"] as const).filter((provider) => query.data?.[provider].nodes.length);
   return (
     <Page
@@ -40,7 +53,7 @@ export function Component() {
               {PROVIDERS[provider]} requests
             </Link>
           ))}
-          <TimeRangePicker range={range} onChange={list.setRange} />
+          <TimeRangePicker range={list.range} onChange={list.setRange} />
         </>
       }
     >

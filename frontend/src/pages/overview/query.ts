@@ -1,13 +1,15 @@
 import { graphql, type ResultOf } from "@/api/graphql";
+import { UsageFields } from "@/values/usage";
 
 const Watched = graphql(`
-  fragment Watched on Counts { attested intended unattested bypassed withSecrets denied failed inferred overflowed }
+  fragment Watched on Counts { ran notRun runUnknown unjudged bypassed withSecrets denied failed inferred overflowed }
 `);
 
 export const OverviewQuery = graphql(
   `query Overview($since: DateTime, $until: DateTime, $timeZone: String!) {
     overview(since: $since, until: $until, timeZone: $timeZone) {
-      counts { ...Watched calls toolCalls executed artifacts requests costMicrodollars }
+      since until
+      counts { ...Watched calls toolCalls judged artifacts ...UsageFields }
       buckets { start end counts { ...Watched } }
       topTools { name calls }
       topUsers { name calls }
@@ -23,7 +25,11 @@ export const OverviewQuery = graphql(
     anyCall: toolCalls(first: 1) { nodes { id } }
     anyRequest: requests(first: 1) { nodes { id } }
   }`,
-  [Watched],
+  [Watched, UsageFields],
+);
+
+export const LatestQuery = graphql(
+  "query Latest { toolCalls(first: 1) { nodes { createdAt } } requests(first: 1) { nodes { createdAt } } }",
 );
 
 export type OverviewData = ResultOf<typeof OverviewQuery>;

@@ -2,24 +2,22 @@ import { useParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { Legend } from "@/charts/series";
-import { Pager } from "@/list/Pager";
-import { ConversationFrame } from "@/pages/conversations/ConversationFrame";
-import { ConversationLine } from "@/pages/conversations/list";
-import { Jumps, usePosition } from "@/pages/conversations/position";
+import { ConversationFrame, FrameFields } from "@/pages/conversations/ConversationFrame";
+import { Jumps, TwoWayPager, usePosition } from "@/pages/conversations/position";
 import { Card } from "@/ui/Card";
 import { Found } from "@/ui/states";
 import { IDLE_MS } from "./scale";
 import { SPAN_KINDS, SpanFields, Waterfall } from "./Waterfall";
 
 const TraceQuery = graphql(
-  `query Trace($id: ID!, $first: Int!, $after: String, $around: ID) {
+  `query Trace($id: ID!, $first: Int!, $after: String, $before: String, $around: ID) {
     conversation(id: $id) {
-      ...ConversationLine
+      ...FrameFields
       opening: spans(first: 1) { nodes { id } }
-      spans(first: $first, after: $after, around: $around) { nodes { ...SpanFields } pageInfo { hasNextPage endCursor } }
+      spans(first: $first, after: $after, before: $before, around: $around) { nodes { ...SpanFields } pageInfo { hasNextPage } }
     }
   }`,
-  [ConversationLine, SpanFields],
+  [FrameFields, SpanFields],
 );
 
 const SPANS_A_PAGE = 200;
@@ -43,16 +41,12 @@ export function Component() {
             actions={
               <>
                 <Legend series={LEGEND} />
-                <Jumps
-                  anchor="span"
-                  atStart={spans.nodes[0]?.id === opening.nodes[0]?.id}
-                  atEnd={!spans.pageInfo.hasNextPage}
-                />
+                <Jumps anchor="span" page={spans} opening={opening} />
               </>
             }
           >
             <Waterfall spans={spans.nodes} linked={position.around} />
-            <Pager rows={spans.nodes.length} noun="span" pageInfo={spans.pageInfo} />
+            <TwoWayPager noun="span" page={spans} opening={opening} />
           </Card>
         </ConversationFrame>
       )}

@@ -1,5 +1,5 @@
 import { Bot, GitFork, type LucideIcon, ShieldCheck, Webhook, Wrench } from "lucide-react";
-import { useMemo } from "react";
+import { type ReactNode, useMemo } from "react";
 import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { formatDuration } from "@/lib/format";
@@ -8,12 +8,17 @@ import { reveal } from "@/pages/conversations/position";
 import { Badge, MARKS, type Tone } from "@/ui/Badge";
 import { type Column, DataTable, RowLink } from "@/ui/DataTable";
 import { Duration } from "@/values/amounts";
+import { RunFields, UnjudgedBadge, UnusualRun } from "@/values/runs";
 import { Time } from "@/values/Time";
 import { foldedScale, type Interval } from "./scale";
+import { nested, type Row } from "./tree";
 
-export const SpanFields = graphql(`
-  fragment SpanFields on Span { id kind name status start durationMs parentId callId requestId artifactId }
-`);
+export const SpanFields = graphql(
+  `
+  fragment SpanFields on Span { id kind name status start durationMs parentId callId requestId artifactId agentId call { ...RunFields inputSummary } }
+`,
+  [RunFields],
+);
 
 type Span = ResultOf<typeof SpanFields>;
 
@@ -29,7 +34,6 @@ const TROUBLE: Partial<Record<Schema<"SpanStatus">, { label: string; tone: Tone 
   WARN: { label: "Warned", tone: "warn" },
   DENY: { label: "Denied", tone: "bad" },
   ERROR: { label: "Error", tone: "bad" },
-  PENDING: { label: "Not run", tone: "neutral" },
 };
 
 const DEEPEST = 6;
@@ -39,34 +43,35 @@ function intervalOf(span: Span): Interval {
   return { start, end: start + (span.durationMs ?? 0) };
 }
 
-/** Each span beneath its parent, if that is on this page, and otherwise in time order. */
-function nested(spans: Span[]): (Span & { depth: number })[] {
-  const ids = new Set(spans.map((span) => span.id));
-  const children = Map.groupBy(spans, (span) => (span.parentId && ids.has(span.parentId) ? span.parentId : null));
-  const under = (id: string | null, depth: number): (Span & { depth: number })[] =>
-    (children.get(id) ?? []).flatMap((span) => [{ ...span, depth }, ...under(span.id, depth + 1)]);
-  return under(null, 0);
-}
+const ofSpan = (cell: (span: Span) => ReactNode) => (row: Row<Span>) => ("span" in row ? cell(row.span) : "");
 
 export function Waterfall({ spans, linked }: { spans: Span[]; linked: string | null }) {
   const rows = useMemo(() => nested(spans), [spans]);
-  const columns = useMemo((): Column<(typeof rows)[number]>[] => {
+  const columns = useMemo((): Column<Row<Span>>[] => {
     const scale = foldedScale(spans.map(intervalOf));
     return [
-      { header: "Time", width: 5.5, hideBelow: "sm", cell: (span) => <Time at={span.start} style={secondStyle} /> },
-      { header: "Span", cell: (span) => <SpanName span={span} depth={span.depth} isLinked={span.id === linked} /> },
-      { header: "Time line", cell: (span) => <Bar span={span} scale={scale} /> },
+      { header: "Time", width: 5.5, hideBelow: "sm", cell: (row) => <Time at={row.start} style={secondStyle} /> },
+      {
+        header: "Span",
+        cell: (row) =>
+          "span" in row ? (
+            <SpanName span={row.span} depth={row.depth} isLinked={row.id === linked} />
+          ) : (
+            <AgentName agent={row.agent} />
+          ),
+      },
+      { header: "Time line", cell: ofSpan((span) => <Bar span={span} scale={scale} />) },
       {
         header: "Duration",
         width: 5.5,
         numeric: true,
         hideBelow: "sm",
-        cell: (span) => (span.durationMs === null ? "" : <Duration value={span.durationMs} />),
+        cell: ofSpan((span) => (span.durationMs === null && !span.call ? "" : <Duration value={span.durationMs} />)),
       },
       {
         header: "Result",
         width: 5.25,
-        cell: ({ artifactId, kind }) =>
+        cell: ofSpan(({ artifactId, kind }) =>
           artifactId && kind !== "GOVERNANCE" ? (
             <Link to={`/artifacts/${artifactId}`} className="link">
               Artifact
@@ -74,10 +79,20 @@ export function Waterfall({ spans, linked }: { spans: Span[]; linked: string | n
           ) : (
             ""
           ),
+        ),
       },
     ];
   }, [spans, linked]);
   return <DataTable label="Spans" columns={columns} rows={rows} dense />;
+}
+
+function AgentName({ agent }: { agent: string }) {
+  return (
+    <div className="flex items-center gap-2">
+      <GitFork color={MARKS.good} />
+      <span className="truncate font-medium">Sub-agent {agent}</span>
+    </div>
+  );
 }
 
 function SpanName({ span, depth, isLinked }: { span: Span; depth: number; isLinked: boolean }) {
@@ -100,7 +115,11 @@ function SpanName({ span, depth, isLinked }: { span: Span; depth: number; isLink
       ) : (
         <span className={text}>{span.name}</span>
       )}
-      {trouble && <Badge tone={trouble.tone}>{trouble.label}</Badge>}
+      {span.call && <span className="code min-w-0 flex-1 truncate text-muted">{span.call.inputSummary}</span>}
+      {trouble && span.call?.ran !== "NO" && <Badge tone={trouble.tone}>{trouble.label}</Badge>}
+      {span.call && span.status === "DENY" && span.call.ran === "YES" && <Badge tone="bad">Ran anyway</Badge>}
+      {span.call && <UnusualRun call={span.call} />}
+      {span.call && <UnjudgedBadge call={span.call} />}
     </div>
   );
 }
@@ -108,7 +127,8 @@ function SpanName({ span, depth, isLinked }: { span: Span; depth: number; isLink
 function Bar({ span, scale }: { span: Span; scale: ReturnType<typeof foldedScale> }) {
   const { start, end } = intervalOf(span);
   const percent = (share: number) => `${100 * share}%`;
-  const background = MARKS[(TROUBLE[span.status] ?? SPAN_KINDS[span.kind]).tone];
+  const isUnseen = span.status === "PENDING" || span.status === "NOT_RUN";
+  const background = MARKS[isUnseen ? "neutral" : (TROUBLE[span.status] ?? SPAN_KINDS[span.kind]).tone];
   return (
     <div className="relative mr-1.5 h-5">
       {scale.pauses.map((pause) => (

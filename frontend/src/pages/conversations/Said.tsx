@@ -1,0 +1,89 @@
+import clsx from "clsx";
+import { Bot, User } from "lucide-react";
+import { Link } from "react-router";
+import { graphql, type ResultOf } from "@/api/graphql";
+import { LongText } from "@/json/LongText";
+import { secondStyle } from "@/lib/time";
+import { RequestStatus } from "@/pages/requests/status";
+import { Duration } from "@/values/amounts";
+import { Time } from "@/values/Time";
+
+export const SaidFields = graphql(`
+  fragment SaidFields on Step {
+    kind createdAt agentId text textIsCut requestId failedRequest { status httpStatus error latencyMs }
+  }
+`);
+
+type Step = ResultOf<typeof SaidFields>;
+
+export function StepText(step: Pick<Step, "text" | "textIsCut">) {
+  return (
+    <>
+      {step.text === null ? <span className="text-muted">The text is not kept.</span> : <LongText text={step.text} />}
+      {step.textIsCut && <span className="text-muted"> (cut short here)</span>}
+    </>
+  );
+}
+
+/** A step that is no call. */
+export function Said({ step }: { step: Step }) {
+  const isPrompt = step.kind === "PROMPT";
+  // What a sub-agent is asked comes from the agent that started it, not from a person.
+  const isTyped = isPrompt && !step.agentId;
+  const Icon = isTyped ? User : Bot;
+  if (step.failedRequest) return <Failure step={step} request={step.failedRequest} />;
+  return (
+    <div className="flex gap-2 py-1.5">
+      <span
+        className={clsx(
+          "grid size-7 shrink-0 place-items-center rounded-full max-sm:hidden",
+          isTyped ? "bg-brand text-white" : "bg-raised",
+        )}
+      >
+        <Icon />
+      </span>
+      <div
+        className={clsx(
+          "min-w-0 flex-1 rounded-lg px-3 outline-mark-accent group-aria-[current]/step:outline-2",
+          isPrompt ? "bg-accent-soft py-2" : "py-1",
+        )}
+      >
+        <p className="flex gap-2 text-xs">
+          <span className="font-semibold">{isTyped ? "Prompt" : isPrompt ? "Task for the sub-agent" : "Reply"}</span>
+          <Time at={step.createdAt} style={isPrompt ? undefined : secondStyle} />
+          {step.requestId && (
+            <Link to={`/requests/${step.requestId}`} className="link ml-auto">
+              Request
+            </Link>
+          )}
+        </p>
+        <p className="mt-0.5 text-base whitespace-pre-wrap wrap-anywhere">
+          <StepText {...step} />{" "}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+function Failure({ step, request }: { step: Step; request: NonNullable<Step["failedRequest"]> }) {
+  return (
+    <div className="rounded-lg border px-3 py-2 outline-mark-accent group-aria-[current]/step:outline-2 sm:ml-9">
+      <p className="flex flex-wrap items-center gap-2 text-xs">
+        <span className="font-semibold">Model request</span>
+        <RequestStatus {...request} />
+        <Time at={step.createdAt} style={secondStyle} />
+        <span className="text-muted">
+          after <Duration value={request.latencyMs} />
+        </span>
+        <Link to={`/requests/${step.requestId}`} className="link ml-auto">
+          Request
+        </Link>
+      </p>
+      {request.error && (
+        <p className="mt-1 wrap-anywhere">
+          <LongText text={request.error} />
+        </p>
+      )}
+    </div>
+  );
+}
