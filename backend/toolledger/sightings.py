@@ -2,6 +2,8 @@
 
 from datetime import datetime
 from enum import IntEnum, StrEnum
+from enum import StrEnum
+from typing import Literal
 from uuid import UUID
 
 from msgspec import Struct
@@ -84,6 +86,8 @@ class Tool(Struct, frozen=True):
     """The form to compare with other vantage points, where this one names the tool or spells the input differently."""
     runs_script: bool = False
     """Other tools are called from inside it, as in Codex's `exec` and Pi's `codemode`."""
+    server_is_unknown: bool = False
+    """It is an MCP tool, and the client does not say whose."""
 
 
 class Sighting(Struct, kw_only=True):
@@ -139,6 +143,8 @@ class Sighting(Struct, kw_only=True):
     """The result is a pointer; the whole of it is in a call that names this execution as its parent."""
     retained: bool = False
     """The model got a pointer instead of this result, so it is kept whole whatever its size."""
+    cut_parts: tuple[Literal["input", "result"], ...] = ()
+    """These were past a limit. What could be read of them is here, and is not kept as their body."""
 
     def refuse(self, refusal: Refusal | None) -> None:
         """Say that this result is no tool's, but the reason why the call did not run."""

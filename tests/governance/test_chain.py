@@ -75,17 +75,49 @@ async def test_a_glob_matches_a_tool_however_it_is_spelled(glob, tool, client):
 
 
 @pytest.mark.parametrize(
+    ("glob", "tool", "client", "matches"),
+    [
+        ("my-db.truncate", Tool("truncate", server="my_db"), "codex", True),
+        ("my-db.*", Tool("truncate", server="my_db"), "codex", True),
+        ("mcp__my_db__get_sum", Tool("get-sum", server="my-db"), None, True),
+        ("db.example.com/*", Tool("truncate", server="db_example_com"), "claude-code", True),
+        ("fs.files.read", Tool("files_read", server="fs"), "claude-code", True),
+        ("my-db.truncate", Tool("db_truncate", server="my"), "gemini-cli", True),
+        ("my-db.truncate", Tool("my-db-truncate"), "copilot", True),
+        ("my-db.truncate", Tool("mcp_my-db_truncate"), "copilot", True),
+        ("my-db.trunc*", Tool("truncate", server_is_unknown=True), "cursor", True),
+        ("my-db.*", Tool("lookup", server_is_unknown=True), "cursor", False),
+        ("bash", Tool("run_shell_command"), "gemini-cli", True),
+        ("bash", Tool("shell", server="docs"), "codex", False),
+        ("orders.*", Tool("orders_list", server="shop"), "claude-code", False),
+        ("orders.*", Tool("list", server="orders-archive"), "claude-code", False),
+        ("drop_[a-c]", Tool("drop_b"), "pi", True),
+    ],
+)
+async def test_a_glob_allows_for_what_each_client_does_to_a_name(glob, tool, client, matches):
+    decision = await chain_from(f"tool_blocklist.tools = ['{glob}']").judge(proposal(tool, client=client))
+
+    assert (decision.policy == "tool_blocklist") is matches
+
+
+@pytest.mark.parametrize(
     ("value", "verdict"),
     [
         ({"command": "rm -rf /"}, Verdict.DENY),
         ({"command": ["bash", "-lc", "rm -rf /\n"]}, Verdict.DENY),
         ({"steps": [*["ls \0\ud83d"] * 2000, {"run": "rm -rf /"}]}, Verdict.DENY),
         ({"command": "rm -rf /tmp/build"}, Verdict.ALLOW),
-        (["rm -rf", "/"], Verdict.ALLOW),
+        ({"command": "cd /srv\r\n  rm -rf /\nls"}, Verdict.DENY),
+        ({"chars": "ls\rrm -rf /\r"}, Verdict.DENY),
+        ({"command": "rm  -rf \\\n\t/"}, Verdict.DENY),
+        ({"command": ["rm", "-rf", "/"]}, Verdict.DENY),
+        ({"command": "rm", "args": ["-rf", "/"]}, Verdict.DENY),
+        ({"command": ["rm", "-rf", "/", "--dry-run"]}, Verdict.ALLOW),
+        ({"command": "echo rm -rf /\nls"}, Verdict.ALLOW),
         (None, Verdict.ALLOW),
     ],
 )
-async def test_input_patterns_are_searched_in_each_string(value, verdict):
+async def test_input_patterns_are_searched_in_each_line_and_argument_array(value, verdict):
     decision = await chain_from(BLOCKLIST).judge(proposal(Tool("Bash", value)))
 
     assert decision.verdict is verdict

@@ -10,7 +10,7 @@ from toolledger.sightings import Decision, Verdict
 if TYPE_CHECKING:
     from redis.asyncio import Redis
 
-_TOO_LATE = "It would have been denied, but the report arrived after the call had run."
+_TOO_LATE = "It would have been denied, but it was not judged in time to be stopped."
 
 
 class Chain:

@@ -1,17 +1,16 @@
 """The policies. A reason is shown to the model and stored, so it names the rule and never quotes the call."""
 
 import asyncio
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Protocol
 
+from toolledger.governance.input_texts import nodes_of, texts_of
 from toolledger.governance.limiter import Limiter
 from toolledger.governance.proposal import Proposal
 from toolledger.governance.settings import RateLimitSettings, ScopeCheckSettings, ToolBlocklistSettings
 from toolledger.governance.tool_names import ToolGlobs
 from toolledger.jsondoc import Json
 from toolledger.principal import Role
-from toolledger.scanning.patterns import utf8
 
 if TYPE_CHECKING:
     from redis.asyncio import Redis
@@ -57,26 +56,15 @@ class ToolBlocklist:
         return None if index is None else f"This input is on the blocklist (tool_blocklist.inputs[{index}])."
 
     def _blocked(self, value: Json) -> int | None:
-        for node in _nodes(value):
-            if isinstance(node, str):
-                data = utf8(node)
-                # A line break after a command should not get it past `$`.
-                forms = {data, data.strip()}
-                for index, pattern in enumerate(self._inputs):
-                    if any(map(pattern.search, forms)):
-                        return index
+        for text in texts_of(value):
+            for index, pattern in enumerate(self._inputs):
+                if pattern.search(text):
+                    return index
         return None
 
 
-def _nodes(value: Json) -> Iterator[Json]:
-    yield value
-    if isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
-            yield from _nodes(child)
-
-
 def _is_large(value: Json) -> bool:
-    costs = (_COST_OF_A_NODE + (len(node) if isinstance(node, str) else 0) for node in _nodes(value))
+    costs = (_COST_OF_A_NODE + (len(node) if isinstance(node, str) else 0) for node in nodes_of(value))
     return any(total > _INLINE_INPUT for total in accumulate(costs))
 
 

@@ -19,4 +19,4 @@ class Proposal(Struct, frozen=True):
     match: bytes
     """A hash of server, tool and input that is equal across vantage points."""
     late: bool = False
-    """The report was spooled, and the call has long since run."""
+    """The answer cannot stop the call: the report was spooled, or comes from a place that only watches."""

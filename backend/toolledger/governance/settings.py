@@ -33,13 +33,15 @@ class ToolBlocklistSettings(PolicySettings, frozen=True):
     tools: tuple[str, ...] = ()
     """Globs for the tools that nobody may call."""
     inputs: tuple[str, ...] = ()
-    """Expressions that are searched for in each string of the input."""
+    """Expressions that are searched for in the input. `^` and `$` match at each line."""
 
     def __post_init__(self) -> None:
         self.compiled_inputs()
 
     def compiled_inputs(self) -> list[Pattern]:
-        return [compile_pattern(source, f"inputs[{index}] {source!r}") for index, source in enumerate(self.inputs)]
+        return [
+            compile_pattern(f"(?m){source}", f"inputs[{index}] {source!r}") for index, source in enumerate(self.inputs)
+        ]
 
 
 class RateLimitSettings(PolicySettings, frozen=True):
