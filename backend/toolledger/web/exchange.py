@@ -8,7 +8,8 @@ from urllib.parse import parse_qsl
 
 from toolledger import jsondoc
 from toolledger.errors import TooLarge, ToolledgerError
-from toolledger.web.room import Room
+from toolledger.principal import Principal
+from toolledger.web.room import Room, User
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 SILENCE_SECONDS = 60
@@ -52,7 +53,7 @@ class _UntilHangUp:
 
 
 class Exchange:
-    __slots__ = ("_held", "_room", "answering", "headers", "method", "path", "receive", "scope", "send")
+    __slots__ = ("_held", "_room", "_verdict_for", "answering", "headers", "method", "path", "receive", "scope", "send")
 
     def __init__(
         self,
@@ -63,6 +64,7 @@ class Exchange:
     ) -> None:
         self.scope, self.receive, self.send = scope, receive, send
         self._room, self._held = room, 0
+        self._verdict_for: User | None = None
         self.method: str = scope["method"]
         self.path: str = scope["path"]
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
@@ -72,9 +74,13 @@ class Exchange:
     def query(self) -> dict[str, str]:
         return dict(parse_qsl(self.scope["query_string"].decode(errors="replace")))
 
+    def awaits_verdict_for(self, principal: Principal) -> None:
+        """Say so before the body is read, and other users cannot crowd this request out."""
+        self._verdict_for = (principal.workspace, principal.user)
+
     def hold(self, size: int) -> None:
         """Set how much memory this request takes from now on. Raises Unavailable if there is no room for more."""
-        self._room.resize(self._held, size)
+        self._room.resize(self._held, size, self._verdict_for)
         self._held = size
 
     def hold_more(self, size: int) -> None:
