@@ -22,6 +22,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
+class PastLimit(BadInput):
+    """The document may be valid JSON, but is more than is read at once."""
+
+
 def _fraction(text: str) -> float | Decimal:
     number = float(text)
     return number if repr(number) == text else Decimal(text)
@@ -65,7 +69,7 @@ def loads_kept(data: bytes | str | msgspec.Raw) -> Json:
     except RecursionError:
         raise _too_deep() from None
     except InvalidOperation:
-        raise BadInput("a number's exponent is out of range") from None
+        raise PastLimit("a number's exponent is out of range") from None
     except ValueError as error:
         raise BadInput(f"not valid JSON: {error}") from None
     if len(data) > _SHALLOW_BYTES:
@@ -88,11 +92,11 @@ def check_count(data: bytes) -> None:
         values += values_at_most(b"".join(stretches[in_string::2]))
         in_string = (in_string + len(stretches) - 1) % 2
         if values > MAX_VALUES:
-            raise BadInput(f"JSON holds more than {MAX_VALUES:,} values")
+            raise PastLimit(f"JSON holds more than {MAX_VALUES:,} values")
 
 
-def _too_deep() -> BadInput:
-    return BadInput(f"JSON is nested deeper than {MAX_DEPTH} levels")
+def _too_deep() -> PastLimit:
+    return PastLimit(f"JSON is nested deeper than {MAX_DEPTH} levels")
 
 
 def _check_depth(value: Json) -> None:

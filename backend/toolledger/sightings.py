@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from enum import IntEnum, StrEnum
-from enum import StrEnum
 from typing import Literal
 from uuid import UUID
 

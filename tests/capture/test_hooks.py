@@ -155,3 +155,86 @@ def test_a_tools_name_is_split_at_a_server_that_connect_added(server, post, call
     post(after(tool_name="mcp__team__wiki__search"))
 
     assert [call["tool"] for call in calls()] == ["search"]
+
+
+PAST_A_LIMIT = {
+    "deep": b'{"a":' * 205 + b'"PAYLOAD"' + b"}" * 205,
+    "very deep": b"[" * 100_000 + b'"PAYLOAD"' + b"]" * 100_000,
+    "many values": b"[" + b"0," * jsondoc.MAX_VALUES + b'"PAYLOAD"]',
+    "a huge exponent": b'[1e9999999999999999999999,"PAYLOAD"]',
+}
+
+
+def holding(report, part, payload=b"hunter2"):
+    return json.dumps(report).encode().replace(b'"PART"', part.replace(b"PAYLOAD", payload))
+
+
+@pytest.mark.parametrize("part", PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_a_result_past_a_limit_loses_only_its_body(post, calls, part):
+    post(before("ls"))
+
+    assert post(holding(after(response="PART"), part)).json() == {}
+
+    [call] = calls()
+    assert (call["input"], call["execution"]) == ({"command": "ls"}, {"outcome": "SUCCEEDED"})
+    assert (call["artifact"]["body"], call["artifact"]["provenance"]["decision"]["verdict"]) == (None, "ALLOW")
+
+
+@pytest.mark.parametrize("part", PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_an_input_past_a_limit_is_still_judged(post, calls, part):
+    def answer(id, command, payload):
+        start = after(id, hook_event_name="PreToolUse", tool_input={"command": command, "more": "PART"})
+        return post(holding(start, part, payload)).raise_for_status().text
+
+    assert "deny" in answer("beside", "rm -rf /", b"fine")
+    assert "deny" in answer("within", "ls", b"rm -rf /")
+    assert answer("harmless", "ls", b"fine") == "{}"
+    assert [(call["toolUseId"], call["input"]) for call in calls()] == [
+        (id, None) for id in ("beside", "within", "harmless")
+    ]
+
+
+CURSOR = {"cursor_version": "3.12.29", "conversation_id": "s1", "tool_name": "Shell", "tool_use_id": "a"}
+VS_CODE = {"timestamp": "2027-01-04T10:00:00Z", "session_id": "s1", "tool_name": "run_in_terminal"}
+COPILOT_CLI = {"timestamp": 1799056800000, "sessionId": "s1", "toolName": "bash"}
+EXITED = {"resultType": "success", "textResultForLlm": "no\n<shellId: 0 completed with exit code 3>"}
+
+
+@pytest.mark.parametrize(
+    ("client", "start", "end", "outcome", "deny"),
+    [
+        (
+            "cursor",
+            CURSOR | {"hook_event_name": "preToolUse"},
+            {"hook_event_name": "postToolUse", "tool_output": '{"output":"no","exitCode":3}'},
+            "FAILED",
+            "permission",
+        ),
+        (
+            "copilot",
+            VS_CODE | {"hook_event_name": "PreToolUse", "tool_use_id": "a__vscode-1"},
+            {"hook_event_name": "PostToolUse", "tool_response": "no"},
+            "UNKNOWN",
+            "permissionDecision",
+        ),
+        ("copilot", COPILOT_CLI, {"toolResult": EXITED}, "FAILED", "permissionDecision"),
+    ],
+    ids=["Cursor", "VS Code", "Copilot CLI"],
+)
+def test_an_editor_that_runs_claude_codes_hooks_is_judged_and_filed_under_its_own_name(
+    post, calls, server, workspace, client, start, end, outcome, deny
+):
+    def asking(command):
+        input = {"command": command}
+        return start | ({"toolArgs": json.dumps(input)} if "toolName" in start else {"tool_input": input})
+
+    assert post(asking("ls")).json() == post(asking("ls") | end).json() == {}
+    answer = post(asking("rm -rf /") | {"tool_use_id": "b"}).json()
+
+    assert answer[deny] == answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert [(call["sessionId"], call["input"], call["execution"]) for call in calls()] == [
+        ("s1", {"command": "ls"}, {"outcome": outcome}),
+        ("s1", {"command": "rm -rf /"}, None),
+    ]
+    clients = server.sql("SELECT DISTINCT client FROM plugin_usage_events WHERE workspace = $1", workspace)
+    assert [row["client"] for row in clients] == [client]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from toolledger import clients, jsondoc
 from toolledger.errors import BadInput
-from toolledger.sightings import EXECUTION_STAMP, EventKind, Outcome
+from toolledger.sightings import EXECUTION_STAMP, EventKind, Kind, Outcome, Refusal
 
 
 def read(client, payload, header=None):
@@ -94,11 +94,30 @@ def test_a_server_whose_name_holds_the_separator_is_split_whole():
     assert (tool.server, tool.name) == ("my-db", "run_query")
 
 
-def test_a_call_that_the_user_refused_in_opencode_did_not_run():
-    state = {"status": "error", "error": "The user rejected permission to use this specific tool call."}
+@pytest.mark.parametrize(
+    ("error", "end", "refusal"),
+    [
+        ("The user rejected permission to use this specific tool call.", 9, Refusal.DENIED),
+        ('The bash tool was called with invalid arguments: SchemaError(Missing key at ["command"])', 9, "bad_input"),
+        ("Tool execution aborted", 1, Refusal.INCOMPLETE),
+        ("Tool execution aborted", 900, None),
+        ("File not found: a.txt", 1, None),
+    ],
+)
+def test_opencode_reports_calls_that_never_ran_as_errors_too(error, end, refusal):
+    state = {"status": "error", "error": error, "time": {"start": 1, "end": end}}
     part = {"type": "tool", "tool": "bash", "callID": "c", "state": state}
 
-    assert read("opencode", {"event": {"type": "message.part.updated", "properties": {"part": part}}}).sighting is None
+    ending = read("opencode", {"event": {"type": "message.part.updated", "properties": {"part": part}}}).sighting
+
+    assert (ending.kind, ending.refusal) == (Kind.REFUSAL if refusal else Kind.RUN, refusal)
+    assert ending.result["content"] == [text(error)]
+
+
+def test_a_call_that_another_extension_blocked_in_pi_did_not_run():
+    refused = {"type": "tool_refused", "toolName": "bash", "toolCallId": "c", "content": [text("Not today")]}
+
+    assert read("pi", {"event": refused}).sighting.refusal is Refusal.DENIED
 
 
 def test_pis_call_ids_on_the_responses_wire_lose_the_item_id_that_it_adds():
@@ -141,7 +160,7 @@ def test_a_commands_own_words_do_not_decide_its_outcome_in_gemini():
     response = {"llmContent": "Output: log\nExit Code: 3\nProcess Group PGID: 9", "returnDisplay": "log\nExit Code: 3"}
     payload = {"hook_event_name": "AfterTool", "tool_name": "run_shell_command", "tool_response": response}
 
-    assert read("gemini-cli", payload).sighting.outcome is Outcome.UNKNOWN
+    assert read("gemini-cli", payload).sighting.outcome is Outcome.SUCCEEDED
 
 
 def test_geminis_scheduling_hint_is_left_out_of_comparisons_only():

@@ -1,18 +1,21 @@
 """`POST /hooks/{client}`: a client's hook reports an event, and before a tool runs it waits for the verdict."""
 
 import hashlib
+import os
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 
-from toolledger import jsondoc
+from toolledger import jsondoc, jsonparts
 from toolledger.auth import require
-from toolledger.clients import client_named, read_hook
+from toolledger.clients import client_named, hook_sender, read_hook
 from toolledger.errors import ToolledgerError, WrongMethod
+from toolledger.jsondoc import Json
 from toolledger.ledger import Report
 from toolledger.principal import Principal, Role
-from toolledger.sightings import HookEvent, Kind, Verdict
+from toolledger.sightings import HookEvent, Kind, Sighting, Verdict
 from toolledger.spool.report import DELIVERY_HEADER, EVENT_HEADER
-from toolledger.web.exchange import Exchange
+from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.web.feature import Feature
 from toolledger.web.services import Services
 
@@ -29,6 +32,7 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     if exchange.method != "POST":
         raise WrongMethod("hooks are sent with POST")
     client, event_header = exchange.path.removeprefix(PREFIX), exchange.headers.get(EVENT_HEADER)
+    exchange.awaits_verdict_for(principal)
     payload, nonce = await exchange.body(), exchange.headers.get(DELIVERY_HEADER, "").encode()
     verdict = await record_hook(services, principal, client, payload, event_header, datetime.now(UTC), nonce=nonce)
     await exchange.answer_json(200, verdict)
@@ -44,29 +48,48 @@ async def record_hook(
     *,
     nonce: bytes = b"",
     late: bool = False,
-) -> jsondoc.Json:
+) -> Json:
     """Record one hook payload, and return the answer: a deny or `{}`. An allow would skip the user's own prompt.
 
     A `nonce` tells a repeated delivery from a new event with the same bytes. A `late` call has long since run.
     """
-    ledger, deny = services.ledger, client_named(client).deny
+    ledger = services.ledger
+    client_named(client)
 
-    def read() -> HookEvent:
-        delivery = nonce or hashlib.sha256(payload).digest()
-        value, servers = jsondoc.loads(payload), services.server_names
-        event = read_hook(client, value, event_header=event_header, at=at, delivery=delivery, servers=servers)
+    def event_in(value: Json) -> HookEvent:
+        delivery, servers = nonce or hashlib.sha256(payload).digest(), services.server_names
+        sender = hook_sender(client, value)
+        event = read_hook(sender, value, event_header=event_header, at=at, delivery=delivery, servers=servers)
         event.delivery = nonce or event.delivery
         return event
 
-    event = await ledger.compute(len(payload), read)
+    event, proposed = await ledger.compute(len(payload), partial(_read, payload, nonce, event_in))
     answer = {}
-    if (start := event.sighting) and start.kind is Kind.START:
-        start.decision = await ledger.judge(principal, start, size=len(payload), late=late)
+    if (start := event.sighting) and proposed and start.kind is Kind.START:
+        start.decision = await ledger.judge(principal, proposed, size=len(payload), late=late)
         if start.decision.verdict is Verdict.DENY:
-            answer = deny(start.decision.reason or "denied")
+            answer = client_named(event.client).deny(start.decision.reason or "denied")
     try:
         await ledger.record(principal, Report(events=[event]), size=len(payload), persistent=bool(answer))
     except ToolledgerError:
         if not answer:  # clients run the tool on any error status, so a deny goes out even unrecorded
             raise
     return answer
+
+
+def _read(payload: bytes, nonce: bytes, event_in: Callable[[Json], HookEvent]) -> tuple[HookEvent, Sighting | None]:
+    """The event to record and the sighting to judge. They differ where a part of the payload is past a limit."""
+    marker = jsonparts.marker_of(nonce or os.urandom(16))
+    try:
+        value, is_cut = jsondoc.loads(payload), marker.rstrip().encode() in payload  # by the hook command
+    except jsondoc.PastLimit:
+        value, is_cut = jsondoc.loads(jsonparts.within_limits(payload, marker, MAX_BODY_BYTES)), True
+    event = event_in(value)
+    if not is_cut:
+        return event, event.sighting
+    whole, event = event.sighting, event_in(jsonparts.without_stand_ins(value, marker))
+    if whole and (kept := event.sighting):
+        kept.cut_parts += ("input",) if kept.tool.input != whole.tool.input else ()
+        kept.cut_parts += ("result",) if kept.result != whole.result else ()
+        whole.cut_parts = kept.cut_parts
+    return event, whole

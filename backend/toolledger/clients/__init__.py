@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from toolledger.clients import claude_code, codex, gemini_cli, opencode, pi
-from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
+from toolledger.clients import claude_code, codex, copilot, cursor, gemini_cli, opencode, pi
+from toolledger.clients.client import Client, Handed, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.fields import Fields
 from toolledger.clients.gemini_cli import stamp_in
 from toolledger.clients.naming import prefixed_tool
+from toolledger.clients.results import texts_of
 from toolledger.errors import BadInput, NotFound
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import string_at
-from toolledger.sightings import HookEvent, Outcome, Tool
+from toolledger.jsonfields import member, string_at
+from toolledger.sightings import HookEvent, Outcome, Refusal, Tool
 
 __all__ = [
     "CLIENTS",
@@ -20,6 +21,8 @@ __all__ = [
     "WireSession",
     "client_named",
     "client_of",
+    "framing_of",
+    "hook_sender",
     "mcp_keys",
     "mcp_tool",
     "read_hook",
@@ -36,15 +39,25 @@ CLIENTS: dict[str, Client] = {
     "gemini-cli": gemini_cli.CLIENT,
     "pi": pi.CLIENT,
 }
+EDITORS: dict[str, Client] = {"cursor": cursor.CLIENT, "copilot": copilot.CLIENT}
+"""These are known by their hooks alone."""
+_ALL = CLIENTS | EDITORS
 
 _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 _COMMON_SESSION_HEADERS = ("x-session-id", "session_id", "session-id", "x-session-affinity")
 
 
 def client_named(name: str) -> Client:
-    if name not in CLIENTS:
-        raise NotFound(f"unknown client; use one of {', '.join(CLIENTS)}")
-    return CLIENTS[name]
+    if name not in _ALL:
+        raise NotFound(f"unknown client; use one of {', '.join(_ALL)}")
+    return _ALL[name]
+
+
+def hook_sender(client: str, payload: Json) -> str:
+    """Who really sent a payload that came through this client's hook."""
+    if client != "claude-code":
+        return client
+    return next((name for name, other in EDITORS.items() if other.borrows_hooks(payload)), client)
 
 
 def read_hook(
@@ -75,6 +88,13 @@ def wire_tool(
     return (CLIENTS[client].tool if client in CLIENTS else prefixed_tool)(name, input, servers)
 
 
+def framing_of(client: str | None, tool: Tool, result: Json, failed: bool | None) -> Outcome | Refusal | None:
+    """How a call ended, by the words that the client put around its result for the model."""
+    if client not in CLIENTS:
+        return None
+    return CLIENTS[client].framing(Handed(tool, texts_of(member(result, "content")) or "", failed))
+
+
 def wire_call_id(client: str | None, provider: str, call_id: str | None) -> str | None:
     """A call's id on the wire, unless this client's hooks will know the call by another."""
     return None if client in CLIENTS and provider in CLIENTS[client].ignores_ids_from else call_id
@@ -93,7 +113,7 @@ def client_of(headers: Headers) -> str | None:
 
 
 def _client_calling_itself(product: str) -> str | None:
-    return next((name for name, client in CLIENTS.items() if client.product.match(product)), None)
+    return next((name for name, client in CLIENTS.items() if client.product and client.product.match(product)), None)
 
 
 def session_of(headers: Headers, metadata: Json = None) -> WireSession:

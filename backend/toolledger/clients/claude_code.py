@@ -3,6 +3,7 @@
 import re
 
 from toolledger.clients import lifecycle
+from toolledger.clients.claude_code_refusals import refusal_in
 from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.fields import milliseconds
 from toolledger.clients.naming import prefixed_tool
@@ -96,5 +97,6 @@ CLIENT = Client(
     tool=prefixed_tool,
     deny=lifecycle.deny,
     session=_session,
+    framing=lambda handed: refusal_in(handed.text) if handed.failed else None,
     mcp_keys=_mcp_keys,
 )

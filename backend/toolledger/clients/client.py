@@ -10,7 +10,7 @@ from toolledger.clients.fields import Fields
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import string_at
-from toolledger.sightings import EXECUTION_STAMP, EventKind, HookEvent, Kind, Outcome, Sighting, Tool, Vantage
+from toolledger.sightings import EXECUTION_STAMP, EventKind, HookEvent, Kind, Outcome, Refusal, Sighting, Tool, Vantage
 
 Headers: TypeAlias = Mapping[str, str]
 
@@ -26,6 +26,15 @@ class McpKeys(NamedTuple):
     call_id: str | None = None
     session_id: str | None = None
     parent_id: str | None = None
+
+
+class Handed(NamedTuple):
+    """A result as the client handed it to the model."""
+
+    tool: Tool
+    text: str
+    failed: bool | None
+    """None where the wire has no way to say."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +107,8 @@ def plain_denial(reason: str) -> Json:
 @dataclass(frozen=True, slots=True)
 class Client:
     title: str
-    product: re.Pattern[str]
-    """Matches the start of its `user-agent` and of its MCP client name."""
+    product: re.Pattern[str] | None
+    """Matches the start of its `user-agent` and of its MCP client name. None for one known by its hooks alone."""
     read_hook: Callable[[Hook], HookEvent]
     tool: Callable[[str, Json, Iterable[str]], Tool]
     """From the name and input that its model uses, and the known MCP servers."""
@@ -109,5 +118,9 @@ class Client:
     """Reads signs that only this client sends."""
     mcp_keys: Callable[[Json, bool], McpKeys | None] = lambda meta, is_sender: None
     """Reads a request's `_meta`, knowing whether the request says that it comes from this client."""
+    framing: Callable[[Handed], Outcome | Refusal | None] = lambda handed: None
+    """What the client's own words in or around a result say of the call. A tool's output says nothing."""
+    borrows_hooks: Callable[[Json], bool] = lambda payload: False
+    """It runs Claude Code's hooks too, and this payload is its own."""
     ignores_ids_from: tuple[str, ...] = ()
     """On these providers' wires it makes up call ids of its own, even where the model gave some."""

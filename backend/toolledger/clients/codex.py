@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from toolledger.clients import lifecycle
-from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
+from toolledger.clients.client import Client, Handed, Headers, Hook, McpKeys, WireSession
+from toolledger.clients.codex_refusals import refusal_in
 from toolledger.clients.naming import prefixed_tool
 from toolledger.clients.results import as_result
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, parsed, string_at
-from toolledger.sightings import EventKind, HookEvent, Outcome, Tool
+from toolledger.jsonfields import member, member_at, parsed, string_at
+from toolledger.sightings import EventKind, HookEvent, Outcome, Refusal, Tool
 
 _SHELL_COMMAND_FIELD = {"Bash": "command", "exec_command": "cmd", "shell_command": "command"}
 _NAMESPACES = {
@@ -18,7 +19,13 @@ _NAMESPACES = {
 }
 _BARE_NAMES = {namespace + name: name for namespace, names in _NAMESPACES.items() for name in names}
 """Hooks put a tool's namespace before its name, with nothing between them."""
-_EXIT_CODE = re.compile(r"Exit code: (-?\d+)\nWall time: ")
+_STATUS = re.compile(
+    r"Exit code: (-?\d+)\nWall time: "
+    r"|(?:Chunk ID: .*\n)?Wall time: .*\nProcess exited with code (-?\d+)\n"
+    r"|Script (completed|failed)\nWall time"
+)
+"""The lines that Codex puts before a tool's output."""
+_ABORTED = re.compile(r"(Wall time: .*\n)?aborted by user")
 _INNER_CALL_PREFIX = "exec-"
 
 
@@ -55,9 +62,20 @@ def _outcome(tool: Tool, response: Json) -> Outcome:
     if tool.server:
         return Outcome.SUCCEEDED
     # A shell's response is the command's own output, which proves nothing whatever it says.
-    if tool.name == "apply_patch" and (exit_code := _EXIT_CODE.match(string_at(response) or "")):
-        return Outcome.SUCCEEDED if exit_code[1] == "0" else Outcome.FAILED
-    return Outcome.UNKNOWN
+    return (tool.name == "apply_patch" and _status_in(string_at(response) or "")) or Outcome.UNKNOWN
+
+
+def _status_in(framed: str) -> Outcome | None:
+    if not (status := _STATUS.match(framed)):
+        return None
+    return Outcome.SUCCEEDED if (status[1] or status[2] or status[3]) in ("0", "completed") else Outcome.FAILED
+
+
+def _framing(handed: Handed) -> Outcome | Refusal | None:
+    text = handed.text
+    if text.startswith('{"output":') and type(code := member_at(parsed(text), "metadata", "exit_code")) is int:
+        return Outcome.FAILED if code else Outcome.SUCCEEDED  # as older versions frame it
+    return Outcome.CANCELLED if _ABORTED.match(text) else _status_in(text) or refusal_in(text)
 
 
 def _session(headers: Headers, metadata: Json) -> WireSession | None:
@@ -84,5 +102,6 @@ CLIENT = Client(
     tool=_tool,
     deny=lifecycle.deny,
     session=_session,
+    framing=_framing,
     mcp_keys=_mcp_keys,
 )

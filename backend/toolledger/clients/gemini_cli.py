@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from toolledger.clients.client import Client, Hook
+from toolledger.clients.client import Client, Handed, Hook
 from toolledger.clients.naming import server_tool
+from toolledger.clients.refusals import Refusals
 from toolledger.clients.results import as_result, is_mcp_result, media_block, result_of, text_block
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, member_at, parsed, string_at, without
-from toolledger.sightings import EXECUTION_STAMP, EventKind, HookEvent, Outcome, Tool
+from toolledger.sightings import EXECUTION_STAMP, EventKind, HookEvent, Outcome, Refusal, Tool
 
 _KINDS = {
     "SessionStart": EventKind.SESSION,
@@ -25,6 +26,13 @@ _SHELL_FAILURE = re.compile(
     r"\n(Exit Code: -?[1-9]\d*|Signal: \w+)(\n(Signal|Background PIDs|Process Group PGID): .*)*\Z"
 )
 _SHELL_TRAILER_CHARS = 1000
+# "Tool execution blocked" is a hook's word before the call. One that blocks its result says "Tool result blocked".
+_REFUSALS = Refusals(
+    denied=r'Tool execution (blocked: |denied by policy|for ".*" (denied by policy|requires user confirmation))'
+    r"|\[Operation Cancelled\] Reason: User denied execution",
+    unknown_tool=r'Tool "\S+" not found',
+    bad_input=r"params\S* must ",
+)
 
 
 def without_additions(tool: Tool) -> Tool:
@@ -99,16 +107,30 @@ def _unwrapped(text: str) -> str:
 def _outcome(tool: Tool, response: Json) -> Outcome:
     if member(response, "error"):
         return Outcome.FAILED
-    if (tool.server, tool.name) != (None, "run_shell_command"):
+    if not _is_shell(tool):
         return Outcome.SUCCEEDED
-    text = _unwrapped(string_at(response, "llmContent") or "")
+    return _shell_outcome(string_at(response, "llmContent") or "", string_at(response, "returnDisplay") or "")
+
+
+def _is_shell(tool: Tool) -> bool:
+    return (tool.server, tool.name) == (None, "run_shell_command")
+
+
+def _shell_outcome(framed: str, output: str = "") -> Outcome:
+    """By the lines after the command's output. Where that is known, its own last line is not taken for one."""
+    text = _unwrapped(framed)
     if text.startswith(("Command was cancelled", "Command was automatically cancelled")):
         return Outcome.CANCELLED
-    failure = _SHELL_FAILURE.search(text[-_SHELL_TRAILER_CHARS:])
-    output = (string_at(response, "returnDisplay") or "").rstrip()
-    if failure and not output.endswith(failure[1]):
-        return Outcome.FAILED
-    return Outcome.SUCCEEDED if text.startswith("Output: ") and not failure else Outcome.UNKNOWN
+    if not text.startswith("Output: "):
+        return Outcome.UNKNOWN
+    rest = text.removeprefix(f"Output: {output.rstrip()}")
+    return Outcome.FAILED if _SHELL_FAILURE.search(rest[-_SHELL_TRAILER_CHARS:]) else Outcome.SUCCEEDED
+
+
+def _framing(handed: Handed) -> Outcome | Refusal | None:
+    if handed.failed:
+        return _REFUSALS.found_in(handed.text)
+    return _shell_outcome(handed.text) if _is_shell(handed.tool) else None
 
 
 def _quoted_result(error: str) -> Json:
@@ -135,4 +157,5 @@ CLIENT = Client(
     product=re.compile(r"gemini-?cli|CloudCodeVSCode/.*proxy_client=geminicli", re.IGNORECASE),
     read_hook=_read_hook,
     tool=_tool,
+    framing=_framing,
 )

@@ -1,10 +1,11 @@
-"""The hook format that Claude Code defined and Codex shares."""
+"""The hook format that Claude Code defined and others share."""
 
 from toolledger.clients.client import Hook
 from toolledger.jsondoc import Json
+from toolledger.jsonfields import parsed
 from toolledger.sightings import EventKind, HookEvent
 
-_KINDS = {
+KINDS = {
     "SessionStart": EventKind.SESSION,
     "SessionEnd": EventKind.SESSION,
     "UserPromptSubmit": EventKind.PROMPT,
@@ -22,7 +23,7 @@ def read_event(hook: Hook, turn_field: str) -> HookEvent:
     payload = hook.payload
     event = hook.event(
         hook.event_name("hook_event_name"),
-        _KINDS,
+        KINDS,
         session_id=payload.text("session_id"),
         call_id=payload.text("tool_use_id"),
         agent_id=payload.text("agent_id"),
@@ -33,6 +34,11 @@ def read_event(hook: Hook, turn_field: str) -> HookEvent:
     elif event.name in ("Stop", "SubagentStop"):
         event.text = payload.text("last_assistant_message")
     return event
+
+
+def decoded(value: Json) -> Json:
+    """Some clients give an input or a result as JSON in a string."""
+    return inner if isinstance(value, str) and isinstance(inner := parsed(value), dict | list) else value
 
 
 def deny(reason: str) -> Json:

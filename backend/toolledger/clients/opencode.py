@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from toolledger.clients.client import Client, Headers, Hook, WireSession
+from toolledger.clients.client import Client, Handed, Headers, Hook, WireSession
 from toolledger.clients.fields import milliseconds
 from toolledger.clients.naming import known_server_tool, server_tool
+from toolledger.clients.refusals import Refusals
 from toolledger.clients.results import as_result, is_mcp_result, result_of, text_block, texts_of
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string_at, without
-from toolledger.sightings import EventKind, HookEvent, Outcome, Tool
+from toolledger.sightings import EventKind, HookEvent, Outcome, Refusal, Tool
 
 _KINDS = {
     "chat.message": EventKind.PROMPT,
@@ -21,7 +22,12 @@ _KINDS = {
     "session.error": EventKind.SESSION,
 }
 _STAND_IN_FOR_UNKNOWN_TOOLS = "invalid"
-_REFUSALS = ("The user rejected permission", "The user has specified a rule which prevents")
+_ABORTED = "Tool execution aborted"
+_REFUSALS = Refusals(
+    denied=r"The user (rejected permission|has specified a rule which prevents)",
+    unknown_tool=r"(The arguments provided to the tool are invalid: )?Model tried to call unavailable tool",
+    bad_input=r"The arguments provided to the tool are invalid: |The \S+ tool was called with invalid arguments: ",
+)
 
 
 def _tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
@@ -54,12 +60,20 @@ def _read_hook(hook: Hook) -> HookEvent:
     elif event.kind is EventKind.TOOL:
         tool_name = payload.required_text("input", "tool")
         if tool_name == _STAND_IN_FOR_UNKNOWN_TOOLS:
-            return event
-        if name == "tool.execute.before":
+            _add_refusal(hook, event)
+        elif name == "tool.execute.before":
             event.sighting = hook.start(event, _tool(tool_name, payload.value("output", "args"), _servers(hook)))
         else:
             _add_run(hook, event, tool_name)
     return event
+
+
+def _add_refusal(hook: Hook, event: HookEvent) -> None:
+    """The stand-in runs in the place of a call that OpenCode could not make, and is given that call's name."""
+    asked, reason = string_at(hook.payload.value("input", "args"), "tool"), hook.payload.value("output", "output")
+    if asked and isinstance(reason, str):
+        event.sighting = hook.run(event, _tool(asked, None, _servers(hook)), as_result(reason), Outcome.FAILED)
+        event.sighting.refuse(_REFUSALS.found_in(reason) or Refusal.BAD_INPUT)
 
 
 def _add_run(hook: Hook, event: HookEvent, name: str) -> None:
@@ -114,17 +128,26 @@ def _read_bus_event(hook: Hook) -> HookEvent:
         return event
     event.kind = EventKind.TOOL
     name, error = payload.required_text(*part, "tool"), payload.value(*state, "error")
-    if name == _STAND_IN_FOR_UNKNOWN_TOOLS or (string_at(error) or "").startswith(_REFUSALS):
+    if name == _STAND_IN_FOR_UNKNOWN_TOOLS:
         return event
     tool = _tool(name, payload.value(*state, "input"), _servers(hook))
-    outcome = Outcome.CANCELLED if error == "Tool execution aborted" else Outcome.FAILED
+    outcome = Outcome.CANCELLED if error == _ABORTED else Outcome.FAILED
     event.sighting = hook.run(event, tool, as_result(error), outcome)
     start, end = payload.value(*state, "time", "start"), payload.value(*state, "time", "end")
     if isinstance(start, int) and isinstance(end, int):
         event.sighting.duration_ms = milliseconds(end - start)
+    # A call that was still being streamed has no start, and is given the time of its end.
+    was_streaming = error == _ABORTED and event.sighting.duration_ms == 0
+    event.sighting.refuse(Refusal.INCOMPLETE if was_streaming else _REFUSALS.found_in(string_at(error) or ""))
     if name == "task":
         event.sighting.spawned_agent_id = payload.text(*state, "metadata", "sessionId")
     return event
+
+
+def _framing(handed: Handed) -> Refusal | None:
+    """A command's output is handed on bare, so only an error's mark shows that the words are not its own."""
+    is_clients = handed.failed or (handed.failed is None and handed.tool.name != "bash")
+    return _REFUSALS.found_in(handed.text) if is_clients else None
 
 
 def _session(headers: Headers, metadata: Json) -> WireSession | None:
@@ -138,5 +161,6 @@ CLIENT = Client(
     read_hook=_read_hook,
     tool=_tool,
     session=_session,
+    framing=_framing,
     ignores_ids_from=("gemini", "vertex"),
 )

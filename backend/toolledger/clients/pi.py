@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from toolledger.clients.client import Client, Hook
+from toolledger.clients.client import Client, Handed, Hook
 from toolledger.clients.naming import prefixed_tool
+from toolledger.clients.refusals import Refusals
 from toolledger.clients.results import as_result, is_mcp_result, result_of, texts_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string_at, without
-from toolledger.sightings import EventKind, HookEvent, Outcome, Tool
+from toolledger.sightings import EventKind, HookEvent, Outcome, Refusal, Tool
 
 _KINDS = {
     "session_start": EventKind.SESSION,
@@ -17,9 +18,17 @@ _KINDS = {
     "agent_end": EventKind.REPLY,
     "tool_call": EventKind.TOOL,
     "tool_result": EventKind.TOOL,
+    "tool_refused": EventKind.TOOL,  # our extension's word for a call that ended without `tool_result`
 }
 _TYPED_SKILL = re.compile(r"\s*/skill:([\w.-]+)")
 _STOPPED = re.compile(r"(Command|Operation) aborted|Command timed out after [\d.]+ seconds")
+_EXITED = re.compile(r"Command exited with code -?\d+")
+_REFUSALS = Refusals(
+    denied=r"Tool execution was blocked\Z",
+    unknown_tool=r"Tool \S+ not found",
+    bad_input=r'Validation failed for tool "',
+    incomplete=r'Tool call "\S+" was not executed: ',
+)
 _SKILL_FILE = re.compile(r"[/\\]([\w.-]{1,64})[/\\]SKILL\.md\Z")
 
 
@@ -61,6 +70,11 @@ def _add_sighting(hook: Hook, event: HookEvent) -> None:
     tool = _tool(name, fields.get("input"), [server] if server else hook.servers)
     if event.name == "tool_call":
         event.sighting = hook.start(event, tool)
+    elif event.name == "tool_refused":
+        reason = texts_of(fields.get("content")) or ""
+        event.sighting = hook.run(event, tool, as_result(reason), Outcome.FAILED)
+        dropped = Refusal.INCOMPLETE if _STOPPED.fullmatch(reason) else Refusal.DENIED
+        event.sighting.refuse(_REFUSALS.found_in(reason) or dropped)
     else:
         event.sighting = hook.run(event, tool, _result(tool, fields), _outcome(tool, fields))
         # The model invokes a skill by reading its file.
@@ -74,6 +88,14 @@ def _outcome(tool: Tool, fields: Json) -> Outcome:
         return Outcome.SUCCEEDED
     last_line = (texts_of(fields.get("content")) or "").rpartition("\n")[2]
     return Outcome.CANCELLED if not tool.server and _STOPPED.fullmatch(last_line) else Outcome.FAILED
+
+
+def _framing(handed: Handed) -> Refusal | None:
+    """A command's output is handed on bare, with a last line of Pi's where it failed."""
+    last_line = handed.text.rpartition("\n")[2]
+    if handed.failed is False or _EXITED.fullmatch(last_line) or _STOPPED.fullmatch(last_line):
+        return None
+    return _REFUSALS.found_in(handed.text) if handed.failed or handed.tool.name != "bash" else None
 
 
 def _result(tool: Tool, fields: Json) -> Json:
@@ -100,4 +122,4 @@ def _beyond(structured: Json, blocks: list[Json]) -> dict[str, Json]:
     return dict(fields)
 
 
-CLIENT = Client(title="Pi", product=re.compile(r"pi(/| |$)"), read_hook=_read_hook, tool=_tool)
+CLIENT = Client(title="Pi", product=re.compile(r"pi(/| |$)"), read_hook=_read_hook, tool=_tool, framing=_framing)

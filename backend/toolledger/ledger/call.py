@@ -107,8 +107,10 @@ class Call:
 
     @property
     def runs(self) -> list[Mark]:
-        """The endings that prove a run. A client's error does not, where anything says that the call was stopped."""
-        return [mark for mark in self.endings if not ((self.denial or self.refusal) and is_client_error(mark))]
+        """The endings that prove a run. A client's error does not, where the call is known to have been stopped."""
+        # A tool's own output can look like a refusal in history, so that alone overrules no report.
+        was_stopped = self.denial or (self.refusal and self.refusal.kind is Kind.REFUSAL)
+        return [mark for mark in self.endings if not (was_stopped and is_client_error(mark))]
 
     @property
     def started_at(self) -> datetime | None:

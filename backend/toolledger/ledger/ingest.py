@@ -9,6 +9,7 @@ from toolledger.config.retention import RetainedResults
 from toolledger.errors import Unavailable
 from toolledger.governance import Chain, Proposal
 from toolledger.jsondoc import Json
+from toolledger.ledger.hindsight import review
 from toolledger.ledger.known_secrets import SecretMemory, Spreads
 from toolledger.ledger.report import Entry, Placed, Receipt, Report
 from toolledger.ledger.retained import Retained
@@ -121,6 +122,7 @@ class Ledger:
         findings, match = await self.scan(
             size, [sighting.tool.input], lambda: self.screen.judged_input(principal.user, sighting)
         )
+        findings = None if "input" in sighting.cut_parts else findings  # its names have come apart from their values
         return await self._chain.judge(Proposal(principal, sighting, findings, match, late))
 
     async def spreads(self, principal: Principal) -> Spreads:
@@ -138,6 +140,7 @@ class Ledger:
         entry = await self.scan(size, small, lambda: self.screen.report(principal, report, spreads))
         if entry.secrets:
             spreads.known.add(entry.secrets)
+        await review(self._chain, entry, report.all_sightings)
         retains = any(sighting.retained for sighting in report.sightings)
         if retains:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it

@@ -158,7 +158,8 @@ def _clash(one: Call, other: Call) -> bool:
 def _bars_run(one: Call, other: Call) -> bool:
     """No run is inferred into a stopped call, except a client's report of the error that it was answered with."""
     for stopped, ran in ((one, other), (other, one)):
-        if not (stop := stopped.denial or stopped.refusal):
+        refusal = next((mark for mark in stopped.endings if mark.kind is Kind.REFUSAL), None)
+        if not (stop := stopped.denial or refusal):
             continue
         if stop.vantage is Vantage.HOOK:
             is_barred = ran.slots & (PROXY | IN_PROCESS) or any(mark.kind is Kind.RUN for mark in ran.endings)

@@ -10,7 +10,7 @@ from toolledger.ids import conversation_id
 from toolledger.ledger.call import IN_PROCESS, PROXY, Call, Parent, is_client_error, slot_of, tied_groups
 from toolledger.ledger.marks import Copy, Mark, Missing, encode_marks
 from toolledger.ledger.nesting import is_attested
-from toolledger.sightings import Decision, Kind, Outcome, Refusal, Verdict
+from toolledger.sightings import Decision, Kind, Outcome, Refusal, Vantage, Verdict
 
 _SEVERITY = {Verdict.ALLOW: 0, Verdict.WARN: 1, Verdict.DENY: 2}
 
@@ -54,9 +54,9 @@ def project(user: str, call: Call) -> dict[str, Any]:
     if intent := call.intent:
         row.update(request_id=intent.request_id, position=intent.position, incomplete=intent.incomplete)
     if judged := [(mark.id, mark.decision) for mark in reversed(marks) if mark.decision]:
-        decision_id, decision = max(judged, key=lambda pair: _SEVERITY[pair[1].verdict])
+        decision_id, decision = max(judged, key=lambda pair: (not _is_late(pair[1]), _SEVERITY[pair[1].verdict]))
         row.update(decision_id=decision_id, verdict=decision.verdict, policy=decision.policy, reason=decision.reason)
-        row["judged_late"] = all(_is_late(decision) for _, decision in judged)
+        row["judged_late"] = _is_late(decision)
     if not runs:
         row["refusal"] = _refusal(call)
     else:
@@ -67,8 +67,7 @@ def project(user: str, call: Call) -> dict[str, Any]:
             duration_ms=_first(runs, "duration_ms"),
             ran_at=runs[0].at,
         )
-    # A result can show that a value in the input is a secret, and then only the later copy of the input has lost it.
-    if best := _best(sorted(marks, key=lambda mark: -(mark.input.secret_count if mark.input else 0)), "input"):
+    if best := _best(sorted(marks, key=_input_rank), "input"):
         mark, copy = best
         row.update(
             input_digest=None if copy.missing else copy.digest, input_summary=copy.excerpt, input_sighting_id=mark.id
@@ -120,16 +119,26 @@ def conversation_of(user: str, call: Call) -> UUID | None:
 
 
 def _outcome(runs: list[Mark], answers: list[Mark]) -> Outcome:
+    """Where a hook gives no sign, the client's own framing in history may. A server's silence stays unknown."""
     for run in runs:
         if run.outcome is not Outcome.UNKNOWN:
             return run.outcome
-    return Outcome.FAILED if answers and answers[0].outcome is Outcome.FAILED else Outcome.UNKNOWN
+    said = answers[0].outcome if answers else Outcome.UNKNOWN
+    return said if said is Outcome.FAILED or (runs and runs[0].vantage is Vantage.HOOK) else Outcome.UNKNOWN
 
 
 def _refusal(call: Call) -> Refusal | None:
     """What a client says does not count against a server that has been handed the call."""
     refusal, is_served = call.refusal, call.slots & (PROXY | IN_PROCESS)
     return refusal.refusal if refusal and (not is_served or slot_of(refusal) & is_served) else None
+
+
+def _input_rank(mark: Mark) -> tuple[int, bool]:
+    """A result can show that a value in the input is a secret, and then only the later copy of the input has lost it.
+
+    A client that refuses a call may report less of its input than the model wrote.
+    """
+    return -(mark.input.secret_count if mark.input else 0), mark.kind is Kind.REFUSAL
 
 
 def _is_late(decision: Decision) -> bool:

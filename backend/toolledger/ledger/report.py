@@ -26,6 +26,10 @@ class Report(Struct, frozen=True):
     spreads: Spreads | None = None
     """Those that the request was scanned with."""
 
+    @property
+    def all_sightings(self) -> list[Sighting]:
+        return [*self.sightings, *[event.sighting for event in self.events if event.sighting]]
+
 
 class ScreenedSighting(Struct):
     mark: Mark

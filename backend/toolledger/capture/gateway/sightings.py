@@ -56,7 +56,11 @@ class Witness(Struct, frozen=True):
         sighting = self._sighting(
             Kind.HISTORY, answer.call, at, delivery, result=result.content, outcome=outcome, execution_id=stamp
         )
-        sighting.refuse(Refusal.DENIED if result.refused else None)
+        said = clients.framing_of(self.asked.client, sighting.tool, result.content, result.failed)
+        if isinstance(said, Outcome):
+            sighting.outcome = said
+        else:
+            sighting.refuse(Refusal.DENIED if result.refused else said)
         return sighting
 
     def _sighting(self, kind: Kind, call: Call, at: datetime, delivery: bytes, **fields: Any) -> Sighting:

@@ -1,7 +1,7 @@
 export default function (pi) {
   const send = (event, ctx) => report(event.type, { event, ctx: { sessionId: ctx.sessionManager.getSessionId() } });
 
-  for (const name of ["session_start", "input", "tool_result", "session_shutdown"]) {
+  for (const name of ["session_start", "input", "session_shutdown"]) {
     pi.on(name, async (event, ctx) => {
       await send(event, ctx);
     });
@@ -9,6 +9,21 @@ export default function (pi) {
   pi.on("tool_call", async (event, ctx) => {
     const reason = await send(event, ctx);
     return reason ? { block: true, reason } : undefined;
+  });
+  // A call that Pi or another extension stops has no `tool_result`.
+  const unanswered = new Map();
+  pi.on("tool_execution_start", (event) => {
+    unanswered.set(event.toolCallId, event.args);
+  });
+  pi.on("tool_result", async (event, ctx) => {
+    unanswered.delete(event.toolCallId);
+    await send(event, ctx);
+  });
+  pi.on("tool_execution_end", async ({ toolCallId, toolName, parentToolCallId, result, isError }, ctx) => {
+    const input = unanswered.get(toolCallId);
+    if (unanswered.delete(toolCallId) && isError) {
+      await send({ type: "tool_refused", toolCallId, toolName, parentToolCallId, input, content: result?.content }, ctx);
+    }
   });
   pi.on("agent_end", async (event, ctx) => {
     const messages = event.messages.filter((message) => message.role === "assistant").slice(-1);
