@@ -10,9 +10,9 @@ import pytest
 
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from tests.support.oidc import Provider
-from toolledger.auth import Auth, attempts, oidc, service
+from toolledger.auth import Auth, attempts, links, oidc, service
 from toolledger.auth.attempts import MAX_FAILURES, WINDOW_SECONDS, Attempts
-from toolledger.auth.tokens import MAX_LIFETIME_DAYS, MAX_USER_CHARACTERS, lifetime_of
+from toolledger.auth.tokens import MAX_LABEL_CHARACTERS, MAX_LIFETIME_DAYS, MAX_USER_CHARACTERS, lifetime_of
 from toolledger.config.access import OidcSettings
 from toolledger.errors import BadInput, ToolledgerError, Unauthenticated, Unavailable
 from toolledger.principal import Principal, Role
@@ -75,11 +75,11 @@ async def test_a_sign_in_links_lifetime(auth, database, workspace):
         async with database.transaction() as connection:
             aged = "UPDATE tokens SET expires_at = expires_at - $2::interval WHERE workspace = $1"
             await connection.execute(aged, workspace, age)
-        return await auth.redeem_link_code(code)
+        return (await auth.find_link(code, use_up=True)).principal
 
-    assert await redeemed_after(service.LINK_LIFETIME - timedelta(minutes=1)) == admin
+    assert await redeemed_after(links.LINK_LIFETIME - timedelta(minutes=1)) == admin
     with pytest.raises(Unauthenticated, match="expired"):
-        await redeemed_after(service.LINK_LIFETIME)
+        await redeemed_after(links.LINK_LIFETIME)
 
 
 async def test_more_tokens_than_are_remembered_all_keep_their_meaning(auth, workspace, monkeypatch):
@@ -118,3 +118,12 @@ async def test_the_time_that_a_user_has_at_the_identity_provider(start_server, d
 
         assert "took too long" in back_after(FLOW_SECONDS).text
         assert back_after(FLOW_SECONDS - 120).status_code == 303
+
+
+async def test_a_labels_length(auth, workspace):
+    dev = Principal(workspace, "dev-1", Role.CLIENT)
+
+    assert await auth.issue(dev, by="t", label="x" * MAX_LABEL_CHARACTERS)
+    for label in ("x" * (MAX_LABEL_CHARACTERS + 1), "a\u202eb"):
+        with pytest.raises(BadInput, match="printable"):
+            await auth.issue(dev, by="t", label=label)

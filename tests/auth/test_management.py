@@ -39,7 +39,7 @@ def test_the_command_line_creates_lists_and_revokes_while_the_server_runs(server
     token = server.cli("token", "create", "--user", "dev-2", "--role", "reviewer", env=env).stdout.removesuffix("\n")
     assert ask(server, token).status_code == 200
 
-    token_id, status, _, *holder = server.cli("token", "list", env=env).stdout.splitlines()[1].split()
+    token_id, status, _, _, *holder = server.cli("token", "list", env=env).stdout.splitlines()[1].split()
     assert (status, holder) == ("active", ["reviewer", "dev-2"])
     assert server.cli("token", "revoke", token_id, env=env).stdout == "Revoked: 1\n"
     eventually(lambda: ask(server, token).status_code == 401)

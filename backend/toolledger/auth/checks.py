@@ -6,6 +6,7 @@ from toolledger.errors import Forbidden
 from toolledger.principal import TOKEN_HEADER, Principal, Role
 
 SESSION_COOKIE = "toolledger_session"
+SIGN_IN_SEPARATOR = "~"
 
 
 def require(principal: Principal, *roles: Role) -> None:

@@ -12,18 +12,28 @@ _RANK = (Role.CLIENT, Role.REVIEWER, Role.ADMIN)
 
 
 def admit(settings: OidcSettings, claims: Mapping[str, Any], workspace: str | None = None) -> Principal:
-    """The highest role that is granted in the workspace: the one asked for, or else the first matching grant's."""
+    """The user in the workspace that is asked for, or else in the first matching grant's."""
+    granted = admissions(settings, claims)
+    if not (wanted := [principal for principal in granted if workspace in (None, principal.workspace)]):
+        raise Forbidden(f"{granted[0].user} has not been granted access to this workspace")
+    return wanted[0]
+
+
+def admissions(settings: OidcSettings, claims: Mapping[str, Any]) -> list[Principal]:
+    """The user in each workspace that admits them, in the order of the grants, with the highest role there."""
     # Some providers let people type in any address, and some send the flag as a string.
     verified = settings.trust_unverified_email or claims.get("email_verified") in (True, "true")
     email = str(claims.get("email") or "").lower() if verified else ""
     user = email if settings.user_claim == "email" else _claim(claims, settings.user_claim)
     if not user or not isinstance(user, str):
         raise Forbidden(f"the identity provider vouched for no `{settings.user_claim}` claim, which names the user")
-    grants = [g for g in settings.grants if workspace in (None, g.workspace) and _admits(g, email, claims)]
+    grants = [g for g in settings.grants if _admits(g, email, claims)]
     if not grants:
         raise Forbidden(f"{user} has not been granted access; an operator can add that under auth.oidc.grants")
-    workspace = grants[0].workspace
-    return Principal(workspace, user, max((g.role for g in grants if g.workspace == workspace), key=_RANK.index))
+    return [
+        Principal(workspace, user, max((g.role for g in grants if g.workspace == workspace), key=_RANK.index))
+        for workspace in dict.fromkeys(g.workspace for g in grants)
+    ]
 
 
 def _admits(grant: Grant, email: str, claims: Mapping[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""The list of a workspace's tokens, for the console and the command line."""
+"""The lists of a workspace's tokens and sign-ins, for the console and the command line."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -10,9 +10,12 @@ from toolledger.auth.tokens import EXPIRY_WARNING, Kind
 from toolledger.jsondoc import printable
 from toolledger.store.tables.access import TokenRow
 
+TOKENS = (Kind.TOKEN,)
+SIGN_INS = (Kind.SESSION, Kind.INVITATION)
 
-def select_tokens(workspace: str, user: str | None = None) -> Select[Any]:
-    conditions = [col(TokenRow.workspace) == workspace, col(TokenRow.kind) == Kind.TOKEN.value]
+
+def select_tokens(workspace: str, user: str | None = None, kinds: tuple[Kind, ...] = TOKENS) -> Select[Any]:
+    conditions = [col(TokenRow.workspace) == workspace, col(TokenRow.kind).in_([kind.value for kind in kinds])]
     if user is not None:
         conditions.append(col(TokenRow.user_name) == printable(user))
     return select(*inspect(TokenRow).columns).where(*conditions)
@@ -24,4 +27,6 @@ def status(token: TokenRow) -> str:
         return "revoked"
     if token.expires_at <= now:
         return "expired"
-    return "expiring" if token.expires_at - now <= EXPIRY_WARNING else "active"
+    if token.kind == Kind.INVITATION:
+        return "unused"
+    return "expiring" if token.kind == Kind.TOKEN and token.expires_at - now <= EXPIRY_WARNING else "active"

@@ -16,6 +16,7 @@ from toolledger.config.access import OidcSettings
 from toolledger.errors import BadInput, Unauthenticated, Unavailable
 
 TIMEOUT_SECONDS = 10
+_SECRET_METHODS = ("client_secret_basic", "client_secret_post")
 
 
 class _Client(AsyncOAuth2Mixin, AsyncOpenIDMixin, BaseApp):
@@ -28,6 +29,7 @@ class IdentityProvider:
         if settings.client_secret_env and not secret:
             raise BadInput(f"auth.oidc.client_secret_env names {settings.client_secret_env}, which is not set")
         self._issuer, self._redirect_uri = settings.issuer.rstrip("/"), redirect_uri
+        self._auth_method = settings.client_auth_method if secret else "none"
         self._client = _Client(
             None,  # type: ignore[arg-type]  # no framework: the caller keeps the flow's state
             client_id=settings.client_id,
@@ -43,15 +45,14 @@ class IdentityProvider:
     async def begin(self) -> tuple[str, dict[str, str]]:
         """Where to send the browser, and what `finish` needs back."""
         with _provider_errors():
-            metadata = await self._client.load_server_metadata()
-            if str(metadata.get("issuer")).rstrip("/") != self._issuer:
-                raise Unavailable(f"the identity provider calls itself {metadata.get('issuer')}, not {self._issuer}")
+            await self._discover()
             flow = await self._client.create_authorization_url(self._redirect_uri)
         return flow.pop("url"), flow
 
     async def finish(self, code: str, flow: dict[str, str]) -> dict[str, Any]:
         """The user's claims. Many providers put groups or the e-mail address only in their UserInfo answer."""
         with _provider_errors():
+            await self._discover()
             token = await self._client.fetch_access_token(
                 self._redirect_uri, code=code, code_verifier=flow["code_verifier"]
             )
@@ -63,12 +64,29 @@ class IdentityProvider:
             token["userinfo"] = claims  # Authlib then checks that both are about the same subject
             return {**await self._client.userinfo(token=token), **claims}
 
+    async def _discover(self) -> None:
+        metadata = await self._client.load_server_metadata()
+        if str(metadata.get("issuer")).rstrip("/") != self._issuer:
+            raise Unavailable(f"the identity provider calls itself {metadata.get('issuer')}, not {self._issuer}")
+        self._client.client_kwargs["token_endpoint_auth_method"] = self._auth_method or _secret_method(metadata)
+
+
+def _secret_method(metadata: dict[str, Any]) -> str:
+    """A provider that lists no methods takes HTTP Basic, as OpenID Connect Discovery says."""
+    supported = metadata.get("token_endpoint_auth_methods_supported") or _SECRET_METHODS
+    if usable := [method for method in _SECRET_METHODS if method in supported]:
+        return usable[0]
+    raise Unavailable(f"the identity provider takes neither {' nor '.join(_SECRET_METHODS)}, only {supported}")
+
 
 @contextmanager
 def _provider_errors() -> Iterator[None]:
     try:
         yield
     except AuthlibBaseError as error:
+        if error.error == "invalid_client":
+            advice = "check auth.oidc's client_id, secret and client_auth_method"
+            raise Unauthenticated(f"the identity provider refuses this server as a client; {advice}") from error
         raise Unauthenticated(f"the identity provider's answer was refused ({error.error})") from error
     except (httpx2.HTTPError, ValueError) as error:
         raise Unavailable(f"the identity provider gave no usable answer ({type(error).__name__})") from error

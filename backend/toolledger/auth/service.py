@@ -1,34 +1,38 @@
 """Issue, recognise and revoke credentials."""
 
 import asyncio
-import hashlib
-import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from toolledger.auth import keys, tokens
-from toolledger.auth.checks import SESSION_COOKIE, cookie, presented_token, require_same_origin
+from toolledger.auth import keys, links, tokens
+from toolledger.auth.checks import SESSION_COOKIE, SIGN_IN_SEPARATOR, cookie, presented_token, require_same_origin
 from toolledger.auth.tokens import Claims, IssuedToken, Kind
-from toolledger.errors import NotFound, Unauthenticated, Unavailable
+from toolledger.auth.uses import Uses
+from toolledger.errors import BadInput, NotFound, Unauthenticated, Unavailable
 from toolledger.ids import new_id
 from toolledger.jsondoc import printable
 from toolledger.principal import Principal, Role
 from toolledger.store import audit
 from toolledger.store.database import Connection, Database, outages
 
-LINK_LIFETIME = timedelta(minutes=15)
 REFRESH_SECONDS = 0.5
 CACHED_TOKENS = 20_000
+_COOKIE_TOKENS = 20
+"""More than a cookie of ours holds, and few enough to verify for any request."""
+
+
+class AlreadyIssued(BadInput):
+    """The form has made its token."""
 
 
 class Auth:
     """Recognising a token takes no query: each node holds the keys and revocations, and `follow` keeps them fresh."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self.uses = database, Uses(database)
         self._keys: dict[str, bytes] = {}
         self._revoked: set[UUID] = set()
         self._verified: dict[str, Claims] = {}
@@ -47,14 +51,40 @@ class Auth:
         return self._keys[name]
 
     def identify(self, headers: Mapping[str, str]) -> Principal:
-        return self.claims(presented_token(headers)).principal
+        return self._used(self.claims(presented_token(headers)))
 
-    def identify_viewer(self, method: str, headers: Mapping[str, str]) -> Principal:
-        """Like `identify`, but the console's cookie serves too."""
-        token = presented_token(headers)
-        if not token and (token := cookie(headers, SESSION_COOKIE)):
-            require_same_origin(method, headers)
-        return self.claims(token).principal
+    def identify_viewer(self, method: str, headers: Mapping[str, str], workspace: str | None = None) -> Principal:
+        """Like `identify`, but the console's cookie serves too, and `workspace` picks among its sign-ins."""
+        if presented_token(headers):
+            return self.identify(headers)
+        return self._used(self.sign_in(method, headers, workspace))
+
+    def sign_in(self, method: str, headers: Mapping[str, str], workspace: str | None) -> Claims:
+        """The cookie's sign-in to the workspace. If none is named, its latest, and rather one that may read."""
+        if not cookie(headers, SESSION_COOKIE):
+            return self.claims(None)
+        require_same_origin(method, headers)
+        held = [claims for claims in self.sign_ins(headers).values() if workspace in (None, claims.principal.workspace)]
+        if not held:
+            raise Unauthenticated(f"you are not signed in{' to this workspace' if workspace else ''}, or no longer")
+        return min(held, key=lambda claims: claims.principal.role is Role.CLIENT)
+
+    def sign_ins(self, headers: Mapping[str, str]) -> dict[str, Claims]:
+        """Those in the cookie that are still good, by token, the latest first."""
+        good = {}
+        for token in (cookie(headers, SESSION_COOKIE) or "").split(SIGN_IN_SEPARATOR)[:_COOKIE_TOKENS]:
+            with suppress(Unauthenticated):
+                good[token] = self.claims(token)
+        return good
+
+    def reviewed_workspaces(self, headers: Mapping[str, str]) -> list[str]:
+        """Those whose console the cookie opens."""
+        principals = (claims.principal for claims in self.sign_ins(headers).values())
+        return [who.workspace for who in principals if who.role is not Role.CLIENT]
+
+    def _used(self, claims: Claims) -> Principal:
+        self.uses.note(claims)
+        return claims.principal
 
     def claims(self, token: str | None) -> Claims:
         if not token:
@@ -72,28 +102,38 @@ class Auth:
         return claims
 
     async def issue(
-        self, principal: Principal, *, by: str, lifetime: timedelta = tokens.DEFAULT_LIFETIME, kind: Kind = Kind.TOKEN
+        self,
+        principal: Principal,
+        *,
+        by: str,
+        lifetime: timedelta = tokens.DEFAULT_LIFETIME,
+        kind: Kind = Kind.TOKEN,
+        label: str | None = None,
+        form: UUID | None = None,
     ) -> IssuedToken:
+        """A `form` makes one token, however often it is sent."""
         async with self._database.transaction() as connection:
-            claims, key = await _insert(connection, principal, by, lifetime, kind)
+            claims, key = await _insert(connection, principal, by, lifetime, kind, label=label, form=form)
         return IssuedToken(claims.id, tokens.sign(claims, key), claims.expires_at)
 
     async def issue_link_code(self, principal: Principal, *, by: str) -> str:
-        code = secrets.token_urlsafe(24)
+        code, digest = links.new_code()
         async with self._database.transaction() as connection:
-            await _insert(connection, principal, by, LINK_LIFETIME, Kind.LINK, _digest(code))
+            await _insert(connection, principal, by, links.LINK_LIFETIME, Kind.LINK, link_digest=digest)
         return code
 
-    async def redeem_link_code(self, code: str) -> Principal:
+    async def invite(self, guest: Principal, *, by: str, days: int) -> IssuedToken:
+        """The code of a link that signs one browser in for `days`."""
+        (code, digest), days = links.new_code(), tokens.lifetime_of(days).days
         async with self._database.transaction() as connection:
-            row = await connection.fetchrow(
-                """DELETE FROM tokens WHERE link_digest = $1 AND expires_at > now() AND revoked_at IS NULL
-                   RETURNING workspace, user_name, role""",
-                _digest(code),
+            claims, _ = await _insert(
+                connection, guest, by, links.INVITATION_LIFETIME, Kind.INVITATION, link_digest=digest, sign_in_days=days
             )
-        if row is None:
-            raise Unauthenticated("this sign-in link has been used, or has expired")
-        return Principal(row["workspace"], row["user_name"], Role(row["role"]))
+        return IssuedToken(claims.id, code, claims.expires_at)
+
+    async def find_link(self, code: str, *, use_up: bool) -> links.Link:
+        async with self._database.transaction() as connection:
+            return await links.find(connection, code, use_up=use_up)
 
     async def revoke(self, workspace: str, *, by: str, token_id: UUID | None = None, user: str | None = None) -> int:
         """Revoke one credential, or all of one user's, and return how many were still good."""
@@ -154,17 +194,30 @@ class Auth:
 
 
 async def _insert(
-    connection: Connection, who: Principal, by: str, lifetime: timedelta, kind: Kind, link_digest: bytes | None = None
+    connection: Connection,
+    who: Principal,
+    by: str,
+    lifetime: timedelta,
+    kind: Kind,
+    *,
+    label: str | None = None,
+    form: UUID | None = None,
+    link_digest: bytes | None = None,
+    sign_in_days: int | None = None,
 ) -> tuple[Claims, keys.SigningKey]:
     tokens.check_names(who)
     now = datetime.now(UTC)
     claims = Claims(new_id(now), who, kind, int((now + lifetime).timestamp()))
     key = await keys.current_signing_key(connection)
-    await connection.execute(
-        """INSERT INTO tokens (workspace, id, kind, user_name, role, issued_by, signing_key, link_digest, expires_at)
-           VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)""",
-        *(who.workspace, claims.id, kind, who.user, who.role, by, key.id, link_digest, claims.expires_at),
+    is_new = await connection.fetchval(
+        """INSERT INTO tokens (workspace, id, kind, user_name, role, issued_by, signing_key, expires_at,
+                               label, form_key, link_digest, sign_in_days)
+           VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING true""",
+        *(who.workspace, claims.id, kind, who.user, who.role, by, key.id, claims.expires_at),
+        *(tokens.checked_label(label), form, link_digest, sign_in_days),
     )
+    if not is_new:
+        raise AlreadyIssued("this form has made its token")
     await audit.record(connection, who.workspace, by, f"{kind}.created", f"{claims.id} for {who.user} as {who.role}")
     return claims, key
 
@@ -178,7 +231,3 @@ async def _revoke(connection: Connection, by: str, scope: str, *arguments: objec
     for workspace, token_id, kind, user in rows:
         await audit.record(connection, workspace, by, f"{kind}.revoked", f"{token_id} of {user}")
     return [row["id"] for row in rows]
-
-
-def _digest(code: str) -> bytes:
-    return hashlib.sha256(code.encode()).digest()

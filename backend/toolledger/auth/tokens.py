@@ -11,14 +11,14 @@ import jwt
 
 from toolledger.auth.keys import SIGNING_PREFIX, SigningKey
 from toolledger.errors import BadInput, Unauthenticated
-from toolledger.principal import Principal, Role
+from toolledger.principal import WORKSPACE_NAME, Principal, Role
 from toolledger.spool.connection import WARNING_DAYS
 
 DEFAULT_LIFETIME = timedelta(days=365)
 MAX_LIFETIME_DAYS = 3650
 EXPIRY_WARNING = timedelta(days=WARNING_DAYS)
 MAX_USER_CHARACTERS = 200
-_WORKSPACE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
+MAX_LABEL_CHARACTERS = 100
 
 
 class Kind(StrEnum):
@@ -27,6 +27,8 @@ class Kind(StrEnum):
     """The console's cookie."""
     LINK = "link"
     """A one-time sign-in link."""
+    INVITATION = "invitation"
+    """A one-time sign-in link that is sent to someone else."""
     COMMAND = "command"
     """Made by a local command for its own use."""
 
@@ -52,16 +54,22 @@ class Claims:
 
 def lifetime_of(days: int) -> timedelta:
     if not 1 <= days <= MAX_LIFETIME_DAYS:
-        raise BadInput(f"a token lasts from 1 to {MAX_LIFETIME_DAYS} days")
+        raise BadInput(f"a token or a sign-in lasts from 1 to {MAX_LIFETIME_DAYS} days")
     return timedelta(days)
 
 
 def check_names(principal: Principal) -> None:
     user = principal.user
-    if not _WORKSPACE.fullmatch(principal.workspace):
+    if not re.fullmatch(WORKSPACE_NAME, principal.workspace):
         raise BadInput("a workspace's name is 1 to 63 letters, digits, dots, dashes or underscores")
     if not 0 < len(user) <= MAX_USER_CHARACTERS or not user.isprintable() or user != user.strip():
         raise BadInput(f"a user's name is 1 to {MAX_USER_CHARACTERS} printable characters, with no space at either end")
+
+
+def checked_label(label: str | None) -> str | None:
+    if label and (len(label) > MAX_LABEL_CHARACTERS or not label.isprintable()):
+        raise BadInput(f"a label is at most {MAX_LABEL_CHARACTERS} printable characters")
+    return (label and label.strip()) or None
 
 
 def sign(claims: Claims, key: SigningKey) -> str:

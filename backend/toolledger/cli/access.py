@@ -1,6 +1,7 @@
 """The URL and token with which a command calls a server."""
 
 import asyncio
+import socket
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -49,8 +50,10 @@ def get_access(
 
 async def _issue(data_dir: Path, principal: Principal, lasting: bool) -> str:
     from toolledger.auth import Kind
+    from toolledger.auth.tokens import MAX_LABEL_CHARACTERS
 
     async with open_auth(data_dir) as auth:
         if lasting:
-            return (await auth.issue(principal, by=local_user())).token
+            label = f"connect on {socket.gethostname()}"[:MAX_LABEL_CHARACTERS]
+            return (await auth.issue(principal, by=local_user(), label=label)).token
         return (await auth.issue(principal, by=local_user(), lifetime=COMMAND_TOKEN_LIFETIME, kind=Kind.COMMAND)).token

@@ -14,6 +14,7 @@ from toolledger.cli.servers import find_server
 from toolledger.cli.uploading import Line, Tally, upload
 from toolledger.cli.wording import counted, plain
 from toolledger.errors import BadInput
+from toolledger.principal import console_path
 from toolledger.transcripts import Entry, Transcript
 
 MAX_FAULTS_SHOWN = 20
@@ -48,7 +49,7 @@ def command(
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         faults = _Faults(console)
         tally = upload(server.connection, _lines(found, progress, faults), faults.report)
-    click.echo(_summary(tally, faults.count, url))
+    click.echo(_summary(tally, faults.count, url + console_path(offer.workspace, "conversations")))
     if faults.count and not (tally.runs or tally.others):
         raise BadInput("nothing could be imported")
 
@@ -84,10 +85,10 @@ def _lines(found: Sequence[Transcript], progress: Progress, faults: _Faults) -> 
         done += transcript.size
 
 
-def _summary(tally: Tally, faults: int, url: str) -> str:
+def _summary(tally: Tally, faults: int, conversations_url: str) -> str:
     lines = [
         f"Read {counted(tally.runs, 'tool call')} ({tally.new_calls:,} new to the ledger) "
         f"and {counted(tally.others, 'message')}."
     ]
     lines += [f"Left out {counted(faults, 'line or file', 'lines or files')}, as listed above."] if faults else []
-    return "\n".join([*lines, f"The conversations are at {url}/admin/conversations"])
+    return "\n".join([*lines, f"The conversations are at {conversations_url}"])

@@ -90,8 +90,9 @@ async def sign_in_link(
     workspace: str = DEFAULT_WORKSPACE,
     *,
     user: str | None = None,
+    role: Role = Role.ADMIN,
     database_url: str | None = None,
 ) -> str:
     async with open_auth(data_dir, database_url) as auth:
-        code = await auth.issue_link_code(Principal(workspace, user or local_user(), Role.ADMIN), by=local_user())
+        code = await auth.issue_link_code(Principal(workspace, user or local_user(), role), by=local_user())
     return f"{url}/auth/link?code={code}"

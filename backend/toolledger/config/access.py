@@ -1,6 +1,6 @@
 """How the server is reached, and who may sign in."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Meta
@@ -34,6 +34,7 @@ class OidcSettings(Section):
     issuer: str
     client_id: str
     client_secret_env: str | None = None
+    client_auth_method: Literal["client_secret_basic", "client_secret_post"] | None = None
     scopes: tuple[str, ...] = ("openid", "email", "profile")
     user_claim: str = "email"
     trust_unverified_email: bool = False

@@ -1,24 +1,27 @@
-"""`/auth/`: the ways into the console and out of it, and the page on which a developer gets a token."""
+"""`/auth/`: the ways into the console and out of it."""
 
 import re
 import time
+from collections.abc import Sequence
 from datetime import timedelta
 from html import escape
 from urllib.parse import urlencode
 
 import jwt
 
-from toolledger.auth import SESSION_COOKIE, Kind
 from toolledger.auth.attempts import Attempts
 from toolledger.auth.checks import cookie, require_same_origin
-from toolledger.auth.grants import admit
-from toolledger.auth.tokens import Claims
-from toolledger.errors import Forbidden, NotFound, ToolledgerError, Unauthenticated
-from toolledger.principal import Principal, Role
+from toolledger.auth.grants import admissions, admit
+from toolledger.auth.links import Link
+from toolledger.errors import NotFound, ToolledgerError, Unauthenticated
+from toolledger.principal import DEFAULT_WORKSPACE, Principal, Role, console_path, split_console_path
+from toolledger.server import client_token
 from toolledger.server.pages import redirect, sentence, show_page
+from toolledger.server.sessions import Sessions
 from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature, Job
-from toolledger.web.services import Services
+from toolledger.web.services import Services, in_background
+from toolledger.web.terminal import Terminal
 
 FLOW_COOKIE = "toolledger_sign_in"
 FLOW_SECONDS = 600
@@ -29,31 +32,48 @@ def feature(services: Services) -> Feature:
     return Feature(
         raw_handlers={"/auth/": _SignIn(services).handle},
         jobs=[Job("ended_sign_ins", 3600, services.auth.forget_ended_sign_ins)],
+        lifespan=lambda: in_background(services.auth.uses.keep_saving()),
     )
 
 
+def address_of(exchange: Exchange) -> str:
+    return str((exchange.scope["raw_path"] + b"?" + exchange.scope["query_string"]).decode("latin-1").rstrip("?"))
+
+
 async def ask_to_sign_in(services: Services, exchange: Exchange, error: ToolledgerError) -> None:
-    here = (exchange.scope["raw_path"] + b"?" + exchange.scope["query_string"]).decode("latin-1").rstrip("?")
+    here = address_of(exchange)
+    is_page = bool(_OUR_PAGE.fullmatch(here))
+    workspace, page = split_console_path(here) if here.startswith("/admin/") else (None, None)
     credential_given = any(name in exchange.headers for name in ("cookie", "authorization"))
-    markup = sentence(error) if credential_given or not _OUR_PAGE.fullmatch(here) else ""
+    markup = sentence(error) if credential_given or not is_page else ""
     if services.config.auth.oidc:
-        login = escape(f"{services.public_url}/auth/login?{urlencode({'next': here})}")
+        wishes = {"next": "/admin/" if not is_page else here if page is None else f"/admin/{page}"}
+        wishes |= {"workspace": workspace} if workspace else {}
+        login = escape(f"{services.public_url}/auth/login?{urlencode(wishes)}")
         markup += f'<p><a class="button" href="{login}">Sign in with your organisation</a></p>'
         markup += '<p>To record your own calls, <a href="/auth/token">get a client token</a>.</p>'
     else:
-        markup += "<p>For a one-time sign-in link, run this where the server runs:</p><pre>toolledger open</pre>"
+        terminal = Terminal.of_reader(services, exchange)
+        named = ["--workspace", workspace] if workspace and workspace != DEFAULT_WORKSPACE else []
+        markup += "<p>Ask an admin for an invitation. Or, for a one-time link, run this where the server runs:</p>"
+        markup += f"<pre>{escape(terminal.command('open', *named, *terminal.data_dir_option))}</pre>"
+    for other in services.auth.reviewed_workspaces(exchange.headers):
+        markup += f'<p><a href="{escape(console_path(other))}">Go on in the workspace {escape(other)}</a></p>'
     await show_page(exchange, error.status, "No access" if error.status == 403 else "Sign in", markup, error.headers)
 
 
 class _SignIn:
     def __init__(self, services: Services) -> None:
         self._services, self._auth, self._settings = services, services.auth, services.config.auth
-        self._attempts = Attempts()
+        self._attempts, self._sessions = Attempts(), Sessions(services)
+        tokens = client_token.ClientToken(services, self._sessions)
         self._routes = {
             ("GET", "/auth/link"): self._redeem_link,
+            ("GET", "/auth/invitation"): self._show_invitation,
+            ("POST", "/auth/invitation"): self._accept_invitation,
             ("POST", "/auth/sign-out"): self._sign_out,
-            ("GET", "/auth/token"): self._offer_token,
-            ("POST", "/auth/token"): self._give_token,
+            ("GET", client_token.PATH): tokens.offer,
+            ("POST", client_token.PATH): tokens.give,
         }
         if self._settings.oidc:
             from toolledger.auth.oidc import IdentityProvider
@@ -71,11 +91,26 @@ class _SignIn:
         except ToolledgerError as error:
             await ask_to_sign_in(self._services, exchange, error)
 
+    async def _link(self, exchange: Exchange, *, use_up: bool) -> Link:
+        with self._attempts.attempt(_peer(exchange)):
+            return await self._auth.find_link(exchange.query.get("code", ""), use_up=use_up)
+
     async def _redeem_link(self, exchange: Exchange) -> None:
-        query = exchange.query
-        with self._attempts.attempt(_address(exchange)):
-            principal = await self._auth.redeem_link_code(query.get("code", ""))
-        await self._start_session(exchange, principal, query.get("next", ""))
+        link = await self._link(exchange, use_up=True)
+        label, page = "Invitation" if link.sign_in_days else "One-time link", exchange.query.get("next", "")
+        await self._enter(exchange, [link.principal], page, by=link.issued_by, label=label, days=link.sign_in_days)
+
+    async def _show_invitation(self, exchange: Exchange) -> None:
+        """Chat and mail programs fetch the links that pass through them, so fetching one must not use it up."""
+        link = await self._link(exchange, use_up=False)
+        who = link.principal
+        markup = f"""<p><b>{escape(link.issued_by)}</b> invites you to the workspace <b>{escape(who.workspace)}</b>, as
+<b>{escape(who.user)}</b> with the role {who.role}.</p><form method="post"><button>Sign in</button></form>"""
+        await show_page(exchange, 200, "Invitation", markup)
+
+    async def _accept_invitation(self, exchange: Exchange) -> None:
+        require_same_origin(exchange.method, exchange.headers)
+        await self._redeem_link(exchange)
 
     async def _leave(self, exchange: Exchange) -> None:
         """What the way back needs travels in a signed cookie, as it may lead to another node."""
@@ -83,11 +118,11 @@ class _SignIn:
         url, flow = await self._provider.begin()
         wishes = {"next": query.get("next", "")[:2000], "workspace": query.get("workspace")}
         sealed = jwt.encode({**flow, **wishes, "exp": int(time.time()) + FLOW_SECONDS}, self._auth.secret("sign-in"))
-        await redirect(exchange, url, [self._cookie(FLOW_COOKIE, sealed, FLOW_SECONDS)])
+        await redirect(exchange, url, [self._sessions.cookie(FLOW_COOKIE, sealed, FLOW_SECONDS)])
 
     async def _come_back(self, exchange: Exchange) -> None:
         query = exchange.query
-        with self._attempts.attempt(_address(exchange)):
+        with self._attempts.attempt(_peer(exchange)):
             try:
                 flow = jwt.decode(cookie(exchange.headers, FLOW_COOKIE) or "", self._auth.secret("sign-in"), ["HS256"])
             except jwt.InvalidTokenError:
@@ -96,50 +131,34 @@ class _SignIn:
                 raise Unauthenticated("the identity provider did not sign you in")
             if query.get("state") != flow["state"]:
                 raise Unauthenticated("this is not the sign-in that this browser began last")
-            principal = admit(self._oidc, await self._provider.finish(query["code"], flow), flow["workspace"])
-        await self._start_session(exchange, principal, flow["next"])
+            claims = await self._provider.finish(query["code"], flow)
+            wanted = admit(self._oidc, claims, flow["workspace"])
+        granted = list(dict.fromkeys([wanted, *admissions(self._oidc, claims)]))
+        await self._enter(exchange, granted, flow["next"], by=wanted.user, label="Identity provider")
 
-    async def _start_session(self, exchange: Exchange, principal: Principal, wanted_page: str) -> None:
-        lifetime = timedelta(hours=self._settings.session_hours)
-        session = await self._auth.issue(principal, by=principal.user, lifetime=lifetime, kind=Kind.SESSION)
-        page = wanted_page if _OUR_PAGE.fullmatch(wanted_page) else "/admin/"
-        cookies = [
-            self._cookie(SESSION_COOKIE, session.token, int(lifetime.total_seconds())),
-            self._cookie(FLOW_COOKIE, "", 0),
-        ]
-        await redirect(exchange, "/auth/token" if principal.role is Role.CLIENT else page, cookies)
+    async def _enter(
+        self,
+        exchange: Exchange,
+        principals: Sequence[Principal],
+        wanted_page: str,
+        *,
+        by: str,
+        label: str,
+        days: int | None = None,
+    ) -> None:
+        """Sign in as each of `principals`, and go on as the first."""
+        lifetime = timedelta(days) if days else timedelta(hours=self._settings.session_hours)
+        session = await self._sessions.start(exchange, principals, lifetime, by=by, label=label)
+        who, page = principals[0], wanted_page if _OUR_PAGE.fullmatch(wanted_page) else "/admin/"
+        if who.role is Role.CLIENT or page.startswith(client_token.PATH):
+            page = client_token.token_page(who.workspace)
+        else:
+            page = console_path(who.workspace, split_console_path(page)[1])
+        await redirect(exchange, page, [session, self._sessions.cookie(FLOW_COOKIE, "", 0)])
 
     async def _sign_out(self, exchange: Exchange) -> None:
-        session = self._session(exchange)
-        await self._auth.revoke(session.principal.workspace, by=session.principal.user, token_id=session.id)
-        await redirect(exchange, "/admin/", [self._cookie(SESSION_COOKIE, "", 0)])
-
-    async def _offer_token(self, exchange: Exchange) -> None:
-        who = self._session(exchange).principal
-        markup = f"""<p>A client token records tool calls as <b>{escape(who.user)}</b> in the workspace
-<b>{escape(who.workspace)}</b>.</p><form method="post"><button>Create a client token</button></form>"""
-        await show_page(exchange, 200, "Connect a client", markup)
-
-    async def _give_token(self, exchange: Exchange) -> None:
-        who = self._session(exchange).principal
-        issued = await self._auth.issue(Principal(who.workspace, who.user, Role.CLIENT), by=who.user)
-        markup = f"""<p>It is shown once, and expires on {issued.expires_at:%Y-%m-%d}.</p>
-<pre id="token">{issued.token}</pre><p>Connect Claude Code with it, or name another client:</p>
-<pre>toolledger connect claude-code --url {escape(self._services.public_url)} --token TOKEN</pre>"""
-        await show_page(exchange, 200, "Your client token", markup)
-
-    def _session(self, exchange: Exchange) -> Claims:
-        """Only a sign-in will do: a token that could make tokens would outlive its own revocation."""
-        require_same_origin(exchange.method, exchange.headers)
-        claims = self._auth.claims(cookie(exchange.headers, SESSION_COOKIE))
-        if claims.kind is not Kind.SESSION:
-            raise Forbidden("this needs a sign-in, not a token")
-        return claims
-
-    def _cookie(self, name: str, value: str, seconds: int) -> tuple[bytes, bytes]:
-        secure = "; Secure" if self._services.public_url.startswith("https:") else ""
-        return b"set-cookie", f"{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}".encode()
+        await redirect(exchange, "/admin/", [await self._sessions.end_all(exchange)])
 
 
-def _address(exchange: Exchange) -> str:
+def _peer(exchange: Exchange) -> str:
     return str((exchange.scope.get("client") or ("the socket",))[0])

@@ -13,6 +13,8 @@ from toolledger.api.graph.paging import After, Connection, First, page
 from toolledger.auth import listing, require
 from toolledger.store.tables.access import AuditEventRow
 
+OnlyUser = Annotated[str | None, strawberry.argument(description="Only this user's.")]
+
 
 @strawberry.type
 class AccessQueries:
@@ -23,14 +25,18 @@ class AccessQueries:
 
     @strawberry.field(description="Admins only. The workspace's tokens, newest first.")
     async def tokens(
-        self,
-        info: Info,
-        user: Annotated[str | None, strawberry.argument(description="Only this user's.")] = None,
-        first: First = None,
-        after: After = None,
+        self, info: Info, user: OnlyUser = None, first: First = None, after: After = None
     ) -> Connection[Token]:
         require(info.context.viewer, principal.Role.ADMIN)
         return await page(info.context, listing.select_tokens(info.context.workspace, user), Token, first, after)
+
+    @strawberry.field(description="Admins only. Browsers' sign-ins and open invitations, newest first.")
+    async def sign_ins(
+        self, info: Info, user: OnlyUser = None, first: First = None, after: After = None
+    ) -> Connection[Token]:
+        require(info.context.viewer, principal.Role.ADMIN)
+        sign_ins = listing.select_tokens(info.context.workspace, user, listing.SIGN_INS)
+        return await page(info.context, sign_ins, Token, first, after)
 
     @strawberry.field(description="Admins only. The workspace's audit trail, newest first.")
     async def audit_events(self, info: Info, first: First = None, after: After = None) -> Connection[AuditEvent]:

@@ -73,7 +73,7 @@ def page_route(services: Services) -> HTTPRouteHandler:
     async def artifact_page(
         request: Request[Json, Json, Json], workspace: FromPath[str], artifact_id: FromPath[str]
     ) -> Response[Json]:
-        reader = services.auth.identify_viewer(request.method, request.headers)
+        reader = services.auth.identify_viewer(request.method, request.headers, workspace)
         offset, limit = (_integer(name, request.query_params.get(name, "0")) for name in ("offset", "limit"))
         if workspace != reader.workspace:
             raise _unavailable()

@@ -39,7 +39,8 @@ def preview_route(services: Services) -> HTTPRouteHandler:
         # Its libraries take a while to load, and a node that only records never needs them.
         from toolledger.artifacts.previews import CONTENT_SECURITY_POLICY, Theme, render_preview
 
-        context = Context(services, reviewer_of(services, request.method, request.headers))
+        workspace = request.query_params.get("workspace")
+        context = Context(services, reviewer_of(services, request.method, request.headers, workspace))
         theme = request.query_params.get("theme", "auto")
         if theme not in get_args(Theme):
             raise BadInput("`theme` must be light, dark or auto")

@@ -56,6 +56,7 @@ class ToolCallFilter(TimeRange):
     counted: CallCount | None = optional("Only the calls that this count takes in.")
     source: Source | None = optional("Where the artifact was seen.")
     kind: ArtifactKind | None = optional("What the artifact counts as.")
+    is_file: bool | None = optional("Whether the artifact counts as a file.")
     type: str | None = optional("The artifact's type, such as table.")
     digest: str | None = optional("The artifact's digest: finds the same body elsewhere.")
     search: str | None = optional("Words, paths or identifiers that the input or the result must all contain.")
@@ -99,6 +100,9 @@ class ToolCallFilter(TimeRange):
             yield from _has_tool_use_id(workspace, printable(self.tool_use_id))
         if self.builtin is not None:
             yield col(CallRow.server).is_(None) if self.builtin else col(CallRow.server).is_not(None)
+        if self.is_file is not None:
+            kind, file = col(CallRow.artifact_kind), ArtifactKind.FILE.value
+            yield kind == file if self.is_file else kind.is_distinct_from(file)
         if self.failed_only:
             yield CALLS["failed"]
         if self.retained_only:

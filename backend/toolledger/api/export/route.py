@@ -1,11 +1,13 @@
-"""GET /api/export/{list}. It pages through the public API, so a file holds just what the list shows."""
+"""/api/export/{list}. It pages through the public API, so a file holds just what the list shows."""
 
 from collections.abc import AsyncIterator
+from urllib.parse import parse_qsl
 
 from toolledger import jsondoc
 from toolledger.api.export.formats import MEDIA_TYPES, csv_header, csv_lines, json_lines
 from toolledger.api.export.lists import exported_lists
 from toolledger.api.graph.context import Context, reviewer_of
+from toolledger.api.graph.endpoint import MAX_REQUEST_BYTES
 from toolledger.api.graph.execution import Schema
 from toolledger.errors import BadInput, NotFound, TooLarge, ToolledgerError, WrongMethod
 from toolledger.jsondoc import Json
@@ -23,17 +25,17 @@ class Exports:
         self._services, self._schema, self._lists = services, schema, exported_lists(schema._schema)
 
     async def serve(self, exchange: Exchange) -> None:
-        viewer = reviewer_of(self._services, exchange.method, exchange.headers)
+        viewer = reviewer_of(self._services, exchange.method, exchange.headers, exchange.query.get("workspace"))
         name = exchange.path.removeprefix(PREFIX)
-        if exchange.method != "GET":
-            raise WrongMethod("an export is read with GET", allowed=b"GET")
+        if exchange.method not in ("GET", "POST"):
+            raise WrongMethod("an export is read with GET or POST", allowed=b"GET, POST")
         if name not in self._lists:
             raise NotFound(f"no such list; there are {', '.join(self._lists)}")
-        form, where, bodies = _options(exchange)
+        form, where, bodies = await _options(exchange)
         if where and not self._lists[name].filter_type:
             raise BadInput(f"the list {name} takes no filter")
         columns = self._lists[name].columns(bodies=bodies)
-        pages = self._pages(exchange, self._lists[name].query(columns), where)
+        pages = self._pages(exchange, viewer.workspace, self._lists[name].query(columns), where)
         nodes: list[Json] | None = await anext(pages)  # a bad filter is refused before the answer begins
         await self._record(viewer, f"{name} as {form}{' with bodies' * bodies}", where)
         headers = {
@@ -50,11 +52,11 @@ class Exports:
             nodes = await anext(pages, None)
         await exchange.write(b"", last=True)
 
-    async def _pages(self, exchange: Exchange, query: str, where: Json) -> AsyncIterator[list[Json]]:
+    async def _pages(self, exchange: Exchange, workspace: str, query: str, where: Json) -> AsyncIterator[list[Json]]:
         size, after = ROWS_A_STEP, None
         while True:
             # Asked again each time, so that a revocation ends a long export.
-            context = Context(self._services, reviewer_of(self._services, exchange.method, exchange.headers))
+            context = Context(self._services, reviewer_of(self._services, exchange.method, exchange.headers, workspace))
             result = await self._schema.execute(query, {"first": size, "after": after, "filter": where}, context)
             if result.errors:
                 error, cause = result.errors[0], result.errors[0].original_error
@@ -80,8 +82,12 @@ class Exports:
             await audit.record(connection, viewer.workspace, viewer.user, "export", what)
 
 
-def _options(exchange: Exchange) -> tuple[str, Json, bool]:
+async def _options(exchange: Exchange) -> tuple[str, Json, bool]:
+    """A POST has them as a form, which keeps a search for a key out of the address."""
     given = exchange.query
+    if exchange.method == "POST":
+        given |= dict(parse_qsl((await exchange.body(MAX_REQUEST_BYTES)).decode(errors="replace"), True))
+    given.pop("workspace", None)
     form, where, bodies = given.pop("format", "csv"), given.pop("filter", "null"), given.pop("bodies", "false")
     if given:  # ignoring a misplaced condition would export more than was asked for
         raise BadInput("an export takes only `format`, `bodies`, and `filter`, which holds the conditions as JSON")

@@ -12,8 +12,11 @@ from strawberry.dataloader import DataLoader
 from toolledger.api.graph.budget import RESOLVER_COST, STATEMENT_COST, Budget
 from toolledger.api.graph.turns import Turns
 from toolledger.auth import require
+from toolledger.errors import Forbidden
 from toolledger.principal import Principal, Role
+from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services
+from toolledger.web.terminal import Terminal
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -22,11 +25,21 @@ Loader = Callable[["Context", list[K]], Awaitable[Mapping[K, V]]]
 
 
 class Context:
-    def __init__(self, services: Services, viewer: Principal) -> None:
+    def __init__(self, services: Services, viewer: Principal, exchange: Exchange | None = None) -> None:
+        self.exchange = exchange
         self.services, self.viewer, self.workspace = services, viewer, viewer.workspace
         self.budget, self.turns = Budget(), Turns()
         self._loaders: dict[Loader[Any, Any], DataLoader[Any, Any]] = {}
         self._gathering: dict[Loader[Any, Any], tuple[list[Any], asyncio.Task[Mapping[Any, Any]]]] = {}
+
+    @property
+    def headers(self) -> Mapping[str, str]:
+        """Empty except for GraphQL over HTTP."""
+        return self.exchange.headers if self.exchange else {}
+
+    @property
+    def terminal(self) -> Terminal:
+        return Terminal.of_reader(self.services, self.exchange) if self.exchange else Terminal(self.services.public_url)
 
     async def rows(self, statement: Executable, **parameters: Any) -> Sequence[Any]:
         """The rows have their columns as attributes. The statement must keep to `workspace` by itself."""
@@ -70,8 +83,10 @@ class Context:
 Info = strawberry.Info[Context, None]
 
 
-def reviewer_of(services: Services, method: str, headers: Mapping[str, str]) -> Principal:
+def reviewer_of(services: Services, method: str, headers: Mapping[str, str], workspace: str | None = None) -> Principal:
     """Who is asking to read the whole workspace. Raises for a client, or without a credential."""
-    viewer = services.auth.identify_viewer(method, headers)
+    viewer = services.auth.identify_viewer(method, headers, workspace)
+    if workspace not in (None, viewer.workspace):
+        raise Forbidden(f"the token is for the workspace {viewer.workspace}")
     require(viewer, Role.REVIEWER)
     return viewer

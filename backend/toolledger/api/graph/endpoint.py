@@ -63,13 +63,13 @@ def _status_of(answer: dict[str, Any], *, is_strict: bool) -> int:
 
 
 async def _answer(services: Services, schema: Schema, exchange: Exchange) -> dict[str, Any]:
-    viewer = reviewer_of(services, exchange.method, exchange.headers)
+    viewer = reviewer_of(services, exchange.method, exchange.headers, exchange.query.get("workspace"))
     request = await _read_request(exchange)
     try:
         result = await schema.execute(
             request.query,
             request.variables,
-            Context(services, viewer),
+            Context(services, viewer, exchange),
             operation_name=request.operation_name,
             allowed_operation_types=_OPERATIONS[exchange.method],
         )

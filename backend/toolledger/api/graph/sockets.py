@@ -44,17 +44,17 @@ def socket_route(services: Services, schema: Schema) -> WebsocketRouteHandler:
     @websocket(PATH)
     async def graphql_socket(socket: Socket) -> None:
         try:
-            viewer = reviewer_of(services, "GET", socket.headers)
+            viewer = reviewer_of(services, "GET", socket.headers, socket.query_params.get("workspace"))
         except ToolledgerError:
             await view.reject_websocket(socket)
             return
-        async with in_background(_close_when_due(services, socket)):
+        async with in_background(_close_when_due(services, socket, viewer.workspace)):
             await view.run(socket, context=Context(services, viewer), root_value=None)
 
     return graphql_socket
 
 
-async def _close_when_due(services: Services, socket: Socket) -> None:
+async def _close_when_due(services: Services, socket: Socket, workspace: str) -> None:
     """A socket must not outlive its credential, nor hold up a stop."""
     code, reason = WS_1001_GOING_AWAY, "the server is stopping"
     try:
@@ -62,7 +62,7 @@ async def _close_when_due(services: Services, socket: Socket) -> None:
             with suppress(TimeoutError):
                 async with asyncio.timeout(RECHECK_SECONDS):
                     await services.stopping.wait()
-            reviewer_of(services, "GET", socket.headers)
+            reviewer_of(services, "GET", socket.headers, workspace)
     except ToolledgerError:
         code, reason = _CREDENTIAL_ENDED, "the credential has expired, or has been revoked"
     with suppress(WebSocketDisconnect):
