@@ -37,6 +37,15 @@ class Console:
     def menu(self, name) -> Locator:
         return self.page.get_by_role("navigation", name="Main").get_by_role("link", name=name, exact=True)
 
+    @property
+    def workspace(self) -> Locator:
+        return self.page.get_by_role("button", name="Workspace:")
+
+    def switch_to(self, workspace):
+        self.workspace.click()
+        self.page.get_by_role("menuitem", name=workspace, exact=True).click()
+        expect(self.workspace).to_have_text(f"Workspace: {workspace}")
+
     def element_count(self):
         return self.page.evaluate("document.querySelectorAll('*').length")
 

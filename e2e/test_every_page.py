@@ -20,6 +20,7 @@ HEADINGS = {
     "analysis/skills": "Skills analysis",
     "analysis/conversations": "Conversations analysis",
     "tokens": "Tokens",
+    "sign-ins": "Sign-ins",
     "audit": "Audit trail",
     "connect": "Connect a client",
     "nowhere": "Page not found",

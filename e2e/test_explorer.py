@@ -43,3 +43,35 @@ def test_a_slash_typed_in_a_query_does_not_jump_to_the_search_box(console):
     page.keyboard.press("/")
 
     expect(page.get_by_role("textbox", name="Query")).to_have_text("/")
+
+
+def test_the_operation_at_the_cursor_runs_and_outlasts_a_visit_elsewhere(console):
+    page = console.visit("explorer").page
+    write_query(page, "query One { one: __typename }\nquery Two { two: __typename }")
+
+    page.get_by_role("button", name="Run Two").click()
+    expect(page.get_by_role("figure", name="Answer")).to_contain_text("two")
+    console.menu("Connect a client").click()
+    expect(console.heading).to_have_text("Connect a client")
+    page.go_back()
+
+    expect(page.get_by_role("textbox", name="Query")).to_contain_text("query Two")
+
+
+def test_each_error_has_its_position(console):
+    page = console.visit("explorer").page
+
+    write_query(page, "{\nnope\nneither }")
+    page.keyboard.press("ControlOrMeta+Enter")
+
+    expect(page.get_by_role("alert")).to_contain_text(["Line 2, column 1", "Line 3, column 1"])
+
+
+def test_the_editors_search_is_readable_in_the_dark(open_console):
+    console = open_console(color_scheme="dark").visit("explorer")
+
+    console.page.get_by_role("textbox", name="Query").press("ControlOrMeta+f")
+
+    for control in (console.page.get_by_role("textbox", name="Find", exact=True), console.page.get_by_text("next")):
+        expect(control.first).to_have_css("background-color", "rgb(24, 24, 27)")
+        expect(control.first).to_have_css("color", "rgb(244, 244, 245)")

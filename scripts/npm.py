@@ -1,4 +1,7 @@
-"""Run npm in frontend/, with this machine's Node.js if it is new enough, and otherwise with conda-forge's."""
+"""Run npm in frontend/, with this machine's Node.js if it is new enough, and otherwise with conda-forge's.
+
+After `--node`, the arguments are for Node.js itself.
+"""
 
 import os
 import shutil
@@ -23,4 +26,5 @@ if not has_usable_node():
     folder = subprocess.check_output(fetch, cwd=ROOT / "backend", text=True).strip()
     os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
 os.chdir(ROOT / "frontend")
-os.execvp("npm", ["npm", *sys.argv[1:]])
+command = ["node", *sys.argv[2:]] if sys.argv[1:2] == ["--node"] else ["npm", *sys.argv[1:]]
+os.execvp(command[0], command)

@@ -4,6 +4,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { createBrowserRouter, RouterProvider } from "react-router";
 import { ApiError } from "./api/client";
+import { BASENAME } from "./lib/workspace";
 import { routes } from "./routes";
 import "./styles.css";
 
@@ -22,7 +23,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <CSPProvider disableStyleElements>
       <QueryClientProvider client={client}>
-        <RouterProvider router={createBrowserRouter(routes, { basename: import.meta.env.BASE_URL })} />
+        <RouterProvider router={createBrowserRouter(routes, { basename: BASENAME })} />
       </QueryClientProvider>
     </CSPProvider>
   </StrictMode>,

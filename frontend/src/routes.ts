@@ -1,26 +1,48 @@
 import type { RouteObject } from "react-router";
+import { LIVE, type ListAddress } from "./list/address";
 import { Crashed, NoSuchPage } from "./shell/dead-ends";
 import { Shell } from "./shell/Shell";
 import { Loading } from "./ui/states";
 
+const list = (address: ListAddress) => ({ handle: address });
+const conversations = list({ filter: "ConversationFilter", sort: "ConversationSort" });
+const untimed = list({ timed: false });
+
 const pages: RouteObject[] = [
-  { index: true, lazy: () => import("./pages/overview/OverviewPage") },
-  { path: "artifacts", lazy: () => import("./pages/artifacts/ArtifactsPage") },
+  { index: true, ...list({}), lazy: () => import("./pages/overview/OverviewPage") },
+  {
+    path: "artifacts",
+    ...list({ filter: "ArtifactFilter", own: LIVE }),
+    lazy: () => import("./pages/artifacts/ArtifactsPage"),
+  },
   { path: "artifacts/:id", lazy: () => import("./pages/artifacts/ArtifactPage") },
-  { path: "tool-calls", lazy: () => import("./pages/calls/CallsPage") },
+  {
+    path: "tool-calls",
+    ...list({ filter: "ToolCallFilter", own: LIVE }),
+    lazy: () => import("./pages/calls/CallsPage"),
+  },
   { path: "tool-calls/:id", lazy: () => import("./pages/calls/CallPage") },
-  { path: "requests", lazy: () => import("./pages/requests/RequestsPage") },
+  { path: "requests", ...list({ filter: "RequestFilter" }), lazy: () => import("./pages/requests/RequestsPage") },
   { path: "requests/:id", lazy: () => import("./pages/requests/RequestPage") },
-  { path: "conversations", lazy: () => import("./pages/conversations/ConversationsPage") },
+  { path: "conversations", ...conversations, lazy: () => import("./pages/conversations/ConversationsPage") },
   { path: "conversations/:id", lazy: () => import("./pages/conversations/ConversationPage") },
-  { path: "traces", lazy: () => import("./pages/traces/TracesPage") },
+  { path: "traces", ...conversations, lazy: () => import("./pages/traces/TracesPage") },
   { path: "traces/:id", lazy: () => import("./pages/traces/TracePage") },
-  { path: "analysis/skills", lazy: () => import("./pages/analysis/SkillsPage") },
-  { path: "analysis/conversations", lazy: () => import("./pages/analysis/ConversationsPage") },
-  { path: "findings", lazy: () => import("./pages/findings/FindingsPage") },
+  {
+    path: "analysis/skills",
+    ...list({ filter: "SkillFilter", sort: "SkillSort", own: { view: ["skills", "files"] } }),
+    lazy: () => import("./pages/analysis/SkillsPage"),
+  },
+  { path: "analysis/conversations", ...conversations, lazy: () => import("./pages/analysis/ConversationsPage") },
+  {
+    path: "findings",
+    ...list({ filter: "FindingFilter", own: { view: ["secrets", "all"] } }),
+    lazy: () => import("./pages/findings/FindingsPage"),
+  },
   { path: "findings/:fingerprint", lazy: () => import("./pages/findings/SecretPage") },
-  { path: "tokens", lazy: () => import("./pages/access/TokensPage") },
-  { path: "audit", lazy: () => import("./pages/access/AuditPage") },
+  { path: "tokens", ...untimed, lazy: () => import("./pages/access/TokensPage") },
+  { path: "sign-ins", ...untimed, lazy: () => import("./pages/access/SignInsPage") },
+  { path: "audit", ...untimed, lazy: () => import("./pages/access/AuditPage") },
   { path: "connect", lazy: () => import("./pages/connect/ConnectPage") },
   { path: "explorer", lazy: () => import("./pages/explorer/ExplorerPage") },
   { path: "*", Component: NoSuchPage },

@@ -1,17 +1,19 @@
 import { createClient } from "graphql-ws";
+import { apiUrl } from "@/lib/workspace";
 
 type Listener = { connected(isConnected: boolean): void; changed(): void; failed(): void };
 
 const RECONNECT_MS = 2000;
+const CREDENTIAL_ENDED = 4403;
 
-/** Follows a subscription, reconnecting as often as it takes, until `signal` aborts. */
+/** Follows a subscription, reconnecting until `signal` aborts or the sign-in ends. */
 export function subscribe(query: string, variables: Record<string, unknown>, listener: Listener, signal: AbortSignal) {
   if (signal.aborted) return;
   const client = createClient({
-    url: `${location.origin.replace("http", "ws")}/graphql`,
+    url: location.origin.replace("http", "ws") + apiUrl("/graphql"),
     retryAttempts: Infinity,
     retryWait: () => new Promise((resolve) => setTimeout(resolve, RECONNECT_MS)),
-    shouldRetry: () => true,
+    shouldRetry: (event) => !(event instanceof CloseEvent && event.code === CREDENTIAL_ENDED),
   });
   const stops = [
     client.on("connected", () => listener.connected(true)),

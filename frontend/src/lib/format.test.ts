@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatBytes, formatCost, formatDuration, head, visible } from "./format";
+import { formatBytes, formatCost, formatDuration, head, unspelled, visible } from "./format";
 
 test.each([
   [0.44, "0.4 ms"],
@@ -26,3 +26,13 @@ test("hidden characters are spelled out, and all others are left alone", () => {
 test("a cut never splits a character", () => {
   expect(head("a🙂b", 2)).toBe("a🙂");
 });
+
+test.each(["a\u200bb", "a\u200db", "\u200f", "ok\u{e0041}", "rm\rls", "\ufeff", "a\u2028"])(
+  "%j is spelled out, and read back",
+  (text) => {
+    expect(visible(text)).toMatch(/^[ -~]+$/);
+    expect(unspelled(visible(text))).toBe(text);
+  },
+);
+
+test.each(["👩‍💻", "❤️‍🔥", "می\u200cخواهم", "a\r\nb"])("%j stays as it is", (text) => expect(visible(text)).toBe(text));

@@ -28,12 +28,30 @@ export function formatDuration(ms: number): string {
 export const humanise = (name: string) =>
   name.charAt(0).toUpperCase() + name.slice(1).toLowerCase().replaceAll("_", " ");
 
-// Control characters but tab and line breaks, lone surrogates, and the marks that reorder text.
-const INVISIBLE = /(?![\t\n\r])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
+// Control characters but tab and the end of a line, lone surrogates, and all that reorders text or takes no room.
+const INVISIBLE = /(?![\t\n]|\r\n)[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffb]/gu;
+// Emoji and several scripts are spelled with a joiner or a selector after a character of their own.
+const IN_SPELLING =
+  /(?<=[^\p{ASCII}\p{Default_Ignorable_Code_Point}]\ufe0f?)[\u200c\u200d]|(?<=\p{Emoji})[\ufe0e\ufe0f]/uy;
+const PLAIN = /^[ -~\t\n]*$/;
+
+function spell(character: string, offset: number, text: string): string {
+  IN_SPELLING.lastIndex = offset;
+  if (IN_SPELLING.test(text)) return character;
+  const code = (character.codePointAt(0) as number).toString(16);
+  return code.length > 4 ? `\\u{${code}}` : `\\u${code.padStart(4, "0")}`;
+}
 
 /** Spells out characters that would otherwise hide, or disguise the text around them. */
-export const visible = (text: string) =>
-  text.replace(INVISIBLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+export const visible = (text: string) => (PLAIN.test(text) ? text : text.replace(INVISIBLE, spell));
+
+/** The text that `visible` was given, so that a filter takes what its column shows. */
+export const unspelled = (text: string) =>
+  text.replace(/\\u([\da-f]{4})|\\u\{(10[\da-f]{4}|[\da-f]{5})\}/g, (spelling, short, long) => {
+    const character = String.fromCodePoint(Number.parseInt(short ?? long, 16));
+    // The API takes these two as they are spelled, and an address could not hold them.
+    return visible(character) === spelling && !/[\0\p{Cs}]/u.test(character) ? character : spelling;
+  });
 
 /** The first `length` code units, or one more where the cut would split a surrogate pair. */
 export const head = (text: string, length: number) =>

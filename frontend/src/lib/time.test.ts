@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { boundsOf, pickedBounds, readRange } from "./time";
+import { boundsOf, momentsOf, pickedBounds } from "./time";
 
 const day = (day: string, time = "") => ({ day, time });
 
@@ -18,6 +18,10 @@ test("today starts at the viewer's midnight", () => {
   expect(boundsOf({ range: "today" }, new Date("2026-01-10T02:00:00Z"))).toEqual({ since: "2026-01-09T05:00:00.000Z" });
 });
 
-test.each(["range=constructor", "range=", "since=yesterday"])("%s in a link falls back to the default", (query) => {
-  expect(readRange(new URLSearchParams(query), "7d")).toEqual({ range: "7d" });
+test.each([
+  [day("2026-03-08"), day("2026-03-09")],
+  [day("2025-12-31", "09:30"), day("2026-01-10", "17:00:05")],
+  [day(""), day("2026-01-10")],
+])("a picked range reopens as it was picked", (first, end) => {
+  expect(momentsOf(pickedBounds(first, end))).toEqual([first, end]);
 });

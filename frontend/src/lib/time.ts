@@ -1,4 +1,4 @@
-import { addDays, startOfDay, startOfMinute } from "date-fns";
+import { addDays, lightFormat, parseISO, startOfDay, startOfMinute } from "date-fns";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -26,16 +26,11 @@ export type Bounds = { since?: string; until?: string };
 /** As the URL holds it. A preset stays a name, so that it moves with the clock. */
 export type TimeRange = { range: Preset } | Bounds;
 
-function instant(text: string | null): string | undefined {
-  const time = new Date(text ?? "");
+/** A time in ISO 8601. Without an offset it is the viewer's own. */
+export function readInstant(text: string | null): string | undefined {
+  // A plus that was not escaped arrives as a space.
+  const time = parseISO(text?.match(/^\d{4}-\d\d-\d\d.*/)?.[0].replace(/(T.*) /, "$1+") ?? "");
   return Number.isNaN(time.getTime()) ? undefined : time.toISOString();
-}
-
-export function readRange(params: URLSearchParams, fallback: Preset): TimeRange {
-  const [since, until] = [instant(params.get("since")), instant(params.get("until"))];
-  if (since || until) return { since, until };
-  const name = params.get("range") ?? "";
-  return { range: Object.hasOwn(PRESETS, name) ? (name as Preset) : fallback };
 }
 
 export function boundsOf(range: TimeRange, now = new Date()): Bounds {
@@ -52,6 +47,20 @@ export function pickedBounds(first: LocalMoment, end: LocalMoment): Bounds {
     until: end.day ? addDays(local(end), end.time ? 0 : 1).toISOString() : undefined,
   };
 }
+
+/** What `pickedBounds` makes these bounds from. */
+export function momentsOf({ since, until }: Bounds): [LocalMoment, LocalMoment] {
+  const moment = (bound: string | undefined, wholeDay: number): LocalMoment => {
+    if (!bound) return { day: "", time: "" };
+    const time = new Date(bound);
+    return isMidnight(time)
+      ? { day: lightFormat(addDays(time, wholeDay), "yyyy-MM-dd"), time: "" }
+      : { day: lightFormat(time, "yyyy-MM-dd"), time: lightFormat(time, time.getSeconds() ? "HH:mm:ss" : "HH:mm") };
+  };
+  return [moment(since, 0), moment(until, -1)];
+}
+
+const isMidnight = (time: Date) => time.getTime() === startOfDay(time).getTime();
 
 const style = (options: Intl.DateTimeFormatOptions) => new Intl.DateTimeFormat(undefined, options);
 const DATE = { month: "short", day: "numeric" } as const;
@@ -79,8 +88,8 @@ export function describeRange(range: TimeRange): string {
   if ("range" in range) return PRESETS[range.range].label;
   const [since, until] = [range.since, range.until].map((time) => (time ? new Date(time) : undefined));
   if (!since || !until) return `${since ? "Since" : "Before"} ${yearStyle.format(since ?? until)}`;
-  const wholeDays = [since, until].every((time) => time.getTime() === startOfDay(time).getTime());
+  const wholeDays = [since, until].every(isMidnight);
   return wholeDays && since < until
-    ? dayStyle.formatRange(since, addDays(until, -1))
-    : dayMinuteStyle.formatRange(since, until);
+    ? style({ year: "numeric", ...DATE }).formatRange(since, addDays(until, -1))
+    : yearStyle.formatRange(since, until);
 }

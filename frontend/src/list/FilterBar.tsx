@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useDraft } from "@/lib/draft";
 import type { Params } from "@/lib/url";
 import { Button } from "@/ui/Button";
-import type { FilterSpec, FilterValues } from "./filters";
+import type { FilterSpec, FilterValue, FilterValues } from "./filters";
 import { TextFilter } from "./TextFilter";
 
 type Props = { specs: FilterSpec[]; values: FilterValues; onChange: (changes: Params) => void; children?: ReactNode };
@@ -45,7 +45,7 @@ export function FilterBar({ specs, values, onChange, children }: Props) {
   );
 }
 
-type FilterProps = { spec: FilterSpec; value?: string | boolean; onChange: (value: string | boolean) => void };
+type FilterProps = { spec: FilterSpec; value?: FilterValue; onChange: (value: string | boolean) => void };
 
 function Filter({ spec, value: applied, onChange: apply }: FilterProps) {
   const [value, setValue] = useDraft(applied);
@@ -59,12 +59,14 @@ function Filter({ spec, value: applied, onChange: apply }: FilterProps) {
     case "search":
     case "text":
       return <TextFilter spec={spec} value={text} onChange={onChange} />;
-    case "choice":
+    case "choice": {
+      // An address may hold a value that the API takes and the list of choices lacks.
+      const options = text && !Object.hasOwn(spec.options, text) ? { ...spec.options, [text]: text } : spec.options;
       return (
         <div className="control field relative" data-set={isSet}>
           <span className="text-muted">{spec.label}</span>
           <span aria-hidden className="empty:hidden">
-            {spec.options[text]}
+            {options[text]}
           </span>
           <ChevronDown className="-mr-1 text-muted" />
           <select
@@ -74,7 +76,7 @@ function Filter({ spec, value: applied, onChange: apply }: FilterProps) {
             className="absolute inset-0 cursor-pointer bg-surface opacity-0"
           >
             <option value="">Any</option>
-            {Object.entries(spec.options).map(([option, label]) => (
+            {Object.entries(options).map(([option, label]) => (
               <option key={option} value={option}>
                 {label}
               </option>
@@ -82,6 +84,7 @@ function Filter({ spec, value: applied, onChange: apply }: FilterProps) {
           </select>
         </div>
       );
+    }
     case "flag":
       return (
         <label className="control field cursor-pointer" data-set={isSet}>
@@ -98,7 +101,7 @@ function Filter({ spec, value: applied, onChange: apply }: FilterProps) {
       return (
         <button
           type="button"
-          className="control field"
+          className="control field max-w-full"
           data-set
           title="Remove this filter"
           onClick={() => onChange("")}

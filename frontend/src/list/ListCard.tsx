@@ -21,7 +21,7 @@ export function ListCard<Row extends object>({ label, query, columns, sorting, e
         {({ nodes, pageInfo }) => (
           <>
             {nodes.length ? <DataTable label={label} columns={columns} rows={nodes} sorting={sorting} /> : empty}
-            {pageInfo && <Pager rows={nodes.length} pageInfo={pageInfo} />}
+            {pageInfo && <Pager rows={nodes.length} pageInfo={pageInfo} isStale={query.isPlaceholderData} />}
           </>
         )}
       </Loaded>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { href } from "@/lib/url";
 import { Page } from "@/ui/Page";
+import { AddressNotices } from "./AddressNotices";
 import { ExportMenu } from "./ExportMenu";
 import { FilterBar } from "./FilterBar";
 import { TimeRangePicker } from "./TimeRangePicker";
@@ -19,8 +19,6 @@ type Props = {
 };
 
 export function ListPage({ title, summary, list, exportAs, actions, view, children }: Props) {
-  const exportLink = (format: string) =>
-    href(`/api/export/${exportAs}`, { format, filter: JSON.stringify(list.filter()) });
   return (
     <Page
       title={title}
@@ -29,13 +27,14 @@ export function ListPage({ title, summary, list, exportAs, actions, view, childr
         <>
           {actions}
           <TimeRangePicker range={list.range} onChange={list.setRange} />
-          <ExportMenu link={exportLink} />
+          <ExportMenu name={exportAs} filter={list.filter} />
         </>
       }
     >
       <FilterBar specs={list.specs} values={list.values} onChange={list.change}>
         {view}
       </FilterBar>
+      <AddressNotices list={list} />
       {children}
     </Page>
   );

@@ -6,6 +6,7 @@ import { Button } from "@/ui/Button";
 import type { List } from "./useList";
 
 const REFRESH_MS = 500;
+const QUIET_REFRESH_MS = 3000;
 const LOOKS = {
   connecting: ["warn", "connecting"],
   connected: ["good", "connected"],
@@ -18,9 +19,12 @@ type Props<Filter> = {
   refresh: () => Promise<unknown>;
 };
 
-/** The subscription only says when to load the page again, so that merged and erased rows leave it too. */
+/**
+ * The subscription only says when to load the page again. It tells of no row that has ceased to match, was erased or
+ * aged out of the range, so the page is also loaded after a quiet while. That notices an ended sign-in too.
+ */
 export function LiveTail<Filter>({ list, changes, refresh }: Props<Filter>) {
-  const live = list.params.has("live");
+  const live = list.own.live === "true";
   const [status, setStatus] = useState<keyof typeof LOOKS>("connecting");
   const currentFilter = useEffectEvent(list.filter);
   const reload = useEffectEvent(refresh);
@@ -31,11 +35,12 @@ export function LiveTail<Filter>({ list, changes, refresh }: Props<Filter>) {
     if (!live) return;
     const stopping = new AbortController();
     let [stale, loading] = [false, false];
+    let loadedAt = Date.now();
     const timer = setInterval(async () => {
-      if (!stale || loading) return;
+      if (loading || !(stale || (Date.now() - loadedAt > QUIET_REFRESH_MS && !document.hidden))) return;
       [stale, loading] = [false, true];
       await reload();
-      loading = false;
+      [loading, loadedAt] = [false, Date.now()];
     }, REFRESH_MS);
     const listener = {
       connected(isConnected: boolean) {
@@ -45,7 +50,10 @@ export function LiveTail<Filter>({ list, changes, refresh }: Props<Filter>) {
       changed() {
         stale = true;
       },
-      failed: () => setStatus("failed"),
+      failed() {
+        stale = true;
+        setStatus("failed");
+      },
     };
     const variables = { filter: currentFilter() };
     import("@/api/subscribe").then(

@@ -6,8 +6,11 @@ import { Button } from "@/ui/Button";
 
 export type PageInfo = { hasNextPage: boolean; endCursor: string | null };
 
+/** `isStale` while the rows in view are not yet those of the address. */
+type Props = { rows: number; noun?: string; pageInfo: PageInfo; isStale?: boolean };
+
 /** Keyset paging. The cursor is in the URL; those of the earlier pages are in the history entry. */
-export function Pager({ rows, noun = "row", pageInfo }: { rows: number; noun?: string; pageInfo: PageInfo }) {
+export function Pager({ rows, noun = "row", pageInfo, isStale }: Props) {
   const [params, setParams] = useSearchParams();
   const earlier: (string | null)[] = useLocation().state?.earlier ?? [];
   const after = params.get("after");
@@ -23,7 +26,11 @@ export function Pager({ rows, noun = "row", pageInfo }: { rows: number; noun?: s
         <ChevronLeft />
         {after && !earlier.length ? "First page" : "Previous"}
       </Button>
-      <Button disabled={!pageInfo.hasNextPage} onClick={() => go(pageInfo.endCursor, [...earlier, after])}>
+      <Button
+        disabled={!pageInfo.hasNextPage}
+        aria-disabled={isStale}
+        onClick={() => isStale || go(pageInfo.endCursor, [...earlier, after])}
+      >
         Next
         <ChevronRight />
       </Button>

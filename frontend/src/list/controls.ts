@@ -3,12 +3,21 @@ import type { FilterSpec } from "@/list/filters";
 import { COUNTED } from "@/values/counts";
 import { CORRELATIONS, RAN, SOURCES, STATES, VERDICTS } from "@/values/labels";
 
+/** A tool's name with its server's, as a column shows it or as a client spells it. */
+function toolOnServer(text: string) {
+  const names =
+    /^(?<tool>.+) · (?<server>.+)$/.exec(text) ??
+    /^(?:mcp__)?(?<server>.+?)(?: \/ |(?<=^mcp__.+)__)(?<tool>.+)$/.exec(text);
+  return names?.groups && { ...names.groups };
+}
+
 /** The controls that lists share, by the filter field that each sets. */
 export const FILTERS = {
   search: { name: "search", label: "Search inputs and results", kind: "search" },
   user: { name: "user", label: "User", kind: "text", suggest: "USER" },
   session: { name: "sessionId", label: "Session", kind: "text", suggest: "SESSION" },
-  tool: { name: "tool", label: "Tool", kind: "text", suggest: "TOOL" },
+  tool: { name: "tool", label: "Tool", kind: "text", suggest: "TOOL", conditions: toolOnServer },
+  model: { name: "model", label: "Model", kind: "text", suggest: "MODEL" },
   server: { name: "server", label: "Server", kind: "text", suggest: "SERVER" },
   client: { name: "client", label: "Client", kind: "text", suggest: "CLIENT" },
   skill: { name: "skill", label: "Skill", kind: "text", suggest: "SKILL" },
@@ -24,7 +33,7 @@ export const FILTERS = {
   conversation: { name: "conversationId", label: "Conversation", kind: "linked" },
   request: { name: "requestId", label: "Request", kind: "linked" },
   digest: { name: "digest", label: "Same body as", kind: "linked" },
-} as const satisfies Record<string, FilterSpec<keyof Schema<"ToolCallFilter">>>;
+} as const satisfies Record<string, FilterSpec<keyof (Schema<"ToolCallFilter"> & Schema<"RequestFilter">)>>;
 
 export const secondary = <Name extends string>(...specs: FilterSpec<Name>[]) =>
   specs.map((spec) => ({ ...spec, secondary: true }));

@@ -1,4 +1,6 @@
 import type { Schema } from "@/api/graphql";
+import { humanise } from "@/lib/format";
+import { ENUMS } from "../../../schema.graphql";
 
 /** A control of a list. `name` is both its URL parameter and its field in the API's filter. */
 export type FilterSpec<Name extends string = string> = {
@@ -6,6 +8,8 @@ export type FilterSpec<Name extends string = string> = {
   label: string;
   /** Kept behind "More filters" until it is set. */
   secondary?: boolean;
+  /** The API's conditions for a value, where a column shows more than the one field. */
+  conditions?: (value: string) => FilterValues | undefined;
 } & (
   | { kind: "search" }
   | { kind: "text"; suggest?: Schema<"SuggestedField"> }
@@ -15,17 +19,37 @@ export type FilterSpec<Name extends string = string> = {
   | { kind: "linked" }
 );
 
-export type FilterValues = Record<string, string | boolean>;
+export type FilterValue = string | number | boolean;
+export type FilterValues = Record<string, FilterValue>;
 
-/** The filter that a URL stands for. A value that its control could not show is left out. */
-export function readFilters(specs: FilterSpec[], params: URLSearchParams): FilterValues {
-  const values: FilterValues = {};
-  for (const spec of specs) {
-    const value = params.get(spec.name);
-    if (!value) continue;
-    if (spec.kind === "flag") {
-      if (value === "true") values[spec.name] = true;
-    } else if (spec.kind !== "choice" || Object.hasOwn(spec.options, value)) values[spec.name] = value;
+/** A parameter's text as a value of a type of the schema; undefined where it is none. */
+export function parseValue(type: string, text: string): FilterValue | undefined {
+  const name = type.replace("!", "");
+  if (name === "String" || name === "ID") return text;
+  if (name === "Boolean") return text === "true" || (text === "false" ? false : undefined);
+  if (name === "Int") return /^-?\d{1,9}$/.test(text) ? Number(text) : undefined;
+  return ENUMS[name]?.find((value) => value === text.toUpperCase());
+}
+
+/** The controls, with a plain one for each value that none of them could show. */
+export function controlsFor(specs: FilterSpec[], values: FilterValues): FilterSpec[] {
+  const plain = (name: string, label: string): FilterSpec => ({ name, label, kind: "linked" });
+  const others = Object.keys(values).filter((name) => !specs.some((spec) => spec.name === name));
+  return [
+    ...specs.map((spec) => (spec.kind === "flag" && values[spec.name] === false ? plain(spec.name, spec.label) : spec)),
+    ...others.map((name) => plain(name, humanise(name.replace(/[A-Z]/g, "_$&")))),
+  ];
+}
+
+/** The filter for the API. A value stays as it is where its conditions would contradict another value. */
+export function conditionsOf(specs: FilterSpec[], values: FilterValues): FilterValues {
+  const filter = { ...values };
+  for (const { name, conditions } of specs) {
+    const meant = name in values && conditions?.(String(values[name]));
+    if (!meant || Object.keys(meant).some((key) => key !== name && key in values && values[key] !== meant[key]))
+      continue;
+    delete filter[name];
+    Object.assign(filter, meant);
   }
-  return values;
+  return filter;
 }

@@ -1,9 +1,9 @@
-import type { Column, Sorting } from "@/ui/DataTable";
+import type { Sorting } from "@/ui/DataTable";
 import type { List } from "./useList";
 
-/** The order that the URL names, if one of the columns has it. A new column starts with the highest first. */
-export function sortingOf<Row>(list: List, columns: Column<Row>[], fallback: string): Sorting {
-  const key = columns.find((column) => column.sort === list.params.get("sort"))?.sort ?? fallback;
-  const ascending = list.params.has("ascending");
+/** The order that the URL names. A new column starts with the highest first. */
+export function sortingOf(list: List, fallback: string): Sorting {
+  const key = list.own.sort ?? fallback;
+  const ascending = list.own.ascending === "true";
   return { key, ascending, toggle: (sort) => list.change({ sort, ascending: sort === key && !ascending }) };
 }

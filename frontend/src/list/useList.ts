@@ -1,36 +1,42 @@
 import { print } from "@0no-co/graphql.web";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { TadaDocumentNode } from "gql.tada";
-import { useLocation, useSearchParams } from "react-router";
+import { useLocation, useMatches, useSearchParams } from "react-router";
 import { request } from "@/api/client";
-import { boundsOf, type Preset, readRange, type TimeRange } from "@/lib/time";
+import { boundsOf, type Preset, type TimeRange } from "@/lib/time";
 import { type Params, withParams } from "@/lib/url";
-import { type FilterSpec, readFilters } from "./filters";
+import { type ListAddress, readAddress } from "./address";
+import { conditionsOf, controlsFor, type FilterSpec } from "./filters";
+import { HELD, holdSearch, useHeldSearch, withHeldSearch } from "./held";
 
-/** A list's filters, time range and cursor, all read from the URL. */
+/** A list's filters, time range and cursor, all read from the URL. The route's `handle` says what that may hold. */
 export function useList<Filter>(specs: FilterSpec<keyof Filter & string>[], defaultRange: Preset = "all") {
   const [params, setParams] = useSearchParams();
-  const values = readFilters(specs, params);
-  const range = readRange(params, defaultRange);
-  /** Any change starts again from the first page. It reads the address, as one may follow another before a render. */
+  const address = useMatches().at(-1)?.handle as ListAddress;
+  const { values, own, range, unapplied } = readAddress(withHeldSearch(params), address, specs, defaultRange);
+  /** It reads the address, as one change may follow another before a render. */
+  const go = (changes: Params, replace = false) =>
+    setParams(withParams(changes, new URLSearchParams(location.search)), { preventScrollReset: true, replace });
+  /** Any change starts again from the first page. */
   const change = (changes: Params) =>
-    setParams(withParams({ after: null, ...changes }, new URLSearchParams(location.search)), {
-      preventScrollReset: true,
-    });
+    go({ after: null, ...changes, ...("search" in changes && holdSearch(String(changes.search ?? ""))) });
   return {
-    specs,
+    specs: controlsFor(specs, values),
     params,
     values,
+    own,
     range,
+    unapplied,
+    heldSearch: useHeldSearch(params, (search) => go({ search, [HELD]: null }, true)),
     after: params.get("after"),
     change,
     setRange: (next: TimeRange) => change({ range: null, since: null, until: null, ...next }),
     /** For the API. A preset is resolved at each call, so that it moves with the clock. */
-    filter: () => ({ ...values, ...boundsOf(range) }) as Filter,
+    filter: () => ({ ...conditionsOf(specs, values), ...boundsOf(range) }) as Filter,
   };
 }
 
-export type List<Filter = unknown> = Omit<ReturnType<typeof useList<Filter>>, "specs"> & { specs: FilterSpec[] };
+export type List<Filter = unknown> = ReturnType<typeof useList<Filter>>;
 
 type ListVariables<Filter> = { filter?: Filter | null; after?: string | null };
 

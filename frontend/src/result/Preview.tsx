@@ -1,6 +1,7 @@
 import { use, useState } from "react";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { ThemeContext } from "@/lib/theme";
+import { apiUrl } from "@/lib/workspace";
 import { Loading } from "@/ui/states";
 
 export const PreviewFields = graphql("fragment PreviewFields on Artifact { previewUrl type rowCount sizeBytes }");
@@ -22,7 +23,7 @@ export function Preview({ artifact, short }: { artifact: Previewed; short?: bool
   const theme = use(ThemeContext);
   const [loaded, setLoaded] = useState(false);
   if (!artifact.previewUrl) return null;
-  const src = `${artifact.previewUrl}?theme=${theme}`;
+  const src = apiUrl(`${artifact.previewUrl}?theme=${theme}`);
   return (
     <div
       className="relative min-h-16 resize-y overflow-hidden"

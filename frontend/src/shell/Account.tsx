@@ -9,9 +9,11 @@ export function Account({ theme, switchTheme }: { theme: Theme; switchTheme: () 
   return (
     <div className="flex h-12 items-center border-t pt-3 pl-2">
       <div className="min-w-0 flex-1 *:truncate">
-        <p className="font-medium">{viewer?.user}</p>
-        <p className="text-xs text-muted" title="Workspace and role">
-          {viewer && `${viewer.workspace} · ${viewer.role.toLowerCase()}`}
+        <p className="font-medium" title={viewer?.user}>
+          {viewer?.user}
+        </p>
+        <p className="text-xs text-muted" title="Role">
+          {viewer?.role.toLowerCase()}
         </p>
       </div>
       <Button variant="quiet" className="px-2" aria-label={switchLabel} title={switchLabel} onClick={switchTheme}>

@@ -12,6 +12,7 @@ import {
   ScrollText,
   ShieldAlert,
   Sparkles,
+  Users,
   Wrench,
 } from "lucide-react";
 import { NavLink } from "react-router";
@@ -48,6 +49,7 @@ const GROUPS: { name?: string; adminOnly?: boolean; entries: Entry[] }[] = [
     adminOnly: true,
     entries: [
       ["Tokens", "/tokens", KeyRound],
+      ["Sign-ins", "/sign-ins", Users],
       ["Audit trail", "/audit", ScrollText],
     ],
   },

@@ -1,6 +1,8 @@
 import { Search } from "lucide-react";
 import { useEffect, useRef } from "react";
-import { Form } from "react-router";
+import { useNavigate } from "react-router";
+import { href } from "@/lib/url";
+import { holdSearch } from "@/list/held";
 
 // `target` would name only the host of an editor in a shadow root.
 const isTyping = (event: Event) =>
@@ -9,6 +11,7 @@ const isTyping = (event: Event) =>
 /** Searches every call's input and result. "/" reaches it from anywhere. */
 export function SearchBox() {
   const input = useRef<HTMLInputElement>(null);
+  const navigate = useNavigate();
   useEffect(() => {
     const listening = new AbortController();
     const reach = (event: KeyboardEvent) => {
@@ -21,17 +24,22 @@ export function SearchBox() {
   }, []);
 
   return (
-    <Form action="/tool-calls" className="control field shrink-0">
+    <form
+      className="control field shrink-0"
+      onSubmit={(event) => {
+        event.preventDefault();
+        navigate(href("/tool-calls", holdSearch(input.current?.value.trim() ?? "")));
+      }}
+    >
       <Search className="text-muted" />
       <input
         ref={input}
-        name="search"
         aria-label="Find anywhere"
         placeholder="Find anywhere"
         autoComplete="off"
         className="min-w-0 flex-1 outline-none"
       />
       <kbd className="rounded border px-1.5 font-sans text-xs text-muted">/</kbd>
-    </Form>
+    </form>
   );
 }

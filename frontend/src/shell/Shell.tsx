@@ -8,6 +8,7 @@ import { Account } from "./Account";
 import logo from "./logo.svg";
 import { Navigation } from "./Navigation";
 import { SearchBox } from "./SearchBox";
+import { WorkspaceMenu } from "./WorkspaceMenu";
 
 export function Shell() {
   const [theme, switchTheme] = useThemeChoice();
@@ -33,11 +34,15 @@ export function Shell() {
         Skip to content
       </button>
       <header className="z-10 flex flex-col bg-canvas px-3 max-md:border-b md:fixed md:inset-y-0 md:w-54 md:overflow-y-auto md:border-r">
-        <div className="flex h-14 shrink-0 items-center justify-between">
-          <Link to="/" className="flex items-center gap-2 rounded px-2 text-[0.9375rem] font-semibold tracking-tight">
+        <div className="flex shrink-0 items-center gap-x-2 md:flex-col md:items-stretch md:pb-2">
+          <Link
+            to="/"
+            className="flex h-14 items-center gap-2 rounded px-2 text-[0.9375rem] font-semibold tracking-tight"
+          >
             <img src={logo} alt="" className="size-6" />
             toolledger
           </Link>
+          <WorkspaceMenu />
           <Button
             variant="quiet"
             className="md:hidden"

@@ -10,7 +10,7 @@ export type Column<Row> = {
   /** In rem. Columns without a width share what is left. */
   width?: number;
   numeric?: boolean;
-  /** The size of table below which the column gives way. */
+  /** The size of table below which the column gives way. On a phone none does: `styles.css` stacks the row. */
   hideBelow?: keyof typeof HIDDEN_BELOW;
   /** The key that the list can be sorted by. */
   sort?: string;
@@ -18,7 +18,7 @@ export type Column<Row> = {
 
 export type Sorting = { key: string; ascending: boolean; toggle: (key: string) => void };
 
-const HIDDEN_BELOW = { sm: "@max-xl:hidden", md: "@max-4xl:hidden", lg: "@max-6xl:hidden" };
+const HIDDEN_BELOW = { sm: "sm:@max-xl:hidden", md: "sm:@max-4xl:hidden", lg: "sm:@max-6xl:hidden" };
 
 const layout = <Row,>(column: Column<Row>) =>
   clsx(
@@ -59,7 +59,7 @@ type Props<Row> = { label: string; columns: Column<Row>[]; rows: Row[]; sorting?
 export function DataTable<Row extends object>({ label, columns, rows, sorting, dense }: Props<Row>) {
   return (
     <div className="@container">
-      <table aria-label={label} className="w-full table-fixed">
+      <table aria-label={label} className="stacking w-full table-fixed">
         <thead>
           <tr className="h-9 border-b text-left text-xs text-muted">
             {columns.map((column) => (
@@ -77,7 +77,12 @@ export function DataTable<Row extends object>({ label, columns, rows, sorting, d
               )}
             >
               {columns.map((column) => (
-                <td key={column.header} className={clsx("truncate py-1.5", layout(column))}>
+                <td
+                  key={column.header}
+                  data-label={column.header}
+                  data-wide={column.width ? undefined : ""}
+                  className={clsx("truncate py-1.5", layout(column))}
+                >
                   {column.cell(row) ?? <Absent />}
                 </td>
               ))}
@@ -96,6 +101,7 @@ function Heading<Row>({ column, sorting }: { column: Column<Row>; sorting?: Sort
   return (
     <th
       scope="col"
+      data-sorts={sort && sorting ? "" : undefined}
       aria-sort={sorted ? order : undefined}
       className={clsx("font-medium whitespace-nowrap", layout(column))}
       style={{ width: width && `${width}rem` }}

@@ -2,6 +2,7 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { head } from "@/lib/format";
+import { WORKSPACE } from "@/lib/workspace";
 
 const TITLE_LENGTH = 160;
 
@@ -19,7 +20,7 @@ export function Page({ title, parent, badges, summary, actions, children }: Prop
   return (
     <div className="mx-auto flex max-w-[110rem] flex-col gap-4 p-4 md:px-6 md:py-5">
       {/* A detail page's heading is recorded text, which stays out of the browser's history. */}
-      <title>{`${parent?.label ?? title} · toolledger`}</title>
+      <title>{`${parent?.label ?? title} · ${WORKSPACE === "default" ? "" : `${WORKSPACE} · `}toolledger`}</title>
       <header className="flex flex-wrap items-end justify-between gap-x-6 gap-y-3">
         <div className="min-w-0 flex-[1_1_20rem]">
           {parent && (

@@ -50,10 +50,12 @@ export function Failure({ error, retry }: { error: Error; retry: () => void }) {
   );
 }
 
-export function Notice({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
+type NoticeProps = { tone?: Tone; role?: "note" | "status" | "alert"; children: ReactNode };
+
+export function Notice({ tone = "neutral", role = tone === "bad" ? "alert" : "note", children }: NoticeProps) {
   const Icon = tone === "warn" || tone === "bad" ? TriangleAlert : Info;
   return (
-    <div role={tone === "bad" ? "alert" : "note"} className={clsx("flex gap-2 rounded-md px-3 py-2", TONES[tone])}>
+    <div role={role} className={clsx("flex gap-2 rounded-md px-3 py-2", TONES[tone])}>
       <Icon className="mt-0.75" />
       <div className="min-w-0 wrap-anywhere [&_a]:underline">{children}</div>
     </div>

@@ -43,8 +43,8 @@ const NAME_LENGTH = 200;
 export function ToolName({ tool, server }: { tool: string; server: string | null }) {
   return (
     <>
-      {server && <span className="font-normal text-muted">{head(server, NAME_LENGTH)} / </span>}
       {head(tool, NAME_LENGTH) || "(no name)"}
+      {server && <span className="font-normal text-muted"> · {head(server, NAME_LENGTH)}</span>}
     </>
   );
 }

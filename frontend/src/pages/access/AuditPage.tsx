@@ -1,6 +1,7 @@
 import { ScrollText } from "lucide-react";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { ZONE } from "@/lib/time";
+import { AddressNotices } from "@/list/AddressNotices";
 import { ListCard } from "@/list/ListCard";
 import { useList, useListQuery } from "@/list/useList";
 import { Badge } from "@/ui/Badge";
@@ -17,8 +18,8 @@ const AuditQuery = graphql(`
 
 const COLUMNS: Column<ResultOf<typeof AuditQuery>["auditEvents"]["nodes"][number]>[] = [
   { header: "Time", width: 9.25, cell: (event) => <Time at={event.createdAt} /> },
-  { header: "Who", width: 11, hideBelow: "sm", cell: (event) => event.actor },
-  { header: "Action", width: 8, cell: (event) => <Badge>{event.action}</Badge> },
+  { header: "Who", width: 11, cell: (event) => <span title={event.actor}>{event.actor}</span> },
+  { header: "Action", width: 9.5, cell: (event) => <Badge>{event.action}</Badge> },
   { header: "Detail", cell: (event) => <span className="whitespace-normal wrap-anywhere">{event.detail}</span> },
 ];
 
@@ -26,7 +27,8 @@ export function Component() {
   const list = useList([]);
   const query = useListQuery(list, AuditQuery, (data) => data.auditEvents);
   return (
-    <Page title="Audit trail" summary={`Token changes, exports and erasures. Times are in ${ZONE}.`}>
+    <Page title="Audit trail" summary={`Tokens, sign-ins, exports and erasures. Times are in ${ZONE}.`}>
+      <AddressNotices list={list} />
       <ListCard
         label="Audit trail"
         query={query}

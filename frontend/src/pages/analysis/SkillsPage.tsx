@@ -134,7 +134,7 @@ export function Component() {
 function Skills({ list }: { list: List<Schema<"SkillFilter">> }) {
   const scope = { ...list.values, ...list.range };
   const columns = columnsWithin(scope);
-  const sorting = sortingOf(list, columns, "USES");
+  const sorting = sortingOf(list, "USES");
   const query = useListQuery(list, SkillsQuery, (data) => data.skills, {
     sort: sorting.key,
     ascending: sorting.ascending,

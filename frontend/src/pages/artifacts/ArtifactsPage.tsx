@@ -1,7 +1,7 @@
 import { useGraph } from "@/api/client";
 import { graphql, type Schema } from "@/api/graphql";
 import { FILTERS, secondary } from "@/list/controls";
-import type { FilterSpec } from "@/list/filters";
+import type { FilterSpec, FilterValues } from "@/list/filters";
 import { ListCard } from "@/list/ListCard";
 import { ListPage } from "@/list/ListPage";
 import { LiveTail } from "@/list/LiveTail";
@@ -28,11 +28,22 @@ const Changes = graphql(
 
 type Filter = Schema<"ArtifactFilter">;
 
+/** The Type column says "File" for a file, whatever its type. */
+const asShown = (type: string): FilterValues =>
+  type === "file" ? { isFile: true, showAll: true } : { type, isFile: false };
+
 const { search, user, session, tool, source, skill, failed, secrets, server, client, join, decision } = FILTERS;
 const CONTROLS: FilterSpec<keyof Filter>[] = [
   { name: "showAll", label: "Show all results", kind: "flag" },
   ...[search, user, session, tool, source, skill, failed],
-  { name: "type", label: "Type", kind: "choice", options: TYPE_LABELS, secondary: true },
+  {
+    name: "type",
+    label: "Type",
+    kind: "choice",
+    options: { ...TYPE_LABELS, file: "File" },
+    conditions: asShown,
+    secondary: true,
+  },
   { name: "kind", label: "Counts as", kind: "choice", options: KINDS, secondary: true },
   ...secondary(secrets, server, client, join, decision, FILTERS.ran, FILTERS.unjudged),
   ...[FILTERS.counted, FILTERS.conversation, FILTERS.digest],
@@ -51,7 +62,7 @@ export function Component() {
   const isAllPlain = useGraph(AnyStructuredQuery, {}).data?.artifacts.nodes.length === 0;
   const list = isAllPlain ? showingAll(chosen) : chosen;
   const query = useListQuery(list, ArtifactsQuery, (data) => data.artifacts);
-  const { showAll } = list.values;
+  const { showAll } = list.filter();
   return (
     <ListPage
       title="Artifacts"

@@ -1,42 +1,103 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { request } from "@/api/client";
+import { graphql } from "@/api/graphql";
+import { useViewer } from "@/shell/viewer";
+import { Button } from "@/ui/Button";
 import { Snippet } from "@/ui/Copy";
+import { Loading, Notice } from "@/ui/states";
 
-const STEPS = [
-  {
-    title: "Record your own agent",
-    command: "toolledger connect claude-code",
-    detail: "Or codex, opencode, gemini-cli or pi. It shows what it will change, and toolledger disconnect undoes it.",
-  },
-  {
-    title: "Bring in what it has already done",
-    command: "toolledger import",
-    detail: "Reads the Claude Code and Codex transcripts on your disk.",
-  },
-  {
-    title: "Or look around first",
-    command: "toolledger demo",
-    detail: "Sends a week of made-up traffic into a workspace of its own.",
-  },
-];
+const CreateOwnToken = graphql('mutation CreateOwnToken { createOwnToken(label: "Own client") { token } }');
 
+const CLIENTS = {
+  "claude-code": "Claude Code",
+  codex: "Codex",
+  opencode: "OpenCode",
+  "gemini-cli": "Gemini CLI",
+  pi: "Pi",
+};
+
+/** Commands that record as the viewer, in this workspace, on this server. */
 export function ConnectGuide({ title }: { title: string }) {
+  const viewer = useViewer();
+  const [client, setClient] = useState("claude-code");
+  const [gateway, setGateway] = useState(false);
+  const create = useMutation({ gcTime: 0, mutationFn: () => request(CreateOwnToken, {}) });
+  if (!viewer) return <Loading />;
+
+  const { program, urlOption, dataDirOption, viewerOptions } = viewer.commands;
+  const token = create.data?.createOwnToken.token;
+  const options = dataDirOption ? `${dataDirOption} ${viewerOptions}` : token && `${urlOption} --token ${token}`;
   return (
     <div className="mx-auto max-w-xl space-y-5 px-4 py-10">
       <div>
         <h2 className="text-lg font-semibold tracking-tight">{title}</h2>
-        <p className="mt-1 text-muted">
-          Connect a client, and each tool call that it makes appears here, scanned and counted once.
+        <p className="mt-1 text-muted wrap-anywhere">
+          Connect a client, and each tool call that it makes appears here, scanned and counted once. It is recorded as{" "}
+          <b className="text-ink">{viewer.user}</b> in the workspace <b className="text-ink">{viewer.workspace}</b>.
         </p>
       </div>
-      {STEPS.map((step) => (
-        <div key={step.command} className="space-y-1.5">
-          <h3 className="font-medium">{step.title}</h3>
-          <Snippet text={step.command} />
-          <p className="text-muted">{step.detail}</p>
+      {options ? (
+        <>
+          {token && <Notice>These commands hold your token, which is not shown again.</Notice>}
+          <Step
+            title="Record your own agent"
+            command={`${program} connect ${client}${gateway ? " --gateway" : ""} ${options}`}
+            detail="It shows what it will change, and asks first."
+          >
+            <div className="flex flex-wrap items-center gap-3">
+              <select aria-label="Client" className="control" onChange={(event) => setClient(event.target.value)}>
+                {Object.entries(CLIENTS).map(([name, label]) => (
+                  <option key={name} value={name}>
+                    {label}
+                  </option>
+                ))}
+              </select>
+              <label className="flex items-center gap-1.5">
+                <input type="checkbox" onChange={(event) => setGateway(event.target.checked)} />
+                Also record model requests and their cost
+              </label>
+            </div>
+          </Step>
+          <Step
+            title="Bring in what it has already done"
+            command={`${program} import ${options}`}
+            detail="Reads the Claude Code and Codex transcripts on your disk."
+          />
+        </>
+      ) : (
+        <div className="space-y-2">
+          <Button variant="primary" disabled={create.isPending} onClick={() => create.mutate()}>
+            Create my token and show the commands
+          </Button>
+          {create.error && <Notice tone="bad">{create.error.message}</Notice>}
         </div>
-      ))}
-      <p className="border-t pt-4 text-muted">
-        If a connected client's calls do not arrive, <code className="code text-ink">toolledger doctor</code> says why.
-      </p>
+      )}
+      {dataDirOption && (
+        <Step
+          title="Or look around first"
+          command={`${program} demo ${dataDirOption}`}
+          detail="Sends a week of made-up traffic into a workspace of its own."
+        />
+      )}
+      <Step
+        title="If calls do not arrive"
+        command={`${program} doctor`}
+        detail="Says what is wrong, and how to mend it."
+      />
+    </div>
+  );
+}
+
+type StepProps = { title: string; command: string; detail: string; children?: ReactNode };
+
+function Step({ title, command, detail, children }: StepProps) {
+  return (
+    <div className="space-y-1.5">
+      <h3 className="font-medium">{title}</h3>
+      {children}
+      <Snippet text={command} />
+      <p className="text-muted">{detail}</p>
     </div>
   );
 }

@@ -6,7 +6,7 @@ export function Component() {
   return (
     <Page title="Connect a client">
       <div className={CARD}>
-        <ConnectGuide title="Three ways to start" />
+        <ConnectGuide title="Record your agents" />
       </div>
     </Page>
   );

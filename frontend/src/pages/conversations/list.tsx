@@ -50,7 +50,7 @@ export const CONVERSATION_CONTROLS: FilterSpec<keyof ConversationFilter>[] = [
   FILTERS.skill,
   { name: "withErrors", label: "With errors", kind: "flag" },
   { name: "withDenials", label: "With denials", kind: "flag" },
-  ...secondary<keyof ConversationFilter>(FILTERS.session, { name: "model", label: "Model", kind: "text" }),
+  ...secondary<keyof ConversationFilter>(FILTERS.session, FILTERS.model),
 ];
 
 /** The server keeps this much of a prompt as a title. */
@@ -170,7 +170,7 @@ type Props = {
 
 /** Conversations, Traces and Analysis are three views of one list. */
 export function ConversationTable({ label, list, columns, sort }: Props) {
-  const sorting = sortingOf(list, columns, sort);
+  const sorting = sortingOf(list, sort);
   const query = useListQuery(
     list,
     ConversationsQuery,

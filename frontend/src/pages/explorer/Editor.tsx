@@ -19,6 +19,10 @@ const LOOK = [
     ".cm-activeLine, .cm-activeLineGutter": { background: "none" },
     ".cm-selectionBackground": { background: `${color("edge")} !important` },
     ".cm-tooltip, .cm-panels": { background: color("surface"), color: color("ink"), borderColor: color("edge") },
+    ".cm-textfield, .cm-button": { background: color("surface"), color: color("ink"), borderColor: color("edge") },
+    ".cm-button:active, .cm-foldPlaceholder": { background: color("raised"), color: color("ink") },
+    ".cm-searchMatch, .cm-selectionMatch": { background: color("warn-soft") },
+    ".cm-searchMatch-selected": { outline: `1px solid ${color("mark-warn")}` },
   }),
   syntaxHighlighting(
     HighlightStyle.define([
@@ -29,7 +33,12 @@ const LOOK = [
   ),
 ];
 
-type Props = { schema: GraphQLSchema; initial: string; onChange: (query: string) => void; onRun: () => void };
+type Props = {
+  schema: GraphQLSchema;
+  initial: string;
+  onChange: (query: string, cursor: number) => void;
+  onRun: () => void;
+};
 
 /** In a shadow root CodeMirror adopts a style sheet; elsewhere it adds a style tag, which our policy refuses. */
 export function Editor({ schema, initial, onChange, onRun }: Props) {
@@ -54,7 +63,9 @@ export function Editor({ schema, initial, onChange, onRun }: Props) {
         graphql(schema),
         LOOK,
         EditorView.contentAttributes.of({ "aria-label": "Query", tabindex: "0" }),
-        EditorView.updateListener.of((update) => update.docChanged && change(update.state.doc.toString())),
+        EditorView.updateListener.of(({ docChanged, selectionSet, state }) => {
+          if (docChanged || selectionSet) change(state.doc.toString(), state.selection.main.head);
+        }),
       ],
     });
     return () => view.destroy();

@@ -51,14 +51,14 @@ const SUBJECTS = {
 };
 const CONTROLS: FilterSpec<keyof Filter>[] = [
   FILTERS.user,
-  { name: "rule", label: "Rule", kind: "text" },
+  { name: "rule", label: "Rule", kind: "text", suggest: "RULE" },
   { name: "subject", label: "In", kind: "choice", options: SUBJECTS },
   { name: "vantage", label: "Seen at", kind: "choice", options: VANTAGES },
 ];
 const UNGROUPED_CONTROLS: FilterSpec<keyof Filter>[] = [
   ...CONTROLS,
   { name: "severity", label: "Severity", kind: "choice", options: { high: "High", medium: "Medium", low: "Low" } },
-  { name: "scanner", label: "Scanner", kind: "text" },
+  { name: "scanner", label: "Scanner", kind: "text", suggest: "SCANNER" },
   { name: "fingerprint", label: "Secret", kind: "linked" },
 ];
 

@@ -4,6 +4,7 @@ import { Ranking } from "@/charts/Ranking";
 import { formatCount } from "@/lib/format";
 import { type Bounds, PRESETS, type TimeRange, ZONE } from "@/lib/time";
 import { href } from "@/lib/url";
+import { AddressNotices } from "@/list/AddressNotices";
 import { TimeRangePicker } from "@/list/TimeRangePicker";
 import { useList, useViewQuery } from "@/list/useList";
 import { ConnectGuide } from "@/pages/connect/ConnectGuide";
@@ -57,6 +58,7 @@ export function Component() {
         </>
       }
     >
+      <AddressNotices list={list} />
       <Loaded query={query}>
         {({ overview, anyCall, anyRequest, ...latest }) =>
           anyCall.nodes.length || anyRequest.nodes.length ? (

@@ -1,3 +1,4 @@
+import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { humanise } from "@/lib/format";
 import { FILTERS, secondary } from "@/list/controls";
@@ -7,7 +8,6 @@ import { ListPage } from "@/list/ListPage";
 import { NoRows } from "@/list/NoRows";
 import { useList, useListQuery } from "@/list/useList";
 import { Badge } from "@/ui/Badge";
-import { Snippet } from "@/ui/Copy";
 import { type Column, RowLink } from "@/ui/DataTable";
 import { Count, Duration, Microdollars, Tokens } from "@/values/amounts";
 import { SecretsBadge } from "@/values/badges";
@@ -34,7 +34,7 @@ type Request = ResultOf<typeof RequestsQuery>["requests"]["nodes"][number];
 const CONTROLS: FilterSpec<keyof Filter>[] = [
   FILTERS.user,
   FILTERS.session,
-  { name: "model", label: "Model", kind: "text" },
+  FILTERS.model,
   { name: "provider", label: "Provider", kind: "choice", options: PROVIDERS },
   { name: "status", label: "Status", kind: "choice", options: STATUSES },
   FILTERS.failed,
@@ -104,8 +104,10 @@ export function Component() {
         columns={COLUMNS}
         empty={
           <NoRows list={list} noun="requests">
-            Requests are seen only when a client uses the gateway:
-            <Snippet text="toolledger connect claude-code --gateway" />
+            Requests are seen only when a client uses the gateway.
+            <Link to="/connect" className="link">
+              Connect a client
+            </Link>
           </NoRows>
         }
       />

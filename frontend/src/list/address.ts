@@ -1,0 +1,55 @@
+import { PRESETS, type Preset, readInstant, type TimeRange } from "@/lib/time";
+import { ENUMS, INPUTS } from "../../../schema.graphql";
+import { type FilterSpec, type FilterValues, parseValue } from "./filters";
+
+/** What a list's address may hold besides its time range. The schema's names stand for their fields and values. */
+export type ListAddress = {
+  filter?: string;
+  sort?: string;
+  /** The page's own parameters, each with its values. */
+  own?: Record<string, string[]>;
+  /** False for a list that has no time range. */
+  timed?: boolean;
+};
+
+const SWITCH = ["true", "false"];
+const BOUNDS = ["since", "until"];
+
+export const LIVE = { live: SWITCH };
+
+/** A list's view. Each parameter is either applied or among `unapplied`, so that none is ignored in silence. */
+export function readAddress(params: URLSearchParams, address: ListAddress, specs: FilterSpec[], fallback: Preset) {
+  const types = address.filter ? INPUTS[address.filter] : Object.fromEntries(specs.map(({ name }) => [name, "String"]));
+  const bounds: Record<string, string> = {};
+  const values: FilterValues = {};
+  const own: Record<string, string> = {};
+  const choices: Record<string, string[] | undefined> = {
+    ...address.own,
+    ...(address.sort && { sort: ENUMS[address.sort], ascending: SWITCH }),
+  };
+  const timed = address.timed !== false;
+  const hasBounds = BOUNDS.some((name) => readInstant(params.get(name)));
+  if (timed && !hasBounds) choices.range = Object.keys(PRESETS);
+
+  function apply(name: string, text: string): boolean {
+    if (name === "after") return true;
+    if (Object.hasOwn(choices, name)) {
+      if (choices[name]?.includes(text)) own[name] = text;
+      return name in own;
+    }
+    if (BOUNDS.includes(name)) {
+      const instant = timed && readInstant(text);
+      if (instant) bounds[name] = instant;
+      return Boolean(instant);
+    }
+    const type = types && Object.hasOwn(types, name) ? types[name] : undefined;
+    const value = type && parseValue(type, text);
+    // A switch that is off is no condition.
+    if (value !== undefined && (value !== false || type !== "Boolean!")) values[name] = value;
+    return value !== undefined;
+  }
+
+  const unapplied = [...params].filter(([name, text]) => text && (text !== params.get(name) || !apply(name, text)));
+  const range: TimeRange = hasBounds ? bounds : { range: (own.range as Preset | undefined) ?? fallback };
+  return { values, own, range, unapplied };
+}
