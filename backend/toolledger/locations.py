@@ -26,7 +26,10 @@ def default_data_dir() -> Path:
 
 def cache_dir() -> Path:
     """Root uses the system's cache, as the account that runs its PostgreSQL cannot enter root's home."""
-    return (platformdirs.site_cache_path if os.geteuid() == 0 else platformdirs.user_cache_path)("toolledger")
+    path = (platformdirs.site_cache_path if os.geteuid() == 0 else platformdirs.user_cache_path)("toolledger")
+    with suppress(OSError):  # whoever needs it reports the cause
+        path.mkdir(parents=True, exist_ok=True)  # the scanner would make it private, and lock that account out
+    return path
 
 
 def make_data_dir(path: Path) -> None:
