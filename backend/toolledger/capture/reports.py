@@ -32,6 +32,7 @@ async def _handle(services: Services, exchange: Exchange) -> None:
         raise NotFound("no such route")
     if exchange.method != "POST":
         raise WrongMethod("reports are sent with POST")
+    exchange.awaits_verdict_for(principal)
     body = await exchange.body()
     if exchange.path == JUDGE_ROUTE:
         await exchange.answer_json(200, await _judge(services, principal, body))

@@ -18,6 +18,7 @@ Usage: toolledger hook CLIENT [--event NAME]
 Options:
   --event NAME  The hook's name, for payloads that lack one.
 """
+_LARGEST_PAYLOAD = 64 * 1024 * 1024  # what the server takes
 _NO_OBJECTION = b"{}"
 _VERDICTS = ("decision", "permission", "permissionDecision")
 """Where clients look for one. Cursor and VS Code run Claude Code's hooks too, and the server answers in their form."""
@@ -51,7 +52,12 @@ def _report(client: str, event: str | None) -> bytes:
     connection = Connection.load()
     if connection is None:
         raise LookupError(f"no connection is saved; run `toolledger connect {client}`")
-    answer = deliver(connection, Report(f"/hooks/{client}", payload, event))
+    report = Report(f"/hooks/{client}", payload, event)
+    if len(payload) > _LARGEST_PAYLOAD:
+        from toolledger.jsonparts import marker_of, within_limits
+
+        report.body = within_limits(payload, marker_of(report.nonce.encode()), _LARGEST_PAYLOAD)
+    answer = deliver(connection, report)
     if answer is not None:
         _start_draining(Spool(connection.spool))
         if _denies(json.loads(answer)):

@@ -55,6 +55,7 @@ class Tap:
         require(principal, Role.CLIENT)
         server = exchange.path.removeprefix(PREFIX).removesuffix("/")
         outgoing = self._upstreams.outgoing(exchange, server)
+        exchange.awaits_verdict_for(principal)
         body = outgoing.body = await exchange.body()
         try:
             # What cannot be read cannot be judged, so it does not go on.
