@@ -76,3 +76,13 @@ def test_exact_joins_give_the_same_ledger_in_any_order(ledger_of, run):
         return sorted([row[column] for column in (*columns, "session_id", "request_id", "verdict")] for row in rows)
 
     assert content(ledger_of(*run.sightings)) == content(ledger_of(*sorted(run.sightings, key=lambda s: s.at)))
+
+
+@seeded
+@given(runs(WITH_IDS, same_inputs=True, dropped=True, reordered=True))
+def test_history_reaches_its_call_in_any_order_whatever_else_is_lost(ledger_of, run):
+    rows = ledger_of(*run.sightings)
+
+    kept = {mark.at for row in rows for mark in row["marks"]}
+    assert kept == {each.at for each in run.sightings if run.truth[each.at] in run.calls_seen()}
+    assert all(row["artifact_digest"] for row in rows if any(mark.result for mark in row["marks"]))

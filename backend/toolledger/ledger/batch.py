@@ -7,6 +7,7 @@ from toolledger.ids import first_id_at, time_of
 from toolledger.ledger.book import Book
 from toolledger.ledger.call import LONG_WAIT
 from toolledger.ledger.changes import SKILL_OF_CALL, THIS_CHANGE, Changes
+from toolledger.ledger.early_results import keep_early, load_early, release_early
 from toolledger.ledger.lookup import deliveries_seen, load_inner, load_related, lock_users
 from toolledger.ledger.report import Entry, ScreenedEvent
 from toolledger.ledger.requests import write_requests
@@ -25,7 +26,9 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
     await connection.execute(f"BEGIN; {lock_users(by_user)}")
 
     work = [(Book(*user), [s.mark for entry in own for s in entry.sightings]) for user, own in by_user.items()]
-    await load_related(connection, work)
+    waiting = await load_related(connection, work)
+    early = {book: await load_early(connection, book, deliveries) for book, deliveries in waiting.items()}
+    entries = [*entries, *early.values()]
 
     changes, homes = Changes(), Homes()
     bodies = {digest: body for entry in entries for digest, body in entry.bodies.items()}
@@ -33,6 +36,10 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
     for book, marks in work:
         for mark in marks:
             book.add(mark)
+        if book in early:
+            release_early(changes, book, early[book])
+        for entry in by_user[book.workspace, book.user] if book.early else ():
+            keep_early(changes, book, entry)
         await load_inner(connection, book)
         book.link_parents()
         homes |= await save(connection, changes, book, bodies)

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
-from toolledger.ledger.call import Call, ids_of, matches_of
+from toolledger.ledger.call import SHORT_WAIT, Call, ids_of, matches_of
 from toolledger.ledger.join import join
 from toolledger.ledger.marks import Mark
 from toolledger.ledger.nesting import find_parent, has_parent_for_good, may_enclose
 from toolledger.ledger.projection import as_parent, without_spare_results
+from toolledger.sightings import Kind
 
 _MAX_NESTING = 4
 
@@ -18,6 +19,8 @@ class Book:
         self.workspace, self.user = workspace, user
         self.stored: dict[UUID, Call] = {}
         self.calls: dict[UUID, Call] = {}
+        self.early: dict[bytes, Mark] = {}
+        """History that has no call yet, by its delivery."""
         self._by_clue: defaultdict[str | bytes, dict[UUID, None]] = defaultdict(dict)
 
     def load(self, call: Call) -> bool:
@@ -35,10 +38,30 @@ class Book:
                 self._by_clue[clue][call.id] = None
 
     def add(self, mark: Mark) -> bool:
-        """Join a mark to its call. False means that it changed nothing."""
-        related = {id: None for clue in _clues(mark) for id in self._by_clue.get(clue, ())}
-        joined = join(mark, [self.calls[id] for id in related if id in self.calls])
-        if joined is None:
+        """Join a mark to its call. False means that it changed no call."""
+        related = self._related(mark)
+        is_placed = self._place(mark, related)
+        if mark.kind is Kind.HISTORY:
+            if is_placed or any(other.delivery == mark.delivery for call in related for other in call.marks):
+                self.early.pop(mark.delivery, None)
+            else:
+                self.early.setdefault(mark.delivery, mark)
+        elif is_placed and self.early:
+            self._place_early(set(_clues(mark)))
+        return is_placed
+
+    def _place_early(self, clues: set[str | bytes]) -> None:
+        waiting = (mark for mark in self.early.values() if not clues.isdisjoint(_clues(mark)))
+        for mark in sorted(waiting, key=lambda mark: mark.at):
+            if self._place(mark, [call for call in self._related(mark) if _may_answer(mark, call)]):
+                del self.early[mark.delivery]
+
+    def _related(self, mark: Mark) -> list[Call]:
+        ids = {id: None for clue in _clues(mark) for id in self._by_clue.get(clue, ())}
+        return [self.calls[id] for id in ids if id in self.calls]
+
+    def _place(self, mark: Mark, related: list[Call]) -> bool:
+        if (joined := join(mark, related)) is None:
             return False
         for call in joined.replaced:
             del self.calls[call.id]
@@ -78,6 +101,14 @@ class Book:
                 linked = as_parent(self.user, found, inferred=not call.parent_key) if found else None
                 if linked != parent:
                     yield Call(call.id, call.marks, linked)
+
+
+def _may_answer(history: Mark, call: Call) -> bool:
+    """A call that seems to have begun after its result was reported slowly, or else is a new one with the same id."""
+    if call.intent and call.intent.request_id == history.request_id:
+        return call.intent.at <= history.at  # a tool that the provider ran
+    is_alike = any(mark.match == history.match for mark in call.marks)
+    return call.began <= history.at or (is_alike and call.began <= history.at + SHORT_WAIT)
 
 
 def _clues(mark: Mark) -> list[str | bytes]:

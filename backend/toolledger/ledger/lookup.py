@@ -37,8 +37,8 @@ CALL_COLUMNS = """id, sightings, input_summary, artifact_excerpt, parent_id, par
                   client, session_id, conversation_id, trace_id"""
 
 _RELATED = f"""
-SELECT found.book, call.* FROM (
-    SELECT book, workspace, target AS id
+SELECT found.book, found.early, call.* FROM (
+    SELECT book, workspace, target AS id, NULL::bytea AS early
     FROM unnest($1::int[], $2::text[], $3::text[], $4::bytea[], $5::uuid[])
          AS probe(book, workspace, user_name, key, near),
     LATERAL (
@@ -51,7 +51,7 @@ SELECT found.book, call.* FROM (
          ORDER BY target LIMIT {_CANDIDATES})
     ) AS by_key
   UNION ALL
-    SELECT book, workspace, id
+    SELECT book, workspace, id, NULL
     FROM unnest($6::int[], $7::text[], $8::bytea[], $9::text[], $10::uuid[], $11::bool[], $12::uuid[], $13::uuid[],
                 $14::timestamptz[], $15::int[])
          AS probe(book, workspace, match, slot_sets, conversation, takes_denied, low, high, open_at, wanted),
@@ -64,15 +64,27 @@ SELECT found.book, call.* FROM (
         ORDER BY slots, id LIMIT wanted
     ) AS by_match
   UNION ALL
-    SELECT book, workspace, id
+    SELECT book, workspace, id, NULL
     FROM unnest($16::int[], $17::text[], $18::text[], $19::timestamptz[]) AS probe(book, workspace, user_name, at),
     LATERAL (
         SELECT id FROM tool_calls
         WHERE (workspace, user_name) = (probe.workspace, probe.user_name) AND script_until >= at
         ORDER BY script_until LIMIT {_CANDIDATES * 4}
     ) AS open_scripts
-) AS found,
-LATERAL (SELECT {CALL_COLUMNS} FROM tool_calls WHERE (workspace, id) = (found.workspace, found.id) OFFSET 0) AS call
+  UNION ALL
+    SELECT book, workspace, NULL, delivery
+    FROM unnest($20::int[], $21::text[], $22::text[], $23::bytea[], $24::bytea[], $25::uuid[])
+         AS probe(book, workspace, user_name, id_key, match, low),
+    LATERAL (
+        (SELECT delivery FROM early_results WHERE (workspace, id_key) = (probe.workspace, probe.id_key) AND id >= low
+           AND user_name IS NOT DISTINCT FROM probe.user_name ORDER BY id LIMIT {_CANDIDATES})
+        UNION ALL
+        (SELECT delivery FROM early_results WHERE (workspace, match) = (probe.workspace, probe.match) AND id >= low
+         ORDER BY id LIMIT {_CANDIDATES})
+    ) AS early
+) AS found LEFT JOIN LATERAL (
+    SELECT {CALL_COLUMNS} FROM tool_calls WHERE (workspace, id) = (found.workspace, found.id) OFFSET 0
+) AS call ON true
 """
 
 _INNER = f"""
@@ -116,7 +128,9 @@ def lock_users(users: Iterable[tuple[str, str]]) -> str:
     return "SELECT " + ", ".join(f"pg_advisory_xact_lock('{number}'::bigint)" for number in numbers)
 
 
-async def load_related(connection: Connection, work: Sequence[tuple[Book, list[Mark]]]) -> None:
+async def load_related(connection: Connection, work: Sequence[tuple[Book, list[Mark]]]) -> dict[Book, list[bytes]]:
+    """Returns the deliveries of the early results that may belong to each book's marks."""
+    answers: list[tuple[Any, ...]] = []
     by_key: dict[tuple[Any, ...], UUID] = {}
     by_match: dict[tuple[Any, ...], list[datetime]] = {}
     scripts: set[tuple[Any, ...]] = set()
@@ -132,18 +146,26 @@ async def load_related(connection: Connection, work: Sequence[tuple[Book, list[M
                 by_match.setdefault(probe, []).append(mark.at - LONG_WAIT if taken & HISTORY else mark.at)
             if mark.vantage is not Vantage.GATEWAY:
                 scripts.add((number, book.workspace, book.user, mark.at.replace(microsecond=0)))
+            if mark.kind is not Kind.HISTORY:
+                key, alike = mark.call_id and id_key(mark.call_id), mark.match if mark.kind is Kind.INTENT else None
+                answers.append((number, book.workspace, book.user, key, alike, first_id_at(mark.at - SHORT_WAIT)))
     if not by_match:
-        return
+        return {}
     rows = await connection.fetch(
         _RELATED,
         *_columns([(*probe, near) for probe, near in by_key.items()], 5),
         *_columns([(*probe, *_window(times)) for probe, times in by_match.items()], 10),
         *_columns(scripts, 4),
+        *_columns(answers, 6),
     )
+    early: dict[Book, list[bytes]] = {}
     for row in rows:
         book = work[row["book"]][0]
-        if row["id"] not in book.stored:
+        if row["early"]:
+            early.setdefault(book, []).append(row["early"])
+        elif row["id"] and row["id"] not in book.stored:
             book.load(call_of(row))
+    return early
 
 
 def _keys_to_probe(mark: Mark) -> list[bytes]:

@@ -6,6 +6,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from toolledger.ledger.changes import Changes
+from toolledger.ledger.early_results import drop_early
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.request_chain import prune
 from toolledger.store.database import Connection
@@ -46,6 +47,7 @@ async def drop_request_bodies(connection: Connection, changes: Changes, workspac
 async def _release(connection: Connection, changes: Changes, workspace: str, requests: Sequence[Record]) -> None:
     for row in requests:
         changes.touch(workspace, row["user_name"], row["conversation_id"], row["id"])
+    await drop_early(connection, workspace, [row["id"] for row in requests])
     digests = [digest for row in requests for digest in (*digests_in(row["turn"]), *map(row.get, BODY_COLUMNS))]
     digests += await prune(connection, workspace, {row["node"] for row in requests} - {None})
     for digest in filter(None, digests):

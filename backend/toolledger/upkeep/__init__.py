@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from toolledger.ledger.early_results import drop_unclaimed
 from toolledger.upkeep.ageing import Ageing, sweep_abandoned_bodies
 from toolledger.upkeep.rescan import job as rescan
 from toolledger.upkeep.rescan import spreading
@@ -17,6 +18,7 @@ def feature(services: Services) -> Feature:
             Job("retention", HOUR, Ageing(services.database, services.config.retention).run),
             Job("retained_results", HOUR, services.ledger.retained.enforce),
             Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
+            Job("early_results", HOUR, partial(drop_unclaimed, services.database)),
             Job("rescan", rescan.PAUSE_SECONDS, partial(rescan.catch_up, services)),
             Job("spread", spreading.PAUSE_SECONDS, partial(spreading.spread_back, services)),
         ],

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
@@ -9,8 +10,11 @@ from uuid import UUID
 
 from asyncpg import Record
 
+from toolledger import jsondoc
+from toolledger.ledger.early_results import drop_early, early_bodies
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, Revision, Selection, revise
-from toolledger.store.bodies import stage
+from toolledger.scanning import ScanFailed
+from toolledger.store.bodies import stage, unpacked
 from toolledger.upkeep.removal import forget_words
 from toolledger.upkeep.rescan import calls, events, requests
 from toolledger.upkeep.rescan.redaction import Redaction
@@ -72,6 +76,23 @@ class Rescan:
             await self._redact(table, some, bodies)
         if pointers and not self.dry_run:
             await self._redact_pointers(pointers)
+        if table == REQUESTS and not self.dry_run:
+            await self._drop_tainted_early_results(ids)
+
+    async def _drop_tainted_early_results(self, request_ids: Sequence[UUID]) -> None:
+        """No reader has seen them, and their request keeps the redacted text."""
+
+        def is_tainted(row: Record) -> bool:
+            with suppress(ScanFailed):
+                value = jsondoc.loads_kept(unpacked(row["body"]))
+                return bool(self.scan(value, None).value != value)
+            return True
+
+        async with self.services.database.transaction() as connection:
+            rows = await early_bodies(connection, self.workspace, request_ids)
+        if rows and (tainted := await asyncio.to_thread(list, filter(is_tainted, rows))):
+            async with self.services.database.transaction() as connection:
+                await drop_early(connection, self.workspace, [row["request_id"] for row in tainted])
 
     async def _redact(self, table: str, rows: list[Record], wanted: Wanted) -> None:
         database, kind = self.services.database, _KINDS[table]
