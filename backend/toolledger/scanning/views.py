@@ -120,6 +120,7 @@ HAS_BASE64 = compile_pattern(f"(?:{_ASCII_GROUP}){{4}}")
 
 _BASE64_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
 _BASE64_RUN = re.compile(rb"(?:[\w+/-]{60,80}+\r?\n *+(?=[\w+/-]++=*+(?!\S)))*+[\w+/-]++={0,2}")
+_CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r\x1b")
 _BASE64_REACH = 4096
 
 
@@ -132,4 +133,6 @@ def base64_texts(data: bytes) -> Iterator[tuple[int, int, bytes]]:
         run = _BASE64_RUN.match(data, start)
         assert run
         end, digits = run.end(), run[0].translate(None, b"= \r\n")
-        yield start, end, urlsafe_b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + b"==")
+        text = urlsafe_b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + b"==")
+        if len(text.translate(None, _CONTROL_BYTES)) > 0.98 * len(text):  # random bytes have one in nine
+            yield start, end, text

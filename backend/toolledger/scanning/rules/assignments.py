@@ -25,7 +25,6 @@ _CELL_END = re.compile(rb"</[A-Z]{1,10}>|<(?i:br|t[dhr])>")
 _SHORT_FOR_PASSWORD = re.compile(rb"(?i)(?:pass|pwd?)\Z")
 
 _TOKEN_TEXT = re.compile(rb"(?:[\w+/=.~:|%*!#$^-]++|@(?![\w.-]+\.[a-z]{2,}\b))++(?![(\[])")
-_HEX_OR_UUID = re.compile(rb"(?:[\w-]{0,24}[:/_-])?[0-9a-fA-F-]+")
 _LETTERS_AND_DIGITS = re.compile(rb"(?=.*[A-Za-z])(?=.*\d.*\d|.*[a-z]\d[a-z]|.*[A-Z]\d[A-Z])\S{8,}")
 
 
@@ -156,7 +155,7 @@ def _token_in(found: _Assignment, kind: Kind) -> bytes | None:
         return None
     if kind is Kind.KEY and not found.is_setting:
         # Most keys are those of maps and caches.
-        return token if found.is_firm and len(token) >= 24 and not _HEX_OR_UUID.fullmatch(token) else None
+        return token if found.is_firm and len(token) >= 24 and is_scrambled(token) else None
     return token
 
 

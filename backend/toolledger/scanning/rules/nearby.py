@@ -97,6 +97,7 @@ _COVERED = compile_pattern(f"(?:{re.escape(AMONG_SECRETS)}|{re.escape(SENSITIVE)
 _COVERED_LINE = re.compile(
     rb"""(?m)^[ \t+-]*+(?:(?:export )?["']?([\w.-]++)["']?[ \t]*+[:=][ \t]*+)?["']?([^\s"'\0\x1e]++)["']?,?[ \r]*+$"""
 )
+_SLUG = re.compile(rb"[a-z]+(?:[.-][a-z\d]+){2,}")
 _PUBLIC_ARMOUR = re.compile(rb"BEGIN (?:CERTIFICATE|PUBLIC|PGP P)")
 
 
@@ -105,7 +106,8 @@ def is_covered_secret(label: str, text: bytes) -> bool:
     if b" " in text or is_code(text):
         return False
     is_generated = is_scrambled(text) or is_made_up(text) or (len(text) >= 24 and is_token(text))
-    return is_generated or (label == SENSITIVE and len(text) >= 8 and is_bare_password(text.rstrip(b"=")))
+    is_chosen = len(text) >= 8 and is_bare_password(text.rstrip(b"=")) and not _SLUG.fullmatch(text)
+    return is_generated or (label == SENSITIVE and is_chosen)
 
 
 def _covered_hits(view: bytes) -> Iterator[Hit]:
