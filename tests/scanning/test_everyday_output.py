@@ -51,6 +51,15 @@ CHOSEN = [
     "Passwort: §\n",
     "image: postgres\nenvironment:\n  POSTGRES_PASSWORD: ${DB_PASSWORD:-§}\n",
     "git clone https://x-access-token:§@github.com/a/b.git",
+    "NEO4J_AUTH=neo4j/§\n",
+    "    stats auth admin:§\n",
+    "Default credentials are admin / §\n",
+    "$pdo = new PDO($dsn, 'root', '§');",
+    "await page.getByRole('textbox', { name: 'Password' }).fill('§');",
+    "jwt.sign(claims, process.env.JWT_SECRET || '§');",
+    "CREATE USER app IDENTIFIED BY §;",
+    'echo "§" > /run/secrets/db_password\n',
+    "DB_PASSWORD_READER=§\n",
 ]
 # § is generated.
 GENERATED = [
@@ -63,6 +72,10 @@ GENERATED = [
     "credentials:\n  billing: §\n  region: eu-west-1\n",
     '{"apiKeyConfig": {"apiKeyString": "§"}}',
     "define('NONCE_SALT', '§');",
+    '1) "requirepass"\n2) "§"\n',
+    "Password for the [elastic] user successfully reset.\nNew value: §\n",
+    "Invoke url: https://orders.test/api/hook?code=§\n",
+    "root:§\n",
     "[client.admin]\n\tkey = §\n",
 ]
 
@@ -158,6 +171,7 @@ def test_an_options_value_may_hold_spaces(scanner):
     [
         ({"command": "cat /run/secrets/db"}, "§\n"),
         ({"command": "kubectl get secret db -o jsonpath='{.data.main}' | base64 -d"}, "§"),
+        ({"command": "aws configure get aws_secret_access_key"}, "§\n"),
         ({"cmd": "echo $DB_PASSWORD"}, "§\n"),
         ({"file_path": "/srv/app/.env"}, "BILLING=§\nRELEASE=v2.4.1\nCLIENT_ID=Zk3PqW8xLm2VbN7c\n"),
     ],
@@ -177,6 +191,10 @@ def test_the_calls_input_says_that_its_result_is_a_secret(scanner, tool_input, t
         'now=$(date -u "+%H:%M:%S")',
         "docker exec -u www-data:www-data web ls",
         "rsync -a -u deploy@build.test:/srv/site/ site/",
+        "$user = User::query()->first();",
+        "var found = resources[key] ? resourceState$jscomp$0 : propValue$204;",
+        "tokens = {\n  'numbers': [\n    (r'0[xX][a-fA-F0-9]+', Number),\n",
+        "Restoring the cache with key: setup-uv-1-x86_64-linux-0.7.13-f6c65b29c82e49811a6907c1e3b5d7f2a",
         "perldoc -u Some::Modulename",
         "password = ::BCrypt::Engine.hash_secret(password, bcrypt.salt)",
         "if ($response === Password::RESET_LINK_SENT) {",

@@ -4,6 +4,7 @@ from toolledger.scanning.rules import (
     assignments,
     carriers,
     commands,
+    covered,
     documents,
     html_tables,
     nearby,
@@ -25,7 +26,7 @@ GROUPS = (
     _finders(*carriers.RULES),
     _finders(*commands.RULES),
     _finders(*assignments.RULES),
-    nearby.FINDERS,
+    (nearby.FINDER, covered.FINDER),
     (documents.FINDER, sql_rows.INSERT),
 )
 """The triggers of each group are searched for in one pass."""

@@ -9,7 +9,14 @@ from toolledger.scanning.findings import Hit
 from toolledger.scanning.rules import links
 from toolledger.scanning.rules.names import OTHER_WORDS, PASSWORD_WORDS, Kind, kind_of
 from toolledger.scanning.rules.rule import SAMPLE, Rank, Rule
-from toolledger.scanning.rules.shapes import DIGIT, is_inside_base64, is_made_up, is_scrambled, is_token
+from toolledger.scanning.rules.shapes import (
+    DIGIT,
+    is_inside_base64,
+    is_made_up,
+    is_scrambled,
+    is_token,
+    is_word_and_number,
+)
 from toolledger.scanning.rules.values import Value, is_bare_password, is_caption, is_code, is_password, read_value
 
 _NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_.-".encode()
@@ -20,6 +27,8 @@ _CODE_GOES_ON = re.compile(rb"==|!=|= ?\[|\(|,\s|[\"'],|\A[^:=>]*\n(?!.*[:=])")
 _OPENS_A_STRING = re.compile(rb"[\s,(:=]\"?[\"'`]\Z")
 _ANOTHER_ASSIGNMENT = re.compile(rb"[A-Za-z_.-]+=[^=]")
 _MORE_PARAMETERS = re.compile(rb"&\w+=")
+_FALLBACK = re.compile(rb"""["'\])]* ?(?:\|\||\?\?|\?:|or|,) ?["']""")
+"""What code takes where a variable of the environment is not set."""
 _TAG = re.compile(rb"</?[A-Za-z]+>")
 _CELL_END = re.compile(rb"</[A-Z]{1,10}>|<(?i:br|t[dhr])>")
 _SHORT_FOR_PASSWORD = re.compile(rb"(?i)(?:pass|pwd?)\Z")
@@ -49,13 +58,16 @@ def _read(head_pattern: re.Pattern[bytes], view: bytes, start: int) -> Hit | Non
     cell_end = _CELL_END.search(view, head.end(), head.end() + SAMPLE) if _TAG.search(head[link]) else None
     limit = cell_end.start() if cell_end else len(view)
     is_option = name.startswith(b"--") and head[link] in (b" ", b' "', b" '")
-    first = head.start(link) + 1 if is_option else head.end()
+    is_constant = name.rpartition(b".")[2].isupper()
+    first = head.end() - head[link].endswith((b'"', b"'")) if is_option or is_constant else head.end()
     value = kind and _value(view, first, link, min(first + SAMPLE, limit))
     if not kind or not value or not _is_a_link(view, lead, head[link], value):
         return None
     text = view[value.start : value.end]
     is_setting = _is_setting(view, lead, name, head[link], value) and not is_code(text)
-    is_firm = link in links.FIRM or (is_option and (value.is_quoted or not text.startswith(b"-")))
+    is_fallback = is_constant and bool(_FALLBACK.fullmatch(head[link]))
+    is_setting = is_setting or is_fallback
+    is_firm = link in links.FIRM or is_fallback or (is_option and (value.is_quoted or not text.startswith(b"-")))
     found = _Assignment(name, text, is_firm, value.is_quoted, is_setting)
     if not is_setting and is_caption(text):
         return None
@@ -88,7 +100,7 @@ def _is_a_link(view: bytes, lead: bytes, link: bytes, value: Value) -> bool:
         return False
     if link == b">":
         return value.end - value.start >= SAMPLE or view.startswith(b"</", value.end)
-    if link.startswith(b", "):
+    if link.startswith(b", ") and not value.is_quoted:
         return False  # a variable among a call's arguments
     if link == b":" and view.startswith(b":", value.start):
         return False  # a class and its member
@@ -108,7 +120,7 @@ def _is_setting(view: bytes, lead: bytes, name: bytes, link: bytes, value: Value
     if link != b": ":
         return False
     text = view[value.start : value.end]
-    if name.isupper() and b"_" in name:
+    if name.isupper() and b"_" in name and not lead.endswith(b"@"):  # not a doc comment's parameter
         return not (text.istitle() and text.isalpha())
     return (
         name.endswith(b"password") and lead.rstrip(b" ").endswith(b"\n") and bool(_YAML_WORD.match(view, value.start))
@@ -122,6 +134,8 @@ def _is_chosen(found: _Assignment, kind: Kind) -> bool:
         return True
     text = found.text
     looks_the_part = is_made_up(text) or (kind is not Kind.KEY and is_scrambled(text))
+    if found.is_setting and b"PASSWORD" in found.name:
+        looks_the_part = is_word_and_number(text) or is_made_up(text) or is_scrambled(text)
     return found.is_firm and looks_the_part and not is_code(text) and not _MORE_PARAMETERS.search(text)
 
 

@@ -5,16 +5,30 @@ from base64 import b64decode
 
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.pieces import LABEL_END
+from toolledger.scanning.rules.randomness import is_random
 from toolledger.scanning.rules.rule import Rank, Rule, captured
-from toolledger.scanning.rules.shapes import is_placeholder, is_scrambled, is_token
+from toolledger.scanning.rules.shapes import is_made_up, is_placeholder, is_scrambled, is_token, is_word_and_number
 from toolledger.scanning.rules.values import is_bare_password, is_password
 
 _QUOTED = rb"""(?:"([^"\n\0]{1,200})"|'([^'\n\0]{1,200})')"""
 _BARE = rb"([^\s\0\x1e]{1,200})"
-_ADDRESS = rb"""[\w.]++, ?|["'][^"'\n]*(?:[.:]|host)[^"'\n]*["'], ?(?=["'][^"'\n]*["'], ?["'])"""
-_SIGN_IN = r"auth|log_?[io]n|credentials?|authenticate|connect(?:ion)?|authentication(?:token)?|simple_bind_s"
-_NEAR_SECRET_ID = re.compile(rb"(?i)accessor|role[_-]?id|vault|consul|nomad")
-_UUID = re.compile(rb"[^0-9a-f]*[\s\"'=]([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
+_ADDRESS = rb"""[\w.$]++, ?|["'][^"'\n]*["'], ?(?=["'][^"'\n]*["'], ?["'])"""
+_APP_PASSWORD = re.compile(rb"[a-z]{4}(?: [a-z]{4}){3}")
+_CRYPT = r"(?:\$(?:[1256y]|2[aby]|apr1)\$|\{S?SHA\})"
+_KEY_IN_URL = (
+    r"infura\.io/(?:ws/)?v3/|alchemy(?:api\.io|\.com)/v2/|quiknode\.pro/|hc-ping\.com/"
+    r"|[?&]appid=|ifttt\.com/\S+/key/"
+)
+_ACCOUNT = r"(?:admin|Administrator|root|sa|postgres|elastic|neo4j)"
+_SQL_PASSWORD = (
+    r"identified (?:with \w+ )?by |(?:with|login|encrypted) password (?:= )?|password for \S+ = |[ (]crypt\("
+)
+_SIGN_IN = (
+    r"auth|log_?[io]n|credentials?|authenticate|connect(?:ion)?|authentication(?:token)?"
+    r"|simple_bind_s|create_(?:super)?user|wifi\.begin"
+)
+_NEAR_SECRET_ID = re.compile(rb"(?i)accessor|secret_id_|role[_-]?id|vault|consul|nomad")
+_UUID = re.compile(rb"[\w-]++\W++([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 _PORT_AND_PATH = re.compile(rb"\d{1,5}[/?#,]|/")
 _USER_AND_PASSWORD = re.compile(rb"([ -9;-~]*):([ -~]*)")
 _BASIC = re.compile(rb"(?i)basic ([a-z0-9+/]++)=*")
@@ -37,7 +51,13 @@ def _is_bearer(value: bytes) -> bool:
 
 
 def _is_no_word(value: bytes) -> bool:
+    if _APP_PASSWORD.fullmatch(value):
+        return True
     return b" " not in value and (is_scrambled(value) or (len(value) >= 8 and is_bare_password(value)))
+
+
+def _looks_chosen(value: bytes) -> bool:
+    return b":" not in value and (is_scrambled(value) or is_made_up(value) or is_word_and_number(value))
 
 
 def _has_digits(value: bytes) -> bool:
@@ -46,26 +66,27 @@ def _has_digits(value: bytes) -> bool:
 
 def _secret_id(view: bytes, start: int) -> Hit | None:
     """HashiCorp's products call a token its secret id. Elsewhere that is an id."""
-    found = _UUID.match(view, start + len("secretid"), start + 100)
+    found = _UUID.match(view, start, start + 100)
     is_token = found and _NEAR_SECRET_ID.search(view, max(start - 200, 0), start + 200)
     return Hit(*found.span(1), "named-token", Rank.NAME) if found and is_token else None
 
 
-_SESSION_COOKIE = r"(?:sess|sid|auth|token|jwt|remember)[\w.-]{0,24}="
+_SESSION_COOKIE = r"(?:sess|sid|auth|token|jwt|remember)[\w.-]{0,24}[=\t]"
 _COOKIE_VALUE = captured(
     "session-cookie",
     Rank.CARRIER,
     rf"(?i){_SESSION_COOKIE}[\w%+/=.:|~-]{{16}}",
-    rb"[^=]+=([\w%+/=.:|~-]+)",
+    rb"[^=\t]+[=\t]([\w%+/=.:|~-]+)",
     is_token,
 )
+_IN_COOKIES = re.compile(rb"(?i)cookie|curl .*-b |\t(?:TRUE|FALSE)\t")
 _MAX_COOKIE_HEADER = 4096
 
 
 def _cookie(view: bytes, start: int) -> Hit | None:
     """Outside a cookie header, a session's id is only an id."""
     line = view[max(start - _MAX_COOKIE_HEADER, 0) : start].replace(LABEL_END.encode(), b":").rpartition(b"\n")[2]
-    return _COOKIE_VALUE.read(view, start) if b"cookie" in line.lower() else None
+    return _COOKIE_VALUE.read(view, start) if _IN_COOKIES.search(line) else None
 
 
 RULES = (
@@ -106,9 +127,16 @@ RULES = (
     captured(
         "sql-password",
         Rank.CARRIER,
-        r"""(?i)(?:identified (?:with \w+ )?by |(?:with|login|encrypted) password |\bcrypt\()['"]""",
-        rb"[^'\"]++" + _QUOTED,
+        rf"""(?i:{_SQL_PASSWORD})N?'|IDENTIFIED BY \S""",
+        rf"""(?i:{_SQL_PASSWORD})N?(?:%b|([^\s;'"\0]++))""".encode() % _QUOTED,
         lambda value: is_password(value, least=6),
+    ),
+    captured(
+        "sign-in-password",
+        Rank.CARRIER,
+        rf"""(?:["']{_ACCOUNT}["'], ?["']|\b{_ACCOUNT}(?::| / ))\S{{8}}""",
+        rb"""["'][^"']++["'], ?%b|\w++(?::| / )([^\s"'`,;@/\0\x1e]++)(?![@/])""" % _QUOTED,
+        _looks_chosen,
     ),
     captured(
         "sign-in-password",
@@ -147,5 +175,18 @@ RULES = (
         rb"(?i:mnemonic|\w+?[ _-]?(?:phrase|words))\W++((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b(?! \w)",
         lambda words: not re.search(rb"\b(?:the|and|for|with|are)\b", words),
     ),
+    captured(
+        "user-password",
+        Rank.CARRIER,
+        r"""(?i)(?:auth|login|cred(?:ential)?s?|users?(?:pwd|pass)?)["']?(?: ?[:=] ?|[ (])["']?[\w.@-]+[:/]\S{6}""",
+        rb"""[^:=( ]++[ :=(]++["']?[\w.@-]++[:/]([^\s"'`,;/\0\x1e]++)(?!/)""",
+        _looks_chosen,
+    ),
+    captured(
+        "password-hash", Rank.CARRIER, rf"(?m)(?:^|[\t →+])[\w.-]+:{_CRYPT}", rb"[^:]++:([^\s:\0]{20,})", is_random
+    ),
+    captured("signed-url", Rank.CARRIER, r"[?&]code=[\w%+/-]{20}", rb"[^=]+=([\w%+/=.~-]+)", is_scrambled),
+    captured("url-token", Rank.CARRIER, rf"(?:{_KEY_IN_URL})\S", rf"(?:{_KEY_IN_URL})([\w-]+)".encode(), is_token),
+    captured("twilio-token", Rank.CARRIER, r"AC[0-9a-f]{32}\W+[0-9a-f]{32}\b", rb"\w++\W++(\w++)", is_token),
     Rule(r"(?i)secret[_-]?id\W+[0-9a-f]{8}-", _secret_id),
 )

@@ -3,7 +3,7 @@
 import re
 
 from toolledger.scanning.rules.rule import Rank, Rule, captured
-from toolledger.scanning.rules.values import is_password
+from toolledger.scanning.rules.values import is_code, is_password
 
 _ARGUMENT = r"""(?:"([^"\n\0]{1,200})"|'([^'\n\0]{1,200})'|([^\s"'`\\\0\x1e<>|-][^\s"'`\\\0\x1e]{0,200}))"""
 _REST_OF_ARGUMENT = r"""([^\s"'`\\\0\x1e]{1,200})"""
@@ -42,11 +42,12 @@ _AFTER_USER = (
 _READS_A_PASSWORD = (
     r"sudo -k?S|[^|\n]{0,200}?(?:--[\w-]*pass[\w-]*(?:-stdin|-fd)|passwd --stdin|secrets? (?:put|set|create))"
 )
+_INTO_A_SECRET = r"> *\S*(?:password|passwd|secret|token|key)(?:\.txt)?\s"
 _WORD = re.compile(rb"[a-z]{1,8}|[\d:]+(?:/tcp|/udp)?|[\w./-]+\.[a-z]{2,4}")
 
 
 def _is_password(value: bytes) -> bool:
-    return is_password(value) and not _WORD.fullmatch(value)
+    return is_password(value) and not _WORD.fullmatch(value) and not is_code(value)
 
 
 def _command(programs: str, rest: str, trigger: str = " ") -> Rule:
@@ -65,6 +66,6 @@ RULES = (
     *(_command(programs, f"(?:{before}){_ARGUMENT}") for programs, before in _BY_POSITION),
     *(_command(programs, _after_user(option, between)) for programs, option, between in _AFTER_USER),
     _command("password|secret|key-string|key", rf" [07] {_REST_OF_ARGUMENT}(?![^\r\n])", " [07] "),  # network devices
-    _command("echo|printf", rf"{_OPTIONS}(?: .%s.)? {_ARGUMENT} *\| *(?:{_READS_A_PASSWORD})"),
+    _command("echo|printf", rf"{_OPTIONS}(?: .%s.)? {_ARGUMENT} *(?:\| *(?:{_READS_A_PASSWORD})|{_INTO_A_SECRET})"),
     _command("echo", rf""" ["']?[\w.-]+:{_REST_OF_ARGUMENT}["']? *\| *(?:sudo )?(?:chpasswd|base64)"""),
 )

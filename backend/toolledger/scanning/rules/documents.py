@@ -9,10 +9,10 @@ from toolledger.jsondoc import Json
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import compile_pattern, utf8
 from toolledger.scanning.rules.assignments import is_secret_under
+from toolledger.scanning.rules.covered import is_covered_secret
 from toolledger.scanning.rules.headings import SECRET_NAME
 from toolledger.scanning.rules.labels import AMONG_SECRETS, NAME_KEYS, SENSITIVE, member_label
 from toolledger.scanning.rules.names import Kind, kind_of
-from toolledger.scanning.rules.nearby import is_covered_secret
 from toolledger.scanning.rules.rule import SAMPLE, Finder, Rank
 from toolledger.scanning.rules.values import is_caption
 

@@ -33,7 +33,21 @@ _VALUE_KEYS = frozenset(
     for spelled in (key, key[0].upper() + key[1:], key.upper())
 )
 """Keys that say nothing themselves. The name of their value is beside them or above them."""
-NAME_KEYS = ("name", "Name", "key", "Key", "ParameterKey", "OptionName", "label", "id", "type", "Type", "NAME", "KEY")
+NAME_KEYS = (
+    "name",
+    "Name",
+    "key",
+    "Key",
+    "ParameterKey",
+    "OptionName",
+    "keyName",
+    "label",
+    "id",
+    "type",
+    "Type",
+    "NAME",
+    "KEY",
+)
 _MARKS = ("sensitive", "secret", "is_secret", "isSecret", "masked", "secured", "secure", "NoEcho")
 _SECRET_TYPES = ("Secret", "SecureString", "secureString", "secret", "CONCEALED", "secret_text")
 _MERE_HOLDERS = ("content", "output", "text")

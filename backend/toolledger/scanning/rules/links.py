@@ -16,7 +16,7 @@ FIRM = {
 }
 """Assignments in some syntax."""
 
-_PUNCTUATION = r""":-|[\s"'`,:=>|?{(\[\]]|[<-]?- |->|\*\*|\.\.+ |：|→|—|│"""
+_PUNCTUATION = r""":-|[\s"'`,:=>|?{()\[\]]|[<-]?- |->|\*\*|\.\.+ |：|→|—|│"""
 _SYNTAX = r"\b(?:value|default|or)\b|--(?:value|body) |get; (?:set|init); \}"
 _MARKUP = r"</?(?:key|name|value|string|td|th|dt|dd|code|span|b|strong)>"
 

@@ -18,12 +18,12 @@ _FOREIGN_PASSWORDS = (
     r"passwort|kennwort|wachtwoord|contrase(?:n|ñ)a|senha|mot[ _]de[ _]passe"
     r"|пароль|Пароль|密码|密碼|パスワード|비밀번호"
 )
-PASSWORD_WORDS = rf"pass(?:word|wd|phrase|code)?s?|pwd?|psk|{_FOREIGN_PASSWORDS}"
+PASSWORD_WORDS = rf"pass(?:word|wd|phrase|code)?s?|pwd?|psk|masterauth|{_FOREIGN_PASSWORDS}"
 OTHER_WORDS = r"secrets?|tokens?|keys?|auth(?:orization)?|cred(?:ential)?s?|[_-](?:pat|salt|cookie)|pepper"
 KEY_QUALIFIERS = (
     r"access|private|priv|app|application|auth|account|client|consumer|master|encryption|signing|licen[sc]e"
     r"|subscription|admin|service|role|shared|session|hmac|write|integration|functions|deploy|unseal|recovery|routing"
-    r"|stream|ingest|jwt|aes|crypto|gossip|webhook|server|agent|sdk|personal"
+    r"|stream|ingest|jwt|aes|crypto|gossip|webhook|server|agent|sdk|personal|signature|certificate|primary|secondary"
 )
 
 _WORD = re.compile(rb"[A-Z]?[a-z\x80-\xff]+|[A-Z]+(?![a-z])")
@@ -46,7 +46,10 @@ _WHO_OR_WHERE = re.compile(
 
 # Matched against a name's words in snake case, and the first that fits decides.
 _KINDS = (
-    (rf"(?:passw(?:or)?d|pass_?phrase|passcode)s?$|_(?:psk|{_FOREIGN_PASSWORDS})$|密码$|パスワード$", Kind.PASSWORD),
+    (
+        rf"(?:passw(?:or)?d|pass_?phrase|passcode)s?$|_(?:psk|masterauth|{_FOREIGN_PASSWORDS})$|密码$|パスワード$",
+        Kind.PASSWORD,
+    ),
     (
         r"_(?:db|database|sql|mysql|pg|postgres|redis|mongo|smtp|mail|email|ftp|ssh|ldap|proxy|user|admin|root|auth"
         r"|login|require|master|store|key|bind|ssh|become|basic|imap|vpn|wifi|mqtt|deststore|srcstore)_?(?:pass|pwd?)$",
@@ -57,7 +60,7 @@ _KINDS = (
         Kind.SECRET,
     ),
     (
-        r"tokens?$|credentials?$|_(?:auth|authorization|masterauth|pat|creds?|salt|(?:erlang|release)_cookie)$"
+        r"tokens?$|credentials?$|_(?:auth|authorization|pat|creds?|salt|(?:erlang|release)_cookie)$"
         rf"|(?:{KEY_QUALIFIERS})_?keys?$",
         Kind.TOKEN,
     ),

@@ -5,6 +5,8 @@ import re
 from toolledger.scanning.rules.randomness import is_random, randomness
 
 _HEX = re.compile(rb"[0-9a-f]{16}|[0-9A-F]{16}")
+_PLAIN = re.compile(rb"[\w+/=!@#$%^&*?~.:-]+")
+_WORD_AND_NUMBER = re.compile(rb"[A-Za-z][a-z]{3,}(?:[_-]?[A-Za-z][a-z]+){0,2}[_-]?\d{2,6}(?<=.{8})")
 _MASK = re.compile(rb"(?i)x{6}|\*{3}|\.{3}|\xe2\x80[\xa2\xa6]")
 _SAMPLE_WORD = re.compile(rb"(?i)example|placeholder|redacted|your[_ -]|[_-]here\b")
 DIGIT = re.compile(rb"\d")
@@ -14,7 +16,7 @@ _REFERENCE = re.compile(
       \$\{ | \$?\{\{ | \#\{ | <% | \{% | %\(\w+\) | \$\([a-z]{2,}[\s)] | \$env:
     | (?: \$[A-Z_][A-Z_\d]* | \$[a-z_]+(?:[A-Z][a-z]+)* | \$\d | %[A-Z_]+% | %[sdrvq] | \$\(\w+\) ) (?:\Z|[/.:\[]|->)
     | (?: \{\$?[\w.\[\]'"!:()]*\} | <[\w\ .:/|-]+> | \[[\w\ .-]+\]+ | __\w+__ | @\w+@ | :[a-z_]+ ) \Z
-    | <your\b | \(\.[*+] | (?:~|\.{1,2})/ | /(?:[a-z_.][a-z_.-]{2,}|[A-Z][a-z]{3,})(?:/|\Z)
+    | &lt; | &\#x3C; | <your\b | \(\.[*+] | (?:~|\.{1,2})/ | /(?:[a-z_.][a-z_.-]{2,}|[A-Z][a-z]{3,})(?:/|\Z)
     | [a-z][a-z\d+]*:// | arn: | [A-Z]:\\ | sha\d+[-:] | ENC[\[(]
     | [~^<>=v]*\d+\.[\dx]+(?:\.[\dx]+)?(?:\Z|[-\ +,(_])
     | (?:npm|workspace|catalog|file|link): | latest\Z | \d(?:\.\d+){3,}\Z | \d{4}-\d\d-\d\d
@@ -26,6 +28,7 @@ _ESCAPE_BEFORE = re.compile(rb"(?:\\[bf0]|\\x[0-9a-fA-F]{2}|%[0-9A-Fa-f]{2}|\s-[
 _IDENTIFIER = re.compile(
     rb"""(?x) (?:(?:srv|mcp)?toolu|call|msg|exec|ses|req|resp|fc|rs|prt|art)_ | chatcmpl-  # clients' ids
     | GHSA- | [A-Z]{3,}_[a-z]{3} | pk_ | ssh- | AAAA[BCE][23] | --[a-z]{3}
+    | [a-z][A-Za-z]{3,}(?:\$[a-z]+)*\$\d+\Z  # a bundler's variable
     | 0x[0-9a-fA-F]{40}\Z | \$(?:[1256y]|2[aby]|apr1|argon2\w*)\$"""
 )
 _MADE_UP = re.compile(
@@ -52,7 +55,7 @@ def is_token(value: bytes) -> bool:
 
 def is_scrambled(value: bytes) -> bool:
     """Plainly generated, and in both cases, so neither a hash nor a UUID."""
-    if len(value) < 10 or value.islower() or value.isupper() or _HEX.search(value) or not value.isascii():
+    if len(value) < 10 or value.islower() or value.isupper() or _HEX.search(value) or not _PLAIN.fullmatch(value):
         return False
     is_plain = randomness(value) > max(1.2 * len(value), 15)
     return is_plain and not is_placeholder(value) and not _IDENTIFIER.match(value)
@@ -60,7 +63,12 @@ def is_scrambled(value: bytes) -> bool:
 
 def is_made_up(value: bytes) -> bool:
     """What people choose to satisfy a password policy, such as `Winter2031!`."""
-    return bool(_MADE_UP.fullmatch(value)) and not is_placeholder(value)
+    return bool(_MADE_UP.fullmatch(value)) and not is_placeholder(value) and not _IDENTIFIER.match(value)
+
+
+def is_word_and_number(value: bytes) -> bool:
+    """What people choose where no policy stops them. Names of things look so too, so it takes a telling place."""
+    return bool(_WORD_AND_NUMBER.fullmatch(value)) and not is_placeholder(value)
 
 
 def starts_a_word(view: bytes, start: int) -> bool:

@@ -4,30 +4,39 @@ import re
 
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import string
-from toolledger.scanning.rules.labels import LABEL_CHARACTERS, SENSITIVE
+from toolledger.scanning.rules.labels import LABEL_CHARACTERS, SENSITIVE, covers
 
 _CREDENTIAL_FILE = (
     r"\.env(?:\.(?!example|sample|template|dist)\w+)*|\.envrc|\.pgpass|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.key"
-    r"|(?<!cert)(?<!chain)(?<!\bca)(?<!public)\.pem"
-    r"|\.s3cfg|\.vault-token|id_(?:rsa|ed25519|ecdsa)|/secrets?/[\w.-]+|credentials(?:\.\w+)?|\.tfvars"
-    r"|(?:password|passwd|secret|token|api[_-]?key)s?(?:\.(?:txt|ya?ml|json|toml|env))?"
+    r"|(?<!cert)(?<!chain)(?<!\bca)(?<!public)\.pem|\.s3cfg|id_(?:rsa|ed25519|ecdsa)|/secrets?/[\w.-]+|\.tfvars"
+    r"|\.erlang\.cookie|(?:password|passwd|secret|token|credential|key)s?(?:\.(?:txt|ya?ml|json|toml|env|ini))?"
 )
-_PRINTS_A_SECRET = (
-    r"\b(?:cat|head|tail|less|type|bat|sed|Get-Content|(?:Add|Update) File:) [^|;&\n]*?(?:{file})(?![\w./-])"
-    r"|\b(?:echo|printenv|printf) [^|;&\n]*?(?:PASSWORD|PASS|SECRET|TOKEN|KEY)\b|auth (?:print-\S+|token)"
-    r"|create token"
-    r"|\b(?:get|show|read|find|access)[\w-]*?[ -](?:\S+ )?(?i:secrets?|password|token)\b"
-    r"|secrets? (?:versions access|show|get)"
-    r"|kv get|op read|pass show|bw get|--with-decryption|(?:output -raw|config(?::| )get) \S*(?i:pass|secret|token|key)"
-).replace("{file}", _CREDENTIAL_FILE)
+_SECRET_READER = r"kv get|op read|(?:go)?pass show|bw get|--with-decryption|sops (?:-d|decrypt)|keyring get|secret-tool"
+
 _is_credential_file = re.compile(rf"(?:{_CREDENTIAL_FILE})\Z").search
-_prints_a_secret = re.compile(_PRINTS_A_SECRET).search
+_handles_a_secret = re.compile(rf"(?:{_CREDENTIAL_FILE})(?![\w./-])|{_SECRET_READER}").search
+_may_name_a_secret = re.compile(r"(?i)pass|pwd|secret|token|key").search
+_PASSES_ON = re.compile(r"^-|^\w+=|[:(]")
+_SEARCHES = re.compile(r"\s*(?:git|grep|rg|ls|find)\b(?!.*\.env)")
 _COMMAND_CHARACTERS = 500
 
 
 def label_from_input(tool_input: Json) -> str:
-    """A credential file's path, or a command that prints a secret, is a name for all that the call holds."""
-    path = string(tool_input, "file_path", "filePath", "path", "absolute_path") or ""
-    command = (tool_input if type(tool_input) is str else string(tool_input, "command", "cmd", "patchText")) or ""
-    is_source = _is_credential_file(path[-LABEL_CHARACTERS:]) or _prints_a_secret(command[:_COMMAND_CHARACTERS])
+    """A credential file's path, or a command that asks for a secret, is a name for all that the call holds."""
+    if path := string(tool_input, "file_path", "filePath", "path", "absolute_path"):
+        return SENSITIVE if _is_credential_file(path[-LABEL_CHARACTERS:]) else ""
+    script = tool_input if type(tool_input) is str else string(tool_input, "command", "cmd", "patchText")
+    is_source = script and any(
+        map(_asks_for_a_secret, re.split(r"&&|[;\n]", script[:_COMMAND_CHARACTERS], maxsplit=4)[:4])
+    )
     return SENSITIVE if is_source else ""
+
+
+def _asks_for_a_secret(command: str) -> bool:
+    """One that only looks for the word, or passes a secret on, prints none."""
+    if _SEARCHES.match(command):
+        return False
+    prints = command.lstrip().startswith(("echo", "printenv", "printf"))
+    words = (word for word in command.split() if _may_name_a_secret(word) and not _PASSES_ON.search(word))
+    words = (word for word in words if prints or "$" not in word)
+    return bool(_handles_a_secret(command)) or any(covers(word[-LABEL_CHARACTERS:]) for word in words)

@@ -16,7 +16,7 @@ _VENDORS = (
     "|slack|snowflake|snyk|squarespace|stripe|sumologic|twilio|twitch|twitter|typeform|upstash|vercel|wiz|yandex"
     "|zendesk|zoho"
 )
-_LEAD = rf"""(?i)(?:{_VENDORS})["']? *[,;|:=\t] *["']?"""
+_LEAD = rf"""(?i)(?:{_VENDORS})(?:["']? *[,;|:=\t] *["']?|\w{{0,12}}\(["'])"""
 
 _ID = re.compile(rb"[a-z]{2,8}_|chatcmpl-|[A-Z]{2}[0-9a-f]{32}\Z|[0-9a-f]{8}-[0-9a-f]{4}-|sha\d|0x")
 _UNBROKEN = re.compile(rb"[A-Za-z0-9]{14}")
