@@ -12,6 +12,7 @@ from toolledger.ledger.revision import TABLES
 from toolledger.store import audit
 from toolledger.store.database import Connection
 from toolledger.store.tables.columns import select_workspaces
+from toolledger.upkeep.rescan.spreading import spread_back
 from toolledger.upkeep.rescan.twins import Tally
 from toolledger.upkeep.rescan.walk import NEWEST, step
 from toolledger.web.pacing import give_way
@@ -74,6 +75,8 @@ async def _advance(services: Services, rescan: Record) -> None:
             total = await connection.fetchval(_COUNT, workspace)
     started = time.monotonic()
     ids = await step(services, workspace, rescan["reached"], tally)
+    while not ids and await spread_back(services, tally):  # it is not done while a secret that it found is elsewhere
+        pass
     async with services.database.transaction() as connection:
         changed = await connection.fetchval(
             _ADVANCE,
