@@ -90,6 +90,17 @@ def test_a_session_takes_its_sub_agents_sessions(server, provider):
     assert "tool_calls" in tables_with(server, "ibis")
 
 
+@pytest.mark.parametrize("whom", [("--session", "of-dev-4"), ("--user", "dev-4")])
+def test_the_hashes_of_a_sessions_secrets_go_with_it(server, whom):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "of-dev-4", "prompt": f"DB_PASSWORD=x7{uuid.uuid4()}"}
+    assert server.http.post("/hooks/claude-code", json=event, headers=server.headers("dev-4")).is_success
+    assert "known_secrets" in tables_with(server, "dev-4")
+
+    run(server, "erase", *whom, "--yes")
+
+    assert tables_with(server, "dev-4") == {"tokens"}
+
+
 def test_a_purge_leaves_no_byte_of_what_was_erased_in_the_data_directory(server, provider):
     for user, word in (("dev-2", "jackalope"), ("dev-3", "kookaburra")):
         provider.answer({}), provider.answer({})

@@ -4,6 +4,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from toolledger.config.retention import RetentionSettings, first_id_within
+from toolledger.ids import time_of
 from toolledger.ledger.changes import delete_bodies
 from toolledger.ledger.revision import TABLES, Selection, workspaces_in
 from toolledger.store.database import Database
@@ -31,6 +32,8 @@ class Ageing:
         for table in TABLES:
             for workspace in await workspaces_in(self._database, table):
                 await Selection(table, workspace, "id < $2", (until,)).revise(self._database, DELETE[table])
+        async with self._database.transaction() as connection:
+            await connection.execute("DELETE FROM known_secrets WHERE seen_at < $1", time_of(until))
 
     async def _expire(self, since: UUID, until: UUID) -> None:
         for table in TABLES:

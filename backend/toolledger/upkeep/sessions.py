@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from asyncpg import Record
@@ -38,10 +38,15 @@ _REQUESTS = f"""SELECT workspace, id, session_id, client, thread, conversation_i
     FROM {REQUESTS} WHERE {_MEANWHILE} ORDER BY id"""
 
 
-async def parts_of(connection: Connection, workspace: str, session_id: str, user: str | None) -> list[Selection]:
+class Parts(NamedTuple):
+    rows: list[Selection]
     """No row is in two of them. What leads to a part comes after it, so that an erasure can be taken up again."""
+    conversations: set[UUID]
+
+
+async def parts_of(connection: Connection, workspace: str, session_id: str, user: str | None) -> Parts:
     users = [user] if user else [row["user_name"] for row in await connection.fetch(_USERS, workspace, session_id)]
-    parts: list[Selection] = []
+    parts = Parts([], set())
     for whose in users:
         sessions, taken = [session_id], set[UUID]()
         for session in sessions:
@@ -53,12 +58,13 @@ async def parts_of(connection: Connection, workspace: str, session_id: str, user
             children = await connection.fetch(_CHILDREN, workspace, session, whose, span[0])
             sessions += {row[0] for row in children} - {None, *sessions}
             strays = await _strays(connection, (workspace, whose, *span), session, clients)
-            parts[:0] = [
+            parts.rows[:0] = [
                 *_with_their_calls(workspace, [row for row in strays if row["id"] not in taken]),
                 Selection(EVENTS, workspace, "conversation_id = $2", (conversation,)),
                 *(Selection(name, workspace, _OWN, (session, whose)) for name in (CALLS, REQUESTS)),
             ]
             taken.update(row["id"] for row in strays)
+            parts.conversations.update([conversation], (row["conversation_id"] for row in strays))
     return parts
 
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from asyncpg import DataCorruptedError, Record
 
 from toolledger.ledger.lookup import call_of
+from toolledger.ledger.marks import decode_marks
 from toolledger.ledger.projection import digests_kept, project
 from toolledger.ledger.revision import CALLS, workspaces_in
 from toolledger.ledger.rollup.checking import faults_in_rollup
@@ -72,4 +73,7 @@ async def _note(connection: Connection, references: Iterable[tuple[str, bytes]])
 
 
 def _misprojected(row: Record) -> str:
-    return ", ".join(name for name, value in project(row["user_name"], call_of(row)).items() if row[name] != value)
+    projected = project(row["user_name"], call_of(row))
+    # An earlier release's marks have fewer fields, and whether a call ran inside this one is in that call's row.
+    is_same = {"sightings": decode_marks(projected["sightings"]) == decode_marks(row["sightings"]), "ran_inside": True}
+    return ", ".join(name for name, value in projected.items() if not is_same.get(name, row[name] == value))

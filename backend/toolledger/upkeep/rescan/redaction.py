@@ -15,6 +15,11 @@ from toolledger.store.tables.requests import digests_in
 from toolledger.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
 from toolledger.upkeep.rescan.twins import Scan, Twin, Twins
 
+_CUT_FROM = 150
+"""An excerpt this long may have been cut."""
+_TELLING = 6
+"""A shorter word may be part of a secret by chance."""
+
 
 @dataclass(frozen=True, slots=True)
 class Redaction:
@@ -36,8 +41,14 @@ class Redaction:
             words = self.scan(text, None).value.split(" ")
         except ScanFailed:
             return "[not scanned]"
+        given = [word for word in text.split(" ") if len(word) > 2]
+        cut = len(words) - 1 if len(text) >= _CUT_FROM else None
         for twin in sources:
-            words = [MARKER if _was_lost(word, twin) else word for word in words]
+            if 2 * sum(_spelled(word) in twin.original for word in given) > len(given):  # it is of this source
+                words = [
+                    MARKER if (number == cut or len(word) >= _TELLING) and _was_lost(word, twin) else word
+                    for number, word in enumerate(words)
+                ]
         return " ".join(words)
 
     def twins_in(self, packed: bytes | None) -> list[Twin]:
@@ -75,5 +86,8 @@ class Redaction:
 
 
 def _was_lost(word: str, twin: Twin) -> bool:
-    spelled = jsondoc.dumps(word.removesuffix("…"))[1:-1]
-    return spelled in twin.original and spelled not in twin.body.data
+    return _spelled(word) in twin.original and _spelled(word) not in twin.body.data
+
+
+def _spelled(word: str) -> bytes:
+    return jsondoc.dumps(word.removesuffix("…"))[1:-1]

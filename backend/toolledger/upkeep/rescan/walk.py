@@ -12,6 +12,7 @@ from toolledger.ledger.revision import TABLES, workspaces_in
 from toolledger.scanning import Scanned, Spread
 from toolledger.store import audit
 from toolledger.store.database import Database
+from toolledger.upkeep.rescan.recurrences import Recurrences
 from toolledger.upkeep.rescan.rows import Rescan
 from toolledger.upkeep.rescan.spreading import save_learned, spread_back
 from toolledger.upkeep.rescan.twins import Tally
@@ -40,7 +41,8 @@ async def step(services: Services, workspace: str, before: UUID, tally: Tally, *
     for (user, conversation_id), part in parts.items():
         spreads = await services.ledger.secrets.up_to_date(workspace, user)
         spread = spreads.of(conversation_id, time_of(rows[0]["id"]), is_live=False)
-        rescan = Rescan(services, workspace, partial(_scan, services, spread), tally, dry_run)
+        recurrences = await Recurrences.around(services, workspace, user, time_of(next(iter(part.values()))[0]))
+        rescan = Rescan(services, workspace, partial(_scan, services, recurrences, spread), tally, dry_run)
         for table, ids in part.items():
             await rescan.rows(table, ids)
         if not dry_run:
@@ -48,7 +50,8 @@ async def step(services: Services, workspace: str, before: UUID, tally: Tally, *
     return [row["id"] for row in rows]
 
 
-def _scan(services: Services, spread: Spread, value: Json, tool_input: Json) -> Scanned:
+def _scan(services: Services, recurrences: Recurrences, spread: Spread, value: Json, tool_input: Json) -> Scanned:
+    recurrences.teach(spread, value)
     return services.scanner.scan(value, spread, tool_input=tool_input)
 
 
