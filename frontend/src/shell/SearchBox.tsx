@@ -8,7 +8,7 @@ import { holdSearch } from "@/list/held";
 const isTyping = (event: Event) =>
   event.composedPath().some((node) => node instanceof Element && node.matches("input, textarea, select, :read-write"));
 
-/** Searches every call's input and result. "/" reaches it from anywhere. */
+/** Searches calls, prompts and replies. "/" reaches it from anywhere. */
 export function SearchBox() {
   const input = useRef<HTMLInputElement>(null);
   const navigate = useNavigate();

@@ -7,6 +7,7 @@ import { Button } from "@/ui/Button";
 import { Account } from "./Account";
 import logo from "./logo.svg";
 import { Navigation } from "./Navigation";
+import { RescanBanner } from "./RescanBanner";
 import { SearchBox } from "./SearchBox";
 import { WorkspaceMenu } from "./WorkspaceMenu";
 
@@ -60,6 +61,7 @@ export function Shell() {
         </div>
       </header>
       <main ref={main} tabIndex={-1} className="isolate outline-none md:ml-54">
+        <RescanBanner />
         <Outlet />
       </main>
       <ScrollRestoration />

@@ -8,6 +8,7 @@ import { SearchCoverage } from "@/list/SearchCoverage";
 import { useList, useListQuery } from "@/list/useList";
 import { CallLine } from "@/values/call";
 import { CALL_COLUMNS } from "./columns";
+import { SaidIn } from "./SaidIn";
 
 const CallsQuery = graphql(
   `query ToolCalls($filter: ToolCallFilter, $after: String) {
@@ -43,6 +44,7 @@ export function Component() {
       actions={<LiveTail list={list} changes={Changes} refresh={query.refetch} />}
     >
       {list.values.search && <SearchCoverage />}
+      {list.values.search && <SaidIn search={String(list.values.search)} />}
       <ListCard
         label="Tool calls"
         query={query}

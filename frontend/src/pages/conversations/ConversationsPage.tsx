@@ -1,4 +1,5 @@
 import { ListPage } from "@/list/ListPage";
+import { SearchCoverage } from "@/list/SearchCoverage";
 import { useList } from "@/list/useList";
 import { COLUMNS, CONVERSATION_CONTROLS, type ConversationFilter, ConversationTable, titleColumn } from "./list";
 
@@ -24,6 +25,7 @@ export function Component() {
       list={list}
       exportAs="conversations"
     >
+      {list.values.search && <SearchCoverage />}
       <ConversationTable label="Conversations" list={list} columns={SHOWN} sort="LAST_ACTIVITY" />
     </ListPage>
   );

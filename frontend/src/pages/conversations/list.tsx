@@ -44,7 +44,7 @@ const ConversationsQuery = graphql(
 );
 
 export const CONVERSATION_CONTROLS: FilterSpec<keyof ConversationFilter>[] = [
-  { name: "search", label: "Search titles", kind: "search" },
+  { name: "search", label: "Search prompts and replies", kind: "search" },
   FILTERS.user,
   FILTERS.client,
   FILTERS.skill,
