@@ -134,6 +134,8 @@ class Sighting(Struct, kw_only=True):
     """An MCP CallToolResult, for runs and history. A refusal's is the reason that was given."""
     refusal: Refusal | None = None
     outcome: Outcome = Outcome.UNKNOWN
+    is_framed: bool = False
+    """History's outcome is what the client wrote around the result, and not only the wire's mark for an error."""
     basis: Basis = Basis.RESULT
     started_at: datetime | None = None
     """When the call began, where one report tells both its start and its end."""

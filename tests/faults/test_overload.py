@@ -86,13 +86,16 @@ def test_responses_that_are_held_share_the_room_with_requests(new_server):
         assert ask().content == answer
 
 
-def test_ordinary_requests_are_bounded_too_and_clients_that_hang_up_give_their_room_back(server):
+def test_one_users_ordinary_requests_are_bounded_and_leave_room_for_anothers_verdicts(server):
     headers = server.headers()
     with Load(server) as load:
         with ExitStack() as clients:
             for _ in range(ORDINARY_ROOM_BYTES // LARGE_BYTES):
-                eventually(lambda: offer(server, clients, headers, "/v1/messages", LARGE_BYTES))
-            load.is_refused()
+                eventually(lambda: offer(server, clients, headers, ROUTES[0], LARGE_BYTES))
+
+            assert [offer(server, clients, headers, route, 100) for route in ROUTES] == [None] * len(ROUTES)
+            taken = [route for route in ROUTES if offer(server, clients, load.headers, route, 100)]
+            assert taken == ["/hooks/claude-code", "/mcp/shop", "/reports"]
         load.goes_on()
 
     audit(server, load, at_once=True)

@@ -122,8 +122,8 @@ def test_an_old_result_does_not_answer_a_new_call_with_its_id(ledger_of):
 
 @pytest.mark.parametrize("said", [Outcome.FAILED, Outcome.SUCCEEDED])
 def test_history_gives_the_status_that_a_hook_lacks_and_overrules_none(ledger_of, said):
-    [silent] = ledger_of(hooked(**A, outcome=Outcome.UNKNOWN), history(**A, outcome=said))
-    [sure] = ledger_of(hooked(**A, outcome=Outcome.CANCELLED), history(**A, outcome=said))
+    [silent] = ledger_of(hooked(**A, outcome=Outcome.UNKNOWN), history(**A, outcome=said, is_framed=True))
+    [sure] = ledger_of(hooked(**A, outcome=Outcome.CANCELLED), history(**A, outcome=said, is_framed=True))
 
     assert (silent["outcome"], sure["outcome"]) == (said, Outcome.CANCELLED)
 

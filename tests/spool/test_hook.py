@@ -202,3 +202,18 @@ def test_one_users_reports_are_never_delivered_as_anothers(machine, server, work
 def test_the_spool_route_needs_a_token_that_may_record(server):
     assert server.http.post("/spool", content=b"").status_code == 401
     assert server.http.get("/spool", headers=server.headers(role="reviewer")).status_code == 403
+
+
+def test_a_report_that_is_too_large_to_send_keeps_its_row_and_its_verdict(machine, server, workspace):
+    too_much = "a line\n" * (10 * 2**20)
+    before = {"hook_event_name": "BeforeTool", "tool_name": "echo", "tool_input": {"text": f"{too_much}forbidden"}}
+
+    machine.hook("gemini-cli", after_tool(too_much))
+    machine.hook("gemini-cli", before)
+    drain(machine.connection)
+
+    query = "{ toolCalls { nodes { inputMissing decision { policy } artifact { bodyMissing } } } }"
+    assert server.graphql(query, workspace=workspace)["toolCalls"]["nodes"] == [
+        {"inputMissing": "TOO_LARGE", "decision": {"policy": "tool_blocklist"}, "artifact": None},
+        {"inputMissing": None, "decision": None, "artifact": {"bodyMissing": "TOO_LARGE"}},
+    ]

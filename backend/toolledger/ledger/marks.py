@@ -82,6 +82,7 @@ class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
     started_at: datetime | None = None
     basis: Basis = Basis.RESULT
     handle: bytes | None = None
+    is_framed: bool = False
 
 
 LABELS = (

@@ -10,7 +10,7 @@ from toolledger.ids import conversation_id
 from toolledger.ledger.call import IN_PROCESS, PROXY, Call, Parent, is_client_error, slot_of, tied_groups
 from toolledger.ledger.marks import Copy, Mark, Missing, encode_marks
 from toolledger.ledger.nesting import is_attested
-from toolledger.sightings import Decision, Kind, Outcome, Refusal, Vantage, Verdict
+from toolledger.sightings import Decision, Kind, Outcome, Refusal, Verdict
 
 _SEVERITY = {Verdict.ALLOW: 0, Verdict.WARN: 1, Verdict.DENY: 2}
 
@@ -54,9 +54,9 @@ def project(user: str, call: Call) -> dict[str, Any]:
     if intent := call.intent:
         row.update(request_id=intent.request_id, position=intent.position, incomplete=intent.incomplete)
     if judged := [(mark.id, mark.decision) for mark in reversed(marks) if mark.decision]:
-        decision_id, decision = max(judged, key=lambda pair: (not _is_late(pair[1]), _SEVERITY[pair[1].verdict]))
+        decision_id, decision = max(judged, key=lambda pair: (not pair[1].late, _SEVERITY[pair[1].verdict]))
         row.update(decision_id=decision_id, verdict=decision.verdict, policy=decision.policy, reason=decision.reason)
-        row["judged_late"] = _is_late(decision)
+        row["judged_late"] = all(_is_late(decision) for _, decision in judged)
     if not runs:
         row["refusal"] = _refusal(call)
     else:
@@ -119,12 +119,12 @@ def conversation_of(user: str, call: Call) -> UUID | None:
 
 
 def _outcome(runs: list[Mark], answers: list[Mark]) -> Outcome:
-    """Where a hook gives no sign, the client's own framing in history may. A server's silence stays unknown."""
+    """Where a hook gives no sign, the client's own framing in history may."""
     for run in runs:
         if run.outcome is not Outcome.UNKNOWN:
             return run.outcome
-    said = answers[0].outcome if answers else Outcome.UNKNOWN
-    return said if said is Outcome.FAILED or (runs and runs[0].vantage is Vantage.HOOK) else Outcome.UNKNOWN
+    is_told = answers and (answers[0].is_framed or answers[0].outcome is Outcome.FAILED)
+    return answers[0].outcome if is_told else Outcome.UNKNOWN
 
 
 def _refusal(call: Call) -> Refusal | None:

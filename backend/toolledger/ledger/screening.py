@@ -142,6 +142,7 @@ class Screen:
             position=sighting.position,
             incomplete=sighting.incomplete,
             decision=sighting.decision,
+            is_framed=sighting.is_framed,
             refusal=sighting.refusal,
             outcome=sighting.outcome,
             basis=sighting.basis,

@@ -82,7 +82,7 @@ def _silence(vantage: Vantage, reported: set[Vantage], seen: Any) -> tuple[bool,
     if vantage is Vantage.HOOK and Vantage.TRANSCRIPT in reported:
         return False, "No hooks from this client, so no policy judged its builtin tools. The transcript has their runs."
     if vantage is Vantage.HOOK:
-        fate = "stay intended" if Vantage.GATEWAY in reported else "are not seen at all"
+        fate = "stay intended, and no rule can stop them" if Vantage.GATEWAY in reported else "are not seen at all"
         return True, f"No hooks from this client, so builtin tools {fate}. `toolledger connect CLIENT` installs them."
     if vantage is Vantage.TRANSCRIPT:
         return False, "No transcript was imported. One is needed only for what happened before recording began."

@@ -76,7 +76,7 @@ class Sighting:
     def request_id(self) -> strawberry.ID | None:
         return id_text(self.row.request_id)
 
-    @derived("Null where the governance chain was not asked here.")
+    @derived("Null where the governance chain was not asked here, and had no objection in hindsight.")
     def verdict(self) -> Verdict | None:
         return Verdict(self.row.decision.verdict) if self.row.decision else None
 

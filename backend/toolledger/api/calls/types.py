@@ -90,7 +90,7 @@ class ToolCall:
     def artifact(self) -> ArtifactLink | None:
         return artifacts.artifact_of(self.row)
 
-    @derived("Null where no hook or tap asked the governance chain.")
+    @derived("Null where no hook or tap asked the governance chain, and no policy objected in hindsight.")
     def decision(self) -> GovernanceDecision | None:
         return decision_of(self.row)
 

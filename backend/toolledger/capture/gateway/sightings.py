@@ -58,7 +58,7 @@ class Witness(Struct, frozen=True):
         )
         said = clients.framing_of(self.asked.client, sighting.tool, result.content, result.failed)
         if isinstance(said, Outcome):
-            sighting.outcome = said
+            sighting.outcome, sighting.is_framed = said, True
         else:
             sighting.refuse(Refusal.DENIED if result.refused else said)
         return sighting
