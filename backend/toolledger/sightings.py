@@ -156,6 +156,7 @@ class Sighting(Struct, kw_only=True):
 
 class EventKind(StrEnum):
     PROMPT = "prompt"
+    NOTICE = "notice"  # a message in the user's name that nobody typed
     REPLY = "reply"
     TOOL = "tool"
     SESSION = "session"

@@ -86,7 +86,10 @@ def test_a_notice_from_the_client_does_not_repeat_the_prompt(here):
     here.turn("Hello", said("Hi"))
     here.turn("<task-notification>It is done.</task-notification>", said("Good"))
 
-    assert steps(here) == [("PROMPT", "Hello"), ("REPLY", "Hi"), ("REPLY", "Good")]
+    assert steps(here) == [
+        *(("PROMPT", "Hello"), ("REPLY", "Hi")),
+        *(("NOTICE", "<task-notification>It is done.</task-notification>"), ("REPLY", "Good")),
+    ]
 
 
 async def test_an_imported_prompt_that_a_hook_reported_is_shown_once(here):

@@ -1,5 +1,7 @@
 import gzip
 import json
+import os
+import random
 import re
 import secrets
 import string
@@ -8,11 +10,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.server import toolledger
-from tests.support.transcripts import DATA, SCENARIOS, files_of, lines, observed
+from tests.support.transcripts import DATA, SCENARIOS, calls_in, files_of, lines, observed
 from toolledger.transcripts.entries import MAX_BATCH_ENTRIES
 from toolledger.transcripts.files import zstd
 
 RAN = sum(call["ran"] for scenario in SCENARIOS for call in observed(scenario)["calls"])
+ASKED = {call.call_id for name in SCENARIOS for path in files_of(name) for call in calls_in(path.read_bytes())}
+CALL = "toolu_01AAAAAAAAAAAAAAAAAAAAAA"
 
 
 @pytest.fixture
@@ -54,15 +58,17 @@ def prompt(text, number, at):
 
 
 def test_each_run_is_one_row_however_often_it_is_imported(run_import, rows):
-    assert f"({RAN} new to the ledger)" in run_import(DATA).stdout
+    summary = run_import(DATA).stdout
+    assert f"({len(ASKED)} new to the ledger)" in summary
+    assert f"{len(ASKED) - RAN} were denied or refused" in summary
     calls, events = rows("id, change"), rows("id", "plugin_usage_events")
-    assert rows("source, state") == [("transcript", "unattested")] * RAN
+    assert rows("source, state", where="refusal IS NULL") == [("transcript", "unattested")] * RAN
     assert len(rows("id", where="parent_id IS NOT NULL")) == 4
     assert "(0 new to the ledger)" in run_import(DATA).stdout
     assert (rows("id, change"), rows("id", "plugin_usage_events")) == (calls, events)
 
 
-def test_what_hooks_reported_adds_no_row_prompt_reply_or_skill(server, workspace, run_import, rows, tmp_path):
+def test_what_hooks_reported_doubles_no_row_prompt_reply_or_skill(server, workspace, run_import, rows, tmp_path):
     headers = server.headers(workspace=workspace)
     for scenario in SCENARIOS:
         for hook in observed(scenario)["hooks"]:
@@ -71,8 +77,8 @@ def test_what_hooks_reported_adds_no_row_prompt_reply_or_skill(server, workspace
             (tmp_path / path.name).write_text(as_of(datetime.now(UTC) - timedelta(seconds=3), path.read_text()))
     said = "(kind = 'prompt' OR skill IS NOT NULL OR text_excerpt = 'All done.')"
     calls, events = rows("tool_use_id"), rows("session_id, kind, vantage", "plugin_usage_events", said)
-    assert "(0 new to the ledger)" in run_import(tmp_path).stdout
-    assert sorted(rows("tool_use_id")) == sorted(calls)
+    run_import(tmp_path)
+    assert sorted(rows("tool_use_id")) == sorted({*calls, *zip(ASKED)})
     assert rows("session_id, kind, vantage", "plugin_usage_events", said) == events
     assert rows("outcome", where="outcome = 'unknown'") == []  # Codex's hooks have no exit code
 
@@ -91,11 +97,81 @@ def test_a_file_that_has_grown_adds_only_its_new_entries(run_import, rows, tmp_p
     for path, data in whole.items():
         path.write_bytes(data[: len(data) * 3 // 5])
     assert "cut short" in run_import(tmp_path).stderr
-    assert 0 < len(rows("id")) < 4
+    assert 0 < len(rows("id")) < 6
     for path, data in whole.items():
         path.write_bytes(data)
     run_import(tmp_path)
-    assert (len(rows("id")), len(rows("id", "plugin_usage_events", "kind = 'prompt'"))) == (4, 2)
+    assert (len(rows("id")), len(rows("id", "plugin_usage_events", "kind = 'prompt'"))) == (6, 2)
+
+
+def session(name, *turns):
+    """Each turn is a minute and what the user says in it, and has a call and a reply."""
+    for minute, text in turns:
+        use = {"type": "tool_use", "id": f"{CALL}{minute}", "name": "Bash", "input": {"command": text}}
+        result = {"type": "tool_result", "tool_use_id": use["id"], "content": "ok"}
+        for second, (type, content) in enumerate([("user", text), ("assistant", [use]), ("user", [result])]):
+            head = {"type": type, "sessionId": name, "uuid": f"u-{minute}-{second}", "message": {"content": content}}
+            yield head | {"timestamp": f"2025-06-01T10:{minute:02}:{second:02}Z"}
+
+
+def thread(name, minute, *calls):
+    """An old Codex fork gives its copies its own time, and does not name its parent."""
+    head = {"timestamp": f"2025-06-01T11:{minute:02}:00Z", "type": "response_item"}
+    yield head | {"type": "session_meta", "payload": {"id": name}}
+    for id in calls:
+        yield head | {"payload": {"type": "function_call", "call_id": CALL + id, "name": "shell", "arguments": "{}"}}
+        yield head | {"payload": {"type": "function_call_output", "call_id": CALL + id, "output": "ok"}}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_order_of_files_and_lines_gives_one_ledger(run_import, rows, tmp_path, seed):
+    turns, chance = [(1, "one"), (2, "two"), (3, "three")], random.Random(seed)
+    files = [list(session(f"s-{count}", *turns[:count])) for count in (1, 2, 3)]
+    files += [list(thread("t-1", 1, "a")), list(thread("t-2", 2, "a", "b"))]
+    paths = [tmp_path / f"{number}.jsonl" for number in range(len(files))]
+    for age, (path, records) in enumerate(zip(paths, chance.sample(files, len(files)), strict=True)):
+        path.write_bytes(lines(*chance.sample(records, len(records))))
+        os.utime(path, (age, age))
+    for some in (paths[:2], paths[2:]) if seed % 2 else [paths]:
+        run_import(*some)
+    assert rows("session_id") == [("s-1",), ("s-2",), ("s-3",), ("t-1",), ("t-2",)]
+    prompts = rows("session_id, text_excerpt", "plugin_usage_events", "kind = 'prompt'")
+    assert prompts == [("s-1", "one"), ("s-2", "two"), ("s-3", "three")]
+    assert len(rows("id", "plugin_usage_events")) == 8
+
+
+def test_importing_again_corrects_what_was_recorded_wrongly(server, workspace, run_import, rows, tmp_path):
+    errors = {1: "This command requires approval", 2: "[Request interrupted by user for tool use]", 3: "Exit code 1"}
+    records, earlier = list(session("s-1", *((minute, "ls") for minute in errors))), []
+    for record, (minute, error) in zip(records[2::3], errors.items(), strict=True):
+        record["message"]["content"][0] |= {"content": error, "is_error": True}
+        call = {"tool_use_id": f"{CALL}{minute}", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+        hook = call | {"hook_event_name": "PostToolUseFailure", "error": error, "session_id": "s-1"}
+        at = datetime.fromisoformat(record["timestamp"]).timestamp()
+        earlier.append(
+            {"client": "claude-code", "name": "tool_result", "at": at, "key": call["tool_use_id"], "hook": hook}
+        )
+    server.http.post("/imports", content=lines(*earlier), headers=server.headers(workspace=workspace))
+    ids = rows("id", where="state = 'unattested'")
+    (tmp_path / "s.jsonl").write_bytes(lines(*records))
+
+    assert "Corrected 3 entries" in run_import(tmp_path).stdout
+    assert rows("state, refusal, artifact_excerpt") == [
+        ("intended", "denied", errors[1]),
+        ("intended", None, errors[2]),
+        ("unattested", None, errors[3]),
+    ]
+    assert rows("id")[::2] == ids[::2]
+    assert "Corrected" not in run_import(tmp_path).stdout
+    assert server.cli("doctor", "--store").returncode == 0
+
+
+def test_calls_that_share_a_counted_id_and_an_input_are_two_rows(run_import, rows, tmp_path):
+    data = lines(*session("s-1", (1, "ls"), (2, "ls"))).decode()
+    (tmp_path / "s.jsonl").write_text(re.sub(CALL + r"\d", "call_0", data))
+    run_import(tmp_path)
+    run_import(tmp_path)
+    assert rows("tool_use_id") == [("call_0",)] * 2
 
 
 def test_with_no_argument_it_reads_the_usual_places_as_the_connected_user(server, workspace, home, rows, tmp_path):
@@ -140,7 +216,7 @@ def test_finding_nothing_says_where_it_looked(run_import, tmp_path):
     assert f"no transcripts in {tmp_path}/.claude/projects" in run_import(status=1).stderr
 
 
-def test_the_route_takes_bounded_batches_of_runs_from_clients(server, workspace):
+def test_the_route_takes_bounded_batches_from_clients(server, workspace):
     def post(body, role="client"):
         return server.http.post("/imports", content=body, headers=server.headers(role=role, workspace=workspace))
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from toolledger import transcripts
+from toolledger.sightings import Kind
 
 DATA = Path(__file__).parents[1] / "data" / "transcripts"
 SCENARIOS = sorted(f"{path.parent.name}/{path.stem}" for path in DATA.glob("*/*.json"))
@@ -31,13 +32,25 @@ def read(data):
     return [entry.event(datetime(2100, 1, 1, tzinfo=UTC)) for entry in entries], faults
 
 
-def runs_in(data):
+def calls_in(data):
     events, faults = read(data)
     assert not faults
     return [event.sighting for event in events if event.sighting]
+
+
+def runs_in(data):
+    return [call for call in calls_in(data) if call.kind is Kind.RUN]
+
+
+def text_of(call):
+    return call.result["content"][0]["text"]
 
 
 def said_in(data):
     events, faults = read(data)
     assert not faults
     return [(event.kind, event.text) for event in events if event.text]
+
+
+def left_out_of(data):
+    return [item.what for _, item in transcripts.read(io.BytesIO(data)) if isinstance(item, transcripts.LeftOut)]

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.support.transcripts import lines, read, runs_in, said_in
-from toolledger.sightings import Outcome
+from tests.support.transcripts import calls_in, left_out_of, lines, read, runs_in, said_in, text_of
+from toolledger.sightings import Kind, Outcome
 
 OLD_TURN, THREAD, NEW_TURN = (f"0199000{n}-0000-7000-8000-000000000000" for n in (1, 2, 3))
 TIME = "2025-10-01T10:00:00.000Z"
@@ -56,7 +56,28 @@ def test_without_an_event_the_output_tells_how_a_call_ended(output, outcome, dur
     ],
 )
 def test_a_refusal_is_no_run(output):
-    assert runs_in(call(output)) == []
+    (attempt,) = calls_in(call(output))
+    assert (attempt.kind, text_of(attempt)) == (Kind.REFUSAL, output)
+
+
+def test_a_declined_command_has_its_reason_from_the_output():
+    declined = record("event_msg", "exec_command_end", call_id="call_1", status="declined", exit_code=-1)
+    (attempt,) = calls_in(call("Not on this branch", declined))
+    assert (attempt.kind, text_of(attempt)) == (Kind.REFUSAL, "Not on this branch")
+
+
+def test_a_failure_in_the_sandbox_is_a_failed_run():
+    assert runs_in(call("failed in sandbox MacosSeatbelt with execution error"))[0].outcome is Outcome.FAILED
+
+
+@pytest.mark.parametrize(("policy", "kind"), [("never", Kind.RUN), ("on-request", Kind.START)])
+def test_an_aborted_call_ran_only_if_it_cannot_have_been_awaiting_approval(policy, kind):
+    (attempt,) = calls_in(lines(record("turn_context", approval_policy=policy)) + call("aborted by user after 2.0s"))
+    assert attempt.kind is kind
+
+
+def test_a_call_without_an_output_is_a_start():
+    assert [attempt.kind for attempt in calls_in(b"".join(call("x").splitlines(keepends=True)[:2]))] == [Kind.START]
 
 
 def test_a_commands_own_words_are_no_refusal():
@@ -92,7 +113,22 @@ def test_a_sub_agent_is_part_of_its_parents_session():
     copied = reply | {"ordinal": 1}
     meta = head(session_id="root", subagent_history_start_ordinal=2)
     events, _ = read(lines(meta, copied, *turn(NEW_TURN, "Task"), reply))
-    assert [(event.text, event.session_id, event.agent_id) for event in events] == [("Done", "root", THREAD)]
+    assert [(event.kind, event.text) for event in events] == [("notice", "Task"), ("reply", "Done")]
+    assert {(event.session_id, event.agent_id) for event in events} == {("root", THREAD)}
+
+
+def test_a_sub_agent_that_names_its_parent_only_as_its_source_takes_none_of_its_turns():
+    meta = head(source={"subagent": {"thread_spawn": {"parent_thread_id": "p", "depth": 1}}})
+    reply = record("event_msg", "agent_message", message="Done")
+    data = lines(meta, *turn(OLD_TURN, "Old"), reply, *turn(NEW_TURN, "Task"), reply)
+    assert [(event.text, event.session_id) for event in read(data)[0]] == [("Task", "p"), ("Done", "p")]
+    assert len(left_out_of(data)) == 2
+
+
+def test_without_events_the_dialogue_is_read_from_what_the_model_saw():
+    said = [("user", "<environment_context></environment_context>"), ("user", "List"), ("assistant", "Done")]
+    items = [record("response_item", "message", role=role, content=[{"text": text}]) for role, text in said]
+    assert said_in(lines(head(), *items)) == [("prompt", "List"), ("reply", "Done")]
 
 
 def test_the_earliest_format_is_read_in_order():
@@ -101,7 +137,7 @@ def test_the_earliest_format_is_read_in_order():
         lines(
             {"id": "s-1", "timestamp": TIME, "instructions": None},
             {"record_type": "state"},
-            {"type": "message", "role": "user", "content": [{"text": "<environment_context>"}]},
+            {"type": "message", "role": "user", "content": [{"text": "<environment_context></environment_context>"}]},
             {"type": "message", "role": "user", "content": [{"text": "List"}]},
             {"type": "local_shell_call", "call_id": "c", "action": {"command": ["ls"]}},
             {"type": "function_call_output", "call_id": "c", "output": output},

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.transcripts import SCENARIOS, files_of, read
+from tests.support.transcripts import SCENARIOS, files_of, read, said_in
 from toolledger import transcripts
 from toolledger.errors import BadInput
 from toolledger.transcripts.entries import MAX_LINE_BYTES
@@ -70,8 +70,48 @@ def test_transcripts_are_found_once_and_newest_first(tmp_path):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (100 - age, 100 - age))
     environment = {"CLAUDE_CONFIG_DIR": str(tmp_path / "claude"), "CODEX_HOME": str(tmp_path / "codex")}
-    found = transcripts.find([*transcripts.usual_places(tmp_path, environment), tmp_path / names[0]])
+    found = transcripts.find([*transcripts.usual_places(tmp_path, environment), tmp_path / names[0]], pytest.fail)
     assert [transcript.path for transcript in found] == [tmp_path / name for name in names]
+
+
+def test_links_are_followed_once_and_what_is_passed_over_is_named(tmp_path):
+    top, moved = tmp_path / "projects", tmp_path / "moved"
+    for path in (moved / "a.jsonl", top / "s/tool-results/b.jsonl", top / "c.jsonl.bak", top / "._d.jsonl"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    for name, target in {"link": moved, "loop": top, "gone.jsonl": tmp_path / "nothing"}.items():
+        (top / name).symlink_to(target)
+    os.mkfifo(top / "pipe.jsonl")
+    faults = []
+    found = transcripts.find([top], lambda path, cause: faults.append(path.name))
+    assert [transcript.path for transcript in found] == [top / "link/a.jsonl"]
+    assert faults == ["c.jsonl.bak", "gone.jsonl", "pipe.jsonl"]
+
+
+def test_the_first_codexs_single_document_is_read(tmp_path):
+    items = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": "List"}]}]
+    document = {"session": {"id": "s-1", "timestamp": "2025-04-20T10:00:00Z"}, "items": items}
+    (tmp_path / "rollout-2025-04-20-s-1.json").write_text(json.dumps(document, indent=2))
+    (found,) = transcripts.find([tmp_path], pytest.fail)
+    with found.path.open("rb") as file:
+        assert said_in(found.unpacked(file).read()) == [("prompt", "List")]
+
+
+@samples
+def test_a_record_behind_the_half_of_another_is_read(data):
+    damaged = b"".join(line[:30] + line for line in data.splitlines(keepends=True))
+    assert read(damaged)[0] == read(data)[0]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+@settings(derandomize=True, max_examples=10, deadline=None)
+@given(st.randoms(use_true_random=True))
+def test_any_order_of_lines_reads_the_same(scenario, random):
+    for path in files_of(scenario):
+        lines = path.read_bytes().splitlines(keepends=True)
+        readings = [read(b"".join(some)) for some in (lines, random.sample(lines, len(lines)))]
+        in_order, shuffled = ({event.delivery: event for event in events} for events, _ in readings)
+        assert (shuffled, readings[1][1]) == (in_order, {})
 
 
 def slots_in(value):

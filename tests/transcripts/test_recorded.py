@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.transcripts import SCENARIOS, files_of, observed, read, runs_in
+from tests.support.transcripts import SCENARIOS, calls_in, files_of, observed, read, runs_in
 from toolledger.clients import read_hook
 from toolledger.sightings import Kind, Outcome
 
@@ -24,6 +24,16 @@ def test_the_runs_are_the_calls_that_really_ran(scenario):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
+def test_each_call_of_the_models_that_did_not_run_is_a_refusal(scenario):
+    calls = [call for path in files_of(scenario) for call in calls_in(path.read_bytes())]
+    stopped = {call["tool_use_id"] for call in observed(scenario)["calls"] if not call["ran"]}
+    inner = {id for id in stopped if id is None or id.startswith("exec-")}  # Codex writes down none that it stopped
+    assert {call.call_id: call.kind for call in calls if call.kind is not Kind.RUN} == dict.fromkeys(
+        stopped - inner, Kind.REFUSAL
+    )
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_copy_has_the_form_that_the_hook_gives_it(scenario):
     runs = runs_of(scenario)
     for hooked in hook_runs_of(scenario):
@@ -35,7 +45,7 @@ def test_a_copy_has_the_form_that_the_hook_gives_it(scenario):
 
 
 def test_a_scripts_calls_name_it_as_their_parent():
-    *inner, script = runs_of("codex/code_mode_mixed").values()
+    script, *inner = runs_of("codex/code_mode_mixed").values()
     assert script.tool.runs_script
     assert [run.parent_id for run in inner] == [script.call_id] * 4
 

@@ -8,7 +8,8 @@ from toolledger.auth import require
 from toolledger.errors import BadInput, NotFound, TooLarge, WrongMethod
 from toolledger.ids import time_of
 from toolledger.ledger import Report
-from toolledger.ledger.retold import Retold, without_repeats
+from toolledger.ledger.corrections import Telling, correct
+from toolledger.ledger.retold import without_repeats
 from toolledger.principal import Role
 from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Answer, Entry
 from toolledger.web.exchange import Exchange
@@ -30,15 +31,16 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     ledger.require_available()
     body = await exchange.body()
     told, refused = await ledger.compute(len(body), partial(_read, services, body))
-    events = await without_repeats(services.database, ledger, principal, told)
+    corrected = await correct(services.database, ledger.screen, principal, told)
+    events = await without_repeats(services.database, ledger, principal, [one.event for one in told])
     placed = (await ledger.record(principal, Report(events=events), size=len(body))).sightings if events else []
     # A row's id holds the time of the sighting that made it.
     runs = zip((event for event in events if event.sighting), placed, strict=True)
     new_calls = sum(home.call_id is not None and time_of(home.call_id) == event.at for event, home in runs)
-    await exchange.answer_json(200, Answer(new_calls, refused))
+    await exchange.answer_json(200, Answer(new_calls, refused, corrected))
 
 
-def _read(services: Services, body: bytes) -> tuple[list[Retold], list[tuple[int, str]]]:
+def _read(services: Services, body: bytes) -> tuple[list[Telling], list[tuple[int, str]]]:
     jsondoc.check_count(body)
     lines = body.rstrip().split(b"\n", MAX_BATCH_ENTRIES)
     if len(lines) > MAX_BATCH_ENTRIES:
@@ -48,7 +50,8 @@ def _read(services: Services, body: bytes) -> tuple[list[Retold], list[tuple[int
     for place, line in enumerate(lines):
         try:
             entry = Entry.decoded(line)
-            told.append(Retold(entry.event(now, servers), entry.unhooked))
+            until = now.timestamp() if entry.session_until is None else min(entry.session_until, now.timestamp())
+            told.append(Telling(entry.event(now, servers), datetime.fromtimestamp(until, UTC)))
         except (BadInput, NotFound) as error:
             refused.append((place, str(error)))
     return told, refused

@@ -15,7 +15,8 @@ from toolledger.cli.uploading import Line, Tally, upload
 from toolledger.cli.wording import counted, plain
 from toolledger.errors import BadInput
 from toolledger.principal import console_path
-from toolledger.transcripts import Entry, Transcript
+from toolledger.transcripts import Damage, Entry, Transcript
+from toolledger.transcripts.census import Census, Fate, Novelty
 
 MAX_FAULTS_SHOWN = 20
 
@@ -30,13 +31,15 @@ MAX_FAULTS_SHOWN = 20
 def command(
     paths: tuple[Path, ...], url: str | None, token: str | None, user: str | None, workspace: str, data_dir: Path
 ) -> None:
-    """Import Claude Code's and Codex's transcripts, newest first. Importing again adds only what is new.
+    """Import Claude Code's and Codex's transcripts, newest first. Importing again doubles nothing.
 
     PATHS are files or folders; without any, the clients' own folders are searched. The server and the user are those
     of `toolledger connect`.
     """
     places = paths or transcripts.usual_places(Path.home(), os.environ)
-    if not (found := transcripts.find(places)):
+    console, census = Console(stderr=True), Census()
+    faults = _Faults(console)
+    if not (found := transcripts.find(places, lambda path, cause: faults.report(path, 0, cause))):
         raise BadInput(f"no transcripts in {', '.join(map(str, places))}")
     server = find_server(url, token, workspace, data_dir, user=user, lasting=False)
     url, offer = server.connection.url, server.offer
@@ -44,13 +47,11 @@ def command(
         f"Importing {counted(len(found), 'file')} into {url} as {offer.user} in the workspace {offer.workspace}."
     )
 
-    console = Console(stderr=True)
     columns = TextColumn("Importing"), BarColumn(), DownloadColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        faults = _Faults(console)
-        tally = upload(server.connection, _lines(found, progress, faults), faults.report)
-    click.echo(_summary(tally, faults.count, url + console_path(offer.workspace, "conversations")))
-    if faults.count and not (tally.runs or tally.others):
+        tally = upload(server.connection, _lines(found, progress, census, faults), faults.report)
+    click.echo(_summary(census, tally, faults.count, url + console_path(offer.workspace, "conversations")))
+    if faults.count and not tally.recorded:
         raise BadInput("nothing could be imported")
 
 
@@ -68,27 +69,46 @@ class _Faults:
             self._console.out(plain(f"{place}: {cause}"), highlight=False)
 
 
-def _lines(found: Sequence[Transcript], progress: Progress, faults: _Faults) -> Iterator[Line]:
-    task, done = progress.add_task("", total=sum(transcript.size for transcript in found)), 0
+def _lines(found: Sequence[Transcript], progress: Progress, census: Census, faults: _Faults) -> Iterator[Line]:
+    task = progress.add_task("", total=sum(transcript.size for transcript in found))
     for transcript in found:
         try:
-            with transcript.path.open("rb") as file:
-                for number, item in transcripts.read(transcript.unpacked(file)):
-                    if isinstance(item, Entry):
-                        yield Line(transcript.path, number, item.encoded(), item.is_run)
-                    else:
-                        faults.report(transcript.path, number, item.cause)
-                    if file.seekable():
-                        progress.update(task, completed=done + file.tell())
+            yield from _lines_of(transcript, census, faults)
         except OSError as error:
             faults.report(transcript.path, 0, f"cannot be read: {error.strerror}")
-        done += transcript.size
+        except BadInput as error:
+            faults.report(transcript.path, 0, str(error))
+        progress.advance(task, transcript.size)
 
 
-def _summary(tally: Tally, faults: int, conversations_url: str) -> str:
+def _lines_of(transcript: Transcript, census: Census, faults: _Faults) -> Iterator[Line]:
+    has_waited = False
+    with transcript.path.open("rb") as file:
+        for number, item in transcripts.read(transcript.unpacked(file), transcript.started_by()):
+            if isinstance(item, Damage):
+                faults.report(transcript.path, number, item.cause)
+            elif not isinstance(item, Entry):
+                census.left_out[item.what] += 1
+            elif (novelty := census.count(item)) is not Novelty.COPY:
+                # The server can put an original in the place of its copy only once it has the copy.
+                waits = novelty is Novelty.ORIGINAL and not has_waited
+                has_waited = has_waited or waits
+                yield Line(transcript.path, number, item.encoded(), waits)
+
+
+def _summary(census: Census, tally: Tally, faults: int, conversations_url: str) -> str:
+    fates = census.fates()
+    messages = fates.pop(Fate.MESSAGE, 0)
     lines = [
-        f"Read {counted(tally.runs, 'tool call')} ({tally.new_calls:,} new to the ledger) "
-        f"and {counted(tally.others, 'message')}."
+        f"Read {counted(fates.total(), 'tool call')} ({tally.new_calls:,} new to the ledger) "
+        f"and {counted(messages, 'message')}."
     ]
+    if fates:
+        lines.append(f"Calls: {', '.join(f'{fates[fate]:,} {fate}' for fate in Fate if fates[fate])}.")
+    if census.copies:
+        lines.append(f"Counted {counted(census.copies, 'copy', 'copies')} in forks and resumed sessions only once.")
+    if tally.corrected:
+        lines.append(f"Corrected {counted(tally.corrected, 'entry', 'entries')} that the ledger had otherwise.")
+    lines += [f"Left out {what}: {count:,}." for what, count in sorted(census.left_out.items())]
     lines += [f"Left out {counted(faults, 'line or file', 'lines or files')}, as listed above."] if faults else []
     return "\n".join([*lines, f"The conversations are at {conversations_url}"])

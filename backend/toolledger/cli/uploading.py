@@ -29,38 +29,36 @@ class Line(NamedTuple):
     path: Path
     number: int
     entry: bytes
-    is_run: bool
+    waits: bool = False
+    """It is sent only once all before it are recorded."""
 
 
 @dataclass(slots=True)
 class Tally:
-    runs: int = 0
+    recorded: int = 0
     new_calls: int = 0
-    others: int = 0
+    corrected: int = 0
 
 
 def upload(connection: Connection, lines: Iterable[Line], on_refusal: Callable[[Path, int, str], None]) -> Tally:
     tally = Tally()
     sent: deque[tuple[list[Line], Future[Answer]]] = deque()
 
-    def settle_oldest() -> None:
-        batch, future = sent.popleft()
-        refused = dict(future.result().refused)
-        tally.new_calls += future.result().new_calls
-        for place, line in enumerate(batch):
-            if place in refused:
-                on_refusal(line.path, line.number, refused[place])
-            else:
-                tally.runs += line.is_run
-                tally.others += not line.is_run
+    def settle_all_but(count: int) -> None:
+        while len(sent) > count:
+            batch, future = sent.popleft()
+            answer = future.result()
+            tally.recorded += len(batch) - len(answer.refused)
+            tally.new_calls += answer.new_calls
+            tally.corrected += answer.corrected
+            for place, cause in answer.refused:
+                on_refusal(batch[place].path, batch[place].number, cause)
 
     with ThreadPoolExecutor(IN_FLIGHT) as pool:
         for batch in _batches(lines):
-            if len(sent) == IN_FLIGHT:
-                settle_oldest()
+            settle_all_but(0 if batch[0].waits else IN_FLIGHT - 1)
             sent.append((batch, pool.submit(_post, connection, batch)))
-        while sent:
-            settle_oldest()
+        settle_all_but(0)
     return tally
 
 
@@ -68,7 +66,7 @@ def _batches(lines: Iterable[Line]) -> Iterator[list[Line]]:
     batch: list[Line] = []
     size = 0
     for line in lines:
-        if batch and (len(batch) == MAX_BATCH_ENTRIES or size + len(line.entry) > BATCH_BYTES):
+        if batch and (line.waits or len(batch) == MAX_BATCH_ENTRIES or size + len(line.entry) > BATCH_BYTES):
             yield batch
             batch, size = [], 0
         batch.append(line)

@@ -54,7 +54,10 @@ def _read_hook(hook: Hook) -> HookEvent:
         own_id=string_at(payload.value("output"), "message", "id"),
     )
     if event.kind is EventKind.PROMPT:
-        event.text = texts_of([part for part in payload.items("output", "parts") if not member(part, "synthetic")])
+        parts = payload.items("output", "parts")
+        event.text = texts_of([part for part in parts if not member(part, "synthetic")])
+        if not event.text and (injected := texts_of(parts)):
+            event.kind, event.text = EventKind.NOTICE, injected
     elif name == "command.execute.before":
         event.skill = payload.text("input", "command")
     elif event.kind is EventKind.TOOL:

@@ -55,6 +55,8 @@ def _read_hook(hook: Hook) -> HookEvent:
         event.text = payload.text("event", "text")
         if typed := _TYPED_SKILL.match(event.text or ""):
             event.skill = typed[1]
+        if payload.value("event", "source") == "extension":
+            event.kind = EventKind.NOTICE
     elif event.kind is EventKind.REPLY:
         replies = [message for message in payload.items("event", "messages") if member(message, "role") == "assistant"]
         event.text = texts_of(replies[-1].get("content")) if replies else None

@@ -103,7 +103,8 @@ def _owner_by_id(mark: Mark, namesakes: Sequence[Call]) -> Call | None:
     if call is None or not call.slots & slot:
         return call
     held = next(other for other in call.marks if slot_of(other) == slot)
-    is_new = mark.kind is Kind.INTENT or call.answered_at or held.match != mark.match
+    is_retold = held.vantage is Vantage.TRANSCRIPT and Kind.START not in (held.kind, mark.kind)  # it ends a call once
+    is_new = mark.kind is Kind.INTENT or is_retold or call.answered_at or held.match != mark.match
     return None if is_new or differ(held.session_id, mark.session_id) else call
 
 

@@ -73,7 +73,8 @@ def project(user: str, call: Call) -> dict[str, Any]:
             input_digest=None if copy.missing else copy.digest, input_summary=copy.excerpt, input_sighting_id=mark.id
         )
         row["secret_count"] += copy.secret_count
-    if best := _best(runs + answers, "result"):
+    cut_off = [mark for mark in marks if mark.kind is Kind.START and mark.result]
+    if best := _best(runs + answers + cut_off, "result"):
         row.update(_artifact(*best))
         row["secret_count"] += best[1].secret_count
     row["sightings"] = encode_marks(marks, row.get("input_summary"), row.get("artifact_excerpt"))

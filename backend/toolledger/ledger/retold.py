@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import Record
 
-from toolledger.artifacts import searchable_text
-from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.ids import conversation_id, first_id_at, time_of
 from toolledger.ledger.ingest import Ledger
-from toolledger.ledger.screening import Screen, excerpt_of
+from toolledger.ledger.screening import Screen, said_in
 from toolledger.principal import Principal
 from toolledger.scanning import ScanFailed
 from toolledger.sightings import EventKind, HookEvent
@@ -22,7 +19,6 @@ WINDOW = timedelta(minutes=10)
 """A hook has the server's time and a transcript the client's, and a prompt may wait in a queue between the two."""
 
 _COMPARED_CHARACTERS = 100
-_ANYTHING = ()
 
 _HOOK_EVENTS = """
 SELECT event.* FROM unnest($2::uuid[], $3::uuid[], $4::uuid[]) AS span(conversation, low, high),
@@ -32,25 +28,17 @@ LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM pl
 """
 
 
-class Retold(NamedTuple):
-    event: HookEvent
-    unhooked: bool
-    """A call that hooks would not have reported, such as the script around Codex's inner calls."""
-
-
 async def without_repeats(
-    database: Database, ledger: Ledger, principal: Principal, told: Sequence[Retold]
+    database: Database, ledger: Ledger, principal: Principal, told: Sequence[HookEvent]
 ) -> list[HookEvent]:
     """The events to record, less each prompt, reply and use of a skill that the session's hooks have reported."""
-    # A fork's copy may come in one batch with its original, and both stand for the same report.
-    told = list({one.event.delivery: one for one in told}.values())
-    by_conversation: defaultdict[UUID, list[Retold]] = defaultdict(list)
+    by_conversation: defaultdict[UUID, list[HookEvent]] = defaultdict(list)
     for one in told:
-        if one.event.session_id and (one.event.text or one.event.skill or one.unhooked):
-            by_conversation[conversation_id(principal.user, one.event.session_id)].append(one)
+        if one.session_id and (one.text or one.skill):
+            by_conversation[conversation_id(principal.user, one.session_id)].append(one)
     if not by_conversation:
-        return [one.event for one in told]
-    times = [[one.event.at for one in own] for own in by_conversation.values()]
+        return list(told)
+    times = [[one.at for one in own] for own in by_conversation.values()]
     lows, highs = [first_id_at(min(own) - WINDOW) for own in times], [first_id_at(max(own) + WINDOW) for own in times]
     async with database.transaction() as connection:
         rows = await connection.fetch(_HOOK_EVENTS, principal.workspace, list(by_conversation), lows, highs)
@@ -61,27 +49,23 @@ async def without_repeats(
     def repeats() -> set[int]:
         return {id(event) for key in heard for event in _repeats(ledger.screen, by_conversation[key], heard[key])}
 
-    size = sum(len(one.event.text or "") for key in heard for one in by_conversation[key]) + 256 * len(rows)
+    size = sum(len(one.text or "") for key in heard for one in by_conversation[key]) + 256 * len(rows)
     dropped = await ledger.compute(size, repeats)
-    return [one.event for one in told if id(one.event) not in dropped]
+    return [one for one in told if id(one) not in dropped]
 
 
-def _repeats(screen: Screen, told: Sequence[Retold], heard: Sequence[Record]) -> list[HookEvent]:
+def _repeats(screen: Screen, told: Sequence[HookEvent], heard: Sequence[Record]) -> list[HookEvent]:
     """The events of one conversation that say nothing new. A skill that is no news is taken off its event."""
     times: defaultdict[object, list[datetime]] = defaultdict(list)
     for row in heard:
-        for fact in (_ANYTHING, row["skill"], _saying(row["kind"], row["agent_id"], row["text_excerpt"])):
+        for fact in (row["skill"], _saying(row["kind"], row["agent_id"], row["text_excerpt"])):
             times[fact].append(time_of(row["id"]))
     repeats = []
-    for event, unhooked in told:
+    for event in told:
         if event.skill and _take_nearest(times[event.skill], event.at):
             event.skill = None
-        if unhooked:
-            is_repeat = any(abs(at - event.at) <= WINDOW for at in times[_ANYTHING])
-        elif event.text:
-            is_repeat = _take_nearest(
-                times[_saying(event.kind, event.agent_id, _excerpt(screen, event.text))], event.at
-            )
+        if event.text:
+            is_repeat = _take_nearest(times[_saying(event.kind, event.agent_id, _excerpt(screen, event))], event.at)
         else:
             is_repeat = not (event.skill or event.sighting)
         if is_repeat:
@@ -91,12 +75,13 @@ def _repeats(screen: Screen, told: Sequence[Retold], heard: Sequence[Record]) ->
 
 def _saying(kind: str, agent_id: str | None, excerpt: str | None) -> tuple[bool, str | None, str] | None:
     """Who said it and how it begins, once redacted. Hooks trim their text, so white space does not count."""
-    return (kind == EventKind.PROMPT, agent_id, "".join(excerpt.split())[:_COMPARED_CHARACTERS]) if excerpt else None
+    is_users = kind in (EventKind.PROMPT, EventKind.NOTICE)
+    return (is_users, agent_id, "".join(excerpt.split())[:_COMPARED_CHARACTERS]) if excerpt else None
 
 
-def _excerpt(screen: Screen, text: str) -> str:
+def _excerpt(screen: Screen, event: HookEvent) -> str:
     try:
-        return excerpt_of(searchable_text(screen.keep(text).value, MAX_SUMMARY)) or " "
+        return said_in(event.kind, screen.keep(event.text).value)[1] or " "
     except ScanFailed:
         return " "
 

@@ -21,8 +21,9 @@ from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSight
 from toolledger.ledger.sliced_bodies import screen_sliced
 from toolledger.principal import Principal
 from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, Spread, count_secrets
-from toolledger.sightings import HookEvent, Kind, Sighting, Tool, Vantage
+from toolledger.sightings import EventKind, HookEvent, Kind, Sighting, Tool, Vantage
 from toolledger.store.bodies import Body
+from toolledger.wires.prompts import split
 
 MAX_KEPT_BYTES = 8 * 1024 * 1024
 _SMALL_BYTES = 8 * 1024
@@ -74,6 +75,9 @@ class Screen:
                 stored[text] = printable(f"{clean}#{hash_of(self._match_key, text).hex()[:12]}")
         return stored
 
+    def stored_key(self, delivery: bytes) -> bytes:
+        return hash_of(self._match_key, delivery)
+
     def report(self, principal: Principal, report: Report, spreads: Spreads | None = None) -> Entry:
         """If one part holds a secret that only a later part made known, all is screened again."""
         spreads = spreads or Spreads(principal.workspace, principal.user)
@@ -116,14 +120,14 @@ class Screen:
         # A history's input is only the model's own call, replayed.
         lacks_input = sighting.lacks_input or sighting.kind is Kind.HISTORY
         input, kept_input = (None, None) if lacks_input else self._input(entry, tool.input, spread)
-        has_result = sighting.kind not in (Kind.INTENT, Kind.START)
+        has_result = sighting.kind not in (Kind.INTENT, Kind.START) or sighting.result is not None
         result, kept_result = self._result(entry, sighting, shown, spread) if has_result else (None, None)
         mark = Mark(
             id=id,
             kind=sighting.kind,
             vantage=sighting.vantage,
             at=sighting.at,
-            delivery=hash_of(self._match_key, sighting.delivery),
+            delivery=self.stored_key(sighting.delivery),
             match=match_of(self._match_key, entry.principal.user, tool),
             tool=label.get(shown.name, shown.name) or "",
             server=label.get(shown.server, shown.server),
@@ -217,7 +221,7 @@ class Screen:
             "agent_id": label[event.agent_id],
             "tool_use_id": label[event.call_id],
             "skill": label[event.skill],
-            "delivery_key": hash_of(self._match_key, event.delivery) if event.delivery and not event.sighting else None,
+            "delivery_key": self.stored_key(event.delivery) if event.delivery and not event.sighting else None,
         }
         screened = ScreenedEvent(row, (), event.sighting is not None)
         if event.text:
@@ -227,7 +231,7 @@ class Screen:
                 log.error("a prompt or reply was refused: %s", error)
                 return screened
             screened.findings = kept.findings
-            row["text_excerpt"] = excerpt_of(artifacts.searchable_text(kept.value, MAX_SUMMARY))
+            row["kind"], row["text_excerpt"] = said_in(event.kind, kept.value)
             row["text_digest"] = None if _hold(entry, kept.body, whole=False) else kept.body.digest
         return screened
 
@@ -277,6 +281,14 @@ def _hold(entry: Entry, body: Body, *, whole: bool) -> Missing | None:
         return Missing.TOO_LARGE
     entry.bodies[body.digest] = body
     return None
+
+
+def said_in(kind: EventKind, text: str) -> tuple[EventKind, str | None]:
+    """A scanned message's true kind, and its excerpt. A prompt's is the start of what was typed."""
+    if kind is not EventKind.PROMPT:
+        return kind, excerpt_of(text)
+    typed, injected = split(text)
+    return EventKind.NOTICE if injected and not typed else kind, excerpt_of(typed or text if injected else text)
 
 
 def excerpt_of(text: str | None) -> str | None:

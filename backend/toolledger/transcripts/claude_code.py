@@ -1,127 +1,123 @@
 """Claude Code's transcripts: `projects/<folder>/<session>.jsonl`, and one file for each sub-agent."""
 
-import re
+from bisect import bisect_left, insort
 from collections.abc import Iterator
 
-from toolledger.clients.fields import Fields, milliseconds
+from toolledger.clients.fields import Fields
 from toolledger.clients.results import texts_of
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string_at
-from toolledger.sightings import EXECUTION_STAMP
-from toolledger.transcripts.entries import Entry, run_key, time_of
+from toolledger.transcripts.claude_code_agents import Agents
+from toolledger.transcripts.claude_code_runs import add_ending
+from toolledger.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, run_key
+from toolledger.transcripts.records import Answers, Record, time_of
+from toolledger.wires.prompts import split
 
-_MAX_UNANSWERED_PROMPTS = 16
-
-_COMMAND = re.compile(r"<command-message>[^<]*</command-message>\s*<command-name>/([^<]+)</command-name>")
-_NOT_TYPED = re.compile(r"<(command-|local-command-|bash-|user-memory-input)|\[Request interrupted by user")
-_NEVER_RAN = re.compile(
-    r"<tool_use_error>(?!Error calling tool)"
-    r"|The user doesn.t want to "
-    r"|\[Request interrupted by user"
-    r"|Permission (to use|for this) "
-    r"|Claude requested permissions? "
-    r"|This (Bash )?command (requires approval|contains multiple operations)"
-    r"|(Hook |Error: )?PreToolUse:"
-    r"|\S+ operation blocked by hook"
-)
-"""How versions that record no decision word a denial, an unknown tool or a refused input."""
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
+"""A sub-agent's prompts are written by a model."""
 
 
 class ClaudeCode:
-    def __init__(self) -> None:
-        self._calls: dict[str, Json] = {}
-        self._prompts: list[Entry] = []
-        self._origin: str | None = None
+    def __init__(self, started_by: dict[str, str]) -> None:
+        """`started_by` gives the sub-agents that files beside this one name, by call id."""
+        self._agents = Agents(started_by)
+        self._results: Answers[Json] = Answers()
+        self._origins: list[tuple[float, int, str]] = []
 
     def recognises(self, record: Fields) -> bool:
         return any(record.value(name) for name in ("sessionId", "leafUuid", "snapshot", "agentId"))
 
-    def read(self, record: Fields) -> Iterator[Entry]:
-        match record.value("type"):
-            case "assistant":
-                yield from self._answer(record)
-            case "user":
-                content = record.value("message", "content")
-                if results := _blocks(content, "tool_result"):
-                    yield from filter(None, (self._run(record, block) for block in results))
-                else:
-                    yield from self._prompt(record, content)
-            case "attachment" if record.value("attachment", "type") == "queued_command":
-                yield from self._prompt(record, record.value("attachment", "prompt"))
+    def note(self, number: int, fields: Fields) -> Record | None:
+        kind = fields.value("type")
+        if kind == "progress":
+            self._agents.note_progress(fields)
+        is_queued = kind == "attachment" and fields.value("attachment", "type") == "queued_command"
+        if not (kind in ("user", "assistant") or is_queued):
+            self._agents.note(Record(0, number, fields))  # any record may be a link of a chain
+            return None
+        record = Record(time_of(fields), number, fields)
+        self._agents.note(record)
+        for block in _blocks(_content(fields), "tool_use"):
+            self._results.note_call(Fields(block).required_text("id"), record)
+        for block in _blocks(_content(fields), "tool_result"):
+            self._results.note_answer(Fields(block).required_text("tool_use_id"), record, block)
+        if kind == "assistant" and not _is_synthetic(fields):
+            insort(self._origins, (record.at, number, fields.text("requestSessionId") or ""))
+        return record
 
-    def finish(self) -> list[Entry]:
-        prompts, self._prompts = self._prompts, []
-        return prompts
-
-    def _prompt(self, record: Fields, content: Json) -> Iterator[Entry]:
-        # A sub-agent's prompt is the input of the call that started it.
-        if any(record.value(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain")):
-            return
-        if len(self._prompts) >= _MAX_UNANSWERED_PROMPTS:
-            yield from self.finish()
-        text, key = texts_of(content) or "", record.required_text("uuid")
-        if command := _COMMAND.match(text):
-            arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
-            text = f"/{command[1]} {arguments}".rstrip()
-        if not text or _NOT_TYPED.match(text):
-            return
-        self._prompts.append(_entry(record, "user", key, hook_event_name="UserPromptSubmit", prompt=text))
-        if command and ":" not in command[1] and not command[1].startswith("mcp__"):
-            skill = {"hook_event_name": "UserPromptExpansion", "command_name": command[1]}
-            self._prompts.append(_entry(record, "command", f"{key} command", **skill))
-
-    def _answer(self, record: Fields) -> Iterator[Entry]:
-        # A fork copies earlier records under its own session id, and only the model's name the session that they are
-        # from. So a prompt waits for its answer, and a result follows its call.
-        self._origin = record.text("requestSessionId")
-        yield from map(self._at_origin, self.finish())
-        content = record.value("message", "content")
+    def read(self, record: Record) -> Iterator[Entry | LeftOut]:
+        fields = record.fields
+        content = _content(fields)
+        if (text := texts_of(content)) and self._agents.is_warm_up(fields):
+            yield LeftOut("messages of the sub-agents that only warm up Claude Code's cache")
+        elif text and fields.value("type") == "assistant" and not _is_synthetic(fields):
+            yield self._entry(record, "assistant", hook_event_name="Stop", last_assistant_message=text)
+        elif text:
+            yield from self._message(record, text)
         for block in _blocks(content, "tool_use"):
-            self._calls[Fields(block).required_text("id")] = block
-        if (text := texts_of(content)) and record.value("message", "model") != "<synthetic>":
-            reply = {"hook_event_name": "Stop", "last_assistant_message": text}
-            yield self._at_origin(_entry(record, "assistant", record.required_text("uuid"), **reply))
+            yield self._call(record, block)
+        yield from (PROVIDERS_CALLS for _ in _blocks(content, "server_tool_use", "mcp_tool_use"))
+        yield from (LeftOut("images and documents in prompts") for _ in _blocks(content, "image", "document"))
+        if not all(self._results.is_asked(block["tool_use_id"]) for block in _blocks(content, "tool_result")):
+            raise BadInput("the call that this result answers is not in the file")
 
-    def _run(self, record: Fields, block: Json) -> Entry | None:
-        call_id = Fields(block).required_text("tool_use_id")
-        if (call := self._calls.pop(call_id, None)) is None:
-            return None
-        # Sub-agents' records hold only what the model saw.
-        response = record.value("toolUseResult") or block.get("content")
-        if block.get("is_error") is not True:
-            ending = {"hook_event_name": "PostToolUse", "tool_response": response}
-        elif _ran(record, seen := texts_of(block.get("content")) or ""):
-            error = (string_at(record.value("toolUseResult")) or seen).removeprefix("Error: ")
-            stopped = bool(record.value("toolDenialKind")) or "[Request interrupted by user" in seen
-            ending = {"hook_event_name": "PostToolUseFailure", "error": error, "is_interrupt": stopped}
-        else:
-            return None
-        tool = {"tool_use_id": call_id, "tool_name": call.get("name"), "tool_input": call.get("input")}
-        entry = _entry(record, "tool_result", run_key(call_id, time_of(record)), **tool, **ending)
-        entry.execution_id = string_at(record.value("mcpMeta"), "_meta", EXECUTION_STAMP)
-        entry.duration_ms = milliseconds(member(response, "totalDurationMs") or member(response, "durationMs"))
-        return self._at_origin(entry)
+    def _message(self, record: Record, text: str) -> Iterator[Entry]:
+        is_notice = _is_notice(record.fields)
+        typed = "" if is_notice else split(text).typed
+        is_command = typed.startswith("/") and text.lstrip().startswith("<command-message>")
+        prompt = self._entry(record, "user", hook_event_name="UserPromptSubmit", prompt=typed if is_command else text)
+        prompt.is_notice = not typed
+        yield prompt
+        name = typed[1:].partition(" ")[0]
+        if is_command and ":" not in name and not name.startswith("mcp__"):
+            skill = self._entry(record, "command", hook_event_name="UserPromptExpansion", command_name=name)
+            skill.key += " command"
+            yield skill
 
-    def _at_origin(self, entry: Entry) -> Entry:
-        entry.hook["session_id"] = self._origin or entry.hook["session_id"]
+    def _call(self, asked: Record, call: Json) -> Entry:
+        tool = {"tool_use_id": call["id"], "tool_name": call.get("name"), "tool_input": call.get("input")}
+        entry = self._entry(asked, "tool_use", call["id"], hook_event_name="PreToolUse", **tool)
+        entry.is_unfinished = True
+        if results := self._results.to(call["id"], asked):
+            # A resumed session may first have noted the result as missing.
+            answered, result = next((one for one in results if one[1].get("is_error") is not True), results[0])
+            entry.name, entry.at, entry.asked_at, entry.is_unfinished = "tool_result", answered.at, asked.at, False
+            add_ending(entry, answered.fields, result)
+        entry.key = run_key(call["id"], entry.at)
+        entry.spawned_agent_id = None if entry.refusal else self._agents.started_by(call, asked.at)
         return entry
 
+    def _entry(self, record: Record, name: str, key: str = "", **hook: Json) -> Entry:
+        fields = record.fields
+        # A fork copies earlier records under its own session id, and only the model's name the session that they are
+        # from. So a prompt goes with its answer.
+        answer = bisect_left(self._origins, record[:2])
+        origin = self._origins[answer][2] if answer < len(self._origins) else None
+        hook["session_id"] = origin or fields.text("forkedFrom", "sessionId") or fields.required_text("sessionId")
+        if agent := self._agents.of(fields):
+            hook["agent_id"] = agent
+        return Entry(client="claude-code", name=name, at=record.at, key=key or fields.required_text("uuid"), hook=hook)
 
-def _ran(record: Fields, error: str) -> bool:
-    if decision := record.text("permissionDecision", "decision"):
-        return decision == "accept"
-    return not (record.value("toolDenialKind") or _NEVER_RAN.match(error))
 
-
-def _blocks(content: Json, type: str) -> list[Json]:
+def _content(fields: Fields) -> Json:
+    is_queued = fields.value("type") == "attachment"
+    content = fields.value("attachment", "prompt") if is_queued else fields.value("message", "content")
     if not isinstance(content, str | list):
         raise BadInput("message.content must be a string or an array")
-    return [block for block in content if member(block, "type") == type] if isinstance(content, list) else []
+    return content
 
 
-def _entry(record: Fields, name: str, key: str, **hook: Json) -> Entry:
-    hook["session_id"] = record.text("forkedFrom", "sessionId") or record.required_text("sessionId")
-    if record.value("isSidechain"):
-        hook["agent_id"] = record.text("agentId") or "sidechain"
-    return Entry(client="claude-code", name=name, at=time_of(record), key=key, hook=hook)
+def _blocks(content: Json, *types: str) -> list[Json]:
+    return [block for block in content if member(block, "type") in types] if isinstance(content, list) else []
+
+
+def _is_synthetic(fields: Fields) -> bool:
+    return bool(fields.value("message", "model") == "<synthetic>")
+
+
+def _is_notice(fields: Fields) -> bool:
+    queued = fields.value("attachment")
+    origin = string_at(fields.value("origin") or member(queued, "origin"), "kind")
+    is_marked = any(fields.value(flag) or member(queued, flag) for flag in _NOT_TYPED) or _is_synthetic(fields)
+    return is_marked or origin not in (None, "human") or member(queued, "commandMode") == "task-notification"

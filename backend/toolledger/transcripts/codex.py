@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from toolledger.clients import wire_tool
 from toolledger.clients.fields import Fields
@@ -9,149 +10,191 @@ from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import parsed, string_at
-from toolledger.sightings import Outcome
-from toolledger.transcripts.codex_runs import Call, Ending, ending_in_event, ending_in_output
-from toolledger.transcripts.entries import Entry, is_random, run_key, time_of
+from toolledger.sightings import Outcome, Refusal
+from toolledger.transcripts.codex_runs import Call, Ending, ending_in_event, ending_in_output, ending_of
+from toolledger.transcripts.codex_threads import Thread
+from toolledger.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
+from toolledger.transcripts.records import Answers, Record, time_of
+from toolledger.wires.prompts import split
 
-_UNHOOKED = ("exec", "wait", "write_stdin", "tool_search")
-_CLIENT_CONTEXT = ("<environment_context>", "<user_instructions>")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
+_PROVIDERS_CALLS = ("web_search_call", "image_generation_call")
+_SHOWN = {
+    "user_message": "user_message",
+    "UserMessage": "user_message",
+    "agent_message": "agent_message",
+    "AgentMessage": "agent_message",
+}
+_TURN_STARTS = ("task_started", "turn_started")
+_INNER_CALL_PREFIX = "exec-"
 
 
 class Codex:
     def __init__(self) -> None:
-        self._thread_id = self._session_id = self._root_id = self._turn_id = ""
-        self._is_fork = False
-        self._own_from = 0
-        """The ordinal before which a sub-agent's records are copies of its parent's."""
-        self._undated_at: float | None = None
-        """The earliest format has no envelopes, and a time on its first line only."""
-        self._calls: dict[str, Call] = {}
-        self._running: dict[str, tuple[Call, Entry]] = {}
+        self._heads: list[Fields] = []
+        self._named_thread = ""
+        self._undated_from: float | None = None
+        """The earliest formats have no envelopes, and a time on their first line only."""
+        self._endings: Answers[Ending] = Answers()
+        self._shown: set[str] = set()
+        self._turn_id, self._may_ask = "", False
+        self._scripts: dict[str, float | None] = {}
+        """The turn's `exec` calls, each with the time of its output."""
         self._said: Counter[bytes] = Counter()
 
     def recognises(self, record: Fields) -> bool:
         return isinstance(record.value("payload"), dict) or _is_bare_head(record)
 
-    def read(self, record: Fields) -> Iterator[Entry]:
-        if not self._thread_id and _is_bare_head(record):
-            self._undated_at = time_of(record)
-            self._begin(record)
-        elif self._undated_at is not None:
-            self._undated_at += 0.001  # keeps their order
-            yield from self._bare_message(record, self._undated_at)
-            yield from self._item(record, self._undated_at)
-        elif (kind := record.value("type")) in ("session_meta", "turn_context", "response_item", "event_msg"):
-            if not isinstance(record.value("payload"), dict):
+    def note(self, number: int, fields: Fields) -> Record | None:
+        if not self._heads and _is_bare_head(fields):
+            self._undated_from = time_of(fields)
+            self._note_head(fields)
+            return None
+        if self._undated_from is not None and fields.value("payload") is None:
+            self._undated_from += 0.001  # keeps their order
+            record = Record(self._undated_from, number, Fields({"type": "response_item", "payload": fields.value()}))
+        elif fields.value("type") in ("session_meta", "turn_context", "response_item", "event_msg", "compacted"):
+            if not isinstance(fields.value("payload"), dict):
                 raise BadInput("payload must be an object")
-            yield from self._enveloped(kind, record, Fields(record.value("payload")))
+            if fields.value("type") == "session_meta":
+                self._note_head(_payload(fields))
+                return None
+            if fields.value("type") == "compacted":  # the rest of it repeats the history
+                summary = {"message": fields.value("payload", "message")}
+                return Record(time_of(fields), number, Fields(fields.value() | {"payload": summary}))
+            record = Record(time_of(fields), number, fields)
+        else:
+            return None
+        self._named_thread = self._named_thread or record.fields.text("payload", "thread_id") or ""
+        return record if self._note_payload(record, _payload(record.fields)) else None
 
-    def finish(self) -> list[Entry]:
-        running, self._running = self._running, {}
-        return [entry for _, entry in running.values()]
+    def _note_head(self, head: Fields) -> None:
+        head.required_text("id")
+        self._heads.append(head)
 
-    def _enveloped(self, kind: str, record: Fields, payload: Fields) -> Iterator[Entry]:
-        if kind == "session_meta":
-            self._begin(payload)
-        elif kind == "turn_context" or payload.value("type") == "task_started":
-            self._turn_id = payload.text("turn_id") or self._turn_id
-        elif not self._is_inherited(record):
-            self._thread_id = self._thread_id or payload.text("thread_id") or ""  # where the first line is damaged
-            yield from (self._item if kind == "response_item" else self._event)(payload, time_of(record))
+    def _note_payload(self, record: Record, item: Fields) -> bool:
+        kind = item.text("type") or ""
+        if kind in _CALLS:
+            self._endings.note_call(_id_of(item), record)
+        elif kind.endswith("_output"):
+            self._endings.note_answer(_id_of(item), record, ending_in_output(item))
+        elif ended := ending_in_event(item):
+            self._endings.note_answer(_id_of(item), record, ended[1])
+        elif kind in _SHOWN and record.fields.value("type") == "event_msg":
+            self._shown.add(_SHOWN[kind])
+        return not (kind.lower().endswith("reasoning") or kind == "token_count")
 
-    def _begin(self, meta: Fields) -> None:
-        """A fork's own head may be followed by a copy of its parent's."""
-        self._root_id = meta.required_text("id")
-        if not self._thread_id:
-            self._thread_id, self._session_id = self._root_id, meta.text("session_id") or ""
-            self._is_fork = bool(meta.value("forked_from_id"))
-            own_from = meta.value("subagent_history_start_ordinal")
-            self._own_from = own_from if type(own_from) is int else 0
+    @cached_property
+    def _thread(self) -> Thread:
+        if self._heads:
+            return Thread.of(self._heads)
+        if not (id := self._named_thread):  # the head is damaged
+            raise BadInput("no line names the session")
+        return Thread(id, id, id)
 
-    def _is_inherited(self, record: Fields) -> bool:
-        """A copy has the time of the copying, so only its original can be placed. Both ids are UUIDv7."""
-        ordinal = record.value("ordinal")
-        is_older = is_random(self._turn_id) and self._turn_id[14:15] == "7" and self._turn_id < self._thread_id
-        return (self._is_fork and is_older) or (type(ordinal) is int and ordinal < self._own_from)
+    def read(self, record: Record) -> Iterator[Entry | LeftOut]:
+        envelope, item = record.fields.value("type"), _payload(record.fields)
+        if envelope == "turn_context" or item.value("type") in _TURN_STARTS:
+            self._begin_turn(item)
+        elif not self._thread.has_copied(self._turn_id, record.fields.value("ordinal")):
+            yield from self._own(record, envelope, item)
+        elif item.value("type") in _CALLS or (envelope == "event_msg" and item.value("type") in _SHOWN):
+            yield LeftOut("copies that a Codex fork or sub-agent holds of its parent's calls and messages")
 
-    def _item(self, item: Fields, at: float) -> Iterator[Entry]:
-        """Something that the model wrote or was handed."""
-        kind, call_id = item.text("type") or "", item.text("call_id") or ""
-        if kind in ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call"):
-            if call_id:
-                self._calls[call_id] = _call(kind, item)
-        elif kind.endswith("_output") and (call := self._calls.pop(call_id, None)):
-            if kind == "tool_search_output":
-                yield self._run(call_id, call, Ending({"tools": item.value("tools")}, Outcome.SUCCEEDED), at)
-            elif ending := ending_in_output(item.value("output")):
-                entry = self._run(call_id, call, ending, at)
-                if ending.is_running:
-                    self._running[call_id] = call, entry
-                else:
-                    yield entry
+    def _begin_turn(self, context: Fields) -> None:
+        if (turn_id := context.text("turn_id")) and turn_id != self._turn_id:
+            self._turn_id, self._scripts = turn_id, {}
+        if policy := context.value("approval_policy"):
+            self._may_ask = policy != "never"
 
-    def _event(self, event: Fields, at: float) -> Iterator[Entry]:
-        """Something that the user was shown."""
-        if event.value("type") == "item_completed" and isinstance(event.value("item"), dict):
-            event = Fields(event.value("item"))
-        match event.value("type"):
-            case "user_message" | "UserMessage":
-                yield from self._message("user_message", event.text("message") or _text(event), at)
-            case "agent_message" | "AgentMessage":
-                yield from self._message("agent_message", event.text("message") or _text(event), at)
-            case "task_complete" | "turn_aborted":
-                self._calls.clear()
-                yield from self.finish()
-            case _ if ended := ending_in_event(event):
-                yield from self._ended(event.text("call_id") or event.required_text("id"), *ended, at)
+    def _own(self, record: Record, envelope: str, item: Fields) -> Iterator[Entry | LeftOut]:
+        kind = item.text("type") or ""
+        if envelope == "compacted":
+            yield from self._message("compacted", item.text("message") or "", record.at)
+        elif envelope == "event_msg" and kind in _SHOWN:
+            yield from self._message(_SHOWN[kind], item.text("message") or _text(item), record.at)
+        elif kind == "message" and item.value("role") in ("user", "assistant"):
+            # Where the user was shown the messages, those are their copies with the client's context around them.
+            name = "user_message" if item.value("role") == "user" else "agent_message"
+            if name not in self._shown and (name != "user_message" or split(_text(item)).typed):
+                yield from self._message(name, _text(item), record.at)
+        elif kind in _CALLS:
+            yield self._asked(record, _id_of(item), _call(kind, item))
+        elif kind in _PROVIDERS_CALLS:
+            yield PROVIDERS_CALLS
+        elif ended := ending_in_event(item):
+            yield from self._unasked(record, item, *ended)
+        elif kind.endswith("_output") and not self._endings.is_asked(_id_of(item)):
+            raise BadInput("the call that this output answers is not in the file")
 
-    def _ended(self, call_id: str, told: Call, ending: Ending | None, at: float) -> Iterator[Entry]:
-        asked = self._running.pop(call_id)[0] if call_id in self._running else self._calls.pop(call_id, None)
-        if ending and asked:
-            yield self._run(call_id, asked, ending, at)
-        elif ending and call_id.startswith("exec-"):  # a script's call; any other is the user's own, or already told
-            entry = self._run(call_id, told, ending, at)
-            scripts = [id for id, call in self._calls.items() if call.name == "exec"]
-            entry.parent_id = scripts[0] if len(scripts) == 1 else None
-            yield entry
+    def _asked(self, record: Record, call_id: str, call: Call) -> Entry:
+        endings = self._endings.to(call_id, record)
+        if call.name == "exec":
+            self._scripts[call_id] = endings[0][0].at if endings else None
+        if not endings:
+            return self._call(call_id, call, None, record.at)
+        at, ending = ending_of([(answer.at, ending) for answer, ending in endings], may_ask=self._may_ask)
+        entry = self._call(call_id, call, ending, at)
+        entry.asked_at = record.at
+        return entry
 
-    def _bare_message(self, item: Fields, at: float) -> Iterator[Entry]:
-        if item.value("type") == "message" and not (text := _text(item)).startswith(_CLIENT_CONTEXT):
-            yield from self._message("user_message" if item.value("role") == "user" else "agent_message", text, at)
+    def _unasked(self, record: Record, event: Fields, call: Call, ending: Ending) -> Iterator[Entry | LeftOut]:
+        """An ending whose call the model did not write down by itself."""
+        if self._endings.is_asked(call_id := _id_of(event)):
+            return
+        if event.value("source") in ("user_shell", "userShell"):
+            yield LeftOut("commands that the user ran in Codex's own shell")
+            return
+        entry = self._call(call_id, call, ending, record.at)
+        running = [id for id, until in self._scripts.items() if until is None or until >= record.at]
+        if call_id.startswith(_INNER_CALL_PREFIX) and len(scripts := running or list(self._scripts)) == 1:
+            entry.parent_id = scripts[0]
+        yield entry
 
     def _message(self, name: str, text: str, at: float) -> Iterator[Entry]:
-        # A sub-agent's prompt is the input of the call that started it.
-        if not text or (name == "user_message" and self._agent_id):
+        if not text:
             return
-        said = hash_of(self._turn_id if is_random(self._turn_id) else self._root_id or self._thread_id, name, text)
+        said = hash_of(self._turn_id if is_random(self._turn_id) else self._thread.root_id, name, text)
         self._said[said] += 1
-        prompt = {"hook_event_name": "UserPromptSubmit", "prompt": text}
-        hook = prompt if name == "user_message" else {"hook_event_name": "Stop", "last_assistant_message": text}
-        yield self._entry(name, f"{said.hex()} {self._said[said]}", at, hook)
+        reply = {"hook_event_name": "Stop", "last_assistant_message": text}
+        hook = reply if name == "agent_message" else {"hook_event_name": "UserPromptSubmit", "prompt": text}
+        entry = self._entry(name, f"{said.hex()} {self._said[said]}", at, hook)
+        # A sub-agent's prompts are written by a model.
+        entry.is_notice = hook is not reply and (name == "compacted" or self._thread.is_agent or not split(text).typed)
+        yield entry
 
-    def _run(self, call_id: str, call: Call, ending: Ending, at: float) -> Entry:
+    def _call(self, call_id: str, call: Call, ending: Ending | None, at: float) -> Entry:
         hook = {"tool_use_id": call_id, "tool_name": call.name, "tool_input": call.input}
-        if ending.outcome is Outcome.FAILED:
+        if ending is None:
+            hook |= {"hook_event_name": "PreToolUse"}
+        elif ending.outcome is Outcome.FAILED or ending.refusal in (Refusal.BAD_INPUT, Refusal.UNKNOWN_TOOL):
             hook |= {"hook_event_name": "PostToolUseFailure", "error": ending.response}
         else:
             hook |= {"hook_event_name": "PostToolUse", "tool_response": ending.response}
-        entry = self._entry("tool_output", run_key(call_id, at), at, hook)
-        entry.outcome, entry.duration_ms = ending.outcome, ending.duration_ms
-        entry.item_id, entry.unhooked = call.item_id, call.name in _UNHOOKED
+        entry = self._entry("tool_output" if ending else "tool_call", run_key(call_id, at), at, hook)
+        entry.item_id, entry.is_unfinished = call.item_id, ending is None or ending.is_doubtful
+        if ending:
+            entry.outcome, entry.duration_ms, entry.refusal = ending.outcome, ending.duration_ms, ending.refusal
         return entry
 
-    @property
-    def _agent_id(self) -> str | None:
-        return self._thread_id if self._session_id not in ("", self._thread_id) else None
-
     def _entry(self, name: str, key: str, at: float, hook: Json) -> Entry:
-        if not self._thread_id:
-            raise BadInput("no line before this one names the session")
-        place = {"session_id": self._session_id or self._thread_id, "agent_id": self._agent_id}
-        return Entry(client="codex", name=name, at=at, key=key, hook=hook | place)
+        place = {"session_id": self._thread.session_id, "agent_id": self._thread.agent_id}
+        until = None if self._thread.has_parent else 0
+        return Entry(client="codex", name=name, at=at, key=key, hook=hook | place, session_until=until)
 
 
 def _is_bare_head(record: Fields) -> bool:
     return bool(record.value("id") and record.value("timestamp") and not record.value("type"))
+
+
+def _payload(record: Fields) -> Fields:
+    payload = record.value("payload")
+    is_wrapped = payload.get("type") == "item_completed" and isinstance(payload.get("item"), dict)
+    return Fields(payload["item"] if is_wrapped else payload)
+
+
+def _id_of(item: Fields) -> str:
+    return item.text("call_id") or item.required_text("id")
 
 
 def _text(message: Fields) -> str:

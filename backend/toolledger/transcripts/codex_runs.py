@@ -2,32 +2,25 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from toolledger.clients.codex_refusals import refusal_in
 from toolledger.clients.fields import Fields, milliseconds
 from toolledger.clients.results import media_block, text_block
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, parsed, string_at
-from toolledger.sightings import Outcome
+from toolledger.sightings import Outcome, Refusal
 
-_NEVER_RAN = re.compile(
-    r"(Command|Tool call) blocked by PreToolUse hook"
-    r"|unsupported (custom tool )?call"
-    r"|failed to parse function arguments"
-    r"|apply_patch verification failed"
-    r"|approval policy is "
-    r"|(exec command|patch) rejected"
-    r"|.{0,80}\bRejected\("
-    r"|rejected by user"
-    r"|(Wall time: .*\nOutput:\s*)?.{0,40}user (rejected|cancelled) MCP tool call"
-)
 _ABORTED = re.compile(r"(Wall time: .*\n)?aborted( by user|$)")
+_FAILED = re.compile(r"failed in sandbox|execution error: |(exec_command|write_stdin|unified exec) failed|err: ")
 _HEADER = re.compile(
     r"((?:(?:Chunk ID:|Wall time:?|Exit code:|Process|Original token|Total output|Script) .*\n)+)Output:\n?"
 )
 _EXIT_CODE = re.compile(
     r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$|^Script (completed|failed)$", re.MULTILINE
 )
+_WRAPPED = re.compile(r'\{\s*"output"\s*:')
 _WALL_TIME = re.compile(r"Wall time:? (\d{1,9}(?:\.\d{1,9})?) seconds")
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
 
@@ -42,12 +35,22 @@ class Ending(NamedTuple):
     response: Json
     outcome: Outcome | None
     duration_ms: float | None = None
-    is_running: bool = False
-    """The command outlived its call, and an event may yet say how it ended."""
+    refusal: Refusal | None = None
+    is_event: bool = False
+    is_doubtful: bool = False
+    """It does not say whether the call ran."""
 
 
-def ending_in_event(event: Fields) -> tuple[Call, Ending | None] | None:
-    """For a completed item, or the `_end` event of older versions. A call that was declined has no ending."""
+def ending_of(endings: Sequence[tuple[float, Ending]], *, may_ask: bool) -> tuple[float, Ending]:
+    """The one that tells most: an event, or else the output. `may_ask` is whether Codex may have awaited approval."""
+    at, ending = next((one for one in endings if one[1].is_event), endings[0])
+    if ending.refusal:  # only the output has the reason
+        ending = ending._replace(response=next((one for _, one in endings if not one.is_event), ending).response)
+    return at, ending._replace(is_doubtful=True) if may_ask and ending.outcome is Outcome.CANCELLED else ending
+
+
+def ending_in_event(event: Fields) -> tuple[Call, Ending] | None:
+    """For a completed item, or the `_end` event of older versions."""
     status, duration = event.value("status"), _duration(event.value("duration"))
     match event.value("type"):
         case "CommandExecution" | "exec_command_end":
@@ -63,34 +66,37 @@ def ending_in_event(event: Fields) -> tuple[Call, Ending | None] | None:
             name = f"mcp__{event.required_text(*within, 'server')}__{event.required_text(*within, 'tool')}"
             call = Call(name, event.value(*within, "arguments"))
             error = event.text("error", "message") or event.text("result", "Err")
-            if error and _NEVER_RAN.match(error):
-                return call, None
             result = error or event.value("result", "Ok") or event.value("result")
-            ending = Ending(result, Outcome.FAILED if error else None, duration)
+            ending = Ending(result, Outcome.FAILED if error else None, duration, refusal_in(error or ""))
         case _:
             return None
-    return call, None if status == "declined" else ending
+    return call, ending._replace(is_event=True, refusal=Refusal.DENIED if status == "declined" else ending.refusal)
 
 
-def ending_in_output(output: Json) -> Ending | None:
-    """None where the output says that the call never ran."""
+def ending_in_output(item: Fields) -> Ending:
+    if item.value("type") == "tool_search_output":
+        return Ending({"tools": item.value("tools")}, Outcome.SUCCEEDED)
+    output = item.value("output")
+    if isinstance(output, dict):  # some early versions
+        return Ending(output.get("content", output), Outcome.FAILED if output.get("success") is False else None)
     blocks = list(map(_block, output)) if isinstance(output, list) else [text_block(string_at(output) or "")]
     text = string_at(blocks[0], "text") or "" if blocks else ""
-    if _NEVER_RAN.match(text):
-        return None
+    if refusal := refusal_in(text):
+        return Ending(text, None, refusal=refusal)
+    if _FAILED.match(text):
+        return Ending(text, Outcome.FAILED)
     if _ABORTED.match(text):
-        return Ending(text, Outcome.CANCELLED)
-    if text.startswith('{"output":') and (facts := member(wrapped := parsed(text), "metadata")):
+        return Ending(text, Outcome.CANCELLED, is_doubtful=text == "aborted")  # what Codex fills in for a lost output
+    if _WRAPPED.match(text) and (facts := member(wrapped := parsed(text), "metadata")):
         seconds = milliseconds(member(facts, "duration_seconds"))
         return Ending(wrapped["output"], _by_exit_code(member(facts, "exit_code")), seconds and seconds * 1000)
     if not (header := _HEADER.match(text)):
         return Ending(blocks if isinstance(output, list) else output, Outcome.UNKNOWN)
     rest, code, wall_time = text[header.end() :], _EXIT_CODE.search(header[1]), _WALL_TIME.search(header[1])
     outcome = _by_exit_code(int(code[1] or code[2] == "failed") if code else None)
-    is_running = "Process running" in header[1]
     duration = float(wall_time[1]) * 1000 if wall_time and "running" not in header[1] else None
     response = ([text_block(rest)] if rest else []) + blocks[1:] if isinstance(output, list) else rest
-    return Ending(response, outcome, duration, is_running)
+    return Ending(response, outcome, duration)
 
 
 def _block(item: Json) -> Json:

@@ -1,54 +1,100 @@
-"""One transcript, a line at a time."""
+"""One transcript. It is gone through twice: to note what its records say of each other, and then in order of time."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import BufferedIOBase
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from toolledger import jsondoc
 from toolledger.clients.fields import Fields
 from toolledger.errors import BadInput
 from toolledger.transcripts.claude_code import ClaudeCode
 from toolledger.transcripts.codex import Codex
-from toolledger.transcripts.entries import MAX_LINE_BYTES, Entry
+from toolledger.transcripts.entries import MAX_LINE_BYTES, Damage, Entry, LeftOut
 from toolledger.transcripts.files import UNREADABLE
+from toolledger.transcripts.records import Record
 
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_RECORD_START = re.compile(rb'\{"(?:parentUuid|timestamp)":')
+
+Item = tuple[int, Entry | LeftOut | Damage]
+"""With the number of its line, or 0 for the whole file."""
 
 
 class Reader(Protocol):
+    """Its methods raise BadInput for a damaged record."""
+
     def recognises(self, record: Fields) -> bool: ...
 
-    def read(self, record: Fields) -> Iterable[Entry]:
-        """The entries that this record completes. Raises BadInput for a damaged one."""
+    def note(self, number: int, fields: Fields) -> Record | None:
+        """Gets every line. Returns the record where it is one to read."""
 
-    def finish(self) -> Iterable[Entry]:
-        """The entries that were waiting for a later record."""
-
-
-class Damage(NamedTuple):
-    cause: str
+    def read(self, record: Record) -> Iterable[Entry | LeftOut]:
+        """Gets those records, oldest first."""
 
 
-def read(file: BufferedIOBase) -> Iterator[tuple[int, Entry | Damage]]:
-    """The file's entries and faults, each with the number of the line at which it became known."""
-    readers: list[Reader] = [ClaudeCode(), Codex()]
-    reader, number, has_records = None, 0, False
+def read(file: BufferedIOBase, started_by: dict[str, str] | None = None) -> Iterator[Item]:
+    """`started_by` gives the sub-agents that files beside this one name, by call id."""
+    readers: list[Reader] = [ClaudeCode(started_by or {}), Codex()]
+    reader, records, has_lines = None, [], False
+    for number, fields in _parsed(file):
+        if isinstance(fields, Damage):
+            yield number, fields
+            continue
+        has_lines, reader = True, reader or next((one for one in readers if one.recognises(fields)), None)
+        try:
+            if reader and (record := reader.note(number, fields)):
+                records.append(record)
+        except BadInput as error:
+            yield number, Damage(str(error))
+    if reader:
+        yield from _settled(list(_items(reader, records)))
+    elif has_lines:
+        yield 0, Damage("not a transcript of Claude Code or Codex")
+    else:
+        yield 0, LeftOut("files without a record")
+
+
+def _items(reader: Reader, records: list[Record]) -> Iterator[Item]:
+    # Codex now numbers its records, which holds even where the clock was set back.
+    is_numbered = all(type(record.fields.value("ordinal")) is int for record in records)
+    for record in sorted(records, key=lambda one: (one.fields.value("ordinal") if is_numbered else 0, *one[:2])):
+        try:
+            yield from ((record.number, item) for item in reader.read(record))
+        except BadInput as error:
+            yield record.number, Damage(str(error))
+
+
+def _settled(items: list[Item]) -> Iterator[Item]:
+    """Adds what only the whole file tells."""
+    entries = [item for _, item in items if isinstance(item, Entry)]
+    if all(entry.is_notice for entry in entries):
+        yield 0, LeftOut("files with no prompt, reply or call of their own")
+        yield from (item for item in items if not isinstance(item[1], Entry))
+        return
+    ends = {entry.hook["session_id"]: entry.at for entry in sorted(entries, key=lambda entry: entry.at)}
+    for entry in entries:
+        if entry.session_until is None:
+            entry.session_until = max(ends[entry.hook["session_id"]], 0)
+    yield from items
+
+
+def _parsed(file: BufferedIOBase) -> Iterator[tuple[int, Fields | Damage]]:
     for number, line in _lines(file):
         if isinstance(line, Damage):
             yield number, line
             continue
         try:
-            record, has_records = _record(line), True
-            if reader := reader or next((one for one in readers if one.recognises(record)), None):
-                yield from ((number, entry) for entry in reader.read(record))
+            yield number, _record(line)
         except BadInput as error:
             is_cut = not line.endswith(b"\n") and not line.rstrip().endswith(b"}")
             yield number, Damage("the last line is cut short; import again once it is whole" if is_cut else str(error))
-    if reader:
-        yield from ((number, entry) for entry in reader.finish())
-    elif has_records:
-        yield 0, Damage("not a transcript of Claude Code or Codex")
+            # After a crash, the client writes its next record behind the half of one.
+            if starts := [found.start() for found in _RECORD_START.finditer(line, 1)]:
+                with suppress(BadInput):
+                    yield number, _record(line[starts[-1] :])
 
 
 def _record(line: bytes) -> Fields:

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from toolledger.ledger.event_removal import delete_events, expire_events
 from toolledger.ledger.marks import Copy, Mark, Missing
 from toolledger.ledger.request_removal import delete_requests, drop_request_bodies
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, Action, Revision
-from toolledger.store.tables.calls import CallKeyRow
 
 
 async def _expire_calls(revision: Revision, ids: Sequence[UUID]) -> None:
@@ -28,31 +28,6 @@ async def blank_pointers(revision: Revision, ids: Sequence[UUID]) -> None:
     """A finding's pointer holds the body's keys."""
     statement = "UPDATE findings SET pointer = '' WHERE workspace = $1 AND id = ANY($2)"
     await revision.connection.execute(statement, revision.workspace, ids)
-
-
-async def _release_events(revision: Revision, ids: Sequence[UUID]) -> None:
-    for event in await revision.rows(EVENTS, ids, "id, conversation_id, text_digest"):
-        revision.changes.touch(revision.workspace, revision.user, event["conversation_id"], event["id"])
-        if event["text_digest"]:
-            revision.changes.refer(revision.workspace, event["text_digest"], -1)
-
-
-async def _expire_events(revision: Revision, ids: Sequence[UUID]) -> None:
-    await _release_events(revision, ids)
-    statement = f"UPDATE {EVENTS} SET text_digest = NULL, text_excerpt = NULL WHERE workspace = $1 AND id = ANY($2)"
-    await revision.connection.execute(statement, revision.workspace, ids)
-
-
-async def _delete_events(revision: Revision, ids: Sequence[UUID]) -> None:
-    await _release_events(revision, ids)
-    statement = f"DELETE FROM {EVENTS} WHERE workspace = $1 AND id = ANY($2) RETURNING id, delivery_key, call_id"
-    events = await revision.connection.fetch(statement, revision.workspace, ids)
-    # An event that carried a sighting shares its id, and the sighting's findings go with its call.
-    await revision.delete_findings([event["id"] for event in events if not event["call_id"]])
-    for event in events:
-        if event["delivery_key"]:
-            key = {"key": event["delivery_key"], "user_name": revision.user, "target": event["id"]}
-            revision.changes.delete(CallKeyRow, {"workspace": revision.workspace} | key)
 
 
 async def _expire_requests(revision: Revision, ids: Sequence[UUID]) -> None:
@@ -82,8 +57,8 @@ def _with_their_words(actions: dict[str, Action]) -> dict[str, Action]:
     return {table: partial(act, table) for table in actions}
 
 
-DELETE = _with_their_words({CALLS: Revision.delete_calls, EVENTS: _delete_events, REQUESTS: _delete_requests})
-EXPIRE = _with_their_words({CALLS: _expire_calls, EVENTS: _expire_events, REQUESTS: _expire_requests})
+DELETE = _with_their_words({CALLS: Revision.delete_calls, EVENTS: delete_events, REQUESTS: _delete_requests})
+EXPIRE = _with_their_words({CALLS: _expire_calls, EVENTS: expire_events, REQUESTS: _expire_requests})
 HAS_BODIES = {
     CALLS: """num_nonnulls(input_digest, input_summary, artifact_excerpt, artifact_title) > 0
               OR (artifact_digest IS NOT NULL AND body_missing IS NULL)""",

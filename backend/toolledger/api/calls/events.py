@@ -20,7 +20,7 @@ class HookEvent:
     row: strawberry.Private[EventRow]
 
     name: str = column("The client's own name for the event, such as PostToolUse.")
-    kind: str = column("prompt, reply, tool, session, subagent or other.")
+    kind: str = column("prompt, notice, reply, tool, session, subagent or other.")
     user: str = column("Whose token recorded it.", "user_name")
     client: str = column("Such as claude-code or codex.")
     vantage: Vantage = column("A hook or a transcript.")

@@ -33,6 +33,7 @@ _other_event: Any = aliased(EventRow, name="other_event")
 _other_request: Any = aliased(RequestRow, name="other_request")
 _FIRST_ID: Any = literal_column("'00000000-0000-0000-0000-000000000000'::uuid")
 _PROMPT: Any = literal_column("'prompt'")
+_NOTICE: Any = literal_column("'notice'")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,10 +51,13 @@ class Scope:
         """Hooks report prompts as they were typed, and only the last reply to each."""
         return select_events(self.workspace).where(*self._holds(_Event), IS_SAID, _is_shown())
 
+    def notices(self) -> Select[Any]:
+        return select_events(self.workspace).where(*self._holds(_Event), col(EventRow.kind) == _NOTICE)
+
     def turns(self) -> Select[Any]:
         """`brings_prompt` is `NEW` or `AGAIN` where a turn has a prompt that no hook reported, and else null."""
         turns = select_requests(self.workspace).where(*self._holds(_Request), IS_TURN)
-        return turns.add_columns(_brings_prompt().label("brings_prompt"))
+        return turns.add_columns(_brings_prompt().label("brings_prompt"), _shows_notice().label("shows_notice"))
 
     def failures(self) -> Select[Any]:
         return select_requests(self.workspace).where(*self._holds(_Request), REQUESTS["failed_requests"])
@@ -144,10 +148,21 @@ def _brings_prompt() -> Any:
     same_words = said.where(_near(_other_event, _Request), _gist(_other_event.text_excerpt) == _gist(_Request.prompt))
     is_reported = follows_a_prompt | _any(same_words.where(_other_event.kind == _PROMPT), _Request)
     is_new = previous.c.prompt.is_distinct_from(_Request.prompt)
-    had_ended = (previous.c.status == "completed") & (previous.c.tool_call_count == 0)
+    had_ended = (previous.c.status == "completed") & (previous.c.tool_call_count == 0) & ~_has_notice()
     brings = case((_Request.prompt.is_(None) | ~(is_new | had_ended) | is_reported, None), (is_new, NEW), else_=AGAIN)
     one = select(true()).subquery("one")
     return select(brings).select_from(one.outerjoin(previous, true())).correlate(_Request).scalar_subquery()
+
+
+def _has_notice() -> ColumnElement[bool]:
+    return col(RequestRow.brings_notice).is_(True)
+
+
+@cache
+def _shows_notice() -> Any:
+    """Unless a hook or a transcript has it. A request that failed is sent again, notice and all."""
+    reported = _beside(_other_event, _Request).where(_other_event.kind == _NOTICE, _near(_other_event, _Request))
+    return _has_notice() & (_Request.status != "failed") & ~_any(reported, _Request)
 
 
 def _gist(excerpt: Any) -> Any:

@@ -29,6 +29,7 @@ from toolledger.artifacts.summaries import MAX_SUMMARY
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow
+from toolledger.wires.prompts import Parts
 
 TURNS_SEARCHED = 1_000
 """For the prompt before a call, where only the gateway saw it."""
@@ -37,6 +38,9 @@ TURNS_SEARCHED = 1_000
 @strawberry.enum(description="What a step is.")
 class StepKind(Enum):
     PROMPT = strawberry.enum_value("prompt", description="What the user wrote, or what a sub-agent was asked.")
+    NOTICE = strawberry.enum_value(
+        "notice", description="What the client sent in the user's name, such as a compaction's summary."
+    )
     REPLY = strawberry.enum_value("reply", description="What the model wrote.")
     CALL = strawberry.enum_value("call", description="A tool call.")
     FAILURE = strawberry.enum_value("failure", description="A gateway request that did not complete.")
@@ -74,7 +78,7 @@ class Step:
     def failed_request(self) -> RequestLink | None:
         return requests.request_or_none(self.row if self.kind is StepKind.FAILURE else None)
 
-    @strawberry.field(description=f"The redacted prompt or reply, up to {MAX_TEXT:,} characters; null as `excerpt` is.")
+    @strawberry.field(description=f"Its redacted words, up to {MAX_TEXT:,} characters; null as `excerpt` is.")
     async def text(self, info: Info) -> str | None:
         text = await self._whole_text(info.context) or self.excerpt
         return text and text[:MAX_TEXT]
@@ -83,6 +87,11 @@ class Step:
     async def text_is_cut(self, info: Info) -> bool:
         text = await self._whole_text(info.context)
         return len(text) > MAX_TEXT if text else len(self.excerpt or "") >= MAX_SUMMARY
+
+    @strawberry.field(description="What the client added to a prompt, such as an editor's context; cut like `text`.")
+    async def client_text(self, info: Info) -> str | None:
+        injected = (await self._parts(info.context)).injected if self.kind is StepKind.PROMPT else ""
+        return f"{injected[: MAX_TEXT - 1]}…" if len(injected) > MAX_TEXT else injected or None
 
     @strawberry.field(description="Whether it is a call with inner calls, or one that started a sub-agent.")
     async def has_steps(self, info: Info) -> bool:
@@ -97,9 +106,14 @@ class Step:
     async def _whole_text(self, context: Context) -> str | None:
         if self.kind in (StepKind.CALL, StepKind.FAILURE) or self.reply:
             return self.reply
-        if self.place.part:
-            return await context.load(texts.prompt_by_request, self.row.id)
+        if self.kind is StepKind.PROMPT:
+            return (await self._parts(context)).typed
         return await context.load(texts.text_by_digest, self.row.text_digest)
+
+    async def _parts(self, context: Context) -> Parts:
+        if self.place.part:
+            return await context.load(texts.parts_by_request, self.row.id) or Parts()
+        return await context.load(texts.parts_by_digest, self.row.text_digest) or Parts()
 
 
 async def steps_of(context: Context, session: Session, position: Position) -> Connection[Step]:
@@ -150,7 +164,7 @@ async def prompt_by_call(context: Context, places: list[tuple[UUID, UUID]]) -> d
 
 def _sources(scope: Scope, for_each: TableValuedAlias | None = None) -> list[Source[Step]]:
     parts = (scope.calls(), _calls), (scope.events(), _events), (scope.turns(), _turns), (scope.failures(), _failures)
-    return [Source(rows, entries, for_each) for rows, entries in parts]
+    return [Source(rows, entries, for_each) for rows, entries in (*parts, (scope.notices(), _events))]
 
 
 def _sources_in(context: Context, sessions: list[Session]) -> list[Source[Step]]:
@@ -176,6 +190,14 @@ def _prompt(turn: Any) -> Step:
     return Step(row=turn, place=Place(turn.id, "prompt"), kind=StepKind.PROMPT, excerpt=turn.prompt)
 
 
+def _asked_in(turn: Any, parts: Parts) -> Step | None:
+    if parts.typed and (turn.brings_prompt or not turn.prompt):
+        return Step(row=turn, place=Place(turn.id, "prompt"), kind=StepKind.PROMPT, excerpt=parts.typed[:MAX_SUMMARY])
+    if not (text := parts.injected) or not turn.shows_notice:
+        return None
+    return Step(row=turn, place=Place(turn.id, "prompt"), kind=StepKind.NOTICE, excerpt=text[:MAX_SUMMARY], reply=text)
+
+
 async def _calls(_: Context, rows: Sequence[Any]) -> list[tuple[Place, Step]]:
     return [(Place(row.id), Step(row=row, place=Place(row.id), kind=StepKind.CALL, excerpt=None)) for row in rows]
 
@@ -186,10 +208,11 @@ async def _events(_: Context, rows: Sequence[Any]) -> list[tuple[Place, Step]]:
 
 async def _turns(context: Context, rows: Sequence[Any]) -> list[tuple[Place, Step]]:
     replies = await texts.replies_of(context, rows)
-    # Only its messages tell a prompt that was typed again from a notice that the client sent by itself.
-    repeats = [row.id for row in rows if row.brings_prompt == AGAIN]
-    typed = await texts.prompt_by_request(context, repeats) if repeats else {}
-    steps = [_prompt(row) for row in rows if row.brings_prompt == NEW or row.id in typed]
+    # Only its messages tell whether a prompt was typed again, and what a notice says.
+    unsure = [row for row in rows if row.brings_prompt == AGAIN or (row.shows_notice and not row.brings_prompt)]
+    parts = await texts.parts_by_request(context, [row.id for row in unsure]) if unsure else {}
+    steps = [_prompt(row) for row in rows if row.brings_prompt == NEW]
+    steps += filter(None, (_asked_in(row, parts.get(row.id, Parts())) for row in unsure))
     steps += [
         Step(row=row, place=Place(row.id, "reply"), kind=StepKind.REPLY, excerpt=text[:MAX_SUMMARY], reply=text)
         for row in rows

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from toolledger import jsondoc
@@ -12,44 +12,59 @@ from toolledger.api.requests.loaders import request_by_id
 from toolledger.ledger.request_reading import dialogue_of, reply_of
 from toolledger.store.tables.requests import RequestRow, digests_in
 from toolledger.wires.dialogue import paragraphs
-from toolledger.wires.prompts import parts_of
+from toolledger.wires.prompts import Parts, parts_of, split
 
 MAX_TEXT = 20_000
 """Characters. Each text here has one more if it goes on."""
 
 Bodies = Mapping[bytes, bytes]
+T = TypeVar("T")
 
 
-async def _read(
-    context: Context, digests: Iterable[bytes], texts_in: Callable[[Bodies], dict[Any, str]]
-) -> dict[Any, str]:
+async def _read(context: Context, digests: Iterable[bytes], read: Callable[[Bodies], dict[Any, T]]) -> dict[Any, T]:
     if not (wanted := list(set(digests))):
         return {}
-    texts = await asyncio.to_thread(texts_in, await body_by_digest(context, wanted))
-    return {key: jsondoc.printable(text[: MAX_TEXT + 1]) for key, text in texts.items() if text.strip()}
+    return await asyncio.to_thread(read, await body_by_digest(context, wanted))
+
+
+def _shown(text: str) -> str:
+    return jsondoc.printable(text[: MAX_TEXT + 1]) if text.strip() else ""
 
 
 async def text_by_digest(context: Context, digests: list[bytes]) -> dict[bytes, str]:
     """What hooks reported."""
-    return await _read(context, digests, lambda bodies: {key: jsondoc.loads(body) for key, body in bodies.items()})
+    return await _read(
+        context, digests, lambda bodies: {key: _shown(jsondoc.loads(body)) for key, body in bodies.items()}
+    )
 
 
-async def prompt_by_request(context: Context, request_ids: list[UUID]) -> dict[UUID, str]:
+async def parts_by_digest(context: Context, digests: list[bytes]) -> dict[bytes, Parts]:
+    """Of the prompts that hooks reported."""
+
+    def parts_in(body: bytes) -> Parts:
+        return Parts(*map(_shown, split(jsondoc.loads(body))))
+
+    return await _read(context, digests, lambda bodies: {key: parts_in(body) for key, body in bodies.items()})
+
+
+async def parts_by_request(context: Context, request_ids: list[UUID]) -> dict[UUID, Parts]:
+    """The last thing that was typed in each one's newest turn, and all that the client added to that turn."""
     rows = (await request_by_id(context, request_ids)).values()
 
-    def prompt_of(row: RequestRow, bodies: Bodies) -> str:
-        asked = dialogue_of(row, digests_in(row.turn), bodies)
-        return next(filter(None, (parts_of(message).typed for message in reversed(asked))), "")
+    def parts_in(row: RequestRow, bodies: Bodies) -> Parts:
+        said = list(map(parts_of, dialogue_of(row, digests_in(row.turn), bodies)))
+        typed = next((one.typed for one in reversed(said) if one.typed), "")
+        return Parts(_shown(typed), _shown(paragraphs([one.injected for one in said])))
 
     digests = (digest for row in rows for digest in digests_in(row.turn))
-    return await _read(context, digests, lambda bodies: {row.id: prompt_of(row, bodies) for row in rows})
+    return await _read(context, digests, lambda bodies: {row.id: parts_in(row, bodies) for row in rows})
 
 
 async def replies_of(context: Context, requests: Sequence[RequestRow]) -> dict[UUID, str]:
     kept = [(row, row.response_digest) for row in requests if row.response_digest and not row.response_missing]
 
     def text_of(row: RequestRow, body: bytes) -> str:
-        return paragraphs([message.text for message in reply_of(row, body)])
+        return _shown(paragraphs([message.text for message in reply_of(row, body)]))
 
     return await _read(
         context,

@@ -19,7 +19,7 @@ class FindingFilter(TimeRange):
     scanner: str | None = optional("The scanner that found it, such as secret.")
     rule: str | None = optional("The scanner's name for what it found.")
     severity: str | None = optional("high, medium or low.")
-    subject: str | None = optional("input, result, prompt, reply, request or response.")
+    subject: str | None = optional("input, result, prompt, notice, reply, request or response.")
     fingerprint: str | None = optional("One secret: lists every place where it occurred.")
     vantage: Vantage | None = optional("Where the body was seen.")
 

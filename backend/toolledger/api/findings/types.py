@@ -28,7 +28,7 @@ class Finding:
     pointer: str = column("JSON Pointer into the body.")
     redacted: bool = column("Whether the match was replaced before the body was stored.")
     fingerprint: str | None = column("A keyed hash, equal wherever one secret occurs; null for other findings.")
-    subject: str = column("Which body: input, result, prompt, reply, request or response.")
+    subject: str = column("Which body: input, result, prompt, notice, reply, request or response.")
     vantage: Vantage = column("Where the body was seen. At the gateway, it was on its way to or from a provider.")
 
     id = row_id("The finding's id.")

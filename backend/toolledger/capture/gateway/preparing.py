@@ -61,6 +61,7 @@ class Preparer:
         row = await self._identity(asked, ending) | {
             "thread": thread,
             "prompt": transcript.prompt,
+            "brings_notice": transcript.brings_notice,
             "status": ending.status,
             "http_status": ending.http_status,
             "tool_call_count": len(response.intents) if response else 0,

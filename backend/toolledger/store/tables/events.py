@@ -15,6 +15,7 @@ class EventRow(SQLModel, table=True):
     __table_args__ = (
         list_index(_EVENTS, "conversation_id"),
         Index(f"{_EVENTS}_skills", "workspace", "conversation_id", "id", postgresql_where=text("skill IS NOT NULL")),
+        Index(f"{_EVENTS}_notices", "workspace", "conversation_id", "id", postgresql_where=text("kind = 'notice'")),
     )
 
     workspace: Workspace
@@ -33,6 +34,7 @@ class EventRow(SQLModel, table=True):
     """The call, and so the execution, that its sighting belongs to."""
     skill: OptionalLabel
     text_digest: bytes | None
-    """The prompt or reply: a body that is one JSON string."""
+    """The whole prompt, notice or reply: a body that is one JSON string."""
     text_excerpt: OptionalLabel
+    """A prompt's is the start of what was typed."""
     delivery_key: bytes | None

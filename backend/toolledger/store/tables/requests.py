@@ -73,6 +73,8 @@ class RequestRow(SQLModel, table=True):
     streamed: bool
     prompt: OptionalLabel
     """The start of the last thing that the user wrote. That of a conversation's first turn serves as its title."""
+    brings_notice: bool | None
+    """Its newest user message is one that the client wrote by itself."""
 
     status: Label
     http_status: int | None

@@ -10,7 +10,7 @@ import { Time } from "@/values/Time";
 
 export const SaidFields = graphql(`
   fragment SaidFields on Step {
-    kind createdAt agentId text textIsCut requestId failedRequest { status httpStatus error latencyMs }
+    kind createdAt agentId text textIsCut clientText requestId failedRequest { status httpStatus error latencyMs }
   }
 `);
 
@@ -32,6 +32,7 @@ export function Said({ step }: { step: Step }) {
   const isTyped = isPrompt && !step.agentId;
   const Icon = isTyped ? User : Bot;
   if (step.failedRequest) return <Failure step={step} request={step.failedRequest} />;
+  if (step.kind === "NOTICE") return <Notice step={step} />;
   return (
     <div className="flex gap-2 py-1.5">
       <span
@@ -60,8 +61,32 @@ export function Said({ step }: { step: Step }) {
         <p className="mt-0.5 text-base whitespace-pre-wrap wrap-anywhere">
           <StepText {...step} />{" "}
         </p>
+        {step.clientText && (
+          <details className="mt-1 text-xs text-muted">
+            <summary className="cursor-pointer">Added by the client</summary>
+            <p className="mt-1 whitespace-pre-wrap wrap-anywhere">
+              <LongText text={step.clientText} />
+            </p>
+          </details>
+        )}
       </div>
     </div>
+  );
+}
+
+/** A message in the user's name that nobody typed. */
+function Notice({ step }: { step: Step }) {
+  return (
+    <details className="group/notice rounded-lg px-3 py-1 text-xs text-muted outline-mark-accent group-aria-[current]/step:outline-2 sm:ml-9">
+      <summary className="cursor-pointer truncate">
+        <span className="mr-2 font-semibold">From the client</span>
+        <Time at={step.createdAt} style={secondStyle} />
+        <span className="ml-2 group-open/notice:hidden">{step.text?.slice(0, 200)}</span>
+      </summary>
+      <p className="mt-1 whitespace-pre-wrap wrap-anywhere">
+        <StepText {...step} />
+      </p>
+    </details>
   );
 }
 

@@ -1,0 +1,57 @@
+"""How a Claude Code transcript says that a call ended."""
+
+import re
+
+from toolledger.clients.claude_code_refusals import is_cut_off, refusal_in
+from toolledger.clients.fields import Fields, milliseconds
+from toolledger.clients.results import texts_of
+from toolledger.jsondoc import Json
+from toolledger.jsonfields import member, string_at
+from toolledger.sightings import EXECUTION_STAMP, Refusal
+from toolledger.transcripts.entries import Entry
+
+_INTERRUPTION = "[Request interrupted by user"
+_STOPS = ("interrupted", "cancelled")
+_ENDED_EARLY = {"target_unavailable": Refusal.UNKNOWN_TOOL, "stopped_before_run": Refusal.INCOMPLETE}
+_COMMAND_ENDED = re.compile(r"Exit code -?\d|Command (?:timed out|failed|was aborted)|Error\Z")
+_MINOR_VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})\.")
+
+
+def add_ending(entry: Entry, record: Fields, result: Json) -> None:
+    # Sub-agents' records hold only what the model saw.
+    response = record.value("toolUseResult") or result.get("content")
+    entry.execution_id = string_at(record.value("mcpMeta"), "_meta", EXECUTION_STAMP)
+    entry.duration_ms = milliseconds(member(response, "totalDurationMs") or member(response, "durationMs"))
+    if result.get("is_error") is not True:
+        entry.hook |= {"hook_event_name": "PostToolUse", "tool_response": response}
+        return
+    seen = texts_of(result.get("content")) or ""
+    decision, stop = string_at(record.value("permissionDecision"), "decision"), record.value("toolDenialKind")
+    error = (string_at(record.value("toolUseResult")) or seen).removeprefix("Error: ")
+    if decision != "accept" and not record.value("toolDenialAfterRun"):
+        refusal = _ENDED_EARLY.get(str(record.value("toolCallEnded"))) or refusal_in(seen)
+        if decision or (stop and stop not in _STOPS):
+            entry.refusal = Refusal.DENIED
+        elif refusal:
+            entry.refusal = refusal
+        elif is_cut_off(seen) or (stop and not _COMMAND_ENDED.match(seen)):
+            entry.is_unfinished = True
+        elif entry.hook["tool_name"] == "Bash" and not _COMMAND_ENDED.match(seen):
+            _doubt_command(entry, _version(record), seen)
+    if entry.refusal or entry.is_unfinished:  # the other copy may be a mere label, without the user's words
+        error = seen.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>") or error
+    stopped = not entry.refusal and (bool(stop) or _INTERRUPTION in seen)
+    entry.hook |= {"hook_event_name": "PostToolUseFailure", "error": error, "is_interrupt": stopped}
+
+
+def _doubt_command(entry: Entry, version: tuple[int, ...], error: str) -> None:
+    """Since 2.0, a user's or a hook's own reason may stand alone. Since 2.1, a command's error has its exit code."""
+    if version >= (2, 1):
+        entry.refusal = Refusal.DENIED
+    elif version >= (2, 0):
+        entry.is_unfinished = "\n" not in error.strip() and ": " not in error
+
+
+def _version(record: Fields) -> tuple[int, ...]:
+    found = _MINOR_VERSION.match(string_at(record.value("version")) or "")
+    return tuple(map(int, found.groups())) if found else ()
