@@ -84,12 +84,15 @@ def test_an_oversized_result_is_the_same_pointer_wherever_it_is_fetched(agent, e
     assert len(agent.rows()) == 2
 
 
-def test_another_user_or_session_does_not_finish_a_task(agent, ask):
-    ask(agent, call(), {"task": {"taskId": "t"}}, mcp_session_id="mine")
+def test_a_task_is_finished_by_its_own_user_also_in_a_later_session(agent, ask):
+    for session in ("mine", "other"):
+        ask(agent, call(), {"task": {"taskId": "t"}}, mcp_session_id=session)
 
-    assert ask(agent, fetch(), DONE, mcp_session_id="theirs") == DONE
     assert ask(Agent(agent.server, agent.workspace, "dev-2"), fetch(), DONE, mcp_session_id="mine") == DONE
-    assert agent.outcomes() == [None]
+    ask(agent, fetch(), DONE, mcp_session_id="mine")
+    assert agent.outcomes() == ["SUCCEEDED", None]
+    ask(agent, fetch(), DONE, mcp_session_id="later")
+    assert agent.outcomes() == ["SUCCEEDED"] * 2
 
 
 def test_equal_calls_that_ask_for_input_are_a_row_each_whichever_node_gets_a_round(agent, elsewhere, ask):

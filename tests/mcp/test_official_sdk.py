@@ -144,7 +144,11 @@ def test_the_wrapper_passes_on_no_call_that_is_denied_without_an_id_or_cannot_be
 
     done = wrap(agent, tmp_path, "import sys; sys.stderr.write(sys.stdin.read())", f"{nameless}\n{deep}\n".encode())
 
-    assert (b"tools/call" in done.stderr, json.loads(done.stdout)["error"]["code"]) == (False, -32700)
+    assert (b"tools/call" in done.stderr, json.loads(done.stdout)["id"], b"cannot judge" in done.stdout) == (
+        False,
+        1,
+        True,
+    )
     assert [row["decision"]["verdict"] for row in agent.rows()] == ["DENY"]
 
 

@@ -288,11 +288,11 @@ async def test_a_result_that_comes_in_an_outage_is_passed_on_and_recorded_afterw
         raise Unavailable("away")
 
     await session.exchange(call(), TASK)
-    session.calls.find, find = away, session.calls.find
+    session.calls.find_task, find = away, session.calls.find_task
     await session.interceptor.pass_back(answer(id=9), await session.send(about_task("tasks/result")), size)
     assert session.outcomes == [None]
 
-    session.calls.find = find
+    session.calls.find_task = find
     if outcome:
         await asyncio.to_thread(eventually, lambda: session.completions)
     assert session.outcomes == [outcome]

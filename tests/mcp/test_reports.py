@@ -46,6 +46,15 @@ def test_a_ticket_holds_only_for_the_call_that_it_was_given_for(agent):
     assert [row["decision"]["verdict"] for row in agent.rows()] == ["ALLOW", "WARN"]
 
 
+def test_a_report_that_is_nested_too_deeply_loses_only_that_part(agent):
+    body = report(ToolRequest(id="exec_1", server="shop", tool="echo"))
+
+    post(agent, "/reports", body.replace(b'"content":', b'"deep":%b%b,"content":' % (b"[" * 300, b"]" * 300)))
+
+    assert agent.outcomes() == ["SUCCEEDED"]
+    assert "done" in str(agent.rows()[0]["artifact"]["body"])
+
+
 def test_a_bad_report_is_refused_with_its_cause(agent):
     body = report(ToolRequest(id="exec_1", server="shop", tool="echo"))
     as_gateway = post(agent, "/reports", json.dumps(json.loads(body) | {"vantage": "gateway"}))

@@ -347,3 +347,23 @@ def test_a_call_that_is_turned_away_leaves_its_hooks_row_as_it_was(agent, script
     agent.post(call(meta={"claudecode/toolUseId": "toolu_1"}))
 
     assert (len(before), agent.rows()) == (1, before)
+
+
+def test_a_secret_that_only_the_result_names_is_removed_from_the_calls_start(agent, scripted):
+    password = "Xq7vLm2-trombone"
+    scripted.answer(answer(f"DB_PASSWORD={password}"))
+
+    agent.post(call("grep", pattern=password))
+
+    assert password not in str(agent.rows())
+    eventually(lambda: password not in str(agent.server.stored_bodies(agent.workspace)))
+    assert agent.server.sql("SELECT FROM tool_calls WHERE position($1 IN sightings) > 0", password.encode()) == []
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_result_that_is_nested_too_deeply_to_keep_still_ends_its_call(agent, scripted, streamed):
+    body = json.dumps(answer(structuredContent={"tree": "HERE"})).replace('"HERE"', "[" * 300 + "]" * 300).encode()
+    scripted.stream(b"data: %b\n\n" % body) if streamed else scripted.answer(body)
+
+    assert body in agent.post(call()).content
+    assert agent.outcomes() == ["SUCCEEDED"]

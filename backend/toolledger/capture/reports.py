@@ -1,6 +1,7 @@
 """`POST /reports`: the SDK and `mcp wrap` ask whether a call may run, and tell how it ended."""
 
 import hmac
+import time
 from base64 import b64decode, b64encode
 from datetime import UTC, datetime
 from functools import partial
@@ -41,10 +42,13 @@ async def _handle(services: Services, exchange: Exchange) -> None:
 
 
 async def _judge(services: Services, principal: Principal, body: bytes) -> Judged:
-    """The call's start is committed with its decision."""
+    """A denial does not wait for the database, or a slow one would let the tool run. Its sender reports it back."""
     proposed = await services.ledger.compute(len(body), partial(read_proposed, body))
     call = proposed.call
-    await Runs(services, principal, Vantage(proposed.vantage)).start(call)
+    runs = Runs(services, principal, Vantage(proposed.vantage))
+    await runs.judge(call)
+    if not call.is_denied:
+        await runs.record_start(call, time.time())
     decision = b64encode(msgspec.msgpack.encode(call.decision)).decode()
     return Judged(call.decision, f"{decision}.{_signature(services, principal, call, decision)}", call.budget)
 

@@ -36,6 +36,8 @@ class Reporter:
                 self._servers_budgets[call.tool] = judged.budget
         if call.decision is None:
             await asyncio.to_thread(self._courier.postpone, REPORT_ROUTE, self._encoded(call, "start"))
+        elif call.is_denied:
+            await asyncio.to_thread(self._courier.report, REPORT_ROUTE, self._encoded(call, "start"))
         own = self._budgets.get(call.tool) if isinstance(self._budgets, Mapping) else self._budgets
         call.budget = own or self._servers_budgets.get(call.tool, call.budget)
 

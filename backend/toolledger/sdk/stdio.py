@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from toolledger import jsondoc
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import string
+from toolledger.jsonfields import member, string
 from toolledger.sightings import Outcome
 from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import Interceptor
@@ -24,6 +24,8 @@ from toolledger.wires.mcp.messages import (
     read_leniently,
 )
 from toolledger.wires.mcp.tracker import Reply
+
+_UNREADABLE = "toolledger cannot judge this call, as it is not JSON or is past a limit, so the tool did not run"
 
 
 async def wrap(command: Sequence[str], interceptor: Interceptor) -> int:
@@ -103,8 +105,9 @@ class _Wrapper:
     async def _relay_requests(self) -> None:
         while line := await self._from_client.get():
             packet = read_leniently(line)
-            if not packet.messages and b"tools/call" in line:  # what cannot be read cannot be judged
-                _write(jsondoc.dumps(error_response(None, PARSE_ERROR, "toolledger cannot read this call")) + b"\n")
+            if (packet.is_cut or not packet.messages) and b"tools/call" in line:
+                id = member(packet.messages[0], "id") if packet.messages else None
+                _write(jsondoc.dumps(error_response(id, PARSE_ERROR, _UNREADABLE)) + b"\n")
                 continue
             self._client_name = client_name_in(packet) or self._client_name
             messages, denials = await self._interceptor.admit(packet, self._channel, self._client_name)

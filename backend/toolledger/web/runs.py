@@ -42,13 +42,16 @@ class Runs:
         start = self._sighting(call, Kind.START, datetime.now(UTC))
         return await self._ledger.judge(self._principal, start, size=call.size, late=late)
 
-    async def start(self, call: ToolRequest, handle: bytes | None = None) -> None:
-        """Raises Unavailable for a call that would run while nothing can be recorded."""
+    async def judge(self, call: ToolRequest) -> None:
         call.decision = await self.decide(call)
         call.budget = self._services.config.mcp.budget(call.server, call.tool)
-        findable = self._scope and handle and not call.is_denied and in_scope(self._scope, handle)
+
+    async def start(self, call: ToolRequest, handle: bytes | None) -> None:
+        """Raises Unavailable for a call that would run while nothing can be recorded."""
+        await self.judge(call)
+        key = in_scope(self._scope, handle) if self._scope and handle and not call.is_denied else None
         try:
-            await self.record_start(call, time.time(), findable or None, persistent=call.is_denied)
+            await self.record_start(call, time.time(), key, persistent=call.is_denied)
         except Unavailable:
             if not call.is_denied:
                 raise

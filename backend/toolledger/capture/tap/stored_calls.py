@@ -38,27 +38,23 @@ _END_WAIT = "DELETE FROM open_mcp_calls WHERE (workspace, handle, execution_id) 
 
 
 class StoredCalls:
-    def __init__(self, services: Services, workspace: str, scope: bytes) -> None:
+    def __init__(self, services: Services, workspace: str, scope: bytes, sessionless_scope: bytes) -> None:
         """The scope itself is the handle of the rows that are waits."""
         self._services, self._database = services, services.database
-        self._workspace, self._scope = workspace, scope
+        self._workspace, self._scope, self._sessionless_scope = workspace, scope, sessionless_scope
 
     async def remember(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait | None = None) -> None:
-        since = _moment(wait.since if wait else time.time())
-        keys = {in_scope(self._scope, handle) for handle in handles}
-        waiting = (wait.pause, _moment(wait.until)) if wait else (None, None)
-        async with self._database.transaction() as connection:
-            kept_until = since + timedelta(days=HANDLE_DAYS)
-            await connection.execute(
-                _REMEMBER, self._workspace, call.id, since, kept_until, keys, self._scope, *waiting
-            )
+        await self._store(call, {in_scope(self._scope, handle) for handle in handles}, wait)
+
+    async def remember_task(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait) -> None:
+        scopes = self._scope, self._sessionless_scope
+        await self._store(call, {in_scope(scope, handle) for scope in scopes for handle in handles}, wait)
 
     async def find(self, handle: bytes) -> list[KnownCall]:
-        key = in_scope(self._scope, handle)
-        async with self._database.transaction() as connection:
-            ids = [row["execution_id"] for row in await connection.fetch(_FIND, self._workspace, key)]
-            found = await served_calls(connection, self._workspace, ids, key)
-        return [_restored(self._services, served) for served in found]
+        return await self._find(in_scope(self._scope, handle))
+
+    async def find_task(self, handle: bytes) -> list[KnownCall]:
+        return await self.find(handle) or await self._find(in_scope(self._sessionless_scope, handle))
 
     async def claim(self, handle: bytes) -> ToolRequest | None:
         async with self._database.transaction() as connection:
@@ -74,6 +70,21 @@ class StoredCalls:
     async def give_up_all(self) -> None:
         where = "(workspace, handle) = ($1, $2)"
         await _give_up(self._services, where, self._workspace, self._scope)
+
+    async def _store(self, call: ToolRequest, keys: set[bytes], wait: Wait | None) -> None:
+        since = _moment(wait.since if wait else time.time())
+        waiting = (wait.pause, _moment(wait.until)) if wait else (None, None)
+        async with self._database.transaction() as connection:
+            kept_until = since + timedelta(days=HANDLE_DAYS)
+            await connection.execute(
+                _REMEMBER, self._workspace, call.id, since, kept_until, keys, self._scope, *waiting
+            )
+
+    async def _find(self, key: bytes) -> list[KnownCall]:
+        async with self._database.transaction() as connection:
+            ids = [row["execution_id"] for row in await connection.fetch(_FIND, self._workspace, key)]
+            found = await served_calls(connection, self._workspace, ids, key)
+        return [_restored(self._services, served) for served in found]
 
 
 async def give_up_overdue(services: Services) -> None:

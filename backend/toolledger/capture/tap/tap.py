@@ -90,7 +90,7 @@ class Tap:
         return Interceptor(
             server=server,
             recorder=Runs(self._services, principal, Vantage.PROXY, scope),
-            open_calls=StoredCalls(self._services, principal.workspace, scope),
+            open_calls=StoredCalls(self._services, principal.workspace, scope, self._scope(principal, server, None)),
             one_client=session_id is not None,
             seen_stamps=self._stamps,
             schemas=self._schemas_of(principal, server),

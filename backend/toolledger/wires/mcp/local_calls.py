@@ -36,6 +36,8 @@ class LocalCalls:
     async def find(self, handle: bytes) -> list[KnownCall]:
         return [entry.known for entry in reversed(self._entries.values()) if handle in entry.handles]
 
+    remember_task, find_task = remember, find
+
     async def claim(self, handle: bytes) -> ToolRequest | None:
         if not (found := await self.find(handle)):
             return None

@@ -5,7 +5,7 @@ import os
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from toolledger import jsondoc
+from toolledger import jsondoc, jsonparts
 from toolledger.artifacts.slices import loads_lazily
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
@@ -34,7 +34,9 @@ class Packet(NamedTuple):
     is_batch: bool = False
     size: int = 0
     is_exact: bool = True
-    """False where it was not quite JSON, so that encoding it again would alter it."""
+    """False where it was not quite JSON, or is cut, so that encoding it again would alter it."""
+    is_cut: bool = False
+    """What was past a limit of nesting or count is left out."""
 
     def encode(self) -> bytes:
         """On one line, also where a part that was left unparsed had line breaks between its values."""
@@ -50,12 +52,23 @@ def read_leniently(data: bytes | memoryview) -> Packet:
     """Some servers send NaN or broken UTF-8, and some clients take it. What is beyond repair holds no message."""
     try:
         return _packet(loads_lazily(data), len(data), is_exact=True)
+    except jsondoc.PastLimit:
+        try:
+            return Packet([within_limits(bytes(data))], size=len(data), is_exact=False, is_cut=True)
+        except BadInput:
+            return Packet([], is_exact=False)
     except BadInput:
         try:
             mended = json.loads(str(data, "utf-8", "replace"), parse_constant=str, strict=False)
             return _packet(jsondoc.loads(jsondoc.dumps(mended)), len(data), is_exact=False)
         except (ValueError, RecursionError, BadInput):
             return Packet([], is_exact=False)
+
+
+def within_limits(data: bytes) -> Json:
+    """An object, with a note in the place of each member that is too deep or holds too much. Raises BadInput."""
+    marker = jsonparts.marker_of(os.urandom(16))
+    return jsonparts.without_stand_ins(jsondoc.loads(jsonparts.within_limits(data, marker, len(data) * 2)), marker)
 
 
 def _packet(value: Json, size: int, *, is_exact: bool) -> Packet:

@@ -80,6 +80,12 @@ class OpenCalls(Protocol):
     async def remember(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait | None = None) -> None:
         """Add to the call's handles. A wait replaces the one before."""
 
+    async def remember_task(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait) -> None:
+        """A task outlives its session."""
+
+    async def find_task(self, handle: bytes) -> list[KnownCall]:
+        """In this session, or else in another of the same user with the same server."""
+
     async def find(self, handle: bytes) -> list[KnownCall]:
         """Newest first."""
 

@@ -13,6 +13,7 @@ from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.sightings import Decision, Vantage
 from toolledger.wires.mcp.calls import Completion, ToolRequest
+from toolledger.wires.mcp.messages import within_limits
 
 REPORT_ROUTE = "/reports"
 JUDGE_ROUTE = "/reports/judge"
@@ -32,7 +33,7 @@ class Judged(Struct):
 
 
 Event = Literal["end", "start", "withdrawal"]
-"""A start is reported where nobody answered at `JUDGE_ROUTE`. Only an end has an outcome and a result."""
+"""A start is reported where `JUDGE_ROUTE` denied it or did not answer. Only an end has an outcome and a result."""
 
 
 class Reported(Struct):
@@ -60,7 +61,10 @@ def read_proposed(body: bytes) -> Proposed:
 
 
 def read_report(body: bytes) -> Reported:
-    reported: Reported = _converted(loads_lazily(body), Reported)
+    try:
+        reported: Reported = _converted(loads_lazily(body), Reported)
+    except jsondoc.PastLimit:
+        reported = _converted(within_limits(body), Reported)
     reported.completion.size = len(body)
     reported.completion.call.size = min(reported.completion.call.size, len(body))
     reported.completion.call.is_restored = False

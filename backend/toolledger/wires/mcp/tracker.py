@@ -175,7 +175,7 @@ class CallTracker:
             return None
         task = result if kind == "task" else None if member(result, "content") else member(result, "task")
         if task_id := string(task, "taskId"):
-            await self._open.remember(call, [task_handle(task_id)], Wait(Pause.TASK, now, now + WAIT_SECONDS))
+            await self._open.remember_task(call, [task_handle(task_id)], Wait(Pause.TASK, now, now + WAIT_SECONDS))
             return _task_ending(call, task, now)
         return _answered(call, message, Basis.ERROR, now)
 
@@ -186,7 +186,7 @@ class CallTracker:
         result, task_id = message.get("result"), string(params, "taskId")
         if not task_id or (method != "tasks/result" and type(result) is not dict):
             return None
-        if not (found := await self._open.find(task_handle(task_id))):
+        if not (found := await self._open.find_task(task_handle(task_id))):
             return None
         known = found[0]
         known.call.protocol_meta = known.call.protocol_meta or protocol_meta_of(params)
