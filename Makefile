@@ -9,7 +9,7 @@ MODULES := frontend/node_modules/.installed
 CONSOLE := backend/toolledger/console/index.html
 CONSOLE_SOURCES := schema.graphql $(shell find frontend/src -not -name '*.d.ts') $(wildcard frontend/*.*)
 
-.PHONY: install run test lint browser lock
+.PHONY: install run test test-clients lint browser lock
 .NOTPARALLEL:
 
 install: $(PACKAGES) $(CONSOLE)
@@ -21,6 +21,11 @@ test: lint browser
 	$(NPM) test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests
 	$(BIN)/python -m pytest e2e
+
+# The newest real clients, against mocks on loopback. `make test-clients ARGS="-k codex"` runs a part.
+test-clients: $(PACKAGES)
+	$(BIN)/python -m live.install
+	$(BIN)/python -m pytest live $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

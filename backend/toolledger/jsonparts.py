@@ -78,8 +78,8 @@ class _Cutter:
         data = data.replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
         forms = dict.fromkeys((data, _NEXT_WORD.sub(b" ", data)))
         text = b"".join(_NEXT_STRING.sub(rb"\1\\n", form) for form in forms).decode(errors="replace")
-        if len(text) > MAX_STAND_IN_BYTES:
-            half = MAX_STAND_IN_BYTES // 2
+        if len(text) > (room := min(MAX_STAND_IN_BYTES, self._max_bytes // 16)):
+            half = room // 2
             end = text.rfind("\\", half - _LONGEST_ESCAPE, half)  # not within an escape
             text = f"{text[: half if end < 0 else end]}\\n{text[-half:]}"
         return jsondoc.dumps(self._marker)[:-1] + text.encode() + b'"'

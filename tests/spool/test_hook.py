@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.support.hooks import shell_call
 from tests.support.machine import Machine
 from tests.support.processes import eventually
 from toolledger.spool import Connection, Report, Spool, deliver, drain
@@ -168,6 +169,54 @@ def test_a_report_is_kept_until_the_server_takes_it(machine, answering, calls, m
 
     drain(machine.connection)
     assert (len(calls()), waiting(machine)) == (1, [])
+
+
+@pytest.fixture
+def strict_proxy(server):
+    """In front of the server; it takes no body over 1 MiB."""
+
+    class Strict(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            if len(body) > 2**20:
+                return self.send_error(413)
+            headers = {name: value for name, value in self.headers.items() if name != "host"}
+            answer = server.http.post(self.path, content=body, headers=headers)
+            self.send_response(answer.status_code)
+            self.end_headers()
+            return self.wfile.write(answer.content)
+
+    with HTTPServer(("127.0.0.1", 0), Strict) as listener:
+        threading.Thread(target=listener.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{listener.server_port}"
+        listener.shutdown()
+
+
+def test_a_report_that_a_proxy_finds_too_large_keeps_its_row_and_its_verdict(machine, strict_proxy, calls):
+    connection, bulk = changed(machine.connection, url=strict_proxy), "a line of text\n" * 200_000
+    ran = shell_call("ran", tool_response={"stdout": bulk})
+    asked = shell_call("asked", "PreToolUse", tool_input={"command": "forbidden", "description": bulk})
+
+    answers = [
+        deliver(connection, Report("/hooks/claude-code", json.dumps(each).encode()), 60) for each in (ran, asked)
+    ]
+
+    assert [b'"deny"' in answer for answer in answers] == [False, True]
+    assert {call["toolUseId"] for call in calls()} == {"ran", "asked"}
+
+
+def test_a_report_that_the_server_refuses_is_counted_as_lost(machine):
+    assert deliver(machine.connection, Report("/hooks/gemini-cli", b"not JSON"), 60) is None
+
+    assert "1 were lost" in machine.run("doctor")
+
+
+@pytest.mark.parametrize("verdict", [{"permission": "deny", "user_message": "No."}, {"permissionDecision": "deny"}])
+def test_an_editors_form_of_a_deny_is_passed_on(machine, answering, verdict):
+    saved = machine.home / ".toolledger" / "connection.json"
+    saved.write_text(saved.read_text().replace(machine.connection.url, answering(200, json.dumps(verdict).encode())))
+
+    assert machine.hook("claude-code", {"hook_event_name": "preToolUse", "cursor_version": "3.12.29"}) == verdict
 
 
 def test_a_server_that_never_answers_is_not_waited_for(machine):

@@ -1,6 +1,7 @@
 """A model provider on loopback that gives scripted answers, and can misbehave."""
 
 import json
+import os
 import queue
 import socket
 import struct
@@ -10,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 RESET = object()
 """Among an answer's chunks: drop the connection."""
+ABORT = object()
+"""Among an answer's chunks: drop the connection with a TCP reset, and no orderly close before it."""
 HANG = object()
 """Among an answer's chunks: say nothing until the other side closes the connection."""
 
@@ -73,9 +76,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
         for chunk in chunks:
-            if chunk is RESET or chunk is HANG:
+            if chunk in (RESET, ABORT, HANG):
                 self.close_connection = True
-                return self._drop() if chunk is RESET else self._wait_for_close(received)
+                return self._wait_for_close(received) if chunk is HANG else self._drop(abruptly=chunk is ABORT)
             if isinstance(chunk, threading.Event):
                 chunk.wait(60)
             elif chunk:
@@ -84,9 +87,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_DELETE = _serve
 
-    def _drop(self):
+    def _drop(self, abruptly):
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        self.connection.shutdown(socket.SHUT_RDWR)
+        if abruptly:
+            os.close(self.connection.detach())
+        else:
+            self.connection.shutdown(socket.SHUT_RDWR)
 
     def _wait_for_close(self, received):
         try:

@@ -1,6 +1,7 @@
 """The response of a provider or an MCP server, as it arrives."""
 
 from collections import deque
+from errno import ECONNRESET
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,7 @@ class Incoming:
         self, request: UpstreamRequest, connection: "Connection", head: "RawResponseMessage", content: "StreamReader"
     ) -> None:
         self._request, self._connection, self._content = request, connection, content
+        self._handler, self.was_reset = connection.protocol, False
         self.status, self.headers, self._raw_headers = head.code, head.headers, head.raw_headers
         self.content_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
@@ -73,6 +75,8 @@ class Incoming:
         content = self._content
         while content.at_eof() or not content._buffer:
             if cause := content.exception():
+                lost = self._handler.exception() if self._handler is not None else None
+                self.was_reset |= isinstance(lost, OSError) and lost.errno == ECONNRESET
                 raise failure(self._request, cause, "broke off its response")
             if content.at_eof():
                 return b""

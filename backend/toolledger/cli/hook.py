@@ -7,6 +7,7 @@ import signal
 import sys
 
 from toolledger.spool import Connection, Report, Spool, deliver
+from toolledger.spool.delivery import HOOKS_ROUTE
 
 INPUT_SECONDS = 5
 USAGE = """\
@@ -18,7 +19,6 @@ Usage: toolledger hook CLIENT [--event NAME]
 Options:
   --event NAME  The hook's name, for payloads that lack one.
 """
-_LARGEST_PAYLOAD = 64 * 1024 * 1024  # what the server takes
 _NO_OBJECTION = b"{}"
 _VERDICTS = ("decision", "permission", "permissionDecision")
 """Where clients look for one. Cursor and VS Code run Claude Code's hooks too, and the server answers in their form."""
@@ -52,12 +52,7 @@ def _report(client: str, event: str | None) -> bytes:
     connection = Connection.load()
     if connection is None:
         raise LookupError(f"no connection is saved; run `toolledger connect {client}`")
-    report = Report(f"/hooks/{client}", payload, event)
-    if len(payload) > _LARGEST_PAYLOAD:
-        from toolledger.jsonparts import marker_of, within_limits
-
-        report.body = within_limits(payload, marker_of(report.nonce.encode()), _LARGEST_PAYLOAD)
-    answer = deliver(connection, report)
+    answer = deliver(connection, Report(f"{HOOKS_ROUTE}{client}", payload, event))
     if answer is not None:
         _start_draining(Spool(connection.spool))
         if _denies(json.loads(answer)):

@@ -8,6 +8,7 @@ import asyncio
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from toolledger.web.exchange import HANG_UP, HAS_ARRIVED
+from toolledger.web.resets import TRANSPORT
 
 MAX_HEAD_BYTES = 256 * 1024
 HEAD_SECONDS = 120
@@ -20,7 +21,7 @@ class BoundedHeads(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.app_state = self.app_state | {HANG_UP: self.loop.create_future()}
+        self.app_state = self.app_state | {HANG_UP: self.loop.create_future(), TRANSPORT: transport}
         self._await_progress()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -48,6 +48,11 @@ class Spool:
             tally.lost += lost
             os.remove(self._path(name))
 
+    def count_lost(self) -> None:
+        os.makedirs(self.directory, mode=0o700, exist_ok=True)
+        with _Tally(self) as tally:
+            tally.lost += 1
+
     def lost(self) -> int:
         """How many reports found the spool full, or were refused by the server."""
         if not self._exists():

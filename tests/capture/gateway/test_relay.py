@@ -13,7 +13,7 @@ from backports import zstd
 
 from tests.support import streams as s
 from tests.support.processes import eventually
-from tests.support.provider import HANG, RESET
+from tests.support.provider import ABORT, HANG, RESET
 from toolledger.web.exchange import MAX_BODY_BYTES
 from toolledger.web.room import LARGE_BYTES, LARGE_ROOM_BYTES
 from toolledger.wires.table import WIRES
@@ -188,6 +188,20 @@ def test_a_client_that_gives_up_before_any_answer_is_recorded_too(provider, user
 
     assert provider.received[0].closed.wait(20)
     assert eventually(lambda: user.requests("status httpStatus")) == [{"status": "INTERRUPTED", "httpStatus": None}]
+
+
+def test_a_providers_reset_reaches_the_client_as_a_reset(provider, user):
+    has_begun = threading.Event()
+    provider.stream(*CUT, has_begun, ABORT)
+
+    with user.open("anthropic") as response:
+        chunks = response.iter_raw()
+        next(chunks)
+        has_begun.set()
+        with pytest.raises(httpx.ReadError, match="reset"):
+            list(chunks)
+
+    assert user.requests("status") == [{"status": "INTERRUPTED"}]
 
 
 def test_a_provider_that_breaks_off_cuts_the_client_off_after_all_that_it_sent(provider, user):

@@ -14,6 +14,7 @@ from toolledger.errors import ToolledgerError
 from toolledger.ledger import Ledger
 from toolledger.store.tables.requests import Status
 from toolledger.web.exchange import ClientGone, Exchange
+from toolledger.web.resets import reset_on_close
 from toolledger.wires.response import MAX_RESPONSE_BYTES, ResponseReader, ResponseTooLarge
 from toolledger.wires.translation import translate_error
 
@@ -40,8 +41,10 @@ class Relay:
             if not self._exchange.answering:
                 raise
             # The connection is then cut, so that not even a client that overlooks this takes the half for the whole.
-            # A provider's own cut gets no error event: clients retry a cut, and some give up on an event.
-            if self._is_between_frames and not isinstance(error, UpstreamFailed):
+            # A provider's own cut is passed on as it came: some clients retry a reset, but not a close or an event.
+            if self._upstream and self._upstream.was_reset:
+                reset_on_close(self._exchange)
+            elif self._is_between_frames and not isinstance(error, UpstreamFailed):
                 await self._exchange.write(self._asked.endpoint.wire.error_frame(error.status, str(error)))
         else:
             await self._deliver()
