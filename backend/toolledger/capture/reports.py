@@ -9,9 +9,11 @@ from functools import partial
 import msgspec
 
 from toolledger.auth import require
+from toolledger.capture.tap.stored_calls import StoredCalls, scope_of
 from toolledger.errors import NotFound, WrongMethod
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
+from toolledger.ledger.served import served_calls
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Decision, Vantage
 from toolledger.web.exchange import Exchange
@@ -19,7 +21,16 @@ from toolledger.web.feature import Feature
 from toolledger.web.runs import Runs
 from toolledger.web.services import Services
 from toolledger.wires.mcp.calls import ToolRequest
-from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Judged, read_proposed, read_report
+from toolledger.wires.mcp.open_calls import KnownCall
+from toolledger.wires.mcp.reports import (
+    HANDLES_ROUTE,
+    JUDGE_ROUTE,
+    REPORT_ROUTE,
+    Judged,
+    read_handle_request,
+    read_proposed,
+    read_report,
+)
 
 
 def feature(services: Services) -> Feature:
@@ -29,7 +40,7 @@ def feature(services: Services) -> Feature:
 async def _handle(services: Services, exchange: Exchange) -> None:
     principal = services.auth.identify(exchange.headers)
     require(principal, Role.CLIENT)
-    if exchange.path not in (REPORT_ROUTE, JUDGE_ROUTE):
+    if exchange.path not in (REPORT_ROUTE, JUDGE_ROUTE, HANDLES_ROUTE):
         raise NotFound("no such route")
     if exchange.method != "POST":
         raise WrongMethod("reports are sent with POST")
@@ -37,6 +48,8 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     body = await exchange.body()
     if exchange.path == JUDGE_ROUTE:
         await exchange.answer_json(200, await _judge(services, principal, body))
+    elif exchange.path == HANDLES_ROUTE:
+        await exchange.answer_json(200, await _use_handle(services, principal, body))
     else:
         await exchange.answer_json(200, await record_report(services, principal, body, datetime.now(UTC)))
 
@@ -53,6 +66,27 @@ async def _judge(services: Services, principal: Principal, body: bytes) -> Judge
     return Judged(call.decision, f"{decision}.{_signature(services, principal, call, decision)}", call.budget)
 
 
+async def _use_handle(services: Services, principal: Principal, body: bytes) -> Json:
+    asked = await services.ledger.compute(len(body), partial(read_handle_request, body))
+    scope = scope_of(services, principal, Vantage.IN_PROCESS, asked.server)
+    calls, found = StoredCalls(services, principal, scope, scope), list[KnownCall]()
+    if asked.action == "remember":
+        await calls.remember(ToolRequest(id=asked.execution_id, server="", tool=""), [asked.handle])
+    elif asked.action == "find":
+        found = await calls.find(asked.handle)
+    elif call := await calls.claim(asked.handle):
+        found = [KnownCall(call)]
+    for known in found:
+        known.call.arguments = None  # a client's token does not read the ledger
+    return msgspec.to_builtins(found)
+
+
+async def _stored_input(services: Services, principal: Principal, call: ToolRequest) -> Json:
+    async with services.database.transaction() as connection:
+        found = await served_calls(connection, principal.workspace, principal.user, [call.id])
+    return found[0].input if found else None
+
+
 async def record_report(
     services: Services, principal: Principal, body: bytes, at: datetime, *, late: bool = False
 ) -> Json:
@@ -62,7 +96,10 @@ async def record_report(
     call, completion.at = completion.call, max(at.timestamp() - reported.age, 0)
     if reported.event == "withdrawal":
         return await runs.withdraw(call)
-    call.decision = _decision_in_ticket(services, principal, call) or await runs.decide(call, late=True)
+    if call.is_restored:
+        call.arguments, call.decision = await _stored_input(services, principal, call), None
+    else:
+        call.decision = _decision_in_ticket(services, principal, call) or await runs.decide(call, late=True)
     if reported.event == "start" or call.is_denied:
         return await runs.record_start(call, completion.at)
     return await (runs.record_late(completion) if late else runs.record_report(completion))

@@ -1,4 +1,4 @@
-"""Calls as the tap recorded them, for the request that finishes one."""
+"""Calls as a server's vantage point recorded them, for the request that finishes one."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from asyncpg import Record
 
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
-from toolledger.ledger.call import PROXY, are_twins, rank_of, slot_of
+from toolledger.ledger.call import IN_PROCESS, PROXY, are_twins, rank_of, slot_of
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.marks import Mark, decode_marks
 from toolledger.sightings import Kind
@@ -42,12 +42,12 @@ async def rows_by_key(
 
 
 async def served_calls(
-    connection: Connection, workspace: str, execution_ids: Sequence[str], handle: bytes | None = None
+    connection: Connection, workspace: str, user: str | None, execution_ids: Sequence[str], handle: bytes | None = None
 ) -> list[ServedCall]:
     """Those whose start has one of these ids, or this handle. Newest first."""
     found = []
-    for row in await rows_by_key(connection, workspace, [*map(id_key, execution_ids), *filter(None, [handle])]):
-        marks = [mark for mark in decode_marks(row["sightings"]) if slot_of(mark) == PROXY]
+    for row in await rows_by_key(connection, workspace, [*map(id_key, execution_ids), *filter(None, [handle])], user):
+        marks = [mark for mark in decode_marks(row["sightings"]) if slot_of(mark) & (PROXY | IN_PROCESS)]
         for start in marks:
             if start.kind is Kind.START and (
                 start.execution_id in execution_ids or (handle and start.handle == handle)

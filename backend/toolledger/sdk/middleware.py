@@ -10,10 +10,10 @@ from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.sdk.courier import Courier
 from toolledger.sdk.reporter import Budgets, Reporter
+from toolledger.sdk.shared_calls import SharedCalls
 from toolledger.sightings import Outcome, Vantage
 from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import FOLLOWED_METHODS, Interceptor
-from toolledger.wires.mcp.local_calls import LocalCalls
 from toolledger.wires.mcp.messages import INTERNAL_ERROR, Packet, error_response, request, response
 
 if TYPE_CHECKING:
@@ -36,8 +36,9 @@ def record(
     """
     courier = Courier(url or os.environ.get("TOOLLEDGER_URL"), token or os.environ.get("TOOLLEDGER_TOKEN"))
     reporter = Reporter(courier, Vantage.IN_PROCESS, max_result_bytes)
-    calls = LocalCalls(reporter)
-    interceptor = Interceptor(server=name or server.name, recorder=reporter, open_calls=calls, one_client=False)
+    name = name or server.name
+    calls = SharedCalls(reporter, courier, name)
+    interceptor = Interceptor(server=name, recorder=reporter, open_calls=calls, one_client=False)
     server.middleware.append(partial(intercept, interceptor))
 
 

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from asyncpg import Record
 
+from toolledger.hashing import hash_of
 from toolledger.ledger.served import ServedCall, served_calls
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Basis, Vantage
@@ -37,11 +38,16 @@ RETURNING execution_id"""
 _END_WAIT = "DELETE FROM open_mcp_calls WHERE (workspace, handle, execution_id) = ($1, $2, $3)"
 
 
+def scope_of(services: Services, principal: Principal, vantage: Vantage, server: str, session_id: str = "") -> bytes:
+    return hash_of(services.auth.secret("match"), principal.workspace, principal.user, vantage, server, session_id)
+
+
 class StoredCalls:
-    def __init__(self, services: Services, workspace: str, scope: bytes, sessionless_scope: bytes) -> None:
+    def __init__(self, services: Services, principal: Principal, scope: bytes, sessionless_scope: bytes) -> None:
         """The scope itself is the handle of the rows that are waits."""
         self._services, self._database = services, services.database
-        self._workspace, self._scope, self._sessionless_scope = workspace, scope, sessionless_scope
+        self._workspace, self._user = principal.workspace, principal.user
+        self._scope, self._sessionless_scope = scope, sessionless_scope
 
     async def remember(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait | None = None) -> None:
         await self._store(call, {in_scope(self._scope, handle) for handle in handles}, wait)
@@ -61,7 +67,7 @@ class StoredCalls:
             if not (id := await connection.fetchval(_CLAIM, self._workspace, in_scope(self._scope, handle))):
                 return None
             await connection.execute(_END_WAIT, self._workspace, self._scope, id)
-            found = await served_calls(connection, self._workspace, [id])
+            found = await served_calls(connection, self._workspace, self._user, [id])
         return _restored(self._services, found[0]).call if found else None
 
     async def settle(self, completion: Completion) -> None:
@@ -83,7 +89,7 @@ class StoredCalls:
     async def _find(self, key: bytes) -> list[KnownCall]:
         async with self._database.transaction() as connection:
             ids = [row["execution_id"] for row in await connection.fetch(_FIND, self._workspace, key)]
-            found = await served_calls(connection, self._workspace, ids, key)
+            found = await served_calls(connection, self._workspace, self._user, ids, key)
         return [_restored(self._services, served) for served in found]
 
 
@@ -109,7 +115,7 @@ async def _give_up(services: Services, where: str, *arguments: object) -> None:
 async def _end_wait(services: Services, row: Record) -> None:
     workspace, id = row["workspace"], row["execution_id"]
     async with services.database.transaction() as connection:
-        found = await served_calls(connection, workspace, [id])
+        found = await served_calls(connection, workspace, None, [id])
     if found and not found[0].ending:
         wait = Wait(Pause(row["pause"]), row["since"].timestamp(), row["due_at"].timestamp())
         runs = Runs(services, Principal(workspace, found[0].user, Role.CLIENT), Vantage.PROXY)

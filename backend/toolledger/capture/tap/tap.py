@@ -8,12 +8,11 @@ from functools import lru_cache, partial
 from toolledger.auth import require
 from toolledger.capture.tap.relay import SESSION_HEADER, Relay
 from toolledger.capture.tap.sessions import SessionClients
-from toolledger.capture.tap.stored_calls import StoredCalls
+from toolledger.capture.tap.stored_calls import StoredCalls, scope_of
 from toolledger.capture.tap.upstream import Upstreams
 from toolledger.capture.transport import Transport
 from toolledger.clients import mcp_keys
 from toolledger.errors import BadInput, ToolledgerError, Unavailable
-from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member
 from toolledger.principal import Principal, Role
@@ -40,7 +39,6 @@ class Tap:
     def __init__(self, services: Services) -> None:
         self._services, self._upstreams, self._stamps = services, Upstreams(services), SeenStamps()
         self._clients, self._background = SessionClients(services.database), Background()
-        self._key = services.auth.secret("match")
         self._schemas_of = lru_cache(REMEMBERED_LISTINGS)(_no_schemas_yet)
         self._relays: set[Relay] = set()
 
@@ -90,7 +88,7 @@ class Tap:
         return Interceptor(
             server=server,
             recorder=Runs(self._services, principal, Vantage.PROXY, scope),
-            open_calls=StoredCalls(self._services, principal.workspace, scope, self._scope(principal, server, None)),
+            open_calls=StoredCalls(self._services, principal, scope, self._scope(principal, server, None)),
             one_client=session_id is not None,
             seen_stamps=self._stamps,
             schemas=self._schemas_of(principal, server),
@@ -98,7 +96,7 @@ class Tap:
         )
 
     def _scope(self, principal: Principal, server: str, session_id: str | None) -> bytes:
-        return hash_of(self._key, principal.workspace, principal.user, server, session_id or "")
+        return scope_of(self._services, principal, Vantage.PROXY, server, session_id or "")
 
     async def _begin_session(self, principal: Principal, server: str, client: str, session_id: str) -> None:
         scope = self._scope(principal, server, session_id)

@@ -36,15 +36,23 @@ class LocalCalls:
     async def find(self, handle: bytes) -> list[KnownCall]:
         return [entry.known for entry in reversed(self._entries.values()) if handle in entry.handles]
 
-    remember_task, find_task = remember, find
+    async def remember_task(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait) -> None:
+        await self.remember(call, handles, wait)
+
+    async def find_task(self, handle: bytes) -> list[KnownCall]:
+        return await self.find(handle)
 
     async def claim(self, handle: bytes) -> ToolRequest | None:
-        if not (found := await self.find(handle)):
+        found = await self.find(handle)
+        return self.take(found[0].call.id, handle) if found else None
+
+    def take(self, id: str, handle: bytes) -> ToolRequest | None:
+        """Claim the call with this id."""
+        if not (entry := self._entries.get(id)):
             return None
-        call = found[0].call
-        self._entries[call.id].handles.remove(handle)
-        self._waits.pop(call.id, None)
-        return call
+        entry.handles.discard(handle)
+        self._waits.pop(id, None)
+        return entry.known.call
 
     async def settle(self, completion: Completion) -> None:
         id = completion.call.id

@@ -17,6 +17,7 @@ from toolledger.wires.mcp.messages import within_limits
 
 REPORT_ROUTE = "/reports"
 JUDGE_ROUTE = "/reports/judge"
+HANDLES_ROUTE = "/reports/handles"
 
 
 class Proposed(Struct):
@@ -44,6 +45,18 @@ class Reported(Struct):
     event: Event = "end"
 
 
+HandleAction = Literal["remember", "find", "claim"]
+
+
+class HandleRequest(Struct):
+    """One operation of `OpenCalls`. Its answer is a list of known calls, without their arguments."""
+
+    action: HandleAction
+    server: str
+    handle: bytes
+    execution_id: Annotated[str, Meta(pattern=r"\A(exec_[0-9a-f]{24})?\Z")] = ""
+
+
 def encode_proposed(vantage: Vantage, call: ToolRequest) -> bytes:
     return jsondoc.dumps({"vantage": vantage.value, "call": asdict(call)})
 
@@ -60,6 +73,11 @@ def read_proposed(body: bytes) -> Proposed:
     return proposed
 
 
+def read_handle_request(body: bytes) -> HandleRequest:
+    request: HandleRequest = _converted(jsondoc.loads(body), HandleRequest)
+    return request
+
+
 def read_report(body: bytes) -> Reported:
     try:
         reported: Reported = _converted(loads_lazily(body), Reported)
@@ -67,7 +85,6 @@ def read_report(body: bytes) -> Reported:
         reported = _converted(within_limits(body), Reported)
     reported.completion.size = len(body)
     reported.completion.call.size = min(reported.completion.call.size, len(body))
-    reported.completion.call.is_restored = False
     return reported
 
 
