@@ -62,6 +62,8 @@ def test_a_session_takes_its_requests_that_name_no_session_and_leaves_those_of_o
     ask_gemini(server, provider, ["no hook saw this gecko"], "I see")
     server.sql("UPDATE ai_requests SET session_id = NULL")  # as in stores from before sessions were inferred
     eventually(lambda: "search_messages" in tables_with(server, "gecko"))
+    replied = '{ conversations(filter: {search: "hello dingo"}) { nodes { title } } }'
+    eventually(lambda: server.graphql(replied)["conversations"]["nodes"] == [{"title": "hi"}])
 
     assert run(server, "erase", "--session", "g2", "--yes") == "Erased 0 calls, 2 hook events and 3 requests.\n"
 

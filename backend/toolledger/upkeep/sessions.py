@@ -74,7 +74,7 @@ def _with_their_calls(workspace: str, requests: list[Record]) -> list[Selection]
     replayed = "session_id IS NULL AND request_id IS NULL AND conversation_id = ANY($2) AND id BETWEEN $3 AND $4"
     if not ids:
         return []
-    span = ids[0], first_id_at(time_of(ids[-1]) + _MARGIN)
+    span = first_id_at(time_of(ids[0])), first_id_at(time_of(ids[-1]) + timedelta(microseconds=1))
     return [
         Selection(CALLS, workspace, asked_for, (ids,)),
         Selection(CALLS, workspace, replayed, ({row["conversation_id"] for row in requests}, *span)),

@@ -8,16 +8,14 @@ from sqlmodel import Field, SQLModel
 from toolledger.store.tables.columns import Big, Label, Workspace, list_index
 
 
+def _word_index(table: str) -> Index:
+    words, short_list = text("search_vector(segment, words)"), {"gin_pending_list_limit": 2048}
+    return Index(f"{table}_by_word", words, postgresql_using="gin", postgresql_with=short_list)
+
+
 class SearchDocumentRow(SQLModel, table=True):
     __tablename__ = "search_documents"
-    __table_args__ = (
-        Index(
-            "search_documents_by_word",
-            text("search_vector(segment, words)"),
-            postgresql_using="gin",
-            postgresql_with={"gin_pending_list_limit": 2048},
-        ),
-    )
+    __table_args__ = (_word_index("search_documents"),)
 
     workspace: Workspace
     id: UUID = Field(primary_key=True)
@@ -60,12 +58,7 @@ class SearchMessageRow(SQLModel, table=True):
     __tablename__ = "search_messages"
     __table_args__ = (
         list_index("search_messages", "conversation_id"),
-        Index(
-            "search_messages_by_word",
-            text("search_vector(segment, words)"),
-            postgresql_using="gin",
-            postgresql_with={"gin_pending_list_limit": 2048},
-        ),
+        _word_index("search_messages"),
     )
 
     workspace: Workspace
