@@ -14,6 +14,7 @@ class ClaudeCode(Laptop):
     def set_up(self):
         self.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "ANTHROPIC_API_KEY": OWN_KEY}
         permissions = {"defaultMode": "default", "allow": ["Bash", "Read", "Write", "Edit", "Grep", "NotebookEdit"]}
+        permissions["allow"].append("mcp__shop")
         self.write(".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": self.model.url}, "permissions": permissions})
 
     def arguments(self, prompt, session):
@@ -21,6 +22,9 @@ class ClaudeCode(Laptop):
 
     def continue_arguments(self, prompt):
         return [*self.arguments(prompt, None), "--continue"]
+
+    def add_mcp_server(self, name, program, arguments):
+        self.write(".claude.json", {"mcpServers": {name: {"command": program, "args": arguments}}})
 
     def give_up_after(self, seconds):
         names = ("API_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS", "CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS")
@@ -62,6 +66,14 @@ class Codex(Laptop):
         provider += "requires_openai_auth = true\n"
         self.write(".codex/config.toml", f'model_provider = "lab"\n{own}\n[model_providers.lab]\n{provider}')
 
+    def add_mcp_server(self, name, program, arguments):
+        with (self.home / ".codex/config.toml").open("a") as config:
+            config.write(f'[mcp_servers.{name}]\ncommand = "{program}"\nargs = {json.dumps(arguments)}\n')
+            config.write("required = true\nstartup_timeout_sec = 60\n")
+
+    def mcp_call(self, server, tool, arguments):
+        return Call(tool, arguments, namespace=f"mcp__{server}")
+
     def shell(self, command):
         return Call(self.shell_tool, {"cmd": command})
 
@@ -99,6 +111,7 @@ class Codex(Laptop):
 
 class OpenCode(Laptop):
     client, package, program, shell_tool = "opencode", "opencode-ai", "opencode", "bash"
+    mcp_tool = "{}_{}"
 
     def set_up(self):
         unwanted = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
@@ -112,6 +125,10 @@ class OpenCode(Laptop):
 
     def continue_arguments(self, prompt):
         return [*self.arguments(prompt, None), "--continue"]
+
+    def add_mcp_server(self, name, program, arguments):
+        servers = {name: {"type": "local", "command": [program, *arguments], "timeout": 60_000}}
+        self.write(".config/opencode/opencode.json", self.setting(".config/opencode/opencode.json") | {"mcp": servers})
 
     def give_up_after(self, seconds):
         settings = self.setting(".config/opencode/opencode.json")
@@ -128,6 +145,7 @@ class OpenCode(Laptop):
 
 class GeminiCli(Laptop):
     client, package, program, shell_tool = "gemini-cli", "@google/gemini-cli", "gemini", "run_shell_command"
+    mcp_tool = "mcp_{}_{}"
     project_without_hooks = "project/.gemini/settings.json", '{"hooksConfig": {"enabled": false}}'
 
     def set_up(self):
@@ -147,6 +165,10 @@ class GeminiCli(Laptop):
 
     def continue_arguments(self, prompt):
         return self.arguments(prompt, "latest")
+
+    def add_mcp_server(self, name, program, arguments):
+        servers = {name: {"command": program, "args": arguments}}
+        self.write(".gemini/settings.json", self.setting(".gemini/settings.json") | {"mcpServers": servers})
 
     def give_up_after(self, seconds):
         self.env["GEMINI_API_HEADERS_TIMEOUT_MS"] = f"{seconds}000"
@@ -173,6 +195,10 @@ class Pi(Laptop):
 
     def continue_arguments(self, prompt):
         return ["--continue", *self.arguments(prompt, None)]
+
+    def add_mcp_server(self, name, program, arguments):
+        server = {"command": program, "args": arguments, "exposure": "direct"}
+        self.write(".pi/agent/mcp.json", {"mcpServers": {name: server}})
 
     def give_up_after(self, seconds):
         self.write(".pi/agent/settings.json", {"httpIdleTimeoutMs": seconds * 1000})

@@ -26,6 +26,7 @@ class Laptop(Machine, ABC):
     package: str
     program: str
     shell_tool: str
+    mcp_tool = "mcp__{}__{}"
 
     def __init__(self, home, model, proxy):
         super().__init__(home)
@@ -66,6 +67,12 @@ class Laptop(Machine, ABC):
     @abstractmethod
     def give_up_after(self, seconds):
         """Shorten the client's patience with a silent provider."""
+
+    @abstractmethod
+    def add_mcp_server(self, name, program, arguments): ...
+
+    def mcp_call(self, server, tool, arguments):
+        return Call(self.mcp_tool.format(server, tool), arguments)
 
     def shell(self, command):
         return Call(self.shell_tool, {"command": command, "description": "Run it"})

@@ -22,6 +22,7 @@ class Call(NamedTuple):
     name: str
     input: dict | str
     """Text for a tool that takes no JSON, such as Codex's apply_patch."""
+    namespace: str | None = None
 
 
 class Fault(Enum):
@@ -71,7 +72,7 @@ def _answer(received, call):
     if not (received.json().get("stream") or "alt=sse" in received.path):
         whole = streams.WHOLES[wire](text, *calls)
         return HTTPStatus.OK, _JSON, [_as_live(json.dumps(whole).encode(), call)]
-    frames = _responses_stream(text, calls) if wire == "responses" else streams.STREAMS[wire](text, *calls)
+    frames = _responses_stream(text, calls, call) if wire == "responses" else streams.STREAMS[wire](text, *calls)
     identity = secrets.token_hex(8).encode()
     return HTTPStatus.OK, {"content-type": "text/event-stream"}, [_as_live(frame, call, identity) for frame in frames]
 
@@ -82,13 +83,14 @@ def _as_live(part, call, identity=None):
     return part if call else part.replace(b'"stop_reason": "tool_use"', b'"stop_reason": "end_turn"')
 
 
-def _responses_stream(text, calls):
+def _responses_stream(text, calls, call):
     whole = streams.responses_whole(text, *calls, id=f"resp_{secrets.token_hex(8)}")
     whole["usage"]["total_tokens"] = 1120
     for item in whole["output"][1:]:
-        if isinstance(given := json.loads(item["arguments"]), str):
+        item.update({"namespace": call.namespace} if call.namespace else {})
+        if isinstance(call.input, str):
             del item["arguments"]
-            item.update(type="custom_tool_call", input=given)
+            item.update(type="custom_tool_call", input=call.input)
     events = [{"type": "response.created", "response": whole | {"status": "in_progress", "output": [], "usage": None}}]
     for index, item in enumerate(whole["output"]):
         place = {"output_index": index, "item": item}
