@@ -43,10 +43,10 @@ def typed(kind, **fields):
     return {"content": [], "structuredContent": {"x-artifact-type": kind, **fields}}
 
 
-def preview(result, tool=SERVER_TOOL, theme="light"):
+def preview(result, tool=SERVER_TOOL, theme="light", client=None):
     artifact = normalise(result, tool)
     return render_preview(
-        artifact.type, artifact.body, tool=tool.name, server=tool.server, input=tool.input, theme=theme
+        artifact.type, artifact.body, tool=tool.name, server=tool.server, input=tool.input, theme=theme, client=client
     )
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from toolledger.artifacts.framing import unframed, without_wrapper
 from toolledger.artifacts.kinds import patched_file
 from toolledger.artifacts.media import Media
 from toolledger.artifacts.results import TOOL_RESULT, TYPE_KEY
@@ -17,10 +18,6 @@ MAX_SUMMARY = 160
 _REACH = 4 * MAX_SUMMARY
 _MAX_NAMES = 40
 _NOISE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_CODEX_HEADER = re.compile(
-    r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Script)[^\n]{0,60}\n)+Output:\n?"
-)
-_GEMINI_TRAILER = re.compile(r"\nProcess Group PGID: \d{1,10}\Z")
 _INPUT_KEYS = (
     *("file_path", "filePath", "notebook_path", "absolute_path", "command", "cmd"),
     *("pattern", "query", "path", "url", "skill", "name", "description"),
@@ -93,16 +90,6 @@ def searchable_text(value: Json, limit: int) -> str:
         lines.append(leaf[:room])
         room -= len(leaf) + 1
     return printable("\n".join(lines))[: max(limit, 0)]
-
-
-def without_framing(text: str) -> str:
-    """A result without the lines that Codex and Gemini CLI put around it for the model."""
-    if header := _CODEX_HEADER.match(text, 0, _REACH):
-        return text[header.end() :]
-    if text.startswith("<untrusted_context>\n"):
-        text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    trailer = _GEMINI_TRAILER.search(text, max(0, len(text) - _REACH))
-    return text[: trailer.start()].removeprefix("Output: ") if trailer else text
 
 
 def human_size(count: Json) -> str:
@@ -189,16 +176,17 @@ def _media(body: Json) -> str | None:
     return string(body, "caption", "alt", "artist", "src")
 
 
-def _block(block: Json) -> str | None:
+def _block(block: Json, builtin: str) -> str | None:
     if text := string(block, "text"):
-        return string(block, "uri") or without_framing(text)
+        return string(block, "uri") or unframed(without_wrapper(text), builtin, failed=False).output
     if media_type := string(block, "mime_type") if member(block, "byte_len") is not None else None:
         return f"{media_type[:_REACH]}, {human_size(block['byte_len'])}"
     return string(block, "name", "uri") or _fields(member(block, "value"))
 
 
 def _tool_result(body: Json) -> str | None:
-    if text := _joined(map(_block, array(body, "blocks")[:_MAX_NAMES])):
+    builtin = "" if member(body, "server_name") else string(body, "tool_name") or ""
+    if text := _joined(_block(block, builtin) for block in array(body, "blocks")[:_MAX_NAMES]):
         return text
     data = member(body, "structured_content")
     if type(data) is dict and ("stdout" in data or "stderr" in data):

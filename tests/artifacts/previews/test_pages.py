@@ -45,7 +45,7 @@ def percentages(page, element, attribute):
     [
         ("text", "(keep < 4 °C)"),
         ("copy_paste_text", "sql Click to select all SELECT carrier"),
-        ("table", "Brook & Sons 2,875 2.4 11,960.00 91.5% 2027-06-30 No"),
+        ("table", "Brook & Sons 2875 2.4 11960 91.5 2027-06-30 No"),
         ("chart", "Mon Tue Wed Thu Fri Weekday Shipped Returned"),
         ("list", "Freezer alarm Incident What to do"),
         ("dashboard", "Dock scanners 3 hours degraded"),
@@ -92,7 +92,7 @@ def test_a_section_that_does_not_fit_leaves_the_others_drawn_in_their_order():
     ],
 )
 def test_a_table_takes_every_form_of_rows_and_columns(table):
-    assert words(preview(typed("table", **table))).endswith(f"a b 1 x {10**30} — 2 rows")
+    assert f"a b 1 x {10**30} — 2 rows" in words(preview(typed("table", **table)))
 
 
 def test_bars_rise_and_fall_from_zero_and_a_missing_value_has_none():
@@ -151,10 +151,10 @@ def test_each_client_has_its_read_shown_as_the_file(client):
     assert "<code>The ledger counts each call once.</code>" in preview(run.result, run.tool)
 
 
-def test_a_terminal_shows_colours_and_the_last_state_of_a_line():
-    page = preview("\x1b]0;title\x07\x1b[1;31mFAIL\x1b[0m a\r\n10%\r\x1b[2K100%\n", Tool("bash", {"command": "make"}))
+def test_a_terminal_shows_colours_and_spells_out_what_would_overwrite_text():
+    page = preview("\x1b[1;31mFAIL\x1b[0m\x1b[K a\r\n10%\r\x1b[2K100%\x08\n", Tool("bash", {"command": "make"}))
 
-    assert '<span style="color:#f87171;font-weight:600">FAIL</span> a\n100%\n' in page
+    assert '<span style="color:#f87171;font-weight:600">FAIL</span> a\n10%\\u000d\\u001b[2K100%\\u0008\n' in page
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_a_file_is_highlighted_and_keeps_its_line_numbers():
 def test_markdown_is_rendered_and_its_html_stays_text():
     page = preview(f"# Notes\n\n{MARKUP} ![alt](https://example.com/a.png)", Tool("read", {"path": "a.md"}))
 
-    assert "<h1>Notes</h1>" in page
+    assert "<h1>Notes</h1>" in page.partition("As Markdown")[2]
     assert not re.search("<svg|<img", page)
 
 

@@ -48,9 +48,8 @@ def preview_route(services: Services) -> HTTPRouteHandler:
         if row is None or kept_digest(row) is None:
             raise NotFound("no such artifact, or its body is not kept")
         async with turns:
-            page = await _page(
-                context, row, partial(render_preview, tool=row.tool, server=row.server, theme=cast(Theme, theme))
-            )
+            draw = partial(render_preview, tool=row.tool, server=row.server, client=row.client)
+            page = await _page(context, row, partial(draw, theme=cast(Theme, theme)))
         return Response(
             page, media_type=MediaType.HTML, headers=_HEADERS | {"content-security-policy": CONTENT_SECURITY_POLICY}
         )

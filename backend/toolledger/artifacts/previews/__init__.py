@@ -1,7 +1,7 @@
 """A stored body as one HTML page that runs no script and loads nothing.
 
 Pages are built from htpy elements, which escape what they are given; only `markup.py` hands them ready-made HTML.
-Everything that is drawn is paid for from a `Budget`.
+Everything that is drawn is paid for from a `Budget`, and what no view drew is listed by `leftovers`.
 """
 
 from collections.abc import Callable
@@ -12,10 +12,12 @@ from typing import Literal
 import htpy as h
 from markupsafe import Markup
 
-from toolledger.artifacts.previews import cards, charts, dashboards, tables, tool_results
+from toolledger.artifacts.previews import cards, charts, dashboards, forms, tables, tool_results
 from toolledger.artifacts.previews.budget import Budget
 from toolledger.artifacts.previews.code import json_view
+from toolledger.artifacts.previews.leftovers import leftovers
 from toolledger.artifacts.previews.parts import Misfit, misfit_view, notice
+from toolledger.artifacts.results import TYPE_KEY
 from toolledger.jsondoc import Json, printable
 from toolledger.sightings import Tool
 
@@ -41,16 +43,20 @@ _VIEWS: dict[str, Callable[[Budget, Json], h.Node]] = {
     "image": partial(cards.media, kind="image"),
     "audio": partial(cards.media, kind="audio"),
     "video": partial(cards.media, kind="video"),
-    "form": cards.form,
+    "form": forms.form,
 }
 
 
-def render_preview(type: str, body: Json, *, tool: str, server: str | None, input: Json, theme: Theme) -> str:
+def render_preview(
+    type: str, body: Json, *, tool: str, server: str | None, input: Json, theme: Theme, client: str | None = None
+) -> str:
     """The page for a redacted body and input. It is CPU work of up to a second or two: call it from a thread."""
     budget = Budget()
-    view = _VIEWS.get(type) or partial(tool_results.tool_result, tool=Tool(tool, input, server))
+    budget.account_for(body, TYPE_KEY)
+    view = _VIEWS.get(type) or partial(tool_results.tool_result, tool=Tool(tool, input, server), client=client)
+    content: h.Node
     try:
-        content = view(budget, body)
+        content = [view(budget, body), leftovers(budget, body)]
     except Misfit as misfit:
         budget = Budget()
         content = misfit_view(f"This body does not fit the type {type[:40]}", misfit, json_view(budget, body))

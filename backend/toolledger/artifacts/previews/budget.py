@@ -1,21 +1,27 @@
-"""Keeps a page small whatever the body holds, and remembers what did not fit."""
+"""Keeps a page small whatever the body holds, and remembers what was drawn and what did not fit."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from toolledger.artifacts.summaries import counted
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import as_text
+from toolledger.jsonfields import as_text, member
 
 MAX_NODES = 20_000
 MAX_CHARACTERS = 200_000
 MAX_LABEL = 500
 MAX_PASSAGE = 64_000
 
-# Control characters, and those that reorder the text around them, would hide what a result really says.
-_INVISIBLE = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
+# These show as nothing, or reorder the text around them, and so would hide what a result really says.
+_INVISIBLE = re.compile(
+    r"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e"
+    r"\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e0fff]|\r(?!\n)"
+    # Emoji and several scripts are spelled with a joiner or a selector after a character of their own.
+    r"|(?<![^\x00-\x7f\u200c\u200d])[\u200c\u200d]|(?<![^\x00-\x7f\ufe00-\ufe0f])[\ufe00-\ufe0f](?!\u20e3)"
+)
 
 T = TypeVar("T")
 
@@ -25,12 +31,17 @@ class Budget:
         self.nodes = MAX_NODES
         self.characters = MAX_CHARACTERS
         self._omitted: Counter[str] = Counter()
+        # By the id of a node of the body, which outlives the budget.
+        self._drawn_keys: defaultdict[int, set[str | int]] = defaultdict(set)
+        self._cut_at: dict[int, int] = {}
+        self._drawn_texts: set[str] = set()
 
     def take(self, items: Collection[T], noun: str, *, nodes: int = 1, limit: int = MAX_NODES) -> Iterator[T]:
         """The leading items that there is room for, at `nodes` elements each."""
         for index, item in enumerate(items):
             if index >= limit or self.characters <= 0 or not self.spend(nodes):
                 self.omit(noun, len(items) - index)
+                self._cut_at[id(items)] = index
                 return
             yield item
 
@@ -59,6 +70,25 @@ class Budget:
                 value = value[: limit - 1] + "…"
         return visible(self.clip(value, limit))
 
+    def field(self, node: Json, key: str, limit: int = MAX_LABEL) -> str:
+        """A member as text to show."""
+        self.account_for(node, key)
+        return self.text(member(node, key), limit)
+
+    def account_for(self, node: Json, *keys: str | int) -> None:
+        """All that these members hold is drawn, or counted as left out."""
+        self._drawn_keys[id(node)].update(keys)
+
+    def account_for_texts(self, texts: Iterable[str]) -> None:
+        """Likewise for these texts, wherever the body has them. Clients report one text under several names."""
+        self._drawn_texts.update(texts)
+
+    def unaccounted(self, node: Json) -> Iterator[tuple[str | int, Json]]:
+        drawn = self._drawn_keys.get(id(node), ())
+        for key, child in islice(node.items() if type(node) is dict else enumerate(node), self._cut_at.get(id(node))):
+            if key not in drawn and not (type(child) is str and child in self._drawn_texts):
+                yield key, child
+
     def omit(self, noun: str, count: int) -> None:
         if count > 0:
             self._omitted[noun] += count
@@ -69,4 +99,9 @@ class Budget:
 
 
 def visible(text: str) -> str:
-    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _INVISIBLE.sub(_spelled, text)
+
+
+def _spelled(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\u{{{code:x}}}"

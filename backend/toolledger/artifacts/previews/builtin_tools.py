@@ -6,49 +6,58 @@ import shlex
 import htpy as h
 
 from toolledger.artifacts import kinds
+from toolledger.artifacts.framing import Framed, unframed
 from toolledger.artifacts.previews import diffs
 from toolledger.artifacts.previews.budget import MAX_PASSAGE, Budget
 from toolledger.artifacts.previews.code import code_view, lexer_for
-from toolledger.artifacts.previews.markup import markdown_view
-from toolledger.artifacts.previews.parts import empty, panel
+from toolledger.artifacts.previews.markup import markdown_fold
+from toolledger.artifacts.previews.parts import empty, muted, panel
 from toolledger.artifacts.previews.terminal import terminal
-from toolledger.artifacts.summaries import without_framing
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
 from toolledger.sightings import Tool
 
-_SHELLS = ("bash", "powershell", "shell", "shell_command", "local_shell", "exec_command", "run_shell_command")
+_SHELLS = (
+    *("bash", "powershell", "shell", "shell_command", "local_shell"),
+    *("exec_command", "write_stdin", "run_shell_command"),
+)
 _SCRIPTS = ("exec", "codemode")
 _WRITE_MARKDOWN = ("agent", "task", "webfetch", "web_fetch", "google_web_search", "exitplanmode")
 _MARKDOWN_FILES = (".md", ".markdown", ".mdx")
 _DETAIL_KEYS = ("metadata", "details", "returnDisplay")
 _MAX_EDITS = 200
 
-_EXIT = re.compile(r"^(?:Exit [Cc]ode:?|(?:Command|Process) exited with code) (-?\d{1,5})$", re.MULTILINE)
-_EXIT_REACH = 200
-_NUMBERED = re.compile(r" {0,8}(\d{1,9})(?:→|\t|[:|] ?)(.*)")
+_CLAUDE_CODE_LINE = re.compile(r" {0,8}(\d{1,9})[→\t](.*)")
+_OPENCODE_LINE = re.compile(r"(\d{1,9})[:|] ?(.*)")
+_OPENCODE_OPENING = re.compile(r"<path>.*\n<type>file</type>\n<content>\n?|<file>\n")
 
 
-def builtin_view(budget: Budget, tool: Tool, text: str, data: Json, *, failed: bool) -> h.Node:
-    """None for a tool, or a result, that has no view of its own."""
-    name = tool.name.lower()
+def builtin_view(budget: Budget, tool: Tool, texts: list[str], body: Json, client: str | None) -> h.Node:
+    """None for a tool, or a result, that has no view of its own. Otherwise `texts` are drawn in it."""
+    name, data, failed = tool.name.lower(), body.get("structured_content"), body.get("is_error") is True
     facts = _facts(data)
-    text = text or string(facts, "output", "llmContent") or (data if type(data) is str else "")
-    if name in _SHELLS:
-        return _shell(budget, tool.input, text, facts)
-    if name in _SCRIPTS and (script := tool.input if type(tool.input) is str else string(tool.input, "code", "input")):
-        return [
-            panel("Script", code_view(budget, script, lexer_for(language="javascript"), 1)),
-            terminal(budget, "", text, "", None, "Output"),
-        ]
+    text = "\n".join(texts) or string(facts, "output", "llmContent") or (data if type(data) is str else "")
+    # The call may have another name than this copy of its result, which is framed as its own name says.
+    reported_as, printed = string(body, "tool_name") or tool.name, string(facts, "returnDisplay") or ""
+    result = unframed(text, reported_as, failed=failed, client=client, printed=printed)
     path = kinds.file_path(tool) or ""
-    if name in kinds.READ_TOOLS and not failed:
-        return _read(budget, path, text, facts)
-    if name in _WRITE_MARKDOWN and not failed:
-        report = text or string(facts, "result", "plan") or string(next(iter(array(facts, "content")), None), "text")
-        return panel(budget.text(tool.name), markdown_view(budget, report)) if report else None
-    change = _change(budget, name, path, tool.input, facts)
-    return change and [text and h.p(".passage.muted")[budget.text(text, 4000)], change]
+    script = tool.input if type(tool.input) is str else string(tool.input, "code", "input")
+    view: h.Node
+    if name in _SHELLS:
+        view = _shell(budget, tool.input, result, facts)
+    elif name in _SCRIPTS and script:
+        source = code_view(budget, script, lexer_for(language="javascript"), 1)
+        view = [panel("Script", source), terminal(budget, "Output", result)]
+    elif name in kinds.READ_TOOLS and not failed:
+        view = _read(budget, tool.name, path, text, facts)
+    elif name in _WRITE_MARKDOWN and not failed:
+        text = text or string(facts, "result", "plan") or ""
+        view = text and _report(budget, tool.name, text)
+    else:
+        view = _change(budget, name, path, tool.input, text, facts, failed=failed)
+    if view:
+        budget.account_for_texts([text, *texts, result.output, path])
+    return view
 
 
 def _facts(data: Json) -> dict[str, Json]:
@@ -60,60 +69,93 @@ def _facts(data: Json) -> dict[str, Json]:
     return facts
 
 
-def _shell(budget: Budget, input: Json, text: str, facts: Json) -> h.Node:
+def _shell(budget: Budget, input: Json, result: Framed, facts: Json) -> h.Node:
     words = [word for word in array(input, "command", "cmd")[:200] if type(word) is str]
-    command = input if type(input) is str else string(input, "command", "cmd") or shlex.join(words)
+    command = input if type(input) is str else string(input, "command", "cmd", "chars") or shlex.join(words)
     code = next((facts[key] for key in ("exit_code", "exitCode", "exit") if type(facts.get(key)) is int), None)
-    if code is None and (stated := _EXIT.search(text[:_EXIT_REACH]) or _EXIT.search(text[-_EXIT_REACH:])):
-        code = int(stated[1])
     stdout, stderr = string(facts, "stdout") or "", string(facts, "stderr") or ""
-    output = stdout if stdout or stderr else without_framing(text)
-    return terminal(budget, command, output, stderr, code, string(input, "description") or "")
+    # The text for the model usually repeats both streams.
+    if result.output.split() in (stdout.split() + stderr.split(), []):
+        result = result._replace(output=stdout)
+    elif stderr in result.output:
+        stderr = ""
+    budget.account_for_texts([result.output, stderr, command])
+    if code is not None:
+        result = result._replace(exit_code=code)
+    return terminal(budget, string(input, "description") or "", result, command=command, errors=stderr)
 
 
-def _read(budget: Budget, path: str, text: str, facts: Json) -> h.Node:
-    for key, text_key, start_key in (("file", "content", "startLine"), ("display", "text", "lineStart")):
-        if type(content := member(facts.get(key), text_key)) is str:
-            return _file(budget, path, content, facts[key].get(start_key))
+def _report(budget: Budget, title: str, text: str) -> h.Node:
+    source = h.pre(".code.wrapped")[h.code[budget.text(text, MAX_PASSAGE)]]
+    return panel(budget.text(title), [source, markdown_fold(budget, text)])
+
+
+def _read(budget: Budget, tool: str, path: str, text: str, facts: Json) -> h.Node:
+    """Claude Code and OpenCode number the lines for the model, and put words of their own around them."""
     if not text:
-        return None
-    if text.startswith("<path>"):
-        text = text.partition("<content>\n")[2].rpartition("\n\n(")[0] or text
-    lines = text[:MAX_PASSAGE].splitlines()
-    numbered = [found for line in lines if (found := _NUMBERED.fullmatch(line))]
-    first = int(numbered[0][1]) if numbered else 1
-    # Clients that number the lines for the model do so for every line, in order.
-    if len(numbered) == len(lines) and [int(line[1]) for line in numbered] == list(range(first, first + len(lines))):
-        budget.omit("character", len(text) - MAX_PASSAGE)
-        return _file(budget, path, "\n".join(line[2] for line in numbered), first)
-    return _file(budget, path, text, None)
+        content = member(facts.get("file"), "content")
+        return _file(budget, path, content, facts["file"].get("startLine")) if type(content) is str else None
+    opening = _OPENCODE_OPENING.match(text)
+    if not (opening or tool == "Read"):
+        return _file(budget, path, text, None)
+    before, pattern = (opening[0], _OPENCODE_LINE) if opening else ("", _CLAUDE_CODE_LINE)
+    lines = text[len(before) :].split("\n")
+    numbered: list[re.Match[str]] = []
+    for line in lines:
+        if not (found := pattern.fullmatch(line)) or (numbered and int(found[1]) != int(numbered[-1][1]) + 1):
+            break
+        numbered.append(found)
+    if not numbered:
+        return _file(budget, path, text, None)
+    file = _file(budget, path, "\n".join(line[2] for line in numbered), int(numbered[0][1]))
+    return [file, _message(budget, before + "…\n" * bool(before) + "\n".join(lines[len(numbered) :]))]
 
 
 def _file(budget: Budget, path: str, content: str, first_line: Json) -> h.Node:
     name = budget.text(path) or "File"
     if not content:
         return panel(name, empty("Empty file"))
-    if path.lower().endswith(_MARKDOWN_FILES):
-        return panel(name, markdown_view(budget, content))
+    budget.account_for_texts([content])
     start = first_line if type(first_line) is int and 0 < first_line < 10**9 else None
-    return panel(name, code_view(budget, content, lexer_for(path=path), start))
+    source = code_view(budget, content, lexer_for(path=path), start)
+    return panel(name, [source, path.lower().endswith(_MARKDOWN_FILES) and markdown_fold(budget, content)])
 
 
-def _change(budget: Budget, name: str, path: str, input: Json, facts: Json) -> h.Node:
-    if name in kinds.PATCH_TOOLS and (patch := kinds.patch_text(input)):
-        return diffs.diff_view(budget, "Patch", diffs.patch_lines(patch))
-    if name not in kinds.EDIT_TOOLS | kinds.WRITE_TOOLS:
+def _message(budget: Budget, text: str) -> h.Node:
+    return text.strip() and h.p(".passage.muted")[budget.text(text.strip("\n"), MAX_PASSAGE)]
+
+
+def _change(budget: Budget, name: str, path: str, input: Json, text: str, facts: Json, *, failed: bool) -> h.Node:
+    written = string(facts, "content", "newContent") or member(input, "content")
+    is_diffed = array(facts, "structuredPatch") or string(facts, "originalContent")
+    if name in kinds.WRITE_TOOLS and type(written) is str and not is_diffed:
+        change = _file(budget, path, written, 1)
+        # Gemini CLI repeats a new file in its message, and as a diff.
+        budget.account_for_texts([string(facts, "fileDiff") or ""])
+        text = text.removesuffix(written) if text.endswith(f"\n{written}") else text
+    elif lines := _changed_lines(budget, name, input, facts):
+        change = diffs.diff_view(budget, "Patch" if name in kinds.PATCH_TOOLS else path, lines)
+    else:
         return None
+    return [_message(budget, text), failed and muted("The change that was asked for:"), change]
+
+
+def _changed_lines(budget: Budget, name: str, input: Json, facts: Json) -> list[str]:
+    if name in kinds.PATCH_TOOLS and (patch := kinds.patch_text(input)):
+        return diffs.patch_lines(patch)
+    if name not in kinds.EDIT_TOOLS | kinds.WRITE_TOOLS:
+        return []
     if hunks := array(facts, "structuredPatch"):
-        return diffs.diff_view(budget, path, diffs.hunk_lines(hunks))
-    if name in kinds.WRITE_TOOLS and not string(facts, "originalContent"):
-        content = member(input, "content")
-        return _file(budget, path, content, 1) if type(content) is str else None
+        lines = diffs.hunk_lines(hunks)
+        budget.account_for_texts(lines)
+        return lines
     if "@@ -" in (unified := string(facts, "fileDiff", "patch", "diff") or ""):
-        return diffs.diff_view(budget, path, diffs.patch_lines(unified))
-    lines: list[str] = []
+        budget.account_for_texts([unified])
+        return diffs.patch_lines(unified)
+    lines = []
     for edit in budget.take(array(input, "edits") or [input], "edit", nodes=50, limit=_MAX_EDITS):
         old = string(edit, "old_string", "oldString", "oldText") or string(facts, "old_source") or ""
         new = string(edit, "new_string", "newString", "newText", "new_source") or ""
+        budget.account_for_texts([old, new] * (old != new))
         lines += ["@@"] * bool(lines) + diffs.replacement(old, new)
-    return diffs.diff_view(budget, path, lines) if lines else None
+    return lines

@@ -5,17 +5,18 @@ Shapes are placed in percentages, so a chart fills any width while its text keep
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import groupby
 
 import htpy as h
 from msgspec import Struct
 
-from toolledger.artifacts.previews.budget import Budget
-from toolledger.artifacts.previews.parts import Misfit, empty, heading, muted, needed_array, needed_objects
-from toolledger.artifacts.previews.scales import Scale, linear_scale, logarithmic_scale, number, x_axis
+from toolledger.artifacts.previews.budget import MAX_CHARACTERS, Budget, visible
+from toolledger.artifacts.previews.parts import Misfit, empty, folded, heading, muted, needed_array, needed_objects
+from toolledger.artifacts.previews.scales import Scale, linear_scale, logarithmic_scale, number, time_ticks, x_places
 from toolledger.artifacts.summaries import counted
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
+from toolledger.jsonfields import array, as_text, member, string
 
 MAX_SERIES = 10
 MAX_POINTS = 1000
@@ -25,6 +26,7 @@ MAX_SLICES = 10
 _SHAPES = {"bar": "bar", "column": "bar", "pie": "pie", "doughnut": "doughnut", "donut": "doughnut", "area": "area"}
 _MAX_DOTS = 40
 _MAX_TICK_TEXT = 18
+_MAX_WRAPPED_TICKS = 4
 _CHARACTER_WIDTH = 6.4
 _WIDTHS = (160, 260, 400, 600, 900)
 """The plot widths at which style.css reveals the tick classes w0 to w4."""
@@ -34,9 +36,14 @@ class _Series(Struct, frozen=True):
     name: str
     colour: str
     values: list[float | None]
+    given: list[Json]
+
+    def text(self, index: int) -> str:
+        """A value as it was sent."""
+        return visible(as_text(self.given[index], 40))
 
     def tip(self, index: int, label: str) -> h.Element:
-        return h.title[f"{self.name[:40]} · {label[:40]}: {self.values[index]:,.15g}"]
+        return h.title[f"{self.name[:40]} · {label[:100]}: {self.text(index)}"]
 
 
 def titled_chart(budget: Budget, body: Json) -> h.Node:
@@ -60,15 +67,34 @@ def chart(budget: Budget, body: Json) -> h.Node:
         if any(value is not None for dataset in datasets for value in dataset["data"][: len(labels)]):
             raise Misfit("“data” holds no numbers")
         return empty("No data")
-    if is_round:
-        return _round_chart(budget, shape, labels, series[0])
-    return _axis_chart(budget, shape, body, labels, series)
+    drawn = _round_chart(budget, shape, labels, series[0]) if is_round else _axis_chart(budget, shape, body, labels, series)
+    budget.account_for(body, "labels")
+    return [drawn, folded("Data", _data(budget, labels, series))]
 
 
 def _series(budget: Budget, dataset: Json, position: int, count: int) -> _Series:
-    values = [number(value) for value in dataset["data"][:count]]
-    name = budget.text(dataset.get("label"), 100) or f"Series {position + 1}"
-    return _Series(name, f"c{position}", values + [None] * (count - len(values)))
+    given = dataset["data"][:count]
+    given += [None] * (count - len(given))
+    name = budget.field(dataset, "label", 100) or f"Series {position + 1}"
+    budget.account_for(dataset, "data")
+    return _Series(name, f"c{position}", list(map(number, given)), given)
+
+
+def _data(budget: Budget, labels: list[Json], series: list[_Series]) -> h.Element:
+    """Each label and value as it was sent, in text: a table of that many cells would be too heavy."""
+    rows = [["", *(one.name for one in series)]]
+    rows += [
+        [budget.text(label), *(budget.text(one.given[index]) for one in series)] for index, label in enumerate(labels)
+    ]
+    widths = [min(max(map(len, column)), MAX_CHARACTERS // len(rows) // len(rows[0])) for column in zip(*rows, strict=True)]
+    lines = ("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
+    return h.pre(".code", tabindex="0")[h.code["\n".join(lines)]]
+
+
+def _name(label: Json) -> str:
+    """The start of a label, all of which is in the chart's data."""
+    name = as_text(label, 101)
+    return visible(name if len(name) <= 100 else name[:99] + "…")
 
 
 def _axis_chart(budget: Budget, shape: str, body: Json, labels: list[Json], series: list[_Series]) -> h.Node:
@@ -77,27 +103,29 @@ def _axis_chart(budget: Budget, shape: str, body: Json, labels: list[Json], seri
         scale = logarithmic_scale(values)
     else:
         scale = linear_scale(values, from_zero=shape != "line")
-    measured = x_axis(labels, body.get("x_axis_type"))
-    names = measured[1] if measured else [budget.text(label, 100) for label in labels]
-    is_banded = shape == "bar" or not measured
-    places = measured[0] if measured and not is_banded else [(i + 0.5) / len(names) for i in range(len(names))]
+    measured, names = x_places(labels, body.get("x_axis_type")), list(map(_name, labels))
+    ticks = _shortened((measured and body.get("x_axis_type") == "time" and time_ticks(labels)) or names)
+    places = measured if measured and shape != "bar" else [(i + 0.5) / len(names) for i in range(len(names))]
     if shape == "bar":
         marks = list(_bars(series, scale, places, names))
     else:
         marks = [_line(budget, one, scale, places, names, filled=shape == "area") for one in series]
 
-    is_slanted = not measured and len(names) <= _MAX_DOTS and len(names) * _tick_width(names) > _WIDTHS[2]
+    is_crowded = not measured and len(ticks) * _tick_width(ticks) > _WIDTHS[1]
+    is_wrapped = len(ticks) <= _MAX_WRAPPED_TICKS and not measured and (is_crowded or ticks != names)
+    is_slanted = is_crowded and not is_wrapped and len(ticks) <= _MAX_DOTS
     left = max(map(len, scale.labels())) * _CHARACTER_WIDTH + 14
-    bottom = 26 + is_slanted * _tick_width(names) * 0.5
+    bottom = 6 if is_wrapped else 26 + is_slanted * _tick_width(ticks) * 0.5
     hidden = sum(value <= 0 for value in values) if scale.is_logarithmic else 0
     return h.figure(".chart")[
-        muted(budget.text(body.get("y_axis_label"), 100)),
+        muted(budget.field(body, "y_axis_label")),
         h.div(".plot", style=f"margin: 12px 20px {bottom:.0f}px {left:.0f}px")[
             h.svg(role="img", aria_label=f"{shape.capitalize()} chart of {', '.join(one.name for one in series)}")[
-                list(_y_ticks(scale)), marks, list(_x_ticks(budget, places, names, is_slanted))
+                list(_y_ticks(scale)), marks, not is_wrapped and list(_x_ticks(budget, places, ticks, is_slanted))
             ]
         ],
-        h.div(".x-title")[muted(budget.text(body.get("x_axis_label"), 100))],
+        is_wrapped and h.div(".bands", style=f"margin: 0 20px 0 {left:.0f}px")[[h.span[name] for name in names]],
+        h.div(".x-title")[muted(budget.field(body, "x_axis_label"))],
         h.ul(".legend")[[h.li[h.i(class_=one.colour), one.name] for one in series]],
         muted(f"A logarithmic axis cannot show {counted(hidden, 'value')} of zero or less." if hidden else ""),
     ]
@@ -114,8 +142,18 @@ def _y_ticks(scale: Scale) -> Iterator[h.Node]:
         yield h.text(".y-tick", x="-8", y=y, dy="4")[label]
 
 
+def _shortened(names: list[str]) -> list[str]:
+    """Long names lose their end, or else their start, so that those which differ still do."""
+    room = _MAX_TICK_TEXT - 1
+    for cut in (lambda name: name[:room] + "…", lambda name: "…" + name[-room:]):
+        short = [name if len(name) <= _MAX_TICK_TEXT else cut(name) for name in names]
+        if len(set(short)) == len(set(names)):
+            return short
+    return [f"{position}. {name}"[:room] + "…" for position, name in enumerate(names, start=1)]
+
+
 def _tick_width(names: list[str]) -> float:
-    return min(max(map(len, names)), _MAX_TICK_TEXT) * _CHARACTER_WIDTH + 12
+    return max(map(len, names)) * _CHARACTER_WIDTH + 12
 
 
 def _x_ticks(budget: Budget, places: list[float], names: list[str], is_slanted: bool) -> Iterator[h.Node]:
@@ -128,9 +166,8 @@ def _x_ticks(budget: Budget, places: list[float], names: list[str], is_slanted: 
             has_room = all(abs(places[index] - other) * width >= 0.8 * needed for other in drawn.values())
             if has_room and budget.spend(1):
                 drawn[index] = places[index]
-                name = names[index] if len(names[index]) <= _MAX_TICK_TEXT else names[index][: _MAX_TICK_TEXT - 1] + "…"
                 classes = ["x-tick", f"w{level}", is_slanted and "slanted"]
-                yield h.text(class_=classes, x=_percent(places[index]), y="100%", dy="18")[name]
+                yield h.text(class_=classes, x=_percent(places[index]), y="100%", dy="18")[names[index]]
 
 
 def _bars(series: list[_Series], scale: Scale, places: list[float], names: list[str]) -> Iterator[h.Node]:
@@ -176,23 +213,30 @@ def _line(budget: Budget, one: _Series, scale: Scale, places: list[float], names
 
 
 def _round_chart(budget: Budget, shape: str, labels: list[Json], series: _Series) -> h.Node:
-    slices = [(label, value) for label, value in zip(labels, series.values, strict=True) if value and value > 0]
+    slices = [
+        (_name(label), Decimal(str(series.given[index])), series.text(index))
+        for index, (label, value) in enumerate(zip(labels, series.values, strict=True))
+        if value and value > 0
+    ]
     skipped = len(labels) - len(slices)
     if not slices:
         return empty("No positive values to draw")
+    total = sum(value for _, value, _ in slices)
     if len(slices) > MAX_SLICES:
         slices.sort(key=lambda entry: -entry[1])
-        rest = slices[MAX_SLICES - 1 :]
-        slices[MAX_SLICES - 1 :] = [(f"{len(rest):,} others", sum(value for _, value in rest))]
-    total = sum(value for _, value in slices)
+        rest = sum((value for _, value, _ in slices[MAX_SLICES - 1 :]), Decimal())
+        slices[MAX_SLICES - 1 :] = [(f"{len(slices) - MAX_SLICES + 1:,} others", rest, f"{rest:f}")]
     wedges, legend = [], []
     start = 0.0
-    for position, (label, value) in enumerate(budget.take(slices, "slice", nodes=7)):
-        name, share = budget.text(label, 100), value / total
-        wedges.append(h.path(class_=f"wedge c{position}", d=_wedge(start, share))[h.title[f"{name}: {value:,.15g}"]])
-        legend.append(h.li[h.i(class_=f"c{position}"), h.span[name], h.b[f"{value:,.10g}"], h.small[f"{share:.0%}"]])
+    for position, (name, value, text) in enumerate(budget.take(slices, "slice", nodes=7)):
+        share = float(value / total)
+        wedges.append(h.path(class_=f"wedge c{position}", d=_wedge(start, share))[h.title[f"{name}: {text}"]])
+        percent = "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+        legend.append(h.li[h.i(class_=f"c{position}"), h.span[name], h.b[text], h.small[percent]])
         start += share
-    hole = [h.circle(".hole", r="62"), h.text(".total", y="7")[f"{total:,.7g}"]]
+    sum_text = f"{total:,f}"
+    size = min(20, 180 // len(sum_text))
+    hole = [h.circle(".hole", r="62"), h.text(".total", y=size // 3, style=f"font-size: {size}px")[sum_text]]
     return h.figure(".chart.round")[
         h.svg(viewBox="-102 -102 204 204", role="img", aria_label=f"{shape.capitalize()} chart of {series.name}")[
             wedges, shape == "doughnut" and hole

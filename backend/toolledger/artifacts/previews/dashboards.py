@@ -5,7 +5,7 @@ from collections.abc import Callable
 import htpy as h
 
 from toolledger.artifacts.previews import parts
-from toolledger.artifacts.previews.budget import MAX_PASSAGE, Budget
+from toolledger.artifacts.previews.budget import Budget
 from toolledger.artifacts.previews.charts import chart
 from toolledger.artifacts.previews.code import json_view
 from toolledger.artifacts.previews.parts import Misfit, badge, empty, muted, needed_objects, tone
@@ -20,13 +20,13 @@ _WIDTHS = ("full", "half", "third", "twothirds")
 
 
 def dashboard(budget: Budget, body: Json) -> h.Node:
-    sections = sorted(needed_objects(body, "sections", "section_type", "data"), key=_order)
+    sections = needed_objects(body, "sections", "section_type", "data")
     head = parts.heading(budget, body)
     is_tabbed = member(body.get("hints"), "layout") == "tabs"
     is_grid = member(body.get("hints"), "layout") != "vertical"
     drawn: list[h.Node] = []
-    for index, section in enumerate(budget.take(sections, "section", nodes=30, limit=MAX_SECTIONS)):
-        title = budget.text(section.get("title")) or f"Section {index + 1}"
+    for index, section in enumerate(sorted(budget.take(sections, "section", nodes=30, limit=MAX_SECTIONS), key=_order)):
+        title = budget.field(section, "title") or f"Section {index + 1}"
         content = _content(budget, section)
         if is_tabbed:
             choice = h.input(type="radio", name="tab", id=f"tab-{index}", checked=index == 0)
@@ -48,15 +48,16 @@ def _content(budget: Budget, section: Json) -> h.Node:
             raise Misfit("“section_type” is unknown")
         return view(budget, section.get("data")) or empty("Nothing to show")
     except Misfit as misfit:
+        budget.account_for(section, "data")
         return parts.misfit_view("This section does not fit its type", misfit, json_view(budget, section.get("data")))
 
 
 def _metrics(budget: Budget, data: Json) -> h.Node:
     cards = [
         h.div(class_=["metric", tone(card.get("status"))])[
-            h.p(".muted")[budget.text(card.get("icon"), 16), " ", budget.text(card.get("title"))],
-            h.strong[budget.text(card.get("value"))],
-            muted(budget.text(card.get("subtitle"))),
+            h.p(".muted")[budget.field(card, "icon", 40), " ", budget.field(card, "title")],
+            h.strong[budget.field(card, "value")],
+            muted(budget.field(card, "subtitle")),
         ]
         for card in budget.take(needed_objects(data, "cards", "value"), "card", nodes=4)
     ]
@@ -66,9 +67,9 @@ def _metrics(budget: Budget, data: Json) -> h.Node:
 def _timeline(budget: Budget, data: Json) -> h.Node:
     events = [
         h.li[
-            h.time[budget.text(event.get("timestamp"))],
-            h.strong[budget.text(event.get("label"))],
-            muted(budget.text(event.get("description"))),
+            h.time[budget.field(event, "timestamp")],
+            h.strong[budget.field(event, "label")],
+            muted(budget.field(event, "description")),
         ]
         for event in budget.take(needed_objects(data, "events", "label"), "event", nodes=4)
     ]
@@ -76,19 +77,20 @@ def _timeline(budget: Budget, data: Json) -> h.Node:
 
 
 def _status(budget: Budget, data: Json) -> h.Node:
-    def row(name: str, detail: str, status: Json) -> h.Element:
-        return h.li[h.span(".grow")[name], h.small[detail], badge(budget.text(status), tone(status))]
+    def row(name: str, detail: str, node: Json) -> h.Element:
+        status = badge(budget.field(node, "status"), tone(node.get("status")))
+        return h.li[h.span(".grow")[name], h.small[detail], status]
 
     rows = [
-        row(budget.text(service["name"]), budget.text(service.get("uptime")), service.get("status"))
+        row(budget.field(service, "name"), budget.field(service, "uptime"), service)
         for service in budget.take(needed_objects(data, "services", "name"), "service", nodes=4)
     ]
     if type(database := data.get("database")) is dict:
-        size = budget.text(database.get("size_mb"))
-        rows.append(row("Database", size and f"{size} MB", database.get("status")))
+        size = budget.field(database, "size_mb")
+        rows.append(row("Database", size and f"{size} MB", database))
     if type(errors := data.get("recent_errors")) is dict:
         counts = [
-            badge(f"{budget.text(errors[level])} {level}", tone(errors[level] and level))
+            badge(f"{budget.field(errors, level)} {level}", tone(errors[level] and level))
             for level in ("critical", "error", "warn")
             if level in errors
         ]
@@ -99,14 +101,14 @@ def _status(budget: Budget, data: Json) -> h.Node:
 def _rankings(budget: Budget, data: Json) -> h.Node:
     def row(item: Json) -> h.Element:
         return h.li[
-            h.small(".rank")[budget.text(item.get("rank"))],
-            h.span(".grow")[budget.text(item.get("label")), " ", badge(budget.text(item.get("badge")), "info")],
-            h.b[budget.text(item.get("value"))],
+            h.small(".rank")[budget.field(item, "rank")],
+            h.span(".grow")[budget.field(item, "label"), " ", badge(budget.field(item, "badge"), "info")],
+            h.b[budget.field(item, "value")],
         ]
 
     return [
         h.div[
-            muted(budget.text(ranking.get("title"))),
+            muted(budget.field(ranking, "title")),
             h.ul(".rows")[
                 [row(item) for item in budget.take(needed_objects(ranking, "items", "label"), "item", nodes=5)]
             ],
@@ -116,7 +118,7 @@ def _rankings(budget: Budget, data: Json) -> h.Node:
 
 
 def _text(budget: Budget, data: Json) -> h.Node:
-    return h.p(".passage")[budget.text(parts.needed_text(data, "text"), MAX_PASSAGE)]
+    return parts.passage(budget, data, "text")
 
 
 _SECTIONS: dict[str, Callable[[Budget, Json], h.Node]] = {

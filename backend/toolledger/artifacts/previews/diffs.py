@@ -21,7 +21,9 @@ _CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 def replacement(old: str, new: str) -> list[str]:
     """The diff of two passages, without line numbers: their place in the file is not known."""
-    before, after = old.splitlines(), new.splitlines()
+    if all(side.endswith("\n") for side in (old, new) if side):
+        old, new = old.removesuffix("\n") or old, new.removesuffix("\n") or new
+    before, after = (side.split("\n") if side else [] for side in (old, new))
     if max(len(before), len(after)) > _MAX_COMPARED_LINES:
         return [f"-{line}" for line in before] + [f"+{line}" for line in after]
     return list(difflib.unified_diff(before, after, n=_MAX_COMPARED_LINES, lineterm=""))[3:]
@@ -41,16 +43,18 @@ def patch_lines(patch: str) -> list[str]:
     """A unified diff of one file without its header, or Codex's patch without its frame."""
     if not patch.lstrip().startswith("***") and (first_hunk := patch.find("\n@@")) >= 0 and patch[:2] != "@@":
         patch = patch[first_hunk + 1 :]
-    return [line for line in patch.splitlines() if line not in _FRAME]
+    return [line for line in patch.removesuffix("\n").split("\n") if line.rstrip("\r") not in _FRAME]
 
 
 def diff_view(budget: Budget, title: str, lines: list[str]) -> h.Node:
     added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
     name = budget.text(title) or "Changes"
+    # A carriage return is worth showing only where some lines lack it.
+    is_crlf = all(line.endswith("\r") for line in lines if line.startswith(("+", "-")))
     rows = []
     old = new = None
     for whole in budget.take(lines, "line", nodes=5, limit=MAX_LINES):
-        line = visible(budget.clip(whole, 2000))
+        line = visible(budget.clip(whole.removesuffix("\r") if is_crlf else whole, 2000))
         kind = "file" if _FILE_LINE.match(line) else _CLASSES.get(line[:1], "same")
         if kind in ("file", "hunk") or line.startswith("\\"):
             if not line.startswith("\\"):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from html import unescape
 
 import htpy as h
 from bleach import Cleaner
@@ -34,6 +35,7 @@ _STYLES = frozenset(
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)")
 # Only for looks: the sanitiser removes these tags, but would leave their content behind as text.
 _UNSEEN = re.compile(r"<(script|style|title|template)\b.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL)
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _SCRIPT = re.compile(r"<script\b", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
 
@@ -48,18 +50,33 @@ def html_view(budget: Budget, source: str) -> h.Node:
 
 
 def markdown_view(budget: Budget, source: str) -> h.Node:
+    return _rendered(budget, source, _as_html(budget.clip(source, MAX_MARKUP)), "markdown")
+
+
+def markdown_fold(budget: Budget, source: str) -> h.Node:
+    """For text that is only likely to be Markdown, which would turn `__init__.py` into `init.py`."""
+    safe = _affordable(budget, source, _as_html(source)) if len(source) <= min(MAX_MARKUP, budget.characters) else None
+    return safe and folded("As Markdown", h.div(".prose")[safe])
+
+
+def _as_html(markdown: str) -> str:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
-    text = _FRONT_MATTER.sub(r"```\n\1```\n", budget.clip(source, MAX_MARKUP))
-    if text.count("]") > _MAX_REFERENCES:
+    if markdown.count("]") > _MAX_REFERENCES:
         parser.disable("reference")
-    return _rendered(budget, source, parser.render(text), "markdown")
+    html: str = parser.render(_FRONT_MATTER.sub(r"```\n\1```\n", visible(markdown)))
+    return html
+
+
+def _affordable(budget: Budget, source: str, html: str) -> Markup | None:
+    safe = _sanitised(html)
+    fits = safe is not None and len(safe) <= _MAX_GROWTH * len(source) + 200 and budget.spend(safe.count("<") // 2)
+    return safe if fits else None
 
 
 def _rendered(budget: Budget, source: str, html: str, language: str) -> h.Node:
-    safe = _sanitised(html)
-    fits = safe is not None and len(safe) <= _MAX_GROWTH * len(source) + 200 and budget.spend(safe.count("<") // 2)
+    safe = _affordable(budget, source, html)
     as_source = code_view(budget, source[:MAX_MARKUP], lexer_for(language=language))
-    if not fits:
+    if safe is None:
         return [notice("This markup is too intricate to draw, so its source is shown."), as_source]
     return [h.div(class_=["prose", language])[safe], folded("Source", as_source)]
 
@@ -75,8 +92,14 @@ def _sanitised(html: str) -> Markup | None:
         strip=True,
         css_sanitizer=CSSSanitizer(allowed_css_properties=_STYLES, allowed_svg_properties=frozenset()),
     )
+    clean = _ENTITY.sub(_spelled_if_hidden, cleaner.clean(visible(html)))
     # A link must not load its page inside the preview. In clean HTML, "<" occurs only at the start of a tag.
-    return Markup(cleaner.clean(visible(html)).replace("<a ", '<a target="_blank" rel="noopener noreferrer" '))
+    return Markup(clean.replace("<a ", '<a target="_blank" rel="noopener noreferrer" '))
+
+
+def _spelled_if_hidden(entity: re.Match[str]) -> str:
+    character = unescape(entity[0])
+    return entity[0] if visible(character) == character else visible(character)
 
 
 def _is_shallow(html: str) -> bool:

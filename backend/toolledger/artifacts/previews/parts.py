@@ -4,11 +4,12 @@ import re
 
 import htpy as h
 
-from toolledger.artifacts.previews.budget import Budget
+from toolledger.artifacts.previews.budget import MAX_PASSAGE, Budget, visible
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, string
+from toolledger.jsonfields import member
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]{1,2000}", re.IGNORECASE)
+_LAID_OUT = re.compile(r"\t|  \S|^@@ ", re.MULTILINE)
 _TONES = {
     **dict.fromkeys(("success", "ok", "healthy", "active", "running"), "good"),
     **dict.fromkeys(("warn", "warning", "degraded"), "caution"),
@@ -67,8 +68,15 @@ def empty(text: str) -> h.Element:
     return h.p(".empty")[text]
 
 
+def passage(budget: Budget, node: Json, key: str) -> h.Node:
+    """Text that is indented or lined up keeps its shape in a fixed font."""
+    needed_text(node, key)
+    text = budget.field(node, key, MAX_PASSAGE)
+    return h.p(class_=["passage", bool(_LAID_OUT.search(text)) and "fixed"])[text] if text else empty("No text")
+
+
 def heading(budget: Budget, node: Json, subtitle_key: str = "description") -> h.Node:
-    title, subtitle = budget.text(member(node, "title")), budget.text(member(node, subtitle_key), 2000)
+    title, subtitle = budget.field(node, "title"), budget.field(node, subtitle_key, 2000)
     return (title or subtitle) and h.header[title and h.h1[title], muted(subtitle)]
 
 
@@ -81,7 +89,7 @@ def folded(summary: str, content: h.Node) -> h.Element:
 
 
 def is_web_address(value: Json) -> bool:
-    return type(value) is str and _WEB_ADDRESS.fullmatch(value) is not None
+    return type(value) is str and _WEB_ADDRESS.fullmatch(value) is not None and visible(value) == value
 
 
 def link(budget: Budget, target: Json, label: str | None = None) -> h.Node:
@@ -92,5 +100,9 @@ def link(budget: Budget, target: Json, label: str | None = None) -> h.Node:
     return h.a(href=budget.clip(target), target="_blank", rel="noopener noreferrer")[label]
 
 
-def first_text(budget: Budget, node: Json, *keys: str) -> str:
-    return budget.text(string(node, *keys) or member(node, keys[-1]))
+def linked_field(budget: Budget, node: Json, key: str) -> h.Node:
+    return link(budget, member(node, key), budget.field(node, key))
+
+
+def first_field(budget: Budget, node: Json, *keys: str) -> str:
+    return next(filter(None, (budget.field(node, key) for key in keys)), "")

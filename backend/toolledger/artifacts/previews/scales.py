@@ -1,13 +1,13 @@
 """Where a chart's values fall on its axes, from 0 to 1, and which ticks mark them."""
 
 import math
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from decimal import Decimal
+from itertools import pairwise
 
 from msgspec import Struct
 
 from toolledger.jsondoc import Json
-from toolledger.jsonfields import as_text
 
 _LARGEST = 1e100
 _STEPS = 5
@@ -69,43 +69,50 @@ def logarithmic_scale(values: list[float]) -> Scale:
     return Scale([10.0**exponent for exponent in range(low, high + stride, stride)], is_logarithmic=True)
 
 
-def x_axis(labels: list[Json], kind: Json) -> tuple[list[float], list[str]] | None:
-    """The places and names of labels that are numbers or times. Other labels are categories."""
-    if kind == "category":
+def x_places(labels: list[Json], kind: Json) -> list[float] | None:
+    """For labels that are times or rising numbers. Others are categories, as the versions "3.9" and "3.10" are."""
+    if kind == "time":
+        values = [moment.timestamp() if moment else None for moment in map(_moment, labels)]
+    elif kind in ("linear", "logarithmic") or (kind != "category" and str not in map(type, labels)):
+        values = list(map(number, labels))
+    else:
         return None
-    names = [as_text(label, 40) for label in labels]
-    values = [_instant(label) if kind == "time" else number(label) for label in labels]
     known = [value for value in values if value is not None and (value > 0 or kind != "logarithmic")]
-    if len(known) < len(values) or len(set(known)) < 2:
+    if len(known) < len(values) or (kind != "time" and any(left >= right for left, right in pairwise(known))):
         return None
     if kind == "logarithmic":
         known = [math.log(value) for value in known]
     low, span = min(known), max(known) - min(known)
-    if not span:
+    return [(value - low) / span for value in known] if span else None
+
+
+def time_ticks(labels: list[Json]) -> list[str] | None:
+    """Short names for the labels of a time axis, each by its own clock. None where they are short as sent."""
+    if all(type(label) is str and len(label) <= len("2000-01-01") for label in labels):
         return None
-    if kind == "time":
-        names = [_moment(value, span, any(value % _DAY for value in known[:50])) for value in known]
-    return [(value - low) / span for value in known], names
+    moments = list(filter(None, map(_moment, labels)))
+    span = (max(moments) - min(moments)).total_seconds()
+    has_time_of_day = any(moment.time() != time() for moment in moments)
+    zone = "" if all(type(label) is str for label in labels) else " UTC"
+    return [_tick(moment, span, has_time_of_day) + zone for moment in moments]
 
 
-def _instant(label: Json) -> float | None:
-    """Seconds since 1970, from ISO 8601 or from seconds or milliseconds."""
+def _moment(label: Json) -> datetime | None:
+    """From ISO 8601, or from seconds or milliseconds since 1970."""
     if type(label) is str:
         try:
             moment = datetime.fromisoformat(label + "-01" if len(label) == len("2000-01") else label)
         except ValueError:
             return None
-        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        return seconds if 0 <= seconds < 1e11 else None
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
     count = number(label)
     if count is None or not 1e8 <= count < 1e14:
         return None
-    return count if count < 1e11 else count / 1000
+    return datetime.fromtimestamp(count if count < 1e11 else count / 1000, UTC)
 
 
-def _moment(seconds: float, span: float, has_time_of_day: bool) -> str:
-    moment = datetime.fromtimestamp(seconds, UTC)
-    if span < _DAY:
+def _tick(moment: datetime, span: float, has_time_of_day: bool) -> str:
+    if span < _DAY and has_time_of_day:
         return f"{moment:%H:%M:%S}" if span < 600 else f"{moment:%H:%M}"
     day = f"{moment.day} {moment:%b}"
     if span > 180 * _DAY:

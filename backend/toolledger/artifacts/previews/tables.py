@@ -6,7 +6,7 @@ import htpy as h
 from msgspec import Struct
 
 from toolledger.artifacts.previews.budget import Budget
-from toolledger.artifacts.previews.parts import Misfit, empty, heading, link
+from toolledger.artifacts.previews.parts import Misfit, empty, first_field, heading, link
 from toolledger.artifacts.summaries import counted, rows_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
@@ -16,12 +16,16 @@ MAX_COLUMNS = 50
 
 _UNWRAPPED = 32
 _NUMBERS = (int, float, Decimal)
-_NUMERIC_COLUMNS = ("integer", "number", "currency", "percentage")
+_UNITS = ("currency", "percentage")
+"""Named in the header alone: a table says neither which currency it means, nor whether 1 is 1% or 100%."""
+_NUMERIC_COLUMNS = ("integer", "number", *_UNITS)
 
 
 class _Column(Struct, frozen=True):
-    position: int
-    name: str
+    position: int | None
+    """None for a column of members that objects have beside the declared ones."""
+    name: str | None
+    """None for a column of cells that arrays have beyond the declared ones."""
     label: str
     kind: str | None
     align: str
@@ -29,7 +33,7 @@ class _Column(Struct, frozen=True):
     def read(self, row: Json) -> Json:
         if type(row) is dict:
             return row.get(self.name)
-        return row[self.position] if self.position < len(row) else None
+        return row[self.position] if self.position is not None and self.position < len(row) else None
 
 
 def table(budget: Budget, body: Json) -> h.Node:
@@ -43,10 +47,13 @@ def grid(budget: Budget, body: Json) -> h.Node:
     if not all(type(row) in (dict, list) for row in rows[:MAX_ROWS]):
         raise Misfit("a row is neither an object nor an array")
     columns = _columns(budget, body, rows[:MAX_ROWS])
+    budget.account_for(body, "rows" if body.get("rows") is rows else "items")
     sort = member(member(body, "hints"), "default_sort") or member(body, "default_sort")
     rows, sorted_by, order = _sorted(rows, columns, sort)
     header = [
-        h.th(scope="col", class_=column.align, aria_sort=order if column is sorted_by else None)[column.label]
+        h.th(scope="col", class_=column.align, aria_sort=order if column is sorted_by else None)[
+            column.label, column.kind in _UNITS and h.small[f" ({column.kind})"]
+        ]
         for column in columns
     ]
     shown = [
@@ -63,35 +70,39 @@ def grid(budget: Budget, body: Json) -> h.Node:
 
 
 def _columns(budget: Budget, body: Json, rows: list[Json]) -> list[_Column]:
-    declared = array(body, "columns") or _implied_columns(rows)
+    """The declared columns, and one more for each cell that they have no place for."""
+    declared = array(body, "columns")
+    names = [column if type(column) is str else string(column, "name", "key", "label") for column in declared]
+    if None in names:
+        raise Misfit("a column has no “name”")
+    known = set(names)
+    keys = dict.fromkeys(key for row in rows if type(row) is dict for key in row if key not in known)
+    width = max((len(row) for row in rows if type(row) is list), default=0)
+    places: list[tuple[int | None, str | None]] = list(enumerate(names))
+    places += [(position, None) for position in range(len(names), width)]
+    places += [(None, key) for key in keys]
     columns = []
-    for position, column in enumerate(budget.take(declared, "column", limit=MAX_COLUMNS)):
-        name = column if type(column) is str else string(column, "name", "key", "label")
-        if name is None:
-            raise Misfit("a column has no “name”")
-        kind = string(column, "column_type", "type")
-        label = budget.text(string(column, "label") or name)
+    for index, (position, name) in enumerate(budget.take(places, "column", limit=MAX_COLUMNS)):
+        column = declared[index] if index < len(declared) else None
+        if type(column) is dict:
+            label = first_field(budget, column, "label", "name", "key")
+        else:
+            budget.account_for(declared, index)
+            label = str(index + 1) if name is None else budget.text(name)
+        kind, align = string(column, "column_type", "type"), member(column, "align")
         plain = _Column(position, name, label, kind, "left")
         values = [value for row in rows if (value := plain.read(row)) is not None]
         is_numeric = kind in _NUMERIC_COLUMNS or (values and all(type(value) in _NUMBERS for value in values))
-        align = member(column, "align")
         if align not in ("left", "center", "right"):
             align = "right" if is_numeric else "left"
         columns.append(_Column(position, name, label, kind, align))
-    names = {column.name for column in columns}
-    if any(rows) and all(type(row) is dict and names.isdisjoint(row) for row in rows) and columns:
-        raise Misfit("no row has any of the columns")
     return columns
-
-
-def _implied_columns(rows: list[Json]) -> list[Json]:
-    return list({str(key): None for row in rows for key in (row if type(row) is dict else range(1, len(row) + 1))})
 
 
 def _sorted(rows: list[Json], columns: list[_Column], sort: Json) -> tuple[list[Json], _Column | None, str]:
     """The table's own default order, where all of it is shown and the column holds one kind of value."""
     descending = member(sort, "order") == "desc"
-    column = next((column for column in columns if column.name == member(sort, "column")), None)
+    column = next((column for column in columns if column.name and column.name == member(sort, "column")), None)
     if column is None or len(rows) > MAX_ROWS:
         return rows, None, ""
     filled = [row for row in rows if column.read(row) is not None]
@@ -114,13 +125,4 @@ def _cell(budget: Budget, kind: str | None, value: Json) -> h.Node:
     if kind == "link":
         return link(budget, value)
     text = budget.text(value)
-    if kind in _NUMERIC_COLUMNS and type(value) in _NUMBERS and text.lstrip("-").replace(".", "").isdigit():
-        return h.data(value=text)[_number(kind, Decimal(text))]
-    return h.span(".short")[text] if len(text) <= _UNWRAPPED else text
-
-
-def _number(kind: str, number: Decimal) -> str:
-    """Nothing is rounded or rescaled: a table names neither its currency nor its percentages' scale."""
-    whole, _, fraction = f"{number:,f}".partition(".")
-    fraction = fraction.ljust(2, "0") if kind == "currency" else fraction
-    return whole + (fraction and f".{fraction}") + "%" * (kind == "percentage")
+    return h.span(".short")[text] if len(text) <= _UNWRAPPED or type(value) in _NUMBERS else text

@@ -9,18 +9,20 @@ from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
+from toolledger.artifacts.framing import Framed
 from toolledger.artifacts.previews.budget import Budget, visible
 from toolledger.artifacts.previews.code import MAX_LINES
-from toolledger.artifacts.previews.parts import badge, panel
+from toolledger.artifacts.previews.parts import badge, muted, panel
 
 _PALETTE = [(113, 113, 122), (248, 113, 113), (74, 222, 128), (250, 204, 21)]
 _PALETTE += [(129, 140, 248), (232, 121, 249), (34, 211, 238), (228, 228, 231)]
 _THEME = TerminalTheme((9, 9, 11), (228, 228, 231), _PALETTE)
-# Titles and links, which may end in a bell; and style codes too long to be real.
-_IGNORED = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[[0-9;:]{80,}m|\x1b\[[0-?]*[ -/]*[@-ln-~]")
+# Only colours are obeyed. Whatever could move the cursor or overwrite text is spelled out.
+_STYLE = re.compile(r"(\x1b\[[0-9;]{0,79}m)(?:\x1b\[K)?")
 
 
-def terminal(budget: Budget, command: str, output: str, errors: str, exit_code: int | None, title: str) -> h.Node:
+def terminal(budget: Budget, title: str, result: Framed, *, command: str = "", errors: str = "") -> h.Node:
+    output, frame, exit_code = result
     screen = h.pre(".terminal")[
         command and h.span(".command")[budget.text(command, 8000)],
         list(_coloured(budget, output)),
@@ -28,14 +30,16 @@ def terminal(budget: Budget, command: str, output: str, errors: str, exit_code: 
         not (output or errors) and h.span(".faint")["No output"],
     ]
     status = exit_code is not None and badge(f"exit {budget.text(exit_code)}", "bad" if exit_code else "good")
-    return panel(budget.text(title) or "Terminal", screen, status)
+    return panel(budget.text(title) or "Terminal", [screen, muted(budget.text(frame.strip(), 2000))], status)
 
 
 def _coloured(budget: Budget, output: str) -> Iterator[h.Node]:
     decoder = AnsiDecoder()
-    lines = _IGNORED.sub("", budget.clip(output)).rstrip("\r\n").split("\n") if output else []
+    lines = budget.clip(output).replace("\r\n", "\n").removesuffix("\n").split("\n") if output else []
     for line in budget.take(lines, "line", limit=MAX_LINES):
-        yield from _spans(budget, decoder.decode_line(line.rstrip("\r")))
+        pieces = _STYLE.split(line)
+        pieces[::2] = map(visible, pieces[::2])
+        yield from _spans(budget, decoder.decode_line("".join(pieces)))
         yield "\n"
 
 
@@ -43,10 +47,10 @@ def _spans(budget: Budget, line: Text) -> Iterator[h.Node]:
     plain, done = line.plain, 0
     for start, end, style in line.spans:
         if isinstance(style, Style) and budget.spend(3):
-            yield visible(plain[done:start])
-            yield h.span(style=_css(style))[visible(plain[start:end])]
+            yield plain[done:start]
+            yield h.span(style=_css(style))[plain[start:end]]
             done = end
-    yield visible(plain[done:])
+    yield plain[done:]
 
 
 def _css(style: Style) -> str:

@@ -1,0 +1,76 @@
+"""The lines that each client puts around a command's output for its model.
+
+A command can print the same words. So they count only in that client's own tool, and only where it puts them.
+"""
+
+import re
+from typing import NamedTuple
+
+CODEX_TOOLS = ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "apply_patch", "exec", "wait")
+
+_REACH = 1000
+_CODEX_HEADER = re.compile(
+    r"(?:(?:Chunk ID:|Exit code:|Script) .*\n)*Wall time:? .*\n(?:(?:Process|Original token|Total output) .*\n)*Output:\n?"
+)
+_CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
+_CLAUDE_CODE_HEADER = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|\Z)")
+_PI_TRAILER = re.compile(r"(?:\A|\n\n)Command exited with code (-?\d{1,10})\Z")
+_GEMINI_TRAILER = re.compile(
+    r"(?:\nExit Code: (-?[1-9]\d{0,9}))?(?:\nSignal: \w+)?(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
+)
+_UNTRUSTED_OPEN, _UNTRUSTED_CLOSE = "<untrusted_context>\n", "\n</untrusted_context>"
+
+
+class Framed(NamedTuple):
+    output: str
+    frame: str = ""
+    """The client's own lines."""
+    exit_code: int | None = None
+
+
+def unframed(text: str, tool: str, *, failed: bool, client: str | None = None, printed: str = "") -> Framed:
+    """For a builtin tool. `printed` is the bare output, where the client reports that too."""
+    if tool in CODEX_TOOLS and client in (None, "codex"):
+        return of_codex(text)
+    if tool == "run_shell_command":
+        return of_gemini_cli(text, printed)
+    if failed and tool in ("Bash", "PowerShell") and client in (None, "claude-code"):
+        return of_claude_code(text)
+    if failed and tool == "bash" and client in (None, "pi"):
+        return of_pi(text)
+    return Framed(text)
+
+
+def of_codex(text: str) -> Framed:
+    if not (header := _CODEX_HEADER.match(text, 0, _REACH)):
+        return Framed(text)
+    stated = _CODEX_EXIT.search(header[0])
+    return Framed(text[header.end() :], header[0], int(stated[1]) if stated else None)
+
+
+def of_claude_code(text: str) -> Framed:
+    header = _CLAUDE_CODE_HEADER.match(text)
+    return Framed(text[header.end() :], header[0], int(header[1])) if header else Framed(text)
+
+
+def of_pi(text: str) -> Framed:
+    trailer = _PI_TRAILER.search(text, max(0, len(text) - _REACH))
+    return Framed(text[: trailer.start()], trailer[0], int(trailer[1])) if trailer else Framed(text)
+
+
+def of_gemini_cli(text: str, printed: str = "") -> Framed:
+    """It states no code for a success, so only `printed` tells a command's last line from the client's first."""
+    text = without_wrapper(text)
+    if not text.startswith("Output: "):
+        return Framed(text)
+    text, printed = text.removeprefix("Output: "), printed.rstrip()
+    earliest = max(len(text) - _REACH, len(printed) if text.startswith(printed) else 0)
+    trailer = _GEMINI_TRAILER.search(text, earliest)
+    assert trailer
+    return Framed(text[: trailer.start()], trailer[0], int(trailer[1]) if trailer[1] else None)
+
+
+def without_wrapper(text: str) -> str:
+    """Gemini CLI wraps what comes from outside, be it from a command or from an MCP server."""
+    is_wrapped = text.startswith(_UNTRUSTED_OPEN) and text.endswith(_UNTRUSTED_CLOSE)
+    return text[len(_UNTRUSTED_OPEN) : -len(_UNTRUSTED_CLOSE)] if is_wrapped else text
