@@ -55,7 +55,9 @@ def assert_all_is_shown(kind, body, tool):
     for seed in range(25):
         scrambler = Scrambler(seed)
         changed = scrambler.scrambled(body)
-        shown = visible_text(render_preview(kind, changed, tool=tool.name, server=tool.server, input=tool.input, theme="auto"))
+        shown = visible_text(
+            render_preview(kind, changed, tool=tool.name, server=tool.server, input=tool.input, theme="auto")
+        )
         lost = [value for value in scrambler.values if str(value) not in shown]
         assert not lost or "leaves out" in shown, (seed, lost)
         assert not re.search(r"leaves out (?!1 dataset|\d+ characters?\.)", shown), seed
@@ -98,7 +100,9 @@ def test_a_table_has_a_column_for_every_cell_and_keeps_its_digits(table, expecte
 @pytest.mark.parametrize("kind", ["select", "radio"])
 @pytest.mark.parametrize(("default", "chosen"), [(None, []), ("b", ["b"]), ("other", [])])
 def test_a_form_lists_every_option_and_chooses_only_the_default(kind, default, chosen):
-    page = preview(typed("form", fields=[{"name": "n", "type": kind, "options": ["a", {"value": "b"}], "default": default}]))
+    page = preview(
+        typed("form", fields=[{"name": "n", "type": kind, "options": ["a", {"value": "b"}], "default": default}])
+    )
 
     assert "n a b" in words(page)
     assert re.findall(r"checked>(\w+)", content(page)) == chosen
@@ -125,7 +129,10 @@ def test_a_total_is_exact():
     assert ">13,350,000.3<" in chart("doughnut", [13_000_000.1, 350_000.2])
 
 
-@pytest.mark.parametrize("pattern", ["{} is the name of a depot", "the depot with the name {}", "the depot of the firm {} in the north of town"])
+@pytest.mark.parametrize(
+    "pattern",
+    ["{} is the name of a depot", "the depot with the name {}", "the depot of the firm {} in the north of town"],
+)
 def test_long_names_are_whole_where_they_are_few_and_never_cut_alike(pattern):
     few, many = ([pattern.format(letter) for letter in letters] for letters in ("ABC", "ABCDEFGH"))
 

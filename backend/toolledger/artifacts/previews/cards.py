@@ -6,7 +6,16 @@ from toolledger.artifacts.media import Media
 from toolledger.artifacts.previews import parts
 from toolledger.artifacts.previews.budget import Budget, visible
 from toolledger.artifacts.previews.code import code_view, lexer_for
-from toolledger.artifacts.previews.parts import badge, empty, first_field, heading, link, linked_field, muted, needed_objects
+from toolledger.artifacts.previews.parts import (
+    badge,
+    empty,
+    first_field,
+    heading,
+    link,
+    linked_field,
+    muted,
+    needed_objects,
+)
 from toolledger.artifacts.summaries import counted, human_size
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string

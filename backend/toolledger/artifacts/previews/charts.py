@@ -67,7 +67,9 @@ def chart(budget: Budget, body: Json) -> h.Node:
         if any(value is not None for dataset in datasets for value in dataset["data"][: len(labels)]):
             raise Misfit("“data” holds no numbers")
         return empty("No data")
-    drawn = _round_chart(budget, shape, labels, series[0]) if is_round else _axis_chart(budget, shape, body, labels, series)
+    drawn = (
+        _round_chart(budget, shape, labels, series[0]) if is_round else _axis_chart(budget, shape, body, labels, series)
+    )
     budget.account_for(body, "labels")
     return [drawn, folded("Data", _data(budget, labels, series))]
 
@@ -86,7 +88,9 @@ def _data(budget: Budget, labels: list[Json], series: list[_Series]) -> h.Elemen
     rows += [
         [budget.text(label), *(budget.text(one.given[index]) for one in series)] for index, label in enumerate(labels)
     ]
-    widths = [min(max(map(len, column)), MAX_CHARACTERS // len(rows) // len(rows[0])) for column in zip(*rows, strict=True)]
+    widths = [
+        min(max(map(len, column)), MAX_CHARACTERS // len(rows) // len(rows[0])) for column in zip(*rows, strict=True)
+    ]
     lines = ("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
     return h.pre(".code", tabindex="0")[h.code["\n".join(lines)]]
 
