@@ -160,3 +160,47 @@ def test_the_preview_follows_the_theme_which_outlasts_a_reload(open_console, age
 
     expect(artifact.region("Result")).to_have_css("background-color", "rgb(24, 24, 27)")
     expect(artifact.preview).to_have_css("background-color", "rgb(24, 24, 27)")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_long_figure_stays_on_one_line(open_console, agent, width):
+    cards = [{"title": "Revenue", "value": "$1,234,567.89"}] * 6
+    section = {"section_type": "metrics_cards", "data": {"cards": cards}, "layout": {"width": "half"}}
+    console = open_console(viewport={"width": width, "height": 800})
+
+    figure = open_result(console, agent, typed("dashboard", sections=[section])).preview.locator(".metric strong").first
+
+    expect(figure).to_have_text("$1,234,567.89")
+    assert figure.bounding_box()["height"] < 36
+
+
+def test_a_successful_command_is_shown_as_it_printed(console, agent):
+    printed = "## main\n M src/__init__.py\nExit code: 1"
+
+    preview = open_result(
+        console, agent, {"stdout": printed, "stderr": ""}, "Bash", {"command": "sh report.sh"}
+    ).preview
+
+    expect(preview).to_contain_text(printed)
+    expect(preview.locator(".badge")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("result", "line"),
+    [
+        ("".join(f"step {number} done\n" for number in range(6000)), "step {} done"),
+        (typed("table", rows=[[number, "a parcel"] for number in range(6000)]), '[{},"a parcel"],'),
+    ],
+    ids=["log", "rows"],
+)
+def test_the_full_result_reads_as_lines_and_its_end_can_be_shown_once_all_is_loaded(console, agent, result, line):
+    artifact = open_result(console, agent, result)
+    artifact.button("Open full result").click()
+    expect(artifact.figure("Result text")).to_contain_text(line.format(7))
+    artifact.button("Load all").click()
+    expect(artifact.button("As a tree")).to_be_visible()
+
+    artifact.button("Show the end").click()
+
+    assert line.format(5998) in artifact.figure("End of the result").text_content().splitlines()
+    assert {line.format(n) for n in range(1, 5999)} <= set(artifact.figure("Result text").text_content().splitlines())

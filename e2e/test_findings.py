@@ -1,3 +1,5 @@
+import csv
+
 from playwright.sync_api import expect
 
 from e2e.deployment import new_key
@@ -39,3 +41,38 @@ def test_a_secret_that_passed_the_gateway_says_that_it_reached_a_provider(consol
     agent.ask_model(f"Use the key {new_key()} to deploy")
 
     expect(console.list("findings", user=agent.user).cell(0, "Exposure")).to_have_text("Reached a provider")
+
+
+def test_a_call_that_both_hooks_report_is_one_place_and_one_exported_row(console, agent):
+    command = f"AWS_ACCESS_KEY_ID={new_key()} make deploy"
+    agent.start("Bash", {"command": command}, "toolu_deploy")
+    agent.shell(command, "Co-Authored-By: Claude <noreply@anthropic.com>", "toolu_deploy")
+    findings = console.list("findings", user=agent.user)
+
+    expect(findings.cell(0, "Places")).to_have_text("1")
+    assert [row["spread.count"] for row in csv.DictReader(findings.export("CSV").splitlines())] == ["1"]
+    expect(console.list("findings", user=agent.user, view="all").rows).to_have_count(1)
+
+
+def test_a_place_in_a_prompt_leads_to_that_prompt(console, agent):
+    agent.prompt("Look around")
+    agent.prompt(f"Deploy with {new_key()}")
+
+    console.list("findings", user=agent.user).open_row().link("Conversation").click()
+
+    expect(console.page.locator("li[aria-current=true]")).to_contain_text("Deploy with [REDACTED")
+
+
+def test_keys_that_are_pasted_together_are_each_found(console, agent):
+    keys = [new_key(), new_key()]
+    agent.shell("env", " ".join(keys))
+    findings = console.list("findings")
+    findings.button("Look up a key").click()
+
+    console.page.get_by_role("textbox", name="Key").fill("\n".join(keys))
+    findings.button("Look up").click()
+
+    links = console.page.get_by_role("dialog").get_by_role("link")
+    expect(links).to_have_count(2)
+    links.last.click()
+    expect(findings.region("Where it occurred")).to_contain_text(agent.user)

@@ -47,3 +47,32 @@ def test_a_failed_request_over_the_cap_says_both(console, upstream, agent):
 
     expect(request.main.get_by_role("alert")).to_contain_text("Overloaded")
     expect(request.region("Request body")).to_contain_text("payload_cap_bytes")
+
+
+def test_each_hit_is_shown_for_namesakes_long_schemas_and_a_tool_that_is_left_out(console, upstream, agent):
+    def tool(name, **properties):
+        return {"name": name, "input_schema": {"type": "object", "properties": properties}}
+
+    many = {f"field{number}": {"type": "string"} for number in range(600)}
+    tools = [
+        tool("label", city={"type": "string"}),
+        tool("label", tags={"type": "array"}),
+        tool("long", **many, last={"type": "array"}),
+        {"name": "web_search", "type": "web_search_20250305"},
+    ]
+    upstream.gemini_says("Done.")
+    agent.ask_model("Label it", "gemini-2.5-pro", tools).raise_for_status()
+    schemas = console.list("requests", user=agent.user).open_row().region("Tool schemas")
+
+    def choose(name):
+        schemas.get_by_role("button").filter(has=console.page.get_by_text(name, exact=True)).click()
+
+    choose("label")
+    expect(schemas).to_contain_text('"city"')
+    expect(schemas.get_by_role("note")).to_have_count(0)
+    choose("label (2)")
+    expect(schemas.locator('[data-pointer="/properties/tags"]').first).to_contain_text("Gemini refuses")
+    choose("long")
+    expect(schemas.locator('[data-pointer="/properties/last"]').first).to_contain_text("Gemini refuses")
+    choose("web_search")
+    expect(schemas.get_by_role("note")).to_contain_text("Left out: web_search_20250305 is one of Anthropic's own")

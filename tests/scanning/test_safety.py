@@ -43,6 +43,8 @@ def test_a_card_number_is_found_across_the_edge_of_a_window(scanner, number):
         "git@git.corp.test:team/repo.git",
         "ssh://deploy@host.corp.test/srv",
         "logo@2x.png react@19.0.1",
+        "Co-Authored-By: Claude <noreply@anthropic.com>",
+        "do-not-reply@shop.example 1+dev@users.noreply.github.com",
     ],
 )
 def test_look_alikes_are_not_reported(scanner, text):

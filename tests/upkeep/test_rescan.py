@@ -1,11 +1,12 @@
 import asyncio
+import re
 
 from tests.ledger.agent_runs import hooked
 from tests.upkeep.test_commands import BADGE, PATTERN
 from tests.upkeep.test_retention import DEV, faults, rows
 from toolledger.jsondoc import dumps
 from toolledger.ledger import Report
-from toolledger.scanning import MARKER, Scanned
+from toolledger.scanning import MARKER, Scanned, safety
 from toolledger.store.bodies import Body
 from toolledger.upkeep.rescan import job, walk
 from toolledger.upkeep.rescan.redaction import Redaction
@@ -82,3 +83,19 @@ def test_an_excerpt_loses_the_start_of_a_secret_and_nothing_that_is_like_it_by_c
 
     assert prose(opening + BADGE[:4], [twin]) == opening + MARKER
     assert [prose(text, [twin]) for text in ("word 1", "show a badge-7741")] == ["word 1", "show a badge-7741"]
+
+
+async def test_a_rescan_withdraws_findings_of_no_reply_addresses_alone(services_with, monkeypatch):
+    with monkeypatch.context() as earlier_rules:
+        earlier_rules.setattr(safety, "NO_REPLY", re.compile(b"(?!)"))
+        await record(
+            await services_with(), "noreply@anthropic.com", "dev@example.org", "noreply@a.org, dev@example.org"
+        )
+    services = await services_with(PATTERN)
+    assert await rows(services, "SELECT count(*) FROM findings") == [(3,)]
+
+    async with job.with_edition(services):
+        await job.catch_up(services)
+
+    flagged = "SELECT artifact_excerpt FROM findings JOIN tool_calls ON tool_calls.id = findings.call_id ORDER BY 1"
+    assert await rows(services, flagged) == [("dev@example.org",), ("noreply@a.org, dev@example.org",)]

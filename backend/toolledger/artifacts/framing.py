@@ -10,7 +10,8 @@ CODEX_TOOLS = ("exec_command", "write_stdin", "shell", "shell_command", "local_s
 
 _REACH = 1000
 _CODEX_HEADER = re.compile(
-    r"(?:(?:Chunk ID:|Exit code:|Script) .*\n)*Wall time:? .*\n(?:(?:Process|Original token|Total output) .*\n)*Output:\n?"
+    r"(?:(?:Chunk ID:|Exit code:|Script) .*\n)*Wall time:? .*\n"
+    r"(?:(?:Process|Original token|Total output) .*\n)*Output:\n?"
 )
 _CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _CLAUDE_CODE_HEADER = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|\Z)")

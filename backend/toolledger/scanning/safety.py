@@ -35,12 +35,15 @@ def _jailbreak(phrases: Sequence[str]) -> _SafetyScanner:
 
 
 _FILE_TYPE = re.compile(rb"\.(?:png|jpe?g|gif|svg|webp|avif|js|mjs|ts|css|json|patch|service|socket|tgz)\Z")
+NO_REPLY = re.compile(rb"(?i)(?:do[-_.]?not|no)[-_.]?reply[\w+-]{0,64}@|@(?:users\.)?noreply\.")
+"""Such an address reaches no person. Clients put their own in every commit that they make."""
 _URL_USER = re.compile(rb"://[^\s/\"',]*\Z")
 
 
 def _email(view: bytes, start: int, end: int) -> str | None:
     is_address = not (
         view.startswith(b"git@", start)
+        or NO_REPLY.search(view, start, end)
         or _FILE_TYPE.search(view, end - 8, end)
         or _URL_USER.search(view, max(start - 64, 0), start)
     )

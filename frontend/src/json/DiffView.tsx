@@ -13,7 +13,7 @@ export function DiffView({ before, after }: { before: Side; after: Side }) {
   const rows = useMemo(() => diffRows(before.value, after.value), [before.value, after.value]);
   if (!rows) {
     return (
-      <div className="grid grid-cols-2 divide-x">
+      <div className="grid grid-cols-1 max-md:divide-y md:grid-cols-2 md:divide-x">
         {[before, after].map((side) => (
           <div key={side.label}>
             <p className="border-b bg-canvas px-4 py-1.5 text-xs text-muted">
@@ -47,6 +47,15 @@ export function DiffView({ before, after }: { before: Side; after: Side }) {
           </tr>
         </thead>
         <tbody className="code">
+          {[before, after].some(hasOnlyNotes) && (
+            <tr className="divide-x align-top">
+              {[before, after].map((side) => (
+                <td key={side.label} className={clsx("px-4", side.value === null && "bg-canvas")}>
+                  {hasOnlyNotes(side) && side.notes.map((note, index) => <NodeNote key={index} {...note} />)}
+                </td>
+              ))}
+            </tr>
+          )}
           {rows.map((row, index) => (
             <tr key={index} className="divide-x align-top">
               <Cell line={row.before} change={row.changed && "del"} notes={beforeNotes} />
@@ -58,6 +67,9 @@ export function DiffView({ before, after }: { before: Side; after: Side }) {
     </figure>
   );
 }
+
+/** With no value there is no line to put them on. */
+const hasOnlyNotes = (side: Side) => side.value === null && side.notes.length > 0;
 
 function placed(notes: Note[], lines: (Line | undefined)[]): Note[] {
   const known = new Set(lines.map((line) => line?.pointer));

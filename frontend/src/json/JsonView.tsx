@@ -5,7 +5,7 @@ import { formatCount, plural } from "@/lib/format";
 import { TONES, type Tone } from "@/ui/Badge";
 import { CopyButton } from "@/ui/Copy";
 import { LongText } from "./LongText";
-import { CHILDREN_A_STEP, childPointer, keysOf, openAtFirst, pathsTo } from "./outline";
+import { CHILDREN_A_STEP, childPointer, keysOf, nearestNode, openAtFirst, pathsTo } from "./outline";
 import { isContainer } from "./parse";
 
 /** Something to say about the node at a JSON Pointer. Backticks in `text` mark code. */
@@ -33,14 +33,15 @@ export function NodeNote({ tone, title, text }: Note) {
 
 const KEY_PREVIEW = 200;
 const NO_NOTES: Note[] = [];
-const Outline = createContext({ open: new Set<string>(), notes: NO_NOTES });
+const Outline = createContext({ open: new Set<string>(), noted: new Set<string>(), notes: NO_NOTES });
 
 /** A JSON tree whose cost does not depend on the value's size: it draws a bounded part, and more on request. */
 export function JsonView({ value, label, notes = NO_NOTES }: { value: unknown; label: string; notes?: Note[] }) {
-  const outline = useMemo(
-    () => ({ open: new Set([...openAtFirst(value), ...pathsTo(notes.map((note) => note.pointer))]), notes }),
-    [value, notes],
-  );
+  const outline = useMemo(() => {
+    const placed = notes.map((note) => ({ ...note, pointer: nearestNode(value, note.pointer) }));
+    const noted = pathsTo(placed.map((note) => note.pointer));
+    return { open: new Set([...openAtFirst(value), ...noted]), noted, notes: placed };
+  }, [value, notes]);
   return (
     <div className="relative min-w-0">
       <figure
@@ -138,16 +139,18 @@ function Children({ value, pointer, keys }: NodeProps<Record<string, unknown>> &
   const [fromEnd, setFromEnd] = useState(0);
   const start = Math.min(fromStart, keys.count);
   const end = Math.max(start, keys.count - fromEnd);
-  const children = (first: number, count: number) =>
-    Array.from({ length: count }, (_, offset) => keys.at(first + offset)).map((key) => (
-      <Node key={key} name={key} value={value[key]} pointer={childPointer(pointer, key)} />
-    ));
+  const between = (first: number, last: number) =>
+    Array.from({ length: last - first }, (_, offset) => keys.at(first + offset));
+  const child = (key: string) => <Node key={key} name={key} value={value[key]} pointer={childPointer(pointer, key)} />;
+  // A node with a note is drawn wherever it is among the children.
+  const { noted } = use(Outline);
+  const marked = noted.has(pointer) ? between(start, end).filter((key) => noted.has(childPointer(pointer, key))) : [];
   return (
     <div className="ml-0.5 border-l pl-5">
-      {children(0, start)}
-      {start < end && (
+      {between(0, start).map(child)}
+      {start + marked.length < end && (
         <div className="flex gap-3 py-0.5 font-sans text-muted">
-          {formatCount(end - start)} more
+          {formatCount(end - start - marked.length)} more
           <button type="button" className="link" onClick={() => setFromStart(fromStart + CHILDREN_A_STEP)}>
             Show next
           </button>
@@ -156,7 +159,7 @@ function Children({ value, pointer, keys }: NodeProps<Record<string, unknown>> &
           </button>
         </div>
       )}
-      {children(end, keys.count - end)}
+      {[...marked, ...between(end, keys.count)].map(child)}
     </div>
   );
 }

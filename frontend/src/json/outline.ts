@@ -37,6 +37,19 @@ export function openAtFirst(root: unknown): Set<string> {
   return open;
 }
 
+/** `pointer` if the value has such a node, or else its nearest ancestor that it has. */
+export function nearestNode(root: unknown, pointer: string): string {
+  let [node, reached] = [root, ""];
+  for (const part of pointer.split("/").slice(1)) {
+    const key = keyOf(part);
+    if (!isContainer(node) || !Object.hasOwn(node, key)) break;
+    [node, reached] = [node[key], `${reached}/${part}`];
+  }
+  return reached;
+}
+
+const keyOf = (part: string) => part.replaceAll("~1", "/").replaceAll("~0", "~");
+
 /** Each pointer and all its ancestors. */
 export function pathsTo(pointers: Iterable<string>): Set<string> {
   const paths = new Set<string>();

@@ -8,6 +8,7 @@ import { formatBytes } from "@/lib/format";
 import { useViewer } from "@/shell/viewer";
 import { Button } from "@/ui/Button";
 import { Notice } from "@/ui/states";
+import { asLines } from "./lines";
 import { PAGE_BYTES, type ResultPage, ResultReader } from "./reader";
 
 type Stored = { digest: string; sizeBytes: number };
@@ -65,7 +66,7 @@ function OpenResult({ digest, sizeBytes, workspace, close }: Stored & { workspac
       {label}
     </Button>
   );
-  const showEnd = end !== undefined && !progress.complete;
+  const showEnd = end !== undefined && !tree;
 
   return (
     <section aria-label="Full result" className="border-t first:border-t-0">
@@ -85,9 +86,10 @@ function OpenResult({ digest, sizeBytes, workspace, close }: Stored & { workspac
           <>
             {button("Load more", () => load(1))}
             {button("Load all", () => load(Infinity))}
-            {!showEnd && button("Show the end", async () => setEnd(await reader.end()))}
           </>
         )}
+        {!tree &&
+          button(showEnd ? "Hide the end" : "Show the end", async () => setEnd(showEnd ? undefined : asLines(await reader.end())))}
         <Button
           variant="quiet"
           aria-label="Download"
@@ -111,17 +113,17 @@ function OpenResult({ digest, sizeBytes, workspace, close }: Stored & { workspac
           <JsonView label="Result" value={tree.value} />
         ) : (
           <figure aria-label="Result text" tabIndex={0} className={`${TEXT} ${showEnd ? "max-h-40" : "max-h-[28rem]"}`}>
-            {progress.texts.map((text, page) => (
+            {progress.blocks.map((text, page) => (
               <PageText key={page} text={text} />
             ))}
           </figure>
         )}
         {showEnd && (
           <>
-            <p className="border-y bg-raised px-4 py-1 text-xs text-muted">The last {formatBytes(PAGE_BYTES)}</p>
+            <p className="border-y bg-raised px-4 py-1 text-xs text-muted">The last {formatBytes(Math.min(PAGE_BYTES, sizeBytes))}</p>
             {/* A reversed column starts scrolled to its bottom. */}
             <figure aria-label="End of the result" tabIndex={0} className={`${TEXT} flex max-h-64 flex-col-reverse`}>
-              <div>{withRowBreaks(end)}</div>
+              <div>{end}</div>
             </figure>
           </>
         )}
@@ -130,12 +132,10 @@ function OpenResult({ digest, sizeBytes, workspace, close }: Stored & { workspac
   );
 }
 
-const TEXT = "code overflow-auto px-4 py-2 break-all whitespace-pre-wrap -outline-offset-2";
-
-/** Canonical JSON is a single line. A break between rows makes a table readable. */
-const withRowBreaks = (text: string) => text.replace(/([}\]],)(?=[{[]")/g, "$1\n");
+const SHORT_BLOCK = 4_000;
+const TEXT = "code overflow-auto px-4 py-2 wrap-anywhere whitespace-pre-wrap -outline-offset-2";
 
 /** The browser lays out only the pages that are scrolled into view. */
 const PageText = memo(({ text }: { text: string }) => (
-  <div className="[contain-intrinsic-height:auto_10000px] [content-visibility:auto]">{withRowBreaks(text)}</div>
+  <div className={text.length > SHORT_BLOCK ? "[contain-intrinsic-height:auto_10000px] [content-visibility:auto]" : ""}>{text}</div>
 ));

@@ -1,3 +1,5 @@
+import { withPage } from "./lines";
+
 export const PAGE_BYTES = 65_536;
 const PAGES_AT_ONCE = 6;
 
@@ -10,7 +12,8 @@ export type ResultPage = {
   eof: boolean;
 };
 
-export type Progress = { texts: string[]; loadedBytes: number; complete: boolean };
+/** `texts` are the pages as stored, and `blocks` the same as lines to read. */
+export type Progress = { texts: string[]; blocks: string[]; loadedBytes: number; complete: boolean };
 
 // `Uint8Array.from` with a callback is many times slower.
 function bytesOf(page: ResultPage): Uint8Array<ArrayBuffer> {
@@ -25,7 +28,7 @@ const isContinuation = (byte: number) => byte >> 6 === 0b10;
 /** Reads a stored result by page. Bytes are joined before they are decoded, so a character may span two pages. */
 export class ResultReader {
   readonly chunks: Uint8Array<ArrayBuffer>[] = [];
-  progress: Progress = { texts: [], loadedBytes: 0, complete: false };
+  progress: Progress = { texts: [], blocks: [], loadedBytes: 0, complete: false };
   readonly #decoder = new TextDecoder();
   readonly #fetchPage: (offset: number) => Promise<ResultPage>;
   readonly #totalBytes: number;
@@ -58,8 +61,10 @@ export class ResultReader {
     if (page.offset !== this.progress.loadedBytes) return; // two reads overlapped
     const bytes = bytesOf(page);
     this.chunks.push(bytes);
+    const text = this.#decoder.decode(bytes, { stream: !page.eof });
     this.progress = {
-      texts: [...this.progress.texts, this.#decoder.decode(bytes, { stream: !page.eof })],
+      texts: [...this.progress.texts, text],
+      blocks: withPage(this.progress.blocks, text),
       loadedBytes: page.next_offset,
       complete: page.eof,
     };

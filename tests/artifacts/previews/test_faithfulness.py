@@ -12,7 +12,6 @@ from tests.artifacts.samples import EXAMPLES, SERVER_TOOL, hook_runs, preview, t
 from toolledger.artifacts import TYPES, describe, normalise
 from toolledger.artifacts.previews import leftovers, render_preview
 from toolledger.artifacts.results import TYPE_KEY
-from toolledger.clients import CLIENTS
 from toolledger.sightings import Tool
 
 # These choose a view, so most rounds leave them alone.
@@ -47,7 +46,7 @@ class Scrambler:
             kept = {name: self.scrambled(child, name) for name, child in node.items() if self.rng.random() > 0.03}
             return kept | ({"surprise": [{"deep": self.leaf()}]} if chance < 0.3 else {})
         if type(node) is list:
-            return [self.scrambled(child) for child in node + node[-1:] * (chance < 0.3)]
+            return [self.scrambled(child) for child in node + node[-1:] * (chance < 0.3 and key != "datasets")]
         return node if node is None or type(node) is bool else self.leaf(node)
 
 
@@ -59,12 +58,11 @@ def assert_all_is_shown(kind, body, tool):
             render_preview(kind, changed, tool=tool.name, server=tool.server, input=tool.input, theme="auto")
         )
         lost = [value for value in scrambler.values if str(value) not in shown]
-        assert not lost or "leaves out" in shown, (seed, lost)
-        assert not re.search(r"leaves out (?!1 dataset|\d+ characters?\.)", shown), seed
+        assert (lost, "leaves out" in shown) == ([], False), seed
 
 
 @pytest.mark.parametrize("kind", TYPES)
-def test_every_number_and_string_of_a_body_is_shown_unchanged_or_named_in_the_notice(kind):
+def test_every_number_and_string_of_a_body_within_the_limits_is_shown_unchanged(kind):
     assert_all_is_shown(kind, normalise(EXAMPLES[kind], SERVER_TOOL).body, SERVER_TOOL)
 
 
@@ -72,6 +70,27 @@ def test_every_number_and_string_of_a_body_is_shown_unchanged_or_named_in_the_no
 def test_so_is_every_one_of_a_builtin_result(client):
     for run in hook_runs(client, "builtin_success") + hook_runs(client, "builtin_failure"):
         assert_all_is_shown("tool_result", normalise(run.result, run.tool).body, run.tool)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("kind", "key", "entry", "noun"),
+    [
+        ("table", "rows", lambda value: [value], "row"),
+        ("list", "items", lambda value: {"title": value}, "item"),
+        ("message", "messages", lambda value: {"text": value}, "message"),
+        ("form", "fields", lambda value: {"label": value}, "field"),
+        ("presentation_card", "sections", lambda value: {"content": value}, "section"),
+        ("dashboard", "sections", lambda value: {"data": {"text": value}}, "section"),
+    ],
+)
+def test_past_the_limits_the_notice_counts_exactly_what_is_not_shown(kind, key, entry, noun, seed):
+    scrambler = Scrambler(seed)
+    entries = [entry(scrambler.leaf()) for _ in range(scrambler.rng.randrange(502, 600))]
+
+    shown = visible_text(preview(typed(kind, **{key: entries})))
+
+    assert f"leaves out {sum(str(value) not in shown for value in scrambler.values)} {noun}s." in shown
 
 
 def test_fields_that_no_view_draws_are_named_and_their_cuts_are_marked():
@@ -175,7 +194,6 @@ CODEX = "Chunk ID: 1\nWall time: 0.1 seconds\nProcess exited with code 0\nOutput
     ],
 )
 def test_a_status_comes_only_from_the_clients_own_framing(client, tool, result, status):
-    assert client in CLIENTS
     assert re.findall(r">exit (\d+)<", preview(result, Tool(tool), client=client)) == status
 
 

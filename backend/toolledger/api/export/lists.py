@@ -55,4 +55,6 @@ def _columns(node: GraphQLObjectType, bodies: bool, nested: bool) -> Iterator[Pa
 
 
 def _comes_with_row(field: GraphQLField) -> bool:
-    return bool(field.extensions["strawberry-definition"].is_basic_field)
+    """Or is marked as exported, since a list would say little without it."""
+    definition = field.extensions["strawberry-definition"]
+    return bool(definition.is_basic_field or definition.metadata.get("exported"))

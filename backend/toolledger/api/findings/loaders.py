@@ -7,7 +7,8 @@ from sqlmodel import col
 
 from toolledger.api.calls.loaders import MAX_RELATED
 from toolledger.api.graph.context import Context
-from toolledger.api.graph.loading import AnySelect, rows_by_key
+from toolledger.api.graph.loading import AnySelect, among, rows_by_key
+from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.findings import FindingRow
 
 BodyKey = tuple[UUID, str]
@@ -16,6 +17,12 @@ BodyKey = tuple[UUID, str]
 
 def select_findings(workspace: str) -> AnySelect:
     return Select(*inspect(FindingRow).columns).where(col(FindingRow.workspace) == workspace)
+
+
+async def conversation_by_event(context: Context, event_ids: list[UUID]) -> dict[UUID, UUID | None]:
+    events: AnySelect = Select(col(EventRow.id), col(EventRow.conversation_id))
+    rows = await context.rows(events.where(col(EventRow.workspace) == context.workspace, among(EventRow.id, event_ids)))
+    return {row.id: row.conversation_id for row in rows}
 
 
 async def findings_by_body(context: Context, bodies: list[BodyKey]) -> dict[BodyKey, list[FindingRow]]:

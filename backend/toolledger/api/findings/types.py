@@ -6,7 +6,7 @@ import strawberry
 
 from toolledger.api.calls import types as calls
 from toolledger.api.calls.loaders import call_by_id
-from toolledger.api.findings.loaders import findings_by_body
+from toolledger.api.findings.loaders import conversation_by_event, findings_by_body
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.enums import Vantage
 from toolledger.api.graph.fields import column, derived, row_id, row_time
@@ -38,6 +38,14 @@ class Finding:
     def request_id(self) -> strawberry.ID | None:
         return id_text(self.row.request_id)
 
+    @derived("The id of the prompt or reply that it is in, as a step of its conversation; null for other bodies.")
+    def step_id(self) -> strawberry.ID | None:
+        return id_text(_event_of(self.row))
+
+    @strawberry.field(description="The conversation of `stepId`; null without one.")
+    async def step_conversation_id(self, info: Info) -> strawberry.ID | None:
+        return id_text(await info.context.load(conversation_by_event, _event_of(self.row)))
+
     @strawberry.field(description="The gateway request that carried the body.")
     async def request(self, info: Info) -> RequestLink | None:
         return requests.request_or_none(await info.context.load(request_by_id, self.row.request_id))
@@ -45,6 +53,10 @@ class Finding:
     @strawberry.field(description="The call whose input or result it is in.")
     async def call(self, info: Info) -> ToolCallLink | None:
         return calls.call_or_none(await info.context.load(call_by_id, self.row.call_id))
+
+
+def _event_of(row: FindingRow) -> UUID | None:
+    return None if row.call_id or row.request_id else row.owner_id
 
 
 async def findings_in(context: Context, owner_id: UUID | None, subject: str) -> list[Finding]:

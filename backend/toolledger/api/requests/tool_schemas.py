@@ -14,7 +14,7 @@ from toolledger.jsonfields import member, string
 from toolledger.store.tables.requests import RequestRow
 from toolledger.wires import gemini
 from toolledger.wires.dialogue import Declaration
-from toolledger.wires.gemini_rules import Change, Hit, Provider, RewrittenTool, Verdicts, check_tools, rewrite_tools
+from toolledger.wires.gemini_rules import Change, Hit, Provider, RewrittenTool, Verdicts, check_each, rewrite_tools
 from toolledger.wires.table import WIRES
 from toolledger.wires.translation import why_left_out
 
@@ -64,8 +64,8 @@ def pairs_of(row: RequestRow, offered: bytes | None, prepared: bytes | None) -> 
     provider = _GOOGLE.get(row.provider) if is_translated or row.wire == "gemini" else None
     functions = [tool for tool in tools if provider and string(tool.value, "name") and not why_left_out(tool.value)]
     values = [tool.value for tool in functions]
-    verdicts = check_tools(values, provider) if provider else Verdicts((), ())
-    hits, warnings = _by_tool(verdicts.hits), _by_tool(verdicts.warnings)
+    # By the tool itself, as two may have one name.
+    verdicts = dict(zip(map(id, functions), check_each(values, provider), strict=True)) if provider else {}
 
     def pair(
         tool: Declaration, sent: Declaration | None, changes: tuple[Change, ...] = (), **own: Any
@@ -73,28 +73,27 @@ def pairs_of(row: RequestRow, offered: bytes | None, prepared: bytes | None) -> 
         schemas = {"offered": _schema_of(tool.value), "prepared": sent and _schema_of(sent.value)} | own
         description = string(_function_of(tool.value), "description")
         differs = is_translated and sent and (sent.name != tool.name or schemas["offered"] != schemas["prepared"])
+        verdict = verdicts.get(id(tool), Verdicts((), ()))
         return ToolSchemaPair(
             name=printable(tool.name),
             prepared_name=printable(sent.name) if sent else None,
             description=description and printable(description),
             rewritten=bool(changes or differs),
             changes=[ToolSchemaChange(row=change) for change in changes],
-            gemini_hits=hits.get(tool.name, []),
-            gemini_warnings=warnings.get(tool.name, []),
+            gemini_hits=[GeminiRuleHit(row=hit) for hit in verdict.hits],
+            gemini_warnings=[GeminiRuleHit(row=hit) for hit in verdict.warnings],
             **schemas,
         )
 
     if not (is_translated and provider):
         return [pair(tool, tool if prepared else None) for tool in tools]
     sent = {tool.name: tool for tool in gemini.WIRE.read_tools(jsondoc.loads(prepared or b"[]"))}
-    rewrites: dict[str, list[RewrittenTool]] = {}
+    rewrites: dict[int, RewrittenTool] = {}
     with suppress(BadInput):  # the request was then rejected, and says why
-        for rewrite in rewrite_tools(values, provider).tools:
-            rewrites.setdefault(rewrite.offered_name, []).append(rewrite)
+        rewrites = dict(zip(map(id, functions), rewrite_tools(values, provider).of_each_offered, strict=True))
     pairs, unpaired = [], dict(sent)
     for tool in tools:
-        namesakes = rewrites.get(tool.name, [])
-        own = (namesakes.pop(0) if len(namesakes) > 1 else namesakes[0]) if namesakes else None
+        own = rewrites.get(id(tool))
         if type(tool.value) is dict and (reason := why_left_out(tool.value)):
             pairs.append(pair(tool, None, (Change("left-out", "", reason, lossy=True),)))
         elif own and (partner := sent.get(own.name)):
@@ -103,13 +102,6 @@ def pairs_of(row: RequestRow, offered: bytes | None, prepared: bytes | None) -> 
         else:
             pairs.append(pair(tool, None))
     return pairs + [pair(tool, tool, offered=None) for tool in unpaired.values()]
-
-
-def _by_tool(hits: tuple[Hit, ...]) -> dict[str, list[GeminiRuleHit]]:
-    grouped: dict[str, list[GeminiRuleHit]] = {}
-    for hit in hits:
-        grouped.setdefault(hit.tool, []).append(GeminiRuleHit(row=hit))
-    return grouped
 
 
 def _function_of(tool: Json) -> Json:

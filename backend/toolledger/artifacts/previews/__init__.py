@@ -1,7 +1,7 @@
 """A stored body as one HTML page that runs no script and loads nothing.
 
 Pages are built from htpy elements, which escape what they are given; only `markup.py` hands them ready-made HTML.
-Everything that is drawn is paid for from a `Budget`, and what no view drew is listed by `leftovers`.
+Everything that is drawn is paid for from a `Budget`, and what no view drew is listed by `leftovers.py`.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from markupsafe import Markup
 from toolledger.artifacts.previews import cards, charts, dashboards, forms, tables, tool_results
 from toolledger.artifacts.previews.budget import Budget
 from toolledger.artifacts.previews.code import json_view
-from toolledger.artifacts.previews.leftovers import leftovers
+from toolledger.artifacts.previews.leftovers import leftovers_view
 from toolledger.artifacts.previews.parts import Misfit, misfit_view, notice
 from toolledger.artifacts.results import TYPE_KEY
 from toolledger.jsondoc import Json, printable
@@ -56,7 +56,7 @@ def render_preview(
     view = _VIEWS.get(type) or partial(tool_results.tool_result, tool=Tool(tool, input, server), client=client)
     content: h.Node
     try:
-        content = [view(budget, body), leftovers(budget, body)]
+        content = [view(budget, body), leftovers_view(budget, body)]
     except Misfit as misfit:
         budget = Budget()
         content = misfit_view(f"This body does not fit the type {type[:40]}", misfit, json_view(budget, body))

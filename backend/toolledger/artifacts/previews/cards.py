@@ -73,7 +73,7 @@ def presentation_card(budget: Budget, body: Json) -> h.Node:
     head = heading(budget, body, "subtitle")
     sections = [
         h.section[
-            h.h2[budget.field(section, "icon", 40), " ", budget.field(section, "heading")],
+            h.h2[budget.field(section, "icon"), " ", budget.field(section, "heading")],
             _card_content(budget, section.get("content"), 0),
         ]
         for section in budget.take(given, "section", nodes=3, limit=MAX_ENTRIES)
@@ -104,7 +104,7 @@ def _card_content(budget: Budget, value: Json, depth: int) -> h.Node:
 def messages(budget: Budget, body: Json) -> h.Node:
     def line(message: Json) -> h.Element:
         tone = parts.tone(message.get("level"))
-        level = h.b[budget.field(message, "level", 40) or "info"]
+        level = h.b[budget.field(message, "level") or "info"]
         return parts.notice([level, h.span[budget.field(message, "text", 8000)]], "info" if tone == "neutral" else tone)
 
     given = needed_objects(body, "messages", "text")
@@ -120,7 +120,7 @@ def media(budget: Budget, body: Json, *, kind: str) -> h.Node:
         for name, key in (("Description", "alt"), ("Artist", "artist"), ("Type", "mime_type"))
     }
     if body.get("width") and body.get("height"):
-        facts["Dimensions"] = f"{budget.field(body, 'width', 20)} × {budget.field(body, 'height', 20)}"
+        facts["Dimensions"] = f"{budget.field(body, 'width')} × {budget.field(body, 'height')}"
     if reduced := Media.from_note(source):
         budget.account_for(body, "src")
         size = human_size(reduced.byte_len)

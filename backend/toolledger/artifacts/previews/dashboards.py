@@ -55,7 +55,7 @@ def _content(budget: Budget, section: Json) -> h.Node:
 def _metrics(budget: Budget, data: Json) -> h.Node:
     cards = [
         h.div(class_=["metric", tone(card.get("status"))])[
-            h.p(".muted")[budget.field(card, "icon", 40), " ", budget.field(card, "title")],
+            h.p(".muted")[budget.field(card, "icon"), " ", budget.field(card, "title")],
             h.strong[budget.field(card, "value")],
             muted(budget.field(card, "subtitle")),
         ]

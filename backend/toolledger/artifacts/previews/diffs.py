@@ -21,9 +21,9 @@ _CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 def replacement(old: str, new: str) -> list[str]:
     """The diff of two passages, without line numbers: their place in the file is not known."""
-    if all(side.endswith("\n") for side in (old, new) if side):
-        old, new = old.removesuffix("\n") or old, new.removesuffix("\n") or new
-    before, after = (side.split("\n") if side else [] for side in (old, new))
+    before, after = (side.removesuffix("\n").split("\n") if side else [] for side in (old, new))
+    if before == after:  # the last line break is all that can have changed
+        before, after = old.split("\n"), new.split("\n")
     if max(len(before), len(after)) > _MAX_COMPARED_LINES:
         return [f"-{line}" for line in before] + [f"+{line}" for line in after]
     return list(difflib.unified_diff(before, after, n=_MAX_COMPARED_LINES, lineterm=""))[3:]

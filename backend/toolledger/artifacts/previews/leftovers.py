@@ -19,7 +19,7 @@ _MAX_POINTER = 200
 _NAMED = 8
 
 
-def leftovers(budget: Budget, body: Json) -> h.Node:
+def leftovers_view(budget: Budget, body: Json) -> h.Node:
     """It has room of its own, and marks each cut in place: a notice at the top would seem to be about the view."""
     undrawn = _undrawn(budget, body, "", "")
     names: dict[str, None] = {}

@@ -12,6 +12,16 @@ class FindingRow(SQLModel, table=True):
     __tablename__ = "findings"
     __table_args__ = (
         *(list_index("findings", name) for name in ("owner_id", "fingerprint", "scanner", "user_name", "rule")),
+        *(
+            Index(
+                f"findings_in_{name}",
+                "workspace",
+                f"{name}_id",
+                "fingerprint",
+                postgresql_where=text(f"{name}_id IS NOT NULL"),
+            )
+            for name in ("call", "request")
+        ),
         Index(
             "findings_at_gateway",
             "workspace",

@@ -25,6 +25,12 @@ def owners_in(row: Record) -> list[UUID]:
     return [mark.id for mark in decode_marks(row["sightings"])]
 
 
+def is_kept_whole(row: Record) -> bool:
+    return not any(
+        copy and copy.missing for mark in decode_marks(row["sightings"]) for copy in (mark.input, mark.result)
+    )
+
+
 def is_tainted(redaction: Redaction, row: Record) -> bool:
     return any(_mark(redaction, mark) != mark for mark in marks_of(row))
 

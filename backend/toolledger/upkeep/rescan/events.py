@@ -17,8 +17,12 @@ def bodies_of(row: Record) -> Wanted:
 
 
 def owners_in(row: Record) -> list[UUID]:
-    """Its body is one string, so no finding's pointer holds any text."""
-    return []
+    """An event that carried a sighting shares its id, and the sighting's findings are its call's."""
+    return [] if row["call_id"] else [row["id"]]
+
+
+def is_kept_whole(row: Record) -> bool:
+    return row["text_digest"] is not None
 
 
 def is_tainted(redaction: Redaction, row: Record) -> bool:

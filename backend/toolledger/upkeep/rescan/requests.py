@@ -47,6 +47,10 @@ def owners_in(row: Record) -> list[UUID]:
     return [row["id"]]
 
 
+def is_kept_whole(row: Record) -> bool:
+    return not (row["request_missing"] or row["response_missing"])
+
+
 def is_tainted(redaction: Redaction, row: Record) -> bool:
     return bool(redaction.twins_in(_chained(row)) or _updates(redaction, row))
 

@@ -17,6 +17,7 @@ from toolledger.scanning import ScanFailed
 from toolledger.store.bodies import stage, unpacked
 from toolledger.upkeep.removal import forget_words
 from toolledger.upkeep.rescan import calls, events, requests
+from toolledger.upkeep.rescan.addresses import withdraw_no_reply
 from toolledger.upkeep.rescan.redaction import Redaction
 from toolledger.upkeep.rescan.twins import Scan, Tally, Wanted, find_twins
 from toolledger.web.services import Services
@@ -31,6 +32,7 @@ class _Kind(Protocol):
 
     def bodies_of(self, row: Record) -> Wanted: ...
     def owners_in(self, row: Record) -> list[UUID]: ...
+    def is_kept_whole(self, row: Record) -> bool: ...
     def is_tainted(self, redaction: Redaction, row: Record) -> bool: ...
     async def rewrite(self, redaction: Redaction, revision: Revision, row: Record) -> None: ...
 
@@ -72,6 +74,9 @@ class Rescan:
                 self.workspace,
                 [owner for row in rows for owner in kind.owners_in(row)],
             )
+        if not self.dry_run:
+            whole = [(kind.owners_in(row), kind.bodies_of(row).keys()) for row in rows if kind.is_kept_whole(row)]
+            await withdraw_no_reply(self.services.database, self.workspace, self.scan, whole)
         for some, bodies in _by_size(rows, wanted, {row["digest"]: row["size"] for row in sizes}):
             await self._redact(table, some, bodies)
         if pointers and not self.dry_run:

@@ -4,7 +4,7 @@ A *hit* breaks a settled rule, and a *warning* one whose evidence is disputed. A
 `table.py` holds every rule; `check.py` and `rewrite.py` only walk it.
 """
 
-from toolledger.wires.gemini_rules.check import Hit, Verdicts, check_tools
+from toolledger.wires.gemini_rules.check import Hit, Verdicts, check_each, check_tools
 from toolledger.wires.gemini_rules.declarations import MAX_DECLARATIONS, Field, tools_in
 from toolledger.wires.gemini_rules.node import Provider
 from toolledger.wires.gemini_rules.rewrite import Change, RewrittenTool, RewrittenTools, rewrite_tools
@@ -20,6 +20,7 @@ __all__ = [
     "RewrittenTool",
     "RewrittenTools",
     "Verdicts",
+    "check_each",
     "check_tools",
     "rewrite_tools",
     "tools_in",

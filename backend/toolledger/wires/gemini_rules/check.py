@@ -1,7 +1,8 @@
 """Judge tools as they are, by every rule in the table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from toolledger.jsondoc import Json
 from toolledger.wires.gemini_rules.declarations import Declaration, Field, declarations_of
@@ -27,13 +28,27 @@ class Verdicts:
 
 def check_tools(tools: Json, provider: Provider, *, field: Field = "parameters") -> Verdicts:
     """`field` is where the schemas are to be sent; a tool that itself says `parametersJsonSchema` is judged so."""
-    found: dict[str, dict[tuple[str, str, str], Hit]] = {"settled": {}, "disputed": {}}
+    each = check_each(tools, provider, field=field)
+    return Verdicts(_distinct(one.hits for one in each), _distinct(one.warnings for one in each))
+
+
+def check_each(tools: Json, provider: Provider, *, field: Field = "parameters") -> list[Verdicts]:
+    """In the tools' order, which tells two of one name apart."""
+    each = []
     for declaration in declarations_of(tools, field):
+        found: dict[str, list[Hit]] = {"settled": [], "disputed": []}
         for rule, pointer, fault in _faults(declaration, provider):
             message = rule.message.format(listed(fault) if isinstance(fault, list) else "the node")
-            key = rule.id, declaration.name, pointer
-            found[rule.scope[provider]].setdefault(key, Hit(*key, message))
-    return Verdicts(tuple(found["settled"].values()), tuple(found["disputed"].values()))
+            found[rule.scope[provider]].append(Hit(rule.id, declaration.name, pointer, message))
+        each.append(Verdicts(_distinct([found["settled"]]), _distinct([found["disputed"]])))
+    return each
+
+
+def _distinct(groups: Iterable[Iterable[Hit]]) -> tuple[Hit, ...]:
+    first: dict[tuple[str, str, str], Hit] = {}
+    for hit in chain.from_iterable(groups):
+        first.setdefault((hit.rule, hit.tool, hit.pointer), hit)
+    return tuple(first.values())
 
 
 def _faults(declaration: Declaration, provider: Provider) -> Iterator[tuple[DeclarationRule | SchemaRule, str, Fault]]:

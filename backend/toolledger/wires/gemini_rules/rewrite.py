@@ -37,8 +37,9 @@ class RewrittenTool:
 
 
 class RewrittenTools:
-    def __init__(self, tools: list[RewrittenTool]) -> None:
+    def __init__(self, tools: list[RewrittenTool], positions: list[int]) -> None:
         self.tools = tuple(tools)
+        self.of_each_offered = tuple(tools[position] for position in positions)
         self._by_name = {tool.name: tool for tool in tools}
         self._by_offered_name = {tool.offered_name: tool for tool in reversed(tools)}
 
@@ -66,10 +67,12 @@ def rewrite_tools(tools: Json, provider: Provider) -> RewrittenTools:
     declarations = declarations_of(tools, "parameters")
     repeated = {declaration.name for declaration in declarations if declaration.earlier}
     positions: dict[bytes | str, int] = {}
+    identities = []
     taken: set[str] = set()
     rewritten: list[RewrittenTool] = []
     for declaration in declarations:
         identity = fingerprint(declaration) if declaration.name in repeated else declaration.name
+        identities.append(identity)
         if identity in positions:
             first = rewritten[positions[identity]]
             change = Change(DUPLICATE_NAME.id, "", "an identical tool is sent only once", lossy=False)
@@ -85,7 +88,7 @@ def rewrite_tools(tools: Json, provider: Provider) -> RewrittenTools:
         marked = schema if arguments.has_marks(schema) else None
         plain = arguments.unmarked(schema)
         rewritten.append(RewrittenTool(declaration.name, name, declaration.description, plain, tuple(changes), marked))
-    return RewrittenTools(rewritten)
+    return RewrittenTools(rewritten, [positions[identity] for identity in identities])
 
 
 def _renamed(declaration: Declaration, changes: list[Change]) -> str:

@@ -46,6 +46,7 @@ const SUBJECTS = {
   result: "Result",
   prompt: "Prompt",
   reply: "Reply",
+  notice: "Client's notice",
   request: "Request",
   response: "Response",
 };
@@ -71,7 +72,7 @@ export function Component() {
       title="Findings"
       summary="What the scanners found. Redacted here does not mean contained."
       list={list}
-      exportAs="findings"
+      exportAs={grouped ? "secrets" : "findings"}
       actions={
         <Button onClick={() => setLookingUp(true)}>
           <Search className="text-muted" />

@@ -30,11 +30,11 @@ const SecretQuery = graphql(
 
 type Place = NonNullable<ResultOf<typeof SecretQuery>["secret"]>["places"]["nodes"][number];
 
-function Prompt({ call, request }: Place) {
-  const conversationId = call?.conversationId ?? request?.conversationId;
+function Prompt({ call, request, stepId, stepConversationId }: Place) {
+  const conversationId = call?.conversationId ?? request?.conversationId ?? stepConversationId;
   return (
     conversationId && (
-      <Link to={href(`/conversations/${conversationId}`, { step: call?.id })} className="link">
+      <Link to={href(`/conversations/${conversationId}`, { step: call?.id ?? stepId })} className="link">
         {call?.prompt?.excerpt ?? request?.prompt ?? "Open the conversation"}
       </Link>
     )

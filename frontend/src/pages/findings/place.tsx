@@ -1,5 +1,6 @@
 import { Link } from "react-router";
 import { graphql, type ResultOf } from "@/api/graphql";
+import { href } from "@/lib/url";
 import { Badge } from "@/ui/Badge";
 import { ToolName } from "@/values/call";
 import { VANTAGES } from "@/values/labels";
@@ -8,7 +9,7 @@ import { FindingFields } from "./FindingList";
 export const PlaceFields = graphql(
   `fragment PlaceFields on Finding {
     ...FindingFields
-    createdAt user vantage requestId
+    createdAt user vantage requestId stepId stepConversationId
     call { id tool server conversationId }
   }`,
   [FindingFields],
@@ -16,13 +17,16 @@ export const PlaceFields = graphql(
 
 export type Place = ResultOf<typeof PlaceFields>;
 
-export const placeLink = ({ call, requestId }: Place) =>
-  call ? `/tool-calls/${call.id}` : requestId && `/requests/${requestId}`;
+export function placeLink({ call, requestId, stepId, stepConversationId }: Place) {
+  if (call) return `/tool-calls/${call.id}`;
+  if (requestId) return `/requests/${requestId}`;
+  return stepConversationId && href(`/conversations/${stepConversationId}`, { step: stepId });
+}
 
-/** Which body of which call or request a finding is in. */
+/** Which body of which call, request or conversation a finding is in. */
 export function Where({ place }: { place: Place }) {
   const to = placeLink(place);
-  const text = place.call ? <ToolName {...place.call} /> : VANTAGES[place.vantage];
+  const text = place.call ? <ToolName {...place.call} /> : place.requestId ? VANTAGES[place.vantage] : "Conversation";
   return (
     <>
       {to ? (

@@ -22,13 +22,26 @@ const DESCRIPTION_PREVIEW = 240;
 
 const urgency = (pair: Pair) => (pair.geminiHits.length ? 3 : pair.geminiWarnings.length ? 2 : pair.rewritten ? 1 : 0);
 
+/** Each tool's name, with a number from the second tool of that name on. */
+function keysOf(pairs: Pair[]): Map<Pair, string> {
+  const counts = new Map<string, number>();
+  return new Map(
+    pairs.map((pair) => {
+      const count = (counts.get(pair.name) ?? 0) + 1;
+      counts.set(pair.name, count);
+      return [pair, count > 1 ? `${pair.name} (${count})` : pair.name];
+    }),
+  );
+}
+
 /** The tools that need a look come first, so the first one opens by itself. */
 export function ToolSchemas({ pairs }: { pairs: Pair[] }) {
-  const [name, select] = useSelection("schema");
+  const [selected, select] = useSelection("schema");
   const sorted = pairs.toSorted((a, b) => urgency(b) - urgency(a));
-  const current = sorted.find((pair) => pair.name === name) ?? sorted[0];
+  const keys = keysOf(pairs);
+  const current = sorted.find((pair) => keys.get(pair) === selected) ?? sorted[0];
   const refused = pairs.filter((pair) => pair.geminiHits.length).length;
-  const rewritten = pairs.filter((pair) => pair.rewritten).length;
+  const rewritten = pairs.filter((pair) => pair.rewritten && pair.preparedName !== null).length;
   return (
     <Card
       title="Tool schemas"
@@ -46,18 +59,18 @@ export function ToolSchemas({ pairs }: { pairs: Pair[] }) {
                 <button
                   type="button"
                   aria-current={pair === current}
-                  onClick={() => select(pair.name)}
+                  onClick={() => select(keys.get(pair))}
                   className="option aria-[current=true]:bg-accent-soft"
                 >
                   <span className="flex-1 truncate" title={pair.name}>
-                    {pair.name}
+                    {keys.get(pair)}
                   </span>
                   <PairBadge pair={pair} />
                 </button>
               </li>
             ))}
           </ul>
-          <PairView key={current.name} pair={current} />
+          <PairView key={keys.get(current)} pair={current} />
         </div>
       ) : (
         <p className="px-4 py-3 text-muted">The client offered no tools.</p>
@@ -69,6 +82,7 @@ export function ToolSchemas({ pairs }: { pairs: Pair[] }) {
 function PairBadge({ pair }: { pair: Pair }) {
   if (pair.geminiHits.length) return <Badge tone="bad">{plural(pair.geminiHits.length, "hit")}</Badge>;
   if (pair.geminiWarnings.length) return <Badge tone="warn">{plural(pair.geminiWarnings.length, "warning")}</Badge>;
+  if (pair.preparedName === null) return <Badge tone="neutral">Not sent</Badge>;
   return pair.rewritten && <Badge tone="accent">Rewritten</Badge>;
 }
 
@@ -85,7 +99,7 @@ function PairView({ pair }: { pair: Pair }) {
     ...pair.geminiWarnings.map((hit) => note(hit, "warn", "Gemini may refuse")),
   ];
   const changes = pair.changes.map((change) =>
-    change.lossy ? note(change, "warn", "Changed, with loss") : note(change, "accent", "Changed"),
+    change.lossy ? note(change, "warn", pair.preparedName === null ? "Left out" : "Changed, with loss") : note(change, "accent", "Changed"),
   );
   return (
     <div>
