@@ -6,7 +6,7 @@ A command can print the same words. So they count only in that client's own tool
 import re
 from typing import NamedTuple
 
-CODEX_TOOLS = ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "apply_patch", "exec", "wait")
+_CODEX_TOOLS = ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "apply_patch", "exec", "wait")
 
 _REACH = 1000
 _CODEX_HEADER = re.compile(
@@ -15,7 +15,7 @@ _CODEX_HEADER = re.compile(
 )
 _CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _CLAUDE_CODE_HEADER = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|\Z)")
-_PI_TRAILER = re.compile(r"(?:\A|\n\n)Command exited with code (-?\d{1,10})\Z")
+_PI_TRAILER = re.compile(r"(?:\A|\n\n?)Command exited with code (-?\d{1,10})\Z")
 _GEMINI_TRAILER = re.compile(
     r"(?:\nExit Code: (-?[1-9]\d{0,9}))?(?:\nSignal: \w+)?(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
 )
@@ -29,12 +29,14 @@ class Framed(NamedTuple):
     exit_code: int | None = None
 
 
-def unframed(text: str, tool: str, *, failed: bool, client: str | None = None, printed: str = "") -> Framed:
-    """For a builtin tool. `printed` is the bare output, where the client reports that too."""
-    if tool in CODEX_TOOLS and client in (None, "codex"):
+def unframed(text: str, tool: str, *, failed: bool, client: str | None = None) -> Framed:
+    """For the result of a builtin tool."""
+    if tool in _CODEX_TOOLS and client in (None, "codex"):
         return of_codex(text)
     if tool == "run_shell_command":
-        return of_gemini_cli(text, printed)
+        framed = of_gemini_cli(text)
+        is_own_line = framed.exit_code is not None and not failed
+        return of_gemini_cli(text, f"{framed.output}\nExit Code: {framed.exit_code}") if is_own_line else framed
     if failed and tool in ("Bash", "PowerShell") and client in (None, "claude-code"):
         return of_claude_code(text)
     if failed and tool == "bash" and client in (None, "pi"):
@@ -47,6 +49,13 @@ def of_codex(text: str) -> Framed:
         return Framed(text)
     stated = _CODEX_EXIT.search(header[0])
     return Framed(text[header.end() :], header[0], int(stated[1]) if stated else None)
+
+
+def codex_failed(framed: Framed) -> bool | None:
+    """None where the header does not say. That of a script has a word in the place of a code."""
+    if framed.exit_code is not None:
+        return framed.exit_code != 0
+    return {"Script completed": False, "Script failed": True}.get(framed.frame.partition("\n")[0])
 
 
 def of_claude_code(text: str) -> Framed:

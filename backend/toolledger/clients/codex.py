@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from toolledger.artifacts.framing import codex_failed, of_codex
 from toolledger.clients import lifecycle
 from toolledger.clients.client import Client, Handed, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.codex_refusals import refusal_in
@@ -19,12 +20,6 @@ _NAMESPACES = {
 }
 _BARE_NAMES = {namespace + name: name for namespace, names in _NAMESPACES.items() for name in names}
 """Hooks put a tool's namespace before its name, with nothing between them."""
-_STATUS = re.compile(
-    r"Exit code: (-?\d+)\nWall time: "
-    r"|(?:Chunk ID: .*\n)?Wall time: .*\nProcess exited with code (-?\d+)\n"
-    r"|Script (completed|failed)\nWall time"
-)
-"""The lines that Codex puts before a tool's output."""
 _ABORTED = re.compile(r"(Wall time: .*\n)?aborted by user")
 _INNER_CALL_PREFIX = "exec-"
 
@@ -66,9 +61,8 @@ def _outcome(tool: Tool, response: Json) -> Outcome:
 
 
 def _status_in(framed: str) -> Outcome | None:
-    if not (status := _STATUS.match(framed)):
-        return None
-    return Outcome.SUCCEEDED if (status[1] or status[2] or status[3]) in ("0", "completed") else Outcome.FAILED
+    failed = codex_failed(of_codex(framed))
+    return None if failed is None else Outcome.FAILED if failed else Outcome.SUCCEEDED
 
 
 def _framing(handed: Handed) -> Outcome | Refusal | None:

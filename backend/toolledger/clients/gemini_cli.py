@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from toolledger.artifacts.framing import of_gemini_cli, without_wrapper
 from toolledger.clients.client import Client, Handed, Hook
 from toolledger.clients.naming import server_tool
 from toolledger.clients.refusals import Refusals
@@ -20,12 +21,7 @@ _KINDS = {
     "AfterTool": EventKind.TOOL,
 }
 _SCHEDULING_HINT = "wait_for_previous"
-_UNTRUSTED_OPEN, _UNTRUSTED_CLOSE = "<untrusted_context>\n", "\n</untrusted_context>"
 _QUOTED_RESPONSE = re.compile(r' with response: (?=\[\{"functionResponse":)')
-_SHELL_FAILURE = re.compile(
-    r"\n(Exit Code: -?[1-9]\d*|Signal: \w+)(\n(Signal|Background PIDs|Process Group PGID): .*)*\Z"
-)
-_SHELL_TRAILER_CHARS = 1000
 # "Tool execution blocked" is a hook's word before the call. One that blocks its result says "Tool result blocked".
 _REFUSALS = Refusals(
     denied=r'Tool execution (blocked: |denied by policy|for ".*" (denied by policy|requires user confirmation))'
@@ -92,16 +88,10 @@ def _result(tool: Tool, response: Json) -> Json:
 def _block(part: Json) -> Json:
     text = part if isinstance(part, str) else member(part, "text")
     if isinstance(text, str):
-        return text_block(_unwrapped(text))
+        return text_block(without_wrapper(text))
     if data := string_at(part, "inlineData", "data"):
         return media_block(part["inlineData"].get("mimeType"), data)
     return None
-
-
-def _unwrapped(text: str) -> str:
-    if text.startswith(_UNTRUSTED_OPEN) and text.endswith(_UNTRUSTED_CLOSE):
-        return text[len(_UNTRUSTED_OPEN) : -len(_UNTRUSTED_CLOSE)]
-    return text
 
 
 def _outcome(tool: Tool, response: Json) -> Outcome:
@@ -118,13 +108,13 @@ def _is_shell(tool: Tool) -> bool:
 
 def _shell_outcome(framed: str, output: str = "") -> Outcome:
     """By the lines after the command's output. Where that is known, its own last line is not taken for one."""
-    text = _unwrapped(framed)
+    text = without_wrapper(framed)
     if text.startswith(("Command was cancelled", "Command was automatically cancelled")):
         return Outcome.CANCELLED
     if not text.startswith("Output: "):
         return Outcome.UNKNOWN
-    rest = text.removeprefix(f"Output: {output.rstrip()}")
-    return Outcome.FAILED if _SHELL_FAILURE.search(rest[-_SHELL_TRAILER_CHARS:]) else Outcome.SUCCEEDED
+    ending = of_gemini_cli(text, output)
+    return Outcome.FAILED if ending.exit_code or "\nSignal: " in ending.frame else Outcome.SUCCEEDED
 
 
 def _framing(handed: Handed) -> Outcome | Refusal | None:
@@ -135,7 +125,7 @@ def _framing(handed: Handed) -> Outcome | Refusal | None:
 
 def _quoted_result(error: str) -> Json:
     """The server's own result, which the message for a failed MCP call quotes whole."""
-    error = _unwrapped(error)
+    error = without_wrapper(error)
     if not error.startswith("MCP tool '") or not (marker := _QUOTED_RESPONSE.search(error)):
         return None
     parts = parsed(error[marker.end() :])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from toolledger.artifacts.framing import of_pi
 from toolledger.clients.client import Client, Handed, Hook
 from toolledger.clients.naming import prefixed_tool
 from toolledger.clients.refusals import Refusals
@@ -22,7 +23,6 @@ _KINDS = {
 }
 _TYPED_SKILL = re.compile(r"\s*/skill:([\w.-]+)")
 _STOPPED = re.compile(r"(Command|Operation) aborted|Command timed out after [\d.]+ seconds")
-_EXITED = re.compile(r"Command exited with code -?\d+")
 _REFUSALS = Refusals(
     denied=r"Tool execution was blocked\Z",
     unknown_tool=r"Tool \S+ not found",
@@ -95,7 +95,7 @@ def _outcome(tool: Tool, fields: Json) -> Outcome:
 def _framing(handed: Handed) -> Refusal | None:
     """A command's output is handed on bare, with a last line of Pi's where it failed."""
     last_line = handed.text.rpartition("\n")[2]
-    if handed.failed is False or _EXITED.fullmatch(last_line) or _STOPPED.fullmatch(last_line):
+    if handed.failed is False or of_pi(handed.text).frame or _STOPPED.fullmatch(last_line):
         return None
     return _REFUSALS.found_in(handed.text) if handed.failed or handed.tool.name != "bash" else None
 

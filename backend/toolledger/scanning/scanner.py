@@ -116,8 +116,8 @@ class Scanner:
         return found[0] if len(found) == 1 else fingerprint_of(self._key, utf8(secret))
 
     def fingerprints(self, pasted: str) -> list[str]:
-        """Each that findings of what was pasted may have: it can be several secrets, or a key without its armour."""
-        found = self._fingerprints_found([pasted, "", _ARMOUR.format(pasted)])
+        """Each that findings of what was pasted may have: it can be several secrets, or lack its armour or header."""
+        found = self._fingerprints_found([pasted, "", _ARMOUR.format(pasted), "", f"Authorization: Basic {pasted}"])
         words = [pasted, *pasted.replace(",", " ").replace(":", " ").split()[:MAX_FINDINGS]]
         return list(dict.fromkeys([*found, *(fingerprint_of(self._key, utf8(word)) for word in words)]))
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from toolledger.artifacts.framing import codex_failed, of_codex
 from toolledger.clients.codex_refusals import refusal_in
 from toolledger.clients.fields import Fields, milliseconds
 from toolledger.clients.results import media_block, text_block
@@ -14,12 +15,6 @@ from toolledger.sightings import Outcome, Refusal
 
 _ABORTED = re.compile(r"(Wall time: .*\n)?aborted( by user|$)")
 _FAILED = re.compile(r"failed in sandbox|execution error: |(exec_command|write_stdin|unified exec) failed|err: ")
-_HEADER = re.compile(
-    r"((?:(?:Chunk ID:|Wall time:?|Exit code:|Process|Original token|Total output|Script) .*\n)+)Output:\n?"
-)
-_EXIT_CODE = re.compile(
-    r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$|^Script (completed|failed)$", re.MULTILINE
-)
 _WRAPPED = re.compile(r'\{\s*"output"\s*:')
 _WALL_TIME = re.compile(r"Wall time:? (\d{1,9}(?:\.\d{1,9})?) seconds")
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
@@ -90,11 +85,12 @@ def ending_in_output(item: Fields) -> Ending:
     if _WRAPPED.match(text) and (facts := member(wrapped := parsed(text), "metadata")):
         seconds = milliseconds(member(facts, "duration_seconds"))
         return Ending(wrapped["output"], _by_exit_code(member(facts, "exit_code")), seconds and seconds * 1000)
-    if not (header := _HEADER.match(text)):
+    rest, header, _ = framed = of_codex(text)
+    if not header:
         return Ending(blocks if isinstance(output, list) else output, Outcome.UNKNOWN)
-    rest, code, wall_time = text[header.end() :], _EXIT_CODE.search(header[1]), _WALL_TIME.search(header[1])
-    outcome = _by_exit_code(int(code[1] or code[2] == "failed") if code else None)
-    duration = float(wall_time[1]) * 1000 if wall_time and "running" not in header[1] else None
+    failed, wall_time = codex_failed(framed), _WALL_TIME.search(header)
+    outcome = _by_exit_code(None if failed is None else int(failed))
+    duration = float(wall_time[1]) * 1000 if wall_time and "running" not in header else None
     response = ([text_block(rest)] if rest else []) + blocks[1:] if isinstance(output, list) else rest
     return Ending(response, outcome, duration)
 

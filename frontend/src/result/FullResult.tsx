@@ -89,7 +89,9 @@ function OpenResult({ digest, sizeBytes, workspace, close }: Stored & { workspac
           </>
         )}
         {!tree &&
-          button(showEnd ? "Hide the end" : "Show the end", async () => setEnd(showEnd ? undefined : asLines(await reader.end())))}
+          button(showEnd ? "Hide the end" : "Show the end", async () =>
+            setEnd(showEnd ? undefined : asLines(await reader.end())),
+          )}
         <Button
           variant="quiet"
           aria-label="Download"
@@ -120,7 +122,9 @@ function OpenResult({ digest, sizeBytes, workspace, close }: Stored & { workspac
         )}
         {showEnd && (
           <>
-            <p className="border-y bg-raised px-4 py-1 text-xs text-muted">The last {formatBytes(Math.min(PAGE_BYTES, sizeBytes))}</p>
+            <p className="border-y bg-raised px-4 py-1 text-xs text-muted">
+              The last {formatBytes(Math.min(PAGE_BYTES, sizeBytes))}
+            </p>
             {/* A reversed column starts scrolled to its bottom. */}
             <figure aria-label="End of the result" tabIndex={0} className={`${TEXT} flex max-h-64 flex-col-reverse`}>
               <div>{end}</div>
@@ -137,5 +141,7 @@ const TEXT = "code overflow-auto px-4 py-2 wrap-anywhere whitespace-pre-wrap -ou
 
 /** The browser lays out only the pages that are scrolled into view. */
 const PageText = memo(({ text }: { text: string }) => (
-  <div className={text.length > SHORT_BLOCK ? "[contain-intrinsic-height:auto_10000px] [content-visibility:auto]" : ""}>{text}</div>
+  <div className={text.length > SHORT_BLOCK ? "[contain-intrinsic-height:auto_10000px] [content-visibility:auto]" : ""}>
+    {text}
+  </div>
 ));

@@ -1,6 +1,6 @@
 const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
 // Fewer strings than this in a row are taken for the cells of one row.
-const LIST_OF_STRINGS = new RegExp(String.raw`(?<=^|[[,])(?:${STRING},){30,}`, "g");
+const LIST_OF_STRINGS = new RegExp(`(?<=^|[[,])(?:${STRING},){30,}`, "g");
 const LISTED = new RegExp(`${STRING},`, "g");
 const BREAK = /\\\\|\\r\\n|\\[nt]|[}\]],(?=[{[])/g;
 

@@ -189,8 +189,8 @@ CODEX = "Chunk ID: 1\nWall time: 0.1 seconds\nProcess exited with code 0\nOutput
         ("codex", "exec_command", CODEX, ["0"]),
         ("codex", "Bash", {"content": ["Exit code 1\na"], "isError": True}, []),
         ("opencode", "bash", {"content": ["a\n\nCommand exited with code 1"], "isError": True}, []),
-        ("gemini-cli", "run_shell_command", {"llmContent": GEMINI, "returnDisplay": "a"}, ["1"]),
-        ("gemini-cli", "run_shell_command", {"llmContent": GEMINI, "returnDisplay": "a\nExit Code: 1"}, []),
+        ("gemini-cli", "run_shell_command", {"content": [GEMINI], "isError": True}, ["1"]),
+        ("gemini-cli", "run_shell_command", GEMINI, []),
     ],
 )
 def test_a_status_comes_only_from_the_clients_own_framing(client, tool, result, status):

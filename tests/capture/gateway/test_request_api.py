@@ -1,6 +1,8 @@
 import pytest
 
+from tests.api.agents import github_token
 from tests.support import streams as s
+from tests.support.provider import RESET
 
 SCHEMAS = """toolSchemas { name preparedName offered prepared rewritten changes { rule lossy }
     geminiHits { rule tool pointer } geminiWarnings { rule } }"""
@@ -105,3 +107,48 @@ def test_requests_are_filtered_and_found_by_id_in_their_own_workspace_only(provi
     by_id = "query($id: ID!) { request(id: $id) { model } }"
     assert user.graphql(by_id, id=first) == {"request": {"model": s.CLAUDE}}
     assert user.server.graphql(by_id, {"id": first}, workspace="elsewhere") == {"request": None}
+
+
+def test_tools_of_one_name_each_have_their_own_hits_and_rewrite(provider, user):
+    provider.answer(s.gemini_whole("Hi."))
+
+    user.ask(
+        "anthropic", model=s.GEMINI, tools=[{"name": "run", "input_schema": one} for one in (PLAIN, PLAIN, CLOSED)]
+    )
+
+    pairs = user.requests(SCHEMAS)[-1]["toolSchemas"]
+    assert [list(pair["prepared"]["properties"]) for pair in pairs] == [["path"], ["path"], ["mode"]]
+    assert ["/properties/mode" in {hit["pointer"] for hit in pair["geminiHits"]} for pair in pairs] == [
+        False,
+        False,
+        True,
+    ]
+
+
+SPREAD = "{ secrets { nodes { spread { count reachedProvider explanation } } } }"
+
+
+def test_a_provider_has_had_a_secret_only_once_it_has_answered(provider, user):
+    messages = [{"role": "user", "content": f"Use {github_token()}"}]
+    provider.stream(RESET, status=None)
+    assert user.ask("anthropic", messages=messages).status_code == 502
+    [unanswered] = user.graphql(SPREAD)["secrets"]["nodes"]
+
+    provider.answer(s.anthropic_whole("Hi."))
+    user.ask("anthropic", messages=messages)
+
+    [answered] = user.graphql(SPREAD)["secrets"]["nodes"]
+    assert (answered["spread"]["reachedProvider"], unanswered["spread"]["reachedProvider"]) == (True, False)
+    assert "may have had it" in unanswered["spread"]["explanation"]
+
+
+def test_a_result_that_a_request_carries_is_one_place(provider, user):
+    call = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": "env"}}
+    result = {"type": "tool_result", "tool_use_id": "toolu_1", "content": github_token()}
+    messages = [("user", "Look"), ("assistant", [call]), ("user", [result])]
+    provider.answer(s.anthropic_whole("Hi."))
+
+    user.ask("anthropic", messages=[{"role": role, "content": content} for role, content in messages])
+
+    [secret] = user.graphql(SPREAD)["secrets"]["nodes"]
+    assert (secret["spread"]["count"], secret["spread"]["reachedProvider"]) == (1, True)

@@ -38,8 +38,7 @@ def builtin_view(budget: Budget, tool: Tool, texts: list[str], body: Json, clien
     facts = _facts(data)
     text = "\n".join(texts) or string(facts, "output", "llmContent") or (data if type(data) is str else "")
     # The call may have another name than this copy of its result, which is framed as its own name says.
-    reported_as, printed = string(body, "tool_name") or tool.name, string(facts, "returnDisplay") or ""
-    result = unframed(text, reported_as, failed=failed, client=client, printed=printed)
+    result = unframed(text, string(body, "tool_name") or tool.name, failed=failed, client=client)
     path = kinds.file_path(tool) or ""
     script = tool.input if type(tool.input) is str else string(tool.input, "code", "input")
     view: h.Node

@@ -6,7 +6,9 @@ import { Button } from "@/ui/Button";
 import { Dialog, DialogButtons, Field } from "@/ui/Dialog";
 import { Notice } from "@/ui/states";
 
-const LookUpQuery = graphql("query LookUpSecrets($value: String!) { lookUpSecrets(value: $value) { fingerprint rule } }");
+const LookUpQuery = graphql(
+  "query LookUpSecrets($value: String!) { lookUpSecrets(value: $value) { fingerprint rule } }",
+);
 
 /** The key travels in one request's body. It never reaches the URL, the history or the query cache. */
 export function LookUpDialog({ onClose }: { onClose: () => void }) {

@@ -99,7 +99,9 @@ function PairView({ pair }: { pair: Pair }) {
     ...pair.geminiWarnings.map((hit) => note(hit, "warn", "Gemini may refuse")),
   ];
   const changes = pair.changes.map((change) =>
-    change.lossy ? note(change, "warn", pair.preparedName === null ? "Left out" : "Changed, with loss") : note(change, "accent", "Changed"),
+    change.lossy
+      ? note(change, "warn", pair.preparedName === null ? "Left out" : "Changed, with loss")
+      : note(change, "accent", "Changed"),
   );
   return (
     <div>
