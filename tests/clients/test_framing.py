@@ -8,6 +8,7 @@ from toolledger.sightings import Outcome, Refusal
 CHUNK = "Chunk ID: 18017b\nWall time: 0.1000 seconds\n{}\nOriginal token count: 8\nOutput:\n{}".format
 SHELL = "<untrusted_context>\nOutput: {}\nProcess Group PGID: 9\n</untrusted_context>".format
 RULE = "The user has specified a rule which prevents you from using this specific tool call."
+REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 INVALID = 'Validation failed for tool "bash":\n  - command: missing'
 
 
@@ -27,6 +28,8 @@ INVALID = 'Validation failed for tool "bash":\n  - command: missing'
         ("gemini-cli", "glob", "Tool execution blocked: not here", True, Refusal.DENIED),
         ("gemini-cli", "glob", "Tool result blocked: not here", True, None),
         ("claude-code", "Bash", "Permission to use Bash with command ls has been denied.", True, Refusal.DENIED),
+        ("claude-code", "Bash", f"{REJECTED} To tell you how to proceed, the user said:\nno", True, Refusal.DENIED),
+        ("claude-code", "Bash", f"{REJECTED} STOP what you are doing and wait.", True, None),  # also after Ctrl-C
         ("opencode", "bash", RULE, True, Refusal.DENIED),
         ("pi", "bash", INVALID, True, Refusal.BAD_INPUT),
         ("pi", "nope", "Tool nope not found", None, Refusal.UNKNOWN_TOOL),

@@ -4,15 +4,17 @@ import re
 
 from toolledger.clients import lifecycle
 from toolledger.clients.claude_code_refusals import refusal_in
-from toolledger.clients.client import Client, Headers, Hook, McpKeys, WireSession
+from toolledger.clients.client import Client, Handed, Headers, Hook, McpKeys, WireSession
 from toolledger.clients.fields import milliseconds
 from toolledger.clients.naming import prefixed_tool
 from toolledger.clients.results import as_result, media_block, result_of, text_block
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, parsed, string_at, without
-from toolledger.sightings import EventKind, HookEvent, Outcome, Sighting, Tool
+from toolledger.sightings import EventKind, HookEvent, Outcome, Refusal, Sighting, Tool
 
 _PLUGIN_SKILL = re.compile(r"\s*/([\w.-]+:[\w.-]+)(?:\s|$)")
+_REJECTED_OR_STOPPED = re.compile(r"The user doesn.t want to proceed[^\n]*\. STOP what you are doing")
+"""Without a reason of the user's, the model is told the same of a call that was interrupted while it ran."""
 _TEXT_FIELDS = ("stdout", "stderr", "content", "result")
 
 
@@ -77,6 +79,10 @@ def builtin_result(response: Json) -> Json:
     return as_result(response)
 
 
+def _framing(handed: Handed) -> Refusal | None:
+    return refusal_in(handed.text) if handed.failed and not _REJECTED_OR_STOPPED.match(handed.text) else None
+
+
 def _session(headers: Headers, metadata: Json) -> WireSession | None:
     session_id = headers.get("x-claude-code-session-id")
     if not session_id and (user := string_at(metadata, "user_id")):
@@ -97,6 +103,6 @@ CLIENT = Client(
     tool=prefixed_tool,
     deny=lifecycle.deny,
     session=_session,
-    framing=lambda handed: refusal_in(handed.text) if handed.failed else None,
+    framing=_framing,
     mcp_keys=_mcp_keys,
 )
