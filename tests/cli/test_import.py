@@ -155,7 +155,7 @@ def test_importing_again_corrects_what_was_recorded_wrongly(server, workspace, r
     ids = rows("id", where="state = 'unattested'")
     (tmp_path / "s.jsonl").write_bytes(lines(*records))
 
-    assert "Corrected 3 entries" in run_import(tmp_path).stdout
+    assert "Corrected or completed 3 earlier entries" in run_import(tmp_path).stdout
     assert rows("state, refusal, artifact_excerpt") == [
         ("intended", "denied", errors[1]),
         ("intended", None, errors[2]),

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.transcripts import calls_in, left_out_of, lines, read, runs_in, said_in, text_of
+from toolledger.clients.claude_code_refusals import refusal_in
 from toolledger.sightings import Kind, Outcome, Refusal
 
 
@@ -53,6 +54,25 @@ def test_an_error_proves_a_run_only_where_a_refusal_could_not_look_the_same(vers
     (attempt,) = calls_in(call(error, version=version))
     assert attempt.kind is kind
     assert text_of(attempt) in error
+
+
+REJECTION = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+
+
+def test_ctrl_c_is_worded_like_a_rejection_and_is_told_from_one_by_signs_of_a_run():
+    def with_progress(type):
+        progress = {"type": "progress", "sessionId": "s-1", "parentToolUseID": "call_0", "data": {"type": type}}
+        return (call(REJECTION) + lines(progress)).replace(b"call_0", b"toolu_01AAAAAAAAAAAAAAAA")
+
+    marked = call(REJECTION, toolDenialKind="user-rejected", toolCallEnded="stopped_during_run")
+    for data in (marked, with_progress("bash_progress")):
+        assert [run.outcome for run in runs_in(data)] == [Outcome.CANCELLED]
+    for data in (call(REJECTION), with_progress("hook_progress")):
+        assert [attempt.refusal for attempt in calls_in(data)] == [Refusal.DENIED]
+
+
+def test_a_rejections_words_alone_prove_no_refusal():
+    assert refusal_in(REJECTION) is None
 
 
 def test_a_call_has_both_its_times_and_without_a_result_is_a_start():

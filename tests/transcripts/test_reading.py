@@ -88,6 +88,14 @@ def test_links_are_followed_once_and_what_is_passed_over_is_named(tmp_path):
     assert faults == ["c.jsonl.bak", "gone.jsonl", "pipe.jsonl"]
 
 
+def test_the_note_beside_a_sub_agents_transcript_names_its_call(tmp_path):
+    (tmp_path / "s-1/subagents").mkdir(parents=True)
+    (tmp_path / "s-1/subagents/agent-a1.meta.json").write_text('{"toolUseId": "toolu_1"}')
+    (tmp_path / "s-1/subagents/agent-a2.meta.json").write_text('{"toolUs')
+    (tmp_path / "s-1.jsonl").touch()
+    assert transcripts.find([tmp_path], pytest.fail)[0].started_by() == {"toolu_1": "a1"}
+
+
 def test_the_first_codexs_single_document_is_read(tmp_path):
     items = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": "List"}]}]
     document = {"session": {"id": "s-1", "timestamp": "2025-04-20T10:00:00Z"}, "items": items}

@@ -83,6 +83,12 @@ def test_text_beside_results_is_typed_only_after_an_interruption():
     assert typed("[Request interrupted by user for tool use]\nUse the other file") == "Use the other file"
 
 
+def test_a_request_to_compact_beside_results_is_a_notice_and_a_reminder_is_none():
+    results, request = (Result("c", {}),), "CRITICAL: Respond with TEXT ONLY. Summarise."
+    assert parts_of(Message(Speaker.USER, f"{REMINDER}\n{request}", results=results)) == ("", request)
+    assert parts_of(Message(Speaker.USER, REMINDER, results=results)) == ("", "")
+
+
 def test_what_follows_the_most_injections_counts_as_typed():
     assert split(REMINDER * (MAX_INJECTIONS + 1)).typed == REMINDER
 

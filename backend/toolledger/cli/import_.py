@@ -108,7 +108,7 @@ def _summary(census: Census, tally: Tally, faults: int, conversations_url: str) 
     if census.copies:
         lines.append(f"Counted {counted(census.copies, 'copy', 'copies')} in forks and resumed sessions only once.")
     if tally.corrected:
-        lines.append(f"Corrected {counted(tally.corrected, 'entry', 'entries')} that the ledger had otherwise.")
+        lines.append(f"Corrected or completed {counted(tally.corrected, 'earlier entry', 'earlier entries')}.")
     lines += [f"Left out {what}: {count:,}." for what, count in sorted(census.left_out.items())]
     lines += [f"Left out {counted(faults, 'line or file', 'lines or files')}, as listed above."] if faults else []
     return "\n".join([*lines, f"The conversations are at {conversations_url}"])

@@ -12,7 +12,7 @@ _WORDINGS = {
         r"A PreToolUse hook deferred this call",
     ),
     Refusal.DENIED: (
-        r"The user doesn.t want to proceed",
+        r"The user doesn.t want to proceed.{0,300}[Tt]he user said:",
         r"The agent proposed a plan that was rejected",
         r"User (?:rejected tool use|aborted)|Denied by (?:user|Bash prompt rule)",
         r"Permission (?:to use|for this|to (?:read|edit) .* has been denied|prompt was aborted)",
@@ -36,6 +36,7 @@ _WORDINGS = {
 }
 _PATTERNS = {refusal: re.compile(f"{_WRAPPED}(?:{'|'.join(wordings)})") for refusal, wordings in _WORDINGS.items()}
 _FAILED_CHECK = re.compile(r"<tool_use_error>(?!Error calling tool)")
+_REJECTION = re.compile(r"The user doesn.t want to proceed")
 _CUT_OFF = re.compile(
     _WRAPPED + r"(?:\[Request interrupted by user|\[Tool result missing due to|Interrupted: the response"
     r"|Cancelled: parallel tool call|Sibling tool call errored|Streaming fallback)"
@@ -47,6 +48,11 @@ def refusal_in(text: str) -> Refusal | None:
     if known := next((refusal for refusal, pattern in _PATTERNS.items() if pattern.match(text)), None):
         return known
     return Refusal.BAD_INPUT if _FAILED_CHECK.match(text) and not is_cut_off(text) else None
+
+
+def is_rejection(text: str) -> bool:
+    """The user said no when asked, or else pressed Ctrl-C while it ran: the model is told the same."""
+    return _REJECTION.match(text) is not None
 
 
 def is_cut_off(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
+from math import inf
 
 from toolledger.clients.fields import Fields
 from toolledger.clients.results import texts_of
@@ -10,7 +11,7 @@ from toolledger.jsondoc import Json
 from toolledger.jsonfields import member, string_at
 from toolledger.transcripts.claude_code_agents import Agents
 from toolledger.transcripts.claude_code_runs import add_ending
-from toolledger.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, run_key
+from toolledger.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
 from toolledger.transcripts.records import Answers, Record, time_of
 from toolledger.wires.prompts import split
 
@@ -23,6 +24,8 @@ class ClaudeCode:
         """`started_by` gives the sub-agents that files beside this one name, by call id."""
         self._agents = Agents(started_by)
         self._results: Answers[Json] = Answers()
+        self._at_work: set[str] = set()
+        """The calls that reported progress."""
         self._origins: list[tuple[float, int, str]] = []
 
     def recognises(self, record: Fields) -> bool:
@@ -30,7 +33,8 @@ class ClaudeCode:
 
     def note(self, number: int, fields: Fields) -> Record | None:
         kind = fields.value("type")
-        if kind == "progress":
+        if kind == "progress" and string_at(fields.value("data"), "type") != "hook_progress":
+            self._at_work.add(fields.text("parentToolUseID") or "")
             self._agents.note_progress(fields)
         is_queued = kind == "attachment" and fields.value("attachment", "type") == "queued_command"
         if not (kind in ("user", "assistant") or is_queued):
@@ -78,14 +82,16 @@ class ClaudeCode:
     def _call(self, asked: Record, call: Json) -> Entry:
         tool = {"tool_use_id": call["id"], "tool_name": call.get("name"), "tool_input": call.get("input")}
         entry = self._entry(asked, "tool_use", call["id"], hook_event_name="PreToolUse", **tool)
-        entry.is_unfinished = True
-        if results := self._results.to(call["id"], asked):
+        results = self._results.to(call["id"], asked)
+        until = results[-1][0].at if results and results[-1][1].get("is_error") is True else inf
+        entry.is_unfinished, entry.spawned_agent_id = True, self._agents.started_by(call, asked.at, until)
+        if results:
             # A resumed session may first have noted the result as missing.
             answered, result = next((one for one in results if one[1].get("is_error") is not True), results[0])
             entry.name, entry.at, entry.asked_at, entry.is_unfinished = "tool_result", answered.at, asked.at, False
-            add_ending(entry, answered.fields, result)
+            had_begun = bool(entry.spawned_agent_id) or (is_random(call["id"]) and call["id"] in self._at_work)
+            add_ending(entry, answered.fields, result, had_begun=had_begun)
         entry.key = run_key(call["id"], entry.at)
-        entry.spawned_agent_id = None if entry.refusal else self._agents.started_by(call, asked.at)
         return entry
 
     def _entry(self, record: Record, name: str, key: str = "", **hook: Json) -> Entry:

@@ -44,12 +44,12 @@ class Agents:
     def is_warm_up(self, fields: Fields) -> bool:
         return self.of(fields) in self._warm_ups
 
-    def started_by(self, call: Json, asked_at: float) -> str | None:
+    def started_by(self, call: Json, asked_at: float, failed_at: float) -> str | None:
         """Call this in the order of time, as calls with one task take their sub-agents in turn."""
         if call.get("name") not in ("Task", "Agent"):
             return None
         waiting = self._firsts.get(string_at(call, "input", "prompt") or "", [])
-        first = min((one for one in waiting if one.at >= asked_at), key=lambda one: one[:2], default=None)
+        first = min((one for one in waiting if asked_at <= one.at <= failed_at), key=lambda one: one[:2], default=None)
         if first and call["id"] not in self._started_by:
             waiting.remove(first)
             return self.of(first.fields)

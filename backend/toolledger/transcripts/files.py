@@ -19,6 +19,8 @@ UNREADABLE = (OSError, EOFError, zlib.error, zstd.ZstdError)
 _ENDINGS = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 _SAVED_RESULTS = "tool-results"
 """Claude Code's folder for large results, which may be files of any kind."""
+_SIDE_RECORDS = ".jsonl.record"
+"""Claude Code's notes on its own model requests, such as a compaction."""
 
 OnFault = Callable[[Path, str], None]
 
@@ -104,5 +106,5 @@ def _below(top: Path, on_fault: OnFault) -> Iterator[Path]:
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):  # macOS's attributes
             if path.name.endswith(_ENDINGS) or _is_single_document(path) or not os.path.exists(path):
                 yield path
-            elif ".jsonl" in path.name:
+            elif ".jsonl" in path.name and not path.name.endswith(_SIDE_RECORDS):
                 on_fault(path, "not read, as its name does not end like a transcript's; name the file to import it")

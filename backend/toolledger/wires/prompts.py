@@ -15,6 +15,7 @@ _RULES = [(re.compile(one.opening), re.compile(one.closing), one) for one in INJ
 _ANY_OPENING = "|".join([_QUOTATION, *(f"(?:{one.opening})" for one in INJECTIONS)])
 _OPENS_HERE = re.compile(rf"\s*+(?={_ANY_OPENING})")
 _OPENS_A_LINE = re.compile(rf"\n[ \t]*+(?={_ANY_OPENING})")
+_OPENS_A_NOTICE = re.compile("|".join(f"^(?:{one.opening})" for one in INJECTIONS if one.only_first), re.MULTILINE)
 
 
 class Parts(NamedTuple):
@@ -66,4 +67,7 @@ def parts_of(message: Message) -> Parts:
     if not message.results:
         return split(message.text)
     _, marker, rest = message.text.partition(_INTERRUPTION)
-    return split(marker + rest)
+    if marker:
+        return split(marker + rest)
+    notice = _OPENS_A_NOTICE.search(message.text)  # such as a request to compact, and not a mere reminder
+    return Parts(injected=message.text[notice.start() :].strip() if notice else "")

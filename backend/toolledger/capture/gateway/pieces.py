@@ -136,7 +136,7 @@ class Pieces:
             findings=findings,
             markers=markers,
             prompt=_prompt_in(said.typed),
-            is_notice=bool(said.injected and not (said.typed or message.results)),
+            is_notice=bool(said.injected and not said.typed),
             adds_tools=source.kind == "message" and bool(added_tools(kept)),
         )
         return piece, body
