@@ -114,7 +114,7 @@ def test_three_lists_show_the_same_counts_and_each_opens_its_rows(console, upstr
 
     for path in ("conversations", "traces", "analysis/conversations"):
         listed = console.list(path, user=agent.user)
-        for column, count in {"Tool calls": "3", "Executed": "2", "Artifacts": "1"}.items():
+        for column, count in {"Tool calls": "4", "Executed": "2", "Artifacts": "1"}.items():
             expect(listed.cell(0, column)).to_have_text(count)
 
     listed.cell(0, "Executed").get_by_role("link").click()
@@ -130,8 +130,8 @@ def test_skills_sort_by_any_count(console, agent):
     agent.wait_for_counts()
     skills = console.list("analysis/skills", user=agent.user)
 
-    skills.button("Files").click()
-    expect(skills.main.get_by_role("columnheader", name="Files")).to_have_attribute("aria-sort", "descending")
+    skills.button("Files written").click()
+    expect(skills.main.get_by_role("columnheader", name="Files written")).to_have_attribute("aria-sort", "descending")
     expect(skills.rows).to_contain_text(["many", "few"])
-    skills.button("Files").click()
+    skills.button("Files written").click()
     expect(skills.rows).to_contain_text(["few", "many"])

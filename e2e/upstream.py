@@ -68,10 +68,10 @@ class Upstream:
         self._server.shutdown()
         self._server.server_close()
 
-    def model_asks_for(self, **commands):
+    def model_asks_for(self, model="claude-sonnet-4-5", **commands):
         """One shell call for each keyword, which is its tool_use_id."""
         calls = [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": c}} for id, c in commands.items()]
-        message = {"type": "message", "id": "msg_1", "role": "assistant", "model": "claude-sonnet-4-5"}
+        message = {"type": "message", "id": "msg_1", "role": "assistant", "model": model}
         usage = {"input_tokens": 1200, "output_tokens": 80}
         self._answers.append((200, message | {"content": calls, "stop_reason": "tool_use", "usage": usage}))
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import eventually
 from tests.support.server import Server, toolledger
 
 STORES = Path(__file__).parents[1] / "data" / "stores"
@@ -46,6 +47,7 @@ def test_a_released_store_opens_with_all_that_it_held(dump, tmp_path):
     assert restored.returncode == 0, restored.stderr
     with server:
         assert read_all(server) == json.loads(gzip.decompress(dump.with_suffix(".json.gz").read_bytes()))
+        eventually(lambda: not server.sql("SELECT FROM stale_ranges"))  # until the rollup is counted afresh
         assert server.cli("doctor", "--store").stdout == "The store is sound.\n"
 
 

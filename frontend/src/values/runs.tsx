@@ -12,14 +12,14 @@ type Run = ResultOf<typeof RunFields>;
 
 export const EVIDENCE: Record<Schema<"RunEvidence">, { brief: string; meaning: string }> = {
   RUN: { brief: "reported", meaning: "A server, a hook or a transcript reported its run." },
-  INNER_CALLS: { brief: "calls ran inside it", meaning: "Nothing reported its own run, but calls ran inside it." },
-  DENIED_BY_POLICY: { brief: "denied by a policy", meaning: "A policy denied it." },
-  DENIED_BY_CLIENT: { brief: "denied in the client", meaning: "The client, its user or another hook denied it." },
+  INNER_CALLS: { brief: "inner calls ran", meaning: "Nothing reported its own run, but calls ran inside it." },
+  DENIED_BY_POLICY: { brief: "denied by policy", meaning: "A policy denied it." },
+  DENIED_BY_CLIENT: { brief: "denied in client", meaning: "The client, its user or another hook denied it." },
   BAD_INPUT: { brief: "input refused", meaning: "Its input was refused." },
   UNKNOWN_TOOL: { brief: "no such tool", meaning: "There is no such tool." },
   INCOMPLETE: { brief: "cut off", meaning: "It was cut off or dropped before it could begin." },
   RESULT_IN_HISTORY: { brief: "result in history", meaning: "The model got a result, and nothing reported a run." },
-  STARTED: { brief: "started, no end seen", meaning: "It was about to run, and nothing reported how it ended." },
+  STARTED: { brief: "started", meaning: "It was about to run, and nothing reported how it ended." },
   ASKED: { brief: "only asked for", meaning: "The model asked for it, and nothing more is known." },
 };
 
@@ -47,8 +47,9 @@ export function RunCell({ call }: { call: Run }) {
   return (
     <div className="-my-1.5">
       <RanBadge call={call} bare />
-      <p title={`${STATES[call.state]}: ${STATE_MEANINGS[call.state]}`} className="truncate text-xs text-muted">
-        {call.runEvidence === "RUN" ? STATES[call.state] : EVIDENCE[call.runEvidence].brief}
+      <p title={STATE_MEANINGS[call.state]} className="truncate text-xs text-muted">
+        {STATES[call.state]}
+        {call.runEvidence !== "RUN" && ` · ${EVIDENCE[call.runEvidence].brief}`}
       </p>
     </div>
   );

@@ -29,7 +29,7 @@ export const CALL_COLUMNS: Column<Call>[] = [
       </div>
     ),
   },
-  { header: "State", width: 8.75, hideBelow: "sm", cell: (call) => <RunCell call={call} /> },
+  { header: "State", width: 11, hideBelow: "sm", cell: (call) => <RunCell call={call} /> },
   { header: "User", width: 7.5, hideBelow: "md", cell: (call) => <PersonCell {...call} /> },
   {
     header: "Duration",
