@@ -129,6 +129,7 @@ async def test_a_sub_agent_folds_under_the_call_that_started_it(here):
 
 
 async def test_a_sub_agent_with_its_own_session_and_inner_calls_fold_too(here):
+    await here.report(event("prompt", "Look around"))
     [spawn] = await here.record(sighting("task", kind=Kind.START, call_id="spawn"))
     await here.report(event("prompt", "Find the tests", session_id="child"))
     [script, _] = await here.record(
@@ -138,7 +139,8 @@ async def test_a_sub_agent_with_its_own_session_and_inner_calls_fold_too(here):
     await here.record(sighting("task", call_id="spawn", spawned_agent_id="child"))
 
     nested = f"nestedSteps {{ nodes {{ {STEP} }} }}"
-    assert steps(here) == [("CALL", "spawn")]
+    assert steps(here) == [("PROMPT", "Look around"), ("CALL", "spawn")]
+    assert here.call(script, "prompt { text }") == {"prompt": {"text": "Look around"}}
     assert told(here.call(spawn, nested)["nestedSteps"]) == [("PROMPT", "Find the tests"), ("CALL", "script")]
     assert told(here.call(script, nested)["nestedSteps"]) == [("CALL", "inner")]
     assert here.conversation("spawnedBy { id }", session="child") == {"spawnedBy": {"id": spawn}}

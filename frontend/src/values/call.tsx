@@ -31,7 +31,11 @@ export function CallFlags({ call }: { call: Call }) {
       {call.secretCount > 0 && <SecretsBadge count={call.secretCount} />}
       {decision && decision.verdict !== "ALLOW" && <VerdictBadge {...decision} />}
       {call.ranAfterDeny && <Badge tone="bad">Ran anyway</Badge>}
-      {cancelled ? <Badge tone="warn">Cancelled</Badge> : call.failed && <FailedBadge />}
+      {cancelled ? (
+        <Badge tone="warn">Cancelled</Badge>
+      ) : (
+        call.failed && call.runEvidence !== "DENIED_BY_POLICY" && <FailedBadge />
+      )}
       {call.correlation === "INFERRED" && <CorrelationBadge correlation="INFERRED" />}
       {call.artifact?.retained && <Badge hint="The model got a pointer to this result.">Overflowed</Badge>}
     </span>

@@ -57,7 +57,8 @@ export function RunCell({ call }: { call: Run }) {
 
 /** No policy is ever asked about an imported call, and a script's inner calls are judged in its place. */
 export function UnjudgedBadge({ call, always }: { call: Run; always?: boolean }) {
-  const isExpected = call.execution?.source === "TRANSCRIPT" || call.runEvidence === "INNER_CALLS";
+  const isImported = call.execution?.source === "TRANSCRIPT" && call.state === "UNATTESTED";
+  const isExpected = isImported || call.runEvidence === "INNER_CALLS";
   if (!call.unjudged || (isExpected && !always)) return null;
   return (
     <Badge

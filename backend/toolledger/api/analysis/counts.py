@@ -20,7 +20,7 @@ _MEANINGS = {
     "ran": "Calls whose `ran` is YES, without the rows that keep another call's overflow.",
     "not_run": "Calls whose `ran` is NO.",
     "run_unknown": "Calls whose `ran` is UNKNOWN.",
-    "judged": "Calls with a decision of the governance chain.",
+    "judged": "Calls about which the governance chain was asked beforehand.",
     "unjudged": "Unjudged calls, apart from imported ones and scripts whose inner calls ran.",
     "bypassed": "Unattested calls in a session that used the gateway, apart from imported ones.",
     "inferred": "Calls whose correlation is INFERRED.",

@@ -126,9 +126,10 @@ class ToolCall:
         row = await info.context.load(conversation_by_id, self.row.conversation_id)
         return None if row is None else conversations.Conversation(row=row)
 
-    @strawberry.field(description="The last prompt before it in its conversation; null where none was seen.")
+    @strawberry.field(description="The last prompt before it, or before the call that holds it; null if none was seen.")
     async def prompt(self, info: Info) -> StepLink | None:
-        place = (self.row.conversation_id, self.row.id) if self.row.conversation_id else None
+        *_, call = self.row, *await holders_of(info.context, self.row.id)
+        place = (call.conversation_id, call.id) if call.conversation_id else None
         return await info.context.load(steps.prompt_by_call, place)
 
     @strawberry.field(description="Its inner calls, and the steps of the sub-agent that it started, oldest first.")

@@ -39,7 +39,7 @@ CALLS: dict[str, Condition] = {
     "ran": _holds(RAN["yes"]) & _IS_OWN_RUN,
     "not_run": _holds(RAN["no"]),
     "run_unknown": _holds(RAN["unknown"]),
-    "judged": col(CallRow.decision_id).is_not(None),
+    "judged": col(CallRow.decision_id).is_not(None) & ~col(CallRow.judged_late),
     "unjudged": _holds(UNGUARDED),
     "inferred": _is(CallRow.correlation, "inferred"),
     "with_secrets": col(CallRow.secret_count) > _ZERO,

@@ -45,6 +45,7 @@ export function Component() {
   const chosen = useList<ConversationFilter>(CONVERSATION_CONTROLS);
   const list: List<ConversationFilter> = { ...chosen, filter: () => ({ ...chosen.filter(), hideEmpty: true }) };
   const leaders = useViewQuery(list, LeadersQuery, () => ({ filter: list.filter(), first: RANKED })).data;
+  const isAnyCostKnown = !leaders || leaders.byCost.nodes.some((row) => row.counts.costMicrodollars);
   return (
     <ListPage
       title="Conversations analysis"
@@ -54,7 +55,7 @@ export function Component() {
     >
       {leaders && leaders.byCost.nodes.length > 0 && (
         <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
-          {leaders.byCost.nodes.some((row) => row.counts.costMicrodollars) ? (
+          {isAnyCostKnown ? (
             <Card title="Highest cost" detail="at list prices">
               <Ranking
                 series={[{ label: "Cost", tone: "accent" }]}
@@ -84,7 +85,7 @@ export function Component() {
           />
         </div>
       )}
-      <ConversationTable label="Conversations" list={list} columns={SHOWN} sort="COST" />
+      <ConversationTable label="Conversations" list={list} columns={SHOWN} sort={isAnyCostKnown ? "COST" : "CALLS"} />
     </ListPage>
   );
 }

@@ -11,9 +11,8 @@ import { Preview, PreviewFields } from "@/result/Preview";
 import { Loaded } from "@/ui/states";
 import { ArtifactType } from "@/values/ArtifactType";
 import { Duration } from "@/values/amounts";
-import { StateBadge } from "@/values/badges";
 import { CallFlags, CallLine, ToolName } from "@/values/call";
-import { WHY_MISSING } from "@/values/labels";
+import { STATE_MEANINGS, STATES, WHY_MISSING } from "@/values/labels";
 import { RanBadge } from "@/values/runs";
 
 export const CallStepFields = graphql(
@@ -56,7 +55,9 @@ export function CallStep({ call }: { call: ResultOf<typeof CallStepFields> }) {
           )}
           <CallFlags call={call} />
           <RanBadge call={call} />
-          {call.state !== "INTENDED" && <StateBadge state={call.state} />}
+          <span title={STATE_MEANINGS[call.state]} className="text-xs text-muted">
+            {STATES[call.state]}
+          </span>
         </div>
       </div>
       {open && <StepInput id={call.id} />}

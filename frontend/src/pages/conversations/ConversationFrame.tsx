@@ -60,7 +60,7 @@ export function ConversationFrame({ conversation, parent, other, children }: Pro
         </Notice>
       )}
       <section aria-label="Counts" className={CARD}>
-        <Facts className="sm:grid-cols-4 xl:grid-cols-8">
+        <Facts className="sm:grid-cols-[repeat(auto-fit,minmax(5.5rem,1fr))]">
           {calls("Tool calls", counts.calls, "CALLS")}
           {counts.requests > 0 && calls("Intents", counts.toolCalls, "TOOL_CALLS")}
           {calls("Executed", counts.executed, "EXECUTED")}
@@ -68,7 +68,7 @@ export function ConversationFrame({ conversation, parent, other, children }: Pro
           {counts.notRun > 0 && calls("Not run", counts.notRun, "NOT_RUN")}
           {counts.unjudged > 0 && calls("Unjudged", counts.unjudged, "UNJUDGED")}
           {calls("Failed calls", counts.failed, "FAILED")}
-          {calls("Artifacts", counts.artifacts, "ARTIFACTS")}
+          {calls("Files and cards", counts.artifacts, "ARTIFACTS")}
           {requests("Requests", counts.requests, false)}
           {requests("Failed requests", counts.failedRequests, true)}
           {counts.requests > 0 && (

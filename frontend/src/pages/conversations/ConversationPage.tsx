@@ -8,7 +8,7 @@ import { Identifier } from "@/values/Identifier";
 import { ConversationFrame, FrameFields } from "./ConversationFrame";
 import { Coverage, CoverageFields } from "./Coverage";
 import { Jumps, TwoWayPager, usePosition } from "./position";
-import { STEPS_A_PAGE, StepFields, Steps } from "./Steps";
+import { STEPS_A_PAGE, StepFields, Steps, SubAgentSteps } from "./Steps";
 
 const ConversationQuery = graphql(
   `query Conversation($id: ID!, $first: Int!, $after: String, $before: String, $around: ID) {
@@ -35,7 +35,11 @@ export function Component() {
             <Card title="Dialogue" actions={<Jumps anchor="step" page={steps} opening={opening} />}>
               {steps.nodes.length ? (
                 <div className="p-4">
-                  <Steps steps={steps.nodes} />
+                  {conversation.spawnedBy ? (
+                    <SubAgentSteps steps={steps.nodes} agent={conversation.id} />
+                  ) : (
+                    <Steps steps={steps.nodes} />
+                  )}
                 </div>
               ) : (
                 <Empty title="No prompt, reply or call was seen" />

@@ -70,6 +70,11 @@ export function Steps({ steps, agent = null }: { steps: Step[]; agent?: string |
   );
 }
 
+/** On the page of a sub-agent's own session, the steps that name no agent are its own. */
+export const SubAgentSteps = ({ steps, agent }: { steps: Step[]; agent: string }) => (
+  <Steps steps={steps.map((step) => ({ ...step, agentId: step.agentId ?? agent }))} agent={agent} />
+);
+
 /** A sub-agent that is still at work, or was interrupted: no call has been reported as the one that started it. */
 function SubAgent({ agent, steps }: { agent: string; steps: Step[] }) {
   return (

@@ -123,6 +123,14 @@ const count = (
 /** A single report is a moment, and says nothing of how long the session took. */
 export const durationOf = (conversation: Conversation) => conversation.durationMs || null;
 
+/** Failed calls open their list. The conversation's own page shows failed requests too. */
+function Errors({ id, counts, range, countsAreShare }: Listed) {
+  if (counts.failedRequests) return <Count value={counts.errors} />;
+  return (
+    <CountLink value={counts.failed} counted="FAILED" within={{ ...(countsAreShare && range), conversationId: id }} />
+  );
+}
+
 export const COLUMNS = {
   started: {
     header: "Started",
@@ -146,9 +154,7 @@ export const COLUMNS = {
   artifacts: count("Artifacts", "artifacts", "ARTIFACTS", { sort: "ARTIFACTS", width: 5.25, hideBelow: "sm" }),
   files: count("File results", "files", "FILES", { width: 5.5, hideBelow: "md" }),
   cards: count("Cards", "cards", "CARDS", { width: 3.75, hideBelow: "md" }),
-  errors: figure("Errors", { sort: "ERRORS", width: 4.5, hideBelow: "md" }, (row) => (
-    <Count value={row.counts.errors} />
-  )),
+  errors: figure("Errors", { sort: "ERRORS", width: 4.5, hideBelow: "md" }, (row) => <Errors {...row} />),
   tokens: figure("Tokens", { sort: "TOKENS", width: 5.5, hideBelow: "md" }, (row) => (
     <TotalValue {...tokensOf(row.counts)} />
   )),

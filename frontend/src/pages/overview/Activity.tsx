@@ -1,6 +1,6 @@
 import { BarChart } from "@/charts/BarChart";
 import { Legend } from "@/charts/series";
-import { formatCount } from "@/lib/format";
+import { formatCount, plural } from "@/lib/format";
 import { dayStyle, describeRange, minuteStyle, type TimeRange } from "@/lib/time";
 import { href } from "@/lib/url";
 import { Card } from "@/ui/Card";
@@ -27,14 +27,20 @@ function totalsOf(counts: Overview["counts"], range: TimeRange) {
   const calls = (label: string, value: number, counted: Counted, note: string) =>
     count(label, value, rowsBehind(counted, range), note);
   const cost = costOf(counts);
+  const overflows = counts.calls - counts.ran - counts.runUnknown - counts.notRun;
   const viaGateway = [
     calls("Intents", counts.toolCalls, "TOOL_CALLS", "Calls that the gateway saw asked for"),
     count("Requests", counts.requests, href("/requests", range), "To models, through the gateway"),
   ];
   return [
-    calls("Tool calls", counts.calls, "CALLS", "Each counted once"),
+    calls(
+      "Tool calls",
+      counts.calls,
+      "CALLS",
+      overflows ? `With ${plural(overflows, "row")} for overflow` : "Each counted once",
+    ),
     calls("Ran", counts.ran, "RAN", "With or without an error"),
-    calls("May have run", counts.runUnknown, "RUN_UNKNOWN", "No end was reported"),
+    calls("May have run", counts.runUnknown, "RUN_UNKNOWN", "No run was reported"),
     calls("Artifacts", counts.artifacts, "ARTIFACTS", "Results of file tools, and cards"),
     ...(counts.requests || counts.toolCalls ? viaGateway : []),
     {

@@ -24,7 +24,7 @@ const TILES: { count: WatchedCount; counted: Counted; meaning: string; icon: Luc
   { count: "withSecrets", counted: "WITH_SECRETS", meaning: "In the input or the result", icon: KeyRound, tone: "bad" },
   { count: "denied", counted: "DENIED", meaning: "Refused by a policy", icon: Ban, tone: "bad" },
   { count: "unjudged", counted: "UNJUDGED", meaning: "No policy was asked; imports aside", icon: Scale, tone: "warn" },
-  { count: "failed", counted: "FAILED", meaning: "Ended in an error", icon: CircleX, tone: "warn" },
+  { count: "failed", counted: "FAILED", meaning: "Reported as an error", icon: CircleX, tone: "warn" },
   { count: "notRun", counted: "NOT_RUN", meaning: "Denied, refused or cut off", icon: CircleSlash, tone: "warn" },
   { count: "inferred", counted: "INFERRED", meaning: "Paired without an id", icon: GitMerge, tone: "warn" },
   { count: "overflowed", counted: "OVERFLOWED", meaning: "The model got a pointer", icon: PackageOpen, tone: "accent" },

@@ -22,7 +22,7 @@ const TraceQuery = graphql(
 
 const SPANS_A_PAGE = 200;
 const PARENT = { label: "Traces", to: "/traces" };
-const LEGEND = [SPAN_KINDS.MODEL, SPAN_KINDS.TOOL, { label: "Decision or hook event", tone: "neutral" }] as const;
+const LEGEND = [SPAN_KINDS.MODEL, SPAN_KINDS.TOOL, { label: "Decision or other event", tone: "neutral" }] as const;
 
 export function Component() {
   const position = usePosition("span");

@@ -27,7 +27,7 @@ export const SPAN_KINDS: Record<Schema<"SpanKind">, { label: string; tone: Tone;
   TOOL: { label: "Tool", tone: "good", icon: Wrench },
   SPAWN: { label: "Sub-agent", tone: "good", icon: GitFork },
   GOVERNANCE: { label: "Decision", tone: "neutral", icon: ShieldCheck },
-  HOOK: { label: "Hook event", tone: "neutral", icon: Webhook },
+  HOOK: { label: "Hook event or transcript entry", tone: "neutral", icon: Webhook },
 };
 
 const TROUBLE: Partial<Record<Schema<"SpanStatus">, { label: string; tone: Tone }>> = {
