@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Any
 
 import strawberry
-from sqlalchemy import BigInteger, ColumnElement, Select, distinct, func, select
-from sqlalchemy.dialects.postgresql import aggregate_order_by, array_agg
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, Select, Uuid, distinct, func, select
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.scalars import BigInt
@@ -14,7 +14,6 @@ from toolledger.store.tables.rollups import written_files
 
 _files = written_files.c
 FILES_WRITTEN = func.count(distinct(_files.key))
-LAST_WRITTEN = func.max(func.milliseconds_of(_files.id), type_=BigInteger)
 
 
 @strawberry.type(description="A file that a builtin tool wrote or edited, in a run that did not fail.")
@@ -40,7 +39,7 @@ def select_files(*conditions: ColumnElement[bool]) -> Select[Any]:
     """Selects the rows that `WrittenFile` is made of, each with a `last_written` to sort by."""
     files = select(
         *(_files.key.label("id"), _files.user_name, func.max(_files.path).label("path"), func.count().label("writes")),
-        array_agg(aggregate_order_by(_files.id, _files.id.desc()))[1].label("last_call_id"),
-        LAST_WRITTEN.label("last_written"),
+        func.array_agg(aggregate_order_by(_files.id, _files.id.desc()), type_=ARRAY(Uuid))[1].label("last_call_id"),
+        func.max(func.milliseconds_of(_files.id), type_=BigInteger).label("last_written"),
     )
     return Select(files.where(*conditions).group_by(_files.key, _files.user_name).subquery("files"))

@@ -40,7 +40,8 @@ class Minutes(NamedTuple):
 
     @staticmethod
     def of(during: TimeRange) -> "Minutes":
-        return Minutes(during.since and minute_of(during.since), during.until and minute_of(during.until, up=True))
+        since, until = during.since, during.until
+        return Minutes(minute_of(since) if since else None, minute_of(until, up=True) if until else None)
 
     @property
     def edges(self) -> list[int]:

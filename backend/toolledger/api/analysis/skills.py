@@ -89,7 +89,8 @@ def _select_skills(workspace: str, where: SkillFilter) -> Select[Any]:
     statement: Select[Any] = Select(
         *(skills.c.key.label("id"), skills.c.name, *skills.c[COUNTS]),
         *(conversations.label("conversations"), or_zero(files.c.files).label("files_written")),
-    ).select_from(skills.outerjoin(files, files.c.skill_key == skills.c.key))
+    )
+    statement = statement.select_from(skills.outerjoin(files, files.c.skill_key == skills.c.key))
     return statement if where.skill is None else statement.where(skills.c.name == printable(where.skill))
 
 

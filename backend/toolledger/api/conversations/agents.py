@@ -58,9 +58,9 @@ async def _agents_in(context: Context, sessions: list[Session]) -> dict[Session,
     facts = conversation_facts.c
 
     def named_in(conversation_id: Any, user: Any, session_id: Any) -> Select[Any]:
-        started = select(col(CallRow.spawned_agent_id).label("agent"), true().label("is_claimed")).where(
-            col(CallRow.workspace) == context.workspace, col(CallRow.conversation_id) == conversation_id
-        )
+        started: Select[Any, Any] = select(
+            col(CallRow.spawned_agent_id).label("agent"), true().label("is_claimed")
+        ).where(col(CallRow.workspace) == context.workspace, col(CallRow.conversation_id) == conversation_id)
         announced = select(col(EventRow.agent_id), false()).where(
             *(col(EventRow.workspace) == context.workspace, col(EventRow.conversation_id) == conversation_id),
             col(EventRow.kind) == EventKind.SUBAGENT,

@@ -109,7 +109,7 @@ class ConversationQueries:
         context, where = info.context, filter or ConversationFilter()
         minutes, found = Minutes.of(where), await _found_by(context, where.search)
         within = select_conversations(context.workspace).where(*found, *wholly_within(minutes))
-        lists = [(within, conversation_facts.c)]
+        lists: list[tuple[Any, Any]] = [(within, conversation_facts.c)]
         if where.since or where.until:
             crossing = shares_of_crossing(context.workspace, minutes, *found)
             lists.append((select_from(crossing, is_share=True), crossing.c))

@@ -69,7 +69,8 @@ class Source(Generic[Node]):
         if self.for_each is None:
             return rows
         found = rows.lateral("found")
-        return first_of(Select(found).select_from(self.for_each.join(found, true())))
+        merged: Select[Any] = Select(found)
+        return first_of(merged.select_from(self.for_each.join(found, true())))
 
 
 async def timeline(
