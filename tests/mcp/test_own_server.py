@@ -1,8 +1,11 @@
 """Our own server in each revision of the protocol."""
 
+import json
+
 import pytest
 
 from tests.mcp.agent import STAMP, Agent, answer, call
+from tests.support.replay import CAPTURES
 from toolledger.wires.mcp.messages import PROTOCOL_META, VERSION_META, request
 
 STATELESS = {VERSION_META: "2026-07-28", f"{PROTOCOL_META}clientCapabilities": {}}
@@ -64,3 +67,23 @@ def test_calls_are_listed_with_whether_they_ran_and_were_judged(agent, scripted)
     assert listed(ran="yes") == [("Bash", "yes", True), ("judged", "yes", False)]
     assert listed(ran="no") == [("denied", "no", False)]
     assert listed(unjudged_only=True) == [("Bash", "yes", True)]
+
+
+def openings_of_real_clients():
+    """One of each request in the captures, apart from the calls of another server's tools."""
+    found = {}
+    for capture in CAPTURES:
+        for sent in map(json.loads, capture.read_text().splitlines()):
+            if sent["vantage"] == "mcp" and sent["method"] == "POST" and sent["body"]["method"] != "tools/call":
+                found[capture.parent.name, sent["body"]["method"], sent["headers"].get("mcp-protocol-version")] = sent
+    return found
+
+
+def test_what_real_clients_send_first_is_taken(agent):
+    for name, sent in (openings := openings_of_real_clients()).items():
+        headers = {key: value for key, value in sent["headers"].items() if key.startswith(("mcp-", "accept"))}
+
+        reply = agent.post(sent["body"], to="toolledger", **headers)
+
+        assert "result" in reply.json() if "id" in sent["body"] else reply.status_code == 202, (name, reply.text)
+    assert len({client for client, _, _ in openings}) == 5

@@ -367,3 +367,13 @@ def test_a_result_that_is_nested_too_deeply_to_keep_still_ends_its_call(agent, s
 
     assert body in agent.post(call()).content
     assert agent.outcomes() == ["SUCCEEDED"]
+
+
+def test_a_secret_in_an_input_is_one_place_though_the_start_and_the_run_both_hold_it(agent, scripted):
+    scripted.answer(answer())
+
+    agent.post(call(note="ghp_" + "4f9Kq2Lm8Zx1" * 3))
+
+    assert (
+        len(agent.server.graphql("{ findings { nodes { id } } }", workspace=agent.workspace)["findings"]["nodes"]) == 1
+    )

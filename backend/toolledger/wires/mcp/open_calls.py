@@ -50,7 +50,7 @@ class Pause(StrEnum):
 
 _PRESUMED = {
     Pause.INPUT: (Outcome.CANCELLED, "The server asked for input, and the client never gave it."),
-    Pause.TASK: (Outcome.UNKNOWN, "The call became a task, and the client never fetched its result."),
+    Pause.TASK: (Outcome.UNKNOWN, "The call became a task, and no result has been seen."),
     Pause.HANG_UP: (Outcome.CANCELLED, "The client hung up before the result came."),
     Pause.BROKEN_STREAM: (Outcome.FAILED, "The server's stream ended without a result."),
 }
