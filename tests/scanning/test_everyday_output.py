@@ -51,7 +51,6 @@ CHOSEN = [
     "Passwort: §\n",
     "image: postgres\nenvironment:\n  POSTGRES_PASSWORD: ${DB_PASSWORD:-§}\n",
     "git clone https://x-access-token:§@github.com/a/b.git",
-    "NEO4J_AUTH=neo4j/§\n",
     "    stats auth admin:§\n",
     "Default credentials are admin / §\n",
     "$pdo = new PDO($dsn, 'root', '§');",

@@ -179,6 +179,6 @@ RULES = (
     Rule(links.trigger(PASSWORD_WORDS, links.FIRM, r"[^\x00-\x20]"), _read_firm),
     Rule(links.trigger(OTHER_WORDS, links.FIRM, r"[^\x00-\x20]{8}"), _read_firm),
     Rule(links.trigger(PASSWORD_WORDS, links.LOOSE, r"[!-~]{6}"), _read_loose),
-    Rule(r"""(?i)pass(?:word|phrase) ["']\S""", _read_loose),
+    Rule(r"""(?i:pass(?:word|phrase) ["']\S)|SECRET[A-Z_]*["')\]]* ?(?:\|\||\?\?|or|,) ?["']\S{8}""", _read_loose),
     Rule(links.trigger(OTHER_WORDS, links.LOOSE, r"[\w+/=.~-]{16}"), _read_loose),
 )
