@@ -166,6 +166,18 @@ def test_importing_again_corrects_what_was_recorded_wrongly(server, workspace, r
     assert server.cli("doctor", "--store").returncode == 0
 
 
+def test_a_forks_copy_of_a_prompt_that_hooks_reported_is_not_kept(server, workspace, run_import, rows, tmp_path):
+    hook = {"hook_event_name": "UserPromptSubmit", "session_id": "s-1", "prompt": "Go on"}
+    server.http.post("/hooks/claude-code", json=hook, headers=server.headers(workspace=workspace))
+    now = datetime.now(UTC)
+    original = [prompt("Go on", 1, now - timedelta(seconds=2))]
+    fork = [one | {"sessionId": "s-2"} for one in (*original, prompt("Stop", 2, now))]
+    for name, records in (("fork.jsonl", fork), ("original.jsonl", original)):
+        (tmp_path / name).write_bytes(lines(*records))
+        run_import(tmp_path / name)
+    assert rows("session_id, text_excerpt", "plugin_usage_events") == [("s-1", "Go on"), ("s-2", "Stop")]
+
+
 def test_calls_that_share_a_counted_id_and_an_input_are_two_rows(run_import, rows, tmp_path):
     data = lines(*session("s-1", (1, "ls"), (2, "ls"))).decode()
     (tmp_path / "s.jsonl").write_text(re.sub(CALL + r"\d", "call_0", data))

@@ -31,8 +31,10 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     ledger.require_available()
     body = await exchange.body()
     told, refused = await ledger.compute(len(body), partial(_read, services, body))
-    corrected = await correct(services.database, ledger.screen, principal, told)
     events = await without_repeats(services.database, ledger, principal, [one.event for one in told])
+    news = {event.delivery for event in events}
+    told = [one._replace(is_repeat=one.event.delivery not in news) for one in told]
+    corrected = await correct(services.database, ledger.screen, principal, told)
     placed = (await ledger.record(principal, Report(events=events), size=len(body))).sightings if events else []
     # A row's id holds the time of the sighting that made it.
     runs = zip((event for event in events if event.sighting), placed, strict=True)

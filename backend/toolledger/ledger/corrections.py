@@ -47,6 +47,8 @@ LATERAL (SELECT id FROM {EVENTS} WHERE (workspace, conversation_id) = ($1, conve
 class Telling(NamedTuple):
     event: HookEvent
     session_until: datetime
+    is_repeat: bool = False
+    """Its session's hooks have reported it."""
 
 
 class _Stored(NamedTuple):
@@ -114,7 +116,7 @@ def _fixes(screen: Screen, stored: Sequence[_Stored], ends: Mapping[str, datetim
         is_elsewhere = place != (one.session_id, one.agent_id)
         if is_elsewhere and not _is_original(one, *place, ends):
             continue
-        if _is_outdated(one, is_elsewhere):
+        if (is_elsewhere and one.telling.is_repeat) or _is_outdated(one, is_elsewhere):
             yield one, None
             continue
         fix: dict[str, Any] = dict(zip(_PLACE, place, strict=True)) if is_elsewhere else {}
