@@ -13,8 +13,6 @@ from toolledger.jsonfields import member, parsed, string_at, without
 from toolledger.sightings import EventKind, HookEvent, Outcome, Refusal, Sighting, Tool
 
 _PLUGIN_SKILL = re.compile(r"\s*/([\w.-]+:[\w.-]+)(?:\s|$)")
-_REJECTED_OR_STOPPED = re.compile(r"The user doesn.t want to proceed[^\n]*\. STOP what you are doing")
-"""Without a reason of the user's, the model is told the same of a call that was interrupted while it ran."""
 _TEXT_FIELDS = ("stdout", "stderr", "content", "result")
 
 
@@ -80,7 +78,7 @@ def builtin_result(response: Json) -> Json:
 
 
 def _framing(handed: Handed) -> Refusal | None:
-    return refusal_in(handed.text) if handed.failed and not _REJECTED_OR_STOPPED.match(handed.text) else None
+    return refusal_in(handed.text) if handed.failed else None
 
 
 def _session(headers: Headers, metadata: Json) -> WireSession | None:

@@ -29,7 +29,7 @@ SKILL_OF_CALL = """(
 
 _RAN_INSIDE = """(call.state = 'intended' AND (
     SELECT true FROM tool_calls AS child WHERE (child.workspace, child.parent_id) = (call.workspace, call.id)
-       AND child.state <> 'intended' LIMIT 1) IS NOT NULL)"""
+       AND child.execution_id IS NOT NULL ORDER BY child.id LIMIT 1) IS NOT NULL)"""
 _REVIEW_SCRIPTS = f"""
 UPDATE tool_calls AS call SET ran_inside = NOT ran_inside, change = {THIS_CHANGE}
     FROM unnest($1::text[], $2::uuid[]) AS script(workspace, id)

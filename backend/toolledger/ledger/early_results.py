@@ -21,6 +21,9 @@ from toolledger.store.tables.early_results import EarlyResultRow
 
 EARLY_RESULT_LIFETIME = timedelta(hours=24)
 
+_WAITING = """SELECT sighting, body FROM early_results
+              WHERE (workspace, user_name) = ($1, $2) AND delivery = ANY($3) ORDER BY delivery"""
+
 _encode = msgspec.msgpack.Encoder(uuid_format="bytes").encode
 _decode = msgspec.msgpack.Decoder(tuple[Mark, list[Finding]]).decode
 
@@ -28,12 +31,7 @@ _decode = msgspec.msgpack.Decoder(tuple[Mark, list[Finding]]).decode
 async def load_early(connection: Connection, book: Book, deliveries: Iterable[bytes]) -> Entry:
     """Put these in the book, and return them as the report that they would have been."""
     entry = Entry(Principal(book.workspace, book.user, Role.CLIENT), None)
-    for row in await connection.fetch(
-        "SELECT sighting, body FROM early_results WHERE (workspace, user_name) = ($1, $2) AND delivery = ANY($3)",
-        book.workspace,
-        book.user,
-        set(deliveries),
-    ):
+    for row in await connection.fetch(_WAITING, book.workspace, book.user, set(deliveries)):
         mark, findings = _decode(row["sighting"])
         book.early[mark.delivery] = mark
         entry.sightings.append(ScreenedSighting(mark, (), findings))
@@ -49,9 +47,14 @@ def keep_early(changes: Changes, book: Book, entry: Entry) -> None:
     for sighting in entry.sightings:
         if book.early.get((mark := sighting.mark).delivery) is mark:
             body = entry.bodies.get(mark.result.digest or b"") if mark.result else None
-            row = {"id": mark.id, "id_key": mark.call_id and id_key(mark.call_id), "match": mark.match}
-            row.update(request_id=mark.request_id, body=body and body.packed)
-            row.update(sighting=_encode((mark, sighting.result_findings)))
+            row = {
+                "id": mark.id,
+                "id_key": mark.call_id and id_key(mark.call_id),
+                "match": mark.match,
+                "request_id": mark.request_id,
+                "sighting": _encode((mark, sighting.result_findings)),
+                "body": body and body.packed,
+            }
             changes.insert(EarlyResultRow, _key(book, mark) | row)
 
 

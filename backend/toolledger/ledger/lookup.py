@@ -147,8 +147,7 @@ async def load_related(connection: Connection, work: Sequence[tuple[Book, list[M
             if mark.vantage is not Vantage.GATEWAY:
                 scripts.add((number, book.workspace, book.user, mark.at.replace(microsecond=0)))
             if mark.kind is not Kind.HISTORY:
-                key, alike = mark.call_id and id_key(mark.call_id), mark.match if mark.kind is Kind.INTENT else None
-                answers.append((number, book.workspace, book.user, key, alike, first_id_at(mark.at - SHORT_WAIT)))
+                answers.append((number, book.workspace, book.user, *_early_probe(mark)))
     if not by_match:
         return {}
     rows = await connection.fetch(
@@ -173,6 +172,12 @@ def _keys_to_probe(mark: Mark) -> list[bytes]:
     if mark.parent_id:
         keys.append(id_key(mark.parent_id))
     return keys if mark.call_id else [*keys, mark.delivery]
+
+
+def _early_probe(mark: Mark) -> tuple[bytes | None, bytes | None, UUID]:
+    """History joins a call by its id, or else by an intent's match."""
+    by_id, by_match = id_key(mark.call_id) if mark.call_id else None, mark.match if mark.kind is Kind.INTENT else None
+    return by_id, by_match, first_id_at(mark.at - SHORT_WAIT)
 
 
 def _window(times: list[datetime]) -> tuple[UUID, UUID, datetime, int]:

@@ -24,7 +24,7 @@ _NO_RUN = "state = 'intended'"
 _WAS_STARTED = "(slots & 26) <> 0"  # a hook's start, or a server's: the bits of `ledger.call`
 _WAS_STOPPED = f"(refusal IS NOT NULL OR verdict IS NOT DISTINCT FROM 'deny' OR (incomplete AND NOT {_WAS_STARTED}))"
 RAN = {
-    "yes": f"(state <> 'intended' OR (ran_inside AND NOT {_WAS_STOPPED}))",
+    "yes": f"(state IN ('executed', 'unattested') OR (ran_inside AND NOT {_WAS_STOPPED}))",
     "no": f"({_NO_RUN} AND {_WAS_STOPPED})",
     "unknown": f"({_NO_RUN} AND NOT {_WAS_STOPPED} AND NOT ran_inside)",
 }
@@ -62,6 +62,7 @@ class CallRow(SQLModel, table=True):
             for name in ("tool", "user_name", "client", "artifact_source", "artifact_kind")
         ),
         subset_index(_CALLS, "failed", "failed"),
+        subset_index(_CALLS, "ran_inside", "ran_inside"),  # with the index on state, for where few calls ran
         subset_index(_CALLS, "not_run", RAN["no"]),
         subset_index(_CALLS, "run_unknown", RAN["unknown"]),
         subset_index(_CALLS, "unjudged", UNJUDGED),

@@ -10,6 +10,7 @@ UNJUDGED = f"""((decision_id IS NULL OR judged_late)
     AND NOT (retained AND right(execution_id, 6) IS NOT DISTINCT FROM '_whole')
     AND (state <> 'intended' OR ((ran_inside OR artifact_sighting_id IS NOT NULL) AND NOT {STOPPED})))"""
 SUBSETS = {
+    "ran_inside": "ran_inside",
     "not_run": f"state = 'intended' AND {STOPPED}",
     "run_unknown": f"state = 'intended' AND NOT {STOPPED} AND NOT ran_inside",
     "unjudged": UNJUDGED,
