@@ -3,16 +3,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.api.agents import github_token, sighting, table_result
+from tests.api.agents import github_token, sighting, table_result, text_result
 from tests.support.processes import eventually
 from toolledger.api.search.documents import RESULT_CHARACTERS
 from toolledger.api.search.finding import MAX_UNINDEXED
 from toolledger.api.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.api.search.reading import texts_in
 from toolledger.api.search.words import Search, document_of
+from toolledger.artifacts import normalise
 from toolledger.ledger import Report
 from toolledger.principal import Principal, Role
-from toolledger.sightings import EventKind, HookEvent, Kind
+from toolledger.sightings import EventKind, HookEvent, Kind, Tool
 
 TEXT = "Opened /srv/App/config_loader.py: \x1b[31mgetUserById\x1b[0m(41) in Zürich, 東京都. It's ORD-20931!"
 COVERAGE = "{ searchCoverage { isCurrent explanation } }"
@@ -49,6 +50,13 @@ NESTED = json.dumps({"body": "Steps:\n\nDeadlock in\nsrc/a.py", "customer_name":
 )
 def test_json_is_found_as_it_reads(value, search):
     assert Search.of(search).matches(document_of(texts_in(value, 1000)))
+
+
+def test_search_covers_what_the_tool_said_up_to_a_limit_and_not_our_bookkeeping():
+    body = normalise(text_result("a.txt") | {"structuredContent": {"order": 8841}}, Tool("orders", {}, "shop")).body
+
+    assert texts_in(body, 100) == ["a.txt\n8841", "order"]
+    assert texts_in(body, 7) == ["a.txt\n8", "order"]
 
 
 def test_a_backslash_that_is_no_escape_hides_nothing():

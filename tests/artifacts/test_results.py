@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 from tests.artifacts.samples import ANY_JSON, EXAMPLES, PNG, PNG_BASE64, SERVER_TOOL, hook_runs, typed
 from toolledger import jsondoc
-from toolledger.artifacts import TYPES, artifact_kind, describe, file_path, normalise, searchable_text, summarise_input
+from toolledger.artifacts import TYPES, artifact_kind, describe, file_path, normalise, summarise_input
 from toolledger.clients import CLIENTS
 from toolledger.sightings import EXECUTION_STAMP, Tool
 
@@ -140,13 +140,6 @@ def test_an_input_is_summarised_by_its_most_telling_part(input, summary):
     assert summarise_input(input) == summary
 
 
-def test_search_covers_what_the_tool_said_and_not_our_bookkeeping():
-    body = normalise(TEXT | {"structuredContent": {"order": 8841, "ok": True}}, SERVER_TOOL).body
-
-    assert searchable_text(body, 100) == "a.txt\n8841"
-    assert searchable_text(body, 7) == "a.txt\n8"
-
-
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(ANY_JSON)
 def test_any_json_is_taken_and_left_unchanged(value):
@@ -154,7 +147,7 @@ def test_any_json_is_taken_and_left_unchanged(value):
 
     artifact = normalise(value, SERVER_TOOL)
     descriptions = [describe(artifact.type, artifact.body), *(describe(kind, value) for kind in TYPES)]
-    lines = [summarise_input(value), searchable_text(value, 160), *(each.excerpt for each in descriptions)]
+    lines = [summarise_input(value), *(each.excerpt for each in descriptions)]
     file_path(Tool("apply_patch", value))
 
     assert jsondoc.canonical(artifact.body)

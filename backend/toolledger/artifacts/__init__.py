@@ -7,7 +7,7 @@ Every function takes any JSON in any field and leaves its arguments as they were
 from toolledger.artifacts.kinds import artifact_kind, file_path
 from toolledger.artifacts.media import strip_media
 from toolledger.artifacts.results import TYPES, Normalised, normalise
-from toolledger.artifacts.summaries import Description, describe, searchable_text, summarise_input
+from toolledger.artifacts.summaries import Description, describe, summarise_input
 
 __all__ = [
     "TYPES",
@@ -17,7 +17,6 @@ __all__ = [
     "describe",
     "file_path",
     "normalise",
-    "searchable_text",
     "strip_media",
     "summarise_input",
 ]

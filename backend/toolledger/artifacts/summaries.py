@@ -1,8 +1,7 @@
-"""The few words that stand for a body or an input in a list, and the text that a search covers."""
+"""The few words that stand for a body or an input in a list."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from decimal import Decimal
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from toolledger.artifacts.kinds import patched_file
 from toolledger.artifacts.media import Media
 from toolledger.artifacts.results import TOOL_RESULT, TYPE_KEY
 from toolledger.jsondoc import Json, printable
-from toolledger.jsonfields import array, as_text, member, string, without
+from toolledger.jsonfields import array, as_text, member, string
 
 MAX_SUMMARY = 160
 
@@ -22,7 +21,6 @@ _INPUT_KEYS = (
     *("file_path", "filePath", "notebook_path", "absolute_path", "command", "cmd"),
     *("pattern", "query", "path", "url", "skill", "name", "description"),
 )
-_BLOCK_BOOKKEEPING = ("type", "byte_len", "blob_byte_len")
 
 
 class Description(Struct, frozen=True):
@@ -77,21 +75,6 @@ def summarise_input(input: Json) -> str | None:
     return _line(only if type(only) is str else _fields(input))
 
 
-def searchable_text(value: Json, limit: int) -> str:
-    """The strings and numbers of a body or input, in order and one a line, up to `limit` characters."""
-    if type(member(value, "blocks")) is list and "tool_name" in value:
-        blocks = (without(block, *_BLOCK_BOOKKEEPING) for block in value["blocks"][:limit])
-        value = [*blocks, *(value.get(key) for key in ("structured_content", "meta", "extra"))]
-    lines = []
-    room = limit
-    for leaf in _leaves(without(value, TYPE_KEY)):
-        if room <= 0:
-            break
-        lines.append(leaf[:room])
-        room -= len(leaf) + 1
-    return printable("\n".join(lines))[: max(limit, 0)]
-
-
 def human_size(count: Json) -> str:
     if type(count) is not int or not 0 <= count < 1 << 60:
         return "unknown size"
@@ -103,14 +86,6 @@ def human_size(count: Json) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _leaves(value: Json) -> Iterator[str]:
-    if type(value) in (dict, list):
-        for child in value.values() if type(value) is dict else value:
-            yield from _leaves(child)
-    elif type(value) in (str, int, float, Decimal) and value != "":
-        yield str(value)
 
 
 def _line(text: str | None) -> str | None:
