@@ -120,7 +120,7 @@ export function Component() {
       view={
         <Segments
           label="View"
-          options={{ skills: "Skills", files: "Files written" }}
+          options={{ skills: "Skills", files: "Files" }}
           value={view}
           onChange={(next) => list.change({ view: next === "files" && next })}
         />

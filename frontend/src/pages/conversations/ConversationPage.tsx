@@ -47,7 +47,7 @@ export function Component() {
               <TwoWayPager noun="step" page={steps} opening={opening} />
             </Card>
             <div className="stack">
-              <Coverage coverage={coverage} />
+              <Coverage coverage={coverage} alone={conversation.subAgentSessions.length > 0} />
               <Card title="Session">
                 <Facts>
                   <Fact label="Session id" wide>

@@ -8,10 +8,10 @@ export const CoverageFields = graphql(
 );
 
 /** Which vantage points reported in a session, and what a missing one means. */
-export function Coverage({ coverage }: { coverage: ResultOf<typeof CoverageFields>[] }) {
+export function Coverage({ coverage, alone }: { coverage: ResultOf<typeof CoverageFields>[]; alone?: boolean }) {
   if (!coverage.length) return null;
   return (
-    <Card title="Coverage" detail="of this session">
+    <Card title="Coverage" detail={alone ? "without sub-agents' sessions" : "of this session"}>
       <ul className="space-y-2.5 px-4 py-3">
         {coverage.map(({ vantage, reported, isGap, explanation }) => {
           const [Icon, colour] = isGap
