@@ -192,6 +192,16 @@ def test_the_connect_pages_command_works_as_copied(open_console, server, workspa
     assert f"reports to {server.url} as {user} in the workspace {workspace} " in done.stdout, done.stderr
 
 
+def test_a_phone_shows_a_traces_times(open_console, agent):
+    agent.shell("ls")
+    agent.wait_for_counts()
+    console = open_console(viewport={"width": 360, "height": 640})
+
+    trace = console.detail(f"traces/{agent.last_call()['conversationId']}")
+
+    expect(trace.main.get_by_role("table", name="Spans").locator("time").first).to_be_visible()
+
+
 def test_a_phone_shows_every_column_and_a_dialogs_buttons(open_console, agent):
     console = open_console(viewport={"width": 360, "height": 480})
     audit = console.list("audit")

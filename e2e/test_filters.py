@@ -144,6 +144,17 @@ def test_a_live_row_leaves_once_it_no_longer_matches(console, agent):
     expect(calls.main).to_contain_text("No tool calls match")
 
 
+def test_a_live_row_leaves_once_it_is_erased(console, server, agent):
+    agent.shell("ls")
+    calls = console.list("tool-calls", user=agent.user, live="true")
+    expect(calls.rows).to_have_count(1)
+
+    erased = server.cli("erase", "--user", agent.user, "--yes")
+
+    assert erased.returncode == 0, erased.stderr
+    expect(calls.rows).to_have_count(0)
+
+
 def test_a_failed_export_stays_in_the_console(console):
     calls = console.list("tool-calls", conversationId="not-an-id")
 

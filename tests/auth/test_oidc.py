@@ -6,6 +6,8 @@ import pytest
 from tests.support.oidc import SETTINGS, Provider, new_key
 from tests.support.processes import free_port
 from tests.support.server import bearer
+from toolledger.auth.oidc import secret_method
+from toolledger.errors import Unavailable
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +106,23 @@ def test_a_sign_in_never_leads_to_another_site(provider, visitor):
     provider.add_user("reviewer-3", groups=["security"])
 
     assert visitor.get(way_back(visitor, "reviewer-3", "//example.org/admin/")).headers["location"] == "/admin/"
+
+
+@pytest.mark.parametrize(
+    ("listed", "method"),
+    [
+        (None, "client_secret_basic"),
+        (["client_secret_post", "client_secret_basic"], "client_secret_basic"),
+        (["private_key_jwt", "client_secret_post"], "client_secret_post"),
+    ],
+)
+def test_the_secret_is_sent_in_a_way_that_the_provider_lists(listed, method):
+    assert secret_method({"token_endpoint_auth_methods_supported": listed}) == method
+
+
+def test_a_provider_that_takes_no_secret_is_told_apart():
+    with pytest.raises(Unavailable, match="private_key_jwt"):
+        secret_method({"token_endpoint_auth_methods_supported": ["private_key_jwt"]})
 
 
 def test_a_provider_that_is_away_stops_only_signing_in(start_server):

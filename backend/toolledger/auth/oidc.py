@@ -68,10 +68,10 @@ class IdentityProvider:
         metadata = await self._client.load_server_metadata()
         if str(metadata.get("issuer")).rstrip("/") != self._issuer:
             raise Unavailable(f"the identity provider calls itself {metadata.get('issuer')}, not {self._issuer}")
-        self._client.client_kwargs["token_endpoint_auth_method"] = self._auth_method or _secret_method(metadata)
+        self._client.client_kwargs["token_endpoint_auth_method"] = self._auth_method or secret_method(metadata)
 
 
-def _secret_method(metadata: dict[str, Any]) -> str:
+def secret_method(metadata: dict[str, Any]) -> str:
     """A provider that lists no methods takes HTTP Basic, as OpenID Connect Discovery says."""
     supported = metadata.get("token_endpoint_auth_methods_supported") or _SECRET_METHODS
     if usable := [method for method in _SECRET_METHODS if method in supported]:

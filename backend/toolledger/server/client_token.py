@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from toolledger.auth.service import AlreadyIssued
 from toolledger.errors import BadInput
-from toolledger.principal import Principal, Role
+from toolledger.principal import Principal, Role, console_path
 from toolledger.server.pages import show_page
 from toolledger.server.sessions import Sessions
 from toolledger.web.exchange import Exchange
@@ -32,6 +32,8 @@ class ClientToken:
         for claims in self._services.auth.sign_ins(exchange.headers).values():
             if (other := claims.principal.workspace) != who.workspace:
                 markup += f'<p><a href="{escape(token_page(other))}">Use the workspace {escape(other)} instead</a></p>'
+        if reviewed := self._services.auth.reviewed_workspaces(exchange.headers):
+            markup += f'<p><a href="{escape(console_path(reviewed[0]))}">Open the console</a></p>'
         await show_page(exchange, 200, "Connect a client", markup)
 
     async def give(self, exchange: Exchange) -> None:

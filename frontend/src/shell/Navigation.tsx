@@ -56,7 +56,7 @@ const GROUPS: { name?: string; adminOnly?: boolean; entries: Entry[] }[] = [
 ];
 
 const ENTRY =
-  "flex h-8 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-raised hover:text-ink " +
+  "flex h-8 md:h-7 items-center gap-2.5 rounded-md px-2 font-medium text-muted hover:bg-raised hover:text-ink " +
   "aria-[current=page]:bg-accent-soft aria-[current=page]:text-accent";
 
 export function Navigation() {

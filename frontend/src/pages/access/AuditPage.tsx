@@ -18,7 +18,7 @@ const AuditQuery = graphql(`
 
 const COLUMNS: Column<ResultOf<typeof AuditQuery>["auditEvents"]["nodes"][number]>[] = [
   { header: "Time", width: 9.25, cell: (event) => <Time at={event.createdAt} /> },
-  { header: "Who", width: 11, cell: (event) => <span title={event.actor}>{event.actor}</span> },
+  { header: "Who", width: 11, cell: (event) => <span className="whitespace-normal wrap-anywhere">{event.actor}</span> },
   { header: "Action", width: 9.5, cell: (event) => <Badge>{event.action}</Badge> },
   { header: "Detail", cell: (event) => <span className="whitespace-normal wrap-anywhere">{event.detail}</span> },
 ];

@@ -37,12 +37,8 @@ const STATUSES: Record<Schema<"TokenStatus">, { tone: Tone; children: string }> 
 };
 
 const dated = (at: string) => <Time at={at} style={yearStyle} />;
-const named = (text: string | null, className?: string) =>
-  text && (
-    <span title={text} className={className}>
-      {text}
-    </span>
-  );
+const named = (text: string | null, style = "") =>
+  text && <span className={`whitespace-normal wrap-anywhere ${style}`}>{text}</span>;
 
 const columnsWith = (label: string, verb: string, revoke: (row: Credential) => void): Column<Credential>[] => [
   { header: "User", cell: (row) => named(row.user, "font-medium") },
@@ -51,12 +47,12 @@ const columnsWith = (label: string, verb: string, revoke: (row: Credential) => v
   { header: "Status", width: 6.75, cell: (row) => <Badge {...STATUSES[row.status]} hint={`Id: ${row.id}`} /> },
   {
     header: "Last used",
-    width: 10,
+    width: 9.25,
     cell: (row) => (row.lastUsedAt ? dated(row.lastUsedAt) : named("None recorded", "text-muted")),
   },
   { header: "Issued by", width: 7, hideBelow: "lg", cell: (row) => named(row.issuedBy) },
-  { header: "Issued", width: 10, hideBelow: "md", cell: (row) => dated(row.createdAt) },
-  { header: "Expires", width: 10, hideBelow: "md", cell: (row) => dated(row.expiresAt) },
+  { header: "Issued", width: 9.25, hideBelow: "md", cell: (row) => dated(row.createdAt) },
+  { header: "Expires", width: 9.25, hideBelow: "md", cell: (row) => dated(row.expiresAt) },
   {
     header: "Action",
     width: 5,

@@ -25,8 +25,13 @@ export function ConnectGuide({ title }: { title: string }) {
   const create = useMutation({ gcTime: 0, mutationFn: () => request(CreateOwnToken, {}) });
   if (!viewer) return <Loading />;
 
-  const { program, urlOption, dataDirOption, viewerOptions } = viewer.commands;
+  const { commands } = viewer;
   const token = create.data?.createOwnToken.token;
+  // Through a tunnel, a browser on another machine looks local to the server.
+  const isElsewhere = token && commands.dataDirOption;
+  const { program, urlOption, dataDirOption, viewerOptions } = isElsewhere
+    ? { ...commands, program: "toolledger", dataDirOption: null }
+    : commands;
   const options = dataDirOption ? `${dataDirOption} ${viewerOptions}` : token && `${urlOption} --token ${token}`;
   return (
     <div className="mx-auto max-w-xl space-y-5 px-4 py-10">
@@ -66,12 +71,9 @@ export function ConnectGuide({ title }: { title: string }) {
           />
         </>
       ) : (
-        <div className="space-y-2">
-          <Button variant="primary" disabled={create.isPending} onClick={() => create.mutate()}>
-            Create my token and show the commands
-          </Button>
-          {create.error && <Notice tone="bad">{create.error.message}</Notice>}
-        </div>
+        <Button variant="primary" disabled={create.isPending} onClick={() => create.mutate()}>
+          Create my token and show the commands
+        </Button>
       )}
       {dataDirOption && (
         <Step
@@ -85,6 +87,19 @@ export function ConnectGuide({ title }: { title: string }) {
         command={`${program} doctor`}
         detail="Says what is wrong, and how to mend it."
       />
+      <p className="border-t pt-4 text-muted">
+        {dataDirOption ? (
+          <button type="button" className="link" disabled={create.isPending} onClick={() => create.mutate()}>
+            Not on the server's machine? Create a token instead
+          </button>
+        ) : (
+          <>
+            The commands need toolledger on your machine. In a checkout, <code className="code">make install</code> puts
+            it at <code className="code">.venv/bin/toolledger</code>.
+          </>
+        )}
+      </p>
+      {create.error && <Notice tone="bad">{create.error.message}</Notice>}
     </div>
   );
 }

@@ -20,6 +20,7 @@ const LOOK = [
     ".cm-selectionBackground": { background: `${color("edge")} !important` },
     ".cm-tooltip, .cm-panels": { background: color("surface"), color: color("ink"), borderColor: color("edge") },
     ".cm-textfield, .cm-button": { background: color("surface"), color: color("ink"), borderColor: color("edge") },
+    ".cm-search .cm-textfield, .cm-search .cm-button, .cm-panel.cm-search label": { fontSize: "inherit" },
     ".cm-button:active, .cm-foldPlaceholder": { background: color("raised"), color: color("ink") },
     ".cm-searchMatch, .cm-selectionMatch": { background: color("warn-soft") },
     ".cm-searchMatch-selected": { outline: `1px solid ${color("mark-warn")}` },
