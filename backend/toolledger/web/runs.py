@@ -19,7 +19,7 @@ from toolledger.ledger import Receipt, Report
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.revision import Revision, revise
 from toolledger.ledger.served import rows_by_key
-from toolledger.principal import Principal
+from toolledger.principal import Principal, console_path
 from toolledger.sightings import Decision, Kind, Sighting, Tool, Vantage
 from toolledger.web.services import Services
 from toolledger.wires.mcp import oversize
@@ -144,7 +144,7 @@ class Runs:
             placed.retained_body,
             digest=digest,
             size=size,
-            console_url=f"{self._services.public_url}/admin/artifacts/{id}",
+            console_url=self._services.public_url + console_path(self._principal.workspace, f"artifacts/{id}"),
             output_schema=completion.output_schema,
             count=run.result.count,
         )

@@ -21,13 +21,13 @@ export const CallLine = graphql(
 export type Call = ResultOf<typeof CallLine>;
 
 /** A badge for each thing about a call that deserves a look; none for an ordinary one. */
-export function CallFlags({ call }: { call: Call }) {
+export function CallFlags({ call, besideState }: { call: Call; besideState?: boolean }) {
   const { decision } = call;
   const cancelled = call.execution?.outcome === "CANCELLED";
   return (
     <span className="inline-flex flex-wrap gap-1 align-middle empty:hidden">
       {call.bypassed && <BypassedBadge />}
-      <UnjudgedBadge call={call} />
+      {!besideState && <UnjudgedBadge call={call} />}
       {call.secretCount > 0 && <SecretsBadge count={call.secretCount} />}
       {decision && decision.verdict !== "ALLOW" && <VerdictBadge {...decision} />}
       {call.ranAfterDeny && <Badge tone="bad">Ran anyway</Badge>}

@@ -46,7 +46,7 @@ export const UnusualRun = ({ call }: { call: Run }) => call.runEvidence !== "RUN
 export function RunCell({ call }: { call: Run }) {
   return (
     <div className="-my-1.5">
-      <RanBadge call={call} bare />
+      <RanBadge call={call} bare /> <UnjudgedBadge call={call} />
       <p title={STATE_MEANINGS[call.state]} className="truncate text-xs text-muted">
         {STATES[call.state]}
         {call.runEvidence !== "RUN" && ` · ${EVIDENCE[call.runEvidence].brief}`}

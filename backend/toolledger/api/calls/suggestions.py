@@ -51,7 +51,9 @@ _SOURCES = {
 _INDEXED_WHOLE = ("user_name", "client", "rule", "scanner")
 
 
-def _values_from(column: str) -> TextClause:
+def _values_from(field: SuggestedField) -> TextClause:
+    column = str(field.value)
+
     def key(value: str) -> str:
         return value if column in _INDEXED_WHOLE else f'"left"({value}, {INDEXED_CHARACTERS})'
 
@@ -82,7 +84,7 @@ class SuggestionQueries:
         text: Annotated[str, strawberry.argument(description="What has been typed so far.")] = "",
         first: First = None,
     ) -> list[str]:
-        context, size, typed, statement = info.context, page_size(first), printable(text), _values_from(field.value)
+        context, size, typed, statement = info.context, page_size(first), printable(text), _values_from(field)
         following = await context.rows(statement, workspace=context.workspace, start=typed, count=size)
         values = [value for (value,) in following if value.startswith(typed)]
         if typed and len(values) < size:

@@ -25,11 +25,11 @@ export const CALL_COLUMNS: Column<Call>[] = [
     cell: (call) => (
       <div className="flex items-center justify-between gap-2">
         <span className="code min-w-12 flex-1 truncate text-muted">{call.inputSummary}</span>
-        <CallFlags call={call} />
+        <CallFlags call={call} besideState />
       </div>
     ),
   },
-  { header: "State", width: 11, hideBelow: "sm", cell: (call) => <RunCell call={call} /> },
+  { header: "State", width: 13, hideBelow: "sm", cell: (call) => <RunCell call={call} /> },
   { header: "User", width: 7.5, hideBelow: "md", cell: (call) => <PersonCell {...call} /> },
   {
     header: "Duration",
