@@ -204,3 +204,13 @@ def test_the_full_result_reads_as_lines_and_its_end_can_be_shown_once_all_is_loa
 
     assert line.format(5998) in artifact.figure("End of the result").text_content().splitlines()
     assert {line.format(n) for n in range(1, 5999)} <= set(artifact.figure("Result text").text_content().splitlines())
+
+
+def test_a_written_file_is_drawn_once(console, agent):
+    file = {"file_path": "a.txt", "content": "".join(f"this is line {number} of the file\n" for number in range(400))}
+
+    preview = open_result(console, agent, {"type": "create", "content": file["content"]}, "Write", file).preview
+
+    expect(preview).to_contain_text("line 399 of")
+    assert preview.text_content().count("line 1 of") == 1
+    expect(preview.get_by_role("note")).to_have_count(0)

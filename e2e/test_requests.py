@@ -11,8 +11,8 @@ def test_a_request_lists_each_call_with_its_state_and_artifact(console, upstream
     request = requests.open_row()
 
     calls = request.region("Tool calls").get_by_role("row")
-    expect(calls.filter(has_text="make deploy")).to_contain_text("Intended")
-    expect(calls.filter(has_text="make test")).to_contain_text("Executed")
+    expect(calls.filter(has_text="make deploy")).to_contain_text("May have run")
+    expect(calls.filter(has_text="make test")).to_contain_text("Ran")
     expect(request.region("Artifacts of the session")).to_contain_text("12 passed")
     expect(request.figure("Request body")).to_contain_text("Test and deploy")
     expect(request.figure("Response body")).to_contain_text("toolu_skipped")
@@ -66,6 +66,7 @@ def test_each_hit_is_shown_for_namesakes_long_schemas_and_a_tool_that_is_left_ou
 
     def choose(name):
         schemas.get_by_role("button").filter(has=console.page.get_by_text(name, exact=True)).click()
+        expect(schemas.locator("[aria-current=true]").get_by_text(name, exact=True)).to_be_visible()
 
     choose("label")
     expect(schemas).to_contain_text('"city"')

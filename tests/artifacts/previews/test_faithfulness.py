@@ -12,6 +12,7 @@ from tests.artifacts.samples import EXAMPLES, SERVER_TOOL, hook_runs, preview, t
 from toolledger.artifacts import TYPES, describe, normalise
 from toolledger.artifacts.previews import leftovers, render_preview
 from toolledger.artifacts.results import TYPE_KEY
+from toolledger.clients.claude_code import builtin_result
 from toolledger.sightings import Tool
 
 # These choose a view, so most rounds leave them alone.
@@ -207,6 +208,15 @@ def test_a_file_whose_lines_start_with_numbers_keeps_them():
     assert "1: a\n2: b" in visible_text(preview("1: a\n2: b", Tool("read", {"path": "steps"})))
 
 
+def test_a_part_of_a_file_keeps_its_line_numbers():
+    result = builtin_result({"type": "text", "file": {"content": "1\ta\n2\tb", "startLine": 41}})
+
+    page = preview(result, Tool("Read", {"file_path": "rows"}))
+
+    assert ">41\n42</pre>" in page
+    assert "1\ta\n2\tb" in page
+
+
 FILE = "".join(f"this is line {number} of the file\n" for number in range(400))
 ADDED = "@@ -0,0 +1,400 @@\n" + "".join(f"+{line}\n" for line in FILE.splitlines())
 
@@ -214,7 +224,7 @@ ADDED = "@@ -0,0 +1,400 @@\n" + "".join(f"+{line}\n" for line in FILE.splitlines
 @pytest.mark.parametrize(
     ("tool", "result"),
     [
-        ("Write", {"structuredContent": {"type": "create", "content": FILE, "structuredPatch": []}}),
+        ("Write", builtin_result({"type": "create", "content": FILE, "structuredPatch": []})),
         ("write", "Wrote file successfully."),
         (
             "write_file",

@@ -11,7 +11,7 @@ from toolledger.artifacts.previews import diffs
 from toolledger.artifacts.previews.budget import MAX_PASSAGE, Budget
 from toolledger.artifacts.previews.code import code_view, lexer_for
 from toolledger.artifacts.previews.markup import markdown_fold
-from toolledger.artifacts.previews.parts import empty, muted, panel
+from toolledger.artifacts.previews.parts import empty, folded, muted, panel
 from toolledger.artifacts.previews.terminal import terminal
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
@@ -74,7 +74,7 @@ def _shell(budget: Budget, input: Json, result: Framed, facts: Json) -> h.Node:
     code = next((facts[key] for key in ("exit_code", "exitCode", "exit") if type(facts.get(key)) is int), None)
     stdout, stderr = string(facts, "stdout") or "", string(facts, "stderr") or ""
     # The text for the model usually repeats both streams.
-    if result.output.split() in (stdout.split() + stderr.split(), []):
+    if result.output.strip() in ("", f"{stdout.rstrip()}\n{stderr}".strip()):
         result = result._replace(output=stdout)
     elif stderr in result.output:
         stderr = ""
@@ -91,9 +91,10 @@ def _report(budget: Budget, title: str, text: str) -> h.Node:
 
 def _read(budget: Budget, tool: str, path: str, text: str, facts: Json) -> h.Node:
     """Claude Code and OpenCode number the lines for the model, and put words of their own around them."""
+    if type(file := facts.get("file")) is dict and (text or type(file.get("content")) is str):  # a hook's bare text
+        return _file(budget, path, text or file["content"], file.get("startLine"))
     if not text:
-        content = member(facts.get("file"), "content")
-        return _file(budget, path, content, facts["file"].get("startLine")) if type(content) is str else None
+        return None
     opening = _OPENCODE_OPENING.match(text)
     if not (opening or tool == "Read"):
         return _file(budget, path, text, None)
@@ -106,8 +107,8 @@ def _read(budget: Budget, tool: str, path: str, text: str, facts: Json) -> h.Nod
         numbered.append(found)
     if not numbered:
         return _file(budget, path, text, None)
-    file = _file(budget, path, "\n".join(line[2] for line in numbered), int(numbered[0][1]))
-    return [file, _message(budget, before + "…\n" * bool(before) + "\n".join(lines[len(numbered) :]))]
+    view = _file(budget, path, "\n".join(line[2] for line in numbered), int(numbered[0][1]))
+    return [view, _message(budget, before + "…\n" * bool(before) + "\n".join(lines[len(numbered) :]))]
 
 
 def _file(budget: Budget, path: str, content: str, first_line: Json) -> h.Node:
@@ -129,14 +130,22 @@ def _change(budget: Budget, name: str, path: str, input: Json, text: str, facts:
     is_diffed = array(facts, "structuredPatch") or string(facts, "originalContent")
     if name in kinds.WRITE_TOOLS and type(written) is str and not is_diffed:
         change = _file(budget, path, written, 1)
-        # Gemini CLI repeats a new file in its message, and as a diff.
+        # Gemini CLI repeats a new file as a diff.
         budget.account_for_texts([string(facts, "fileDiff") or ""])
-        text = text.removesuffix(written) if text.endswith(f"\n{written}") else text
     elif lines := _changed_lines(budget, name, input, facts):
         change = diffs.diff_view(budget, "Patch" if name in kinds.PATCH_TOOLS else path, lines)
     else:
         return None
-    return [_message(budget, text), failed and muted("The change that was asked for:"), change]
+    if type(written) is not str or not f"\n{text}".endswith(f"\n{written}"):
+        written = ""
+    # A client's message may end with the file, or be nothing else. Beside a diff, that is worth a fold.
+    whole = is_diffed and written and folded("The whole file", _file(budget, path, written, 1))
+    return [
+        _message(budget, text.removesuffix(written)),
+        failed and muted("The change that was asked for:"),
+        change,
+        whole,
+    ]
 
 
 def _changed_lines(budget: Budget, name: str, input: Json, facts: Json) -> list[str]:

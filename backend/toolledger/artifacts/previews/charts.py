@@ -149,8 +149,8 @@ def _y_ticks(scale: Scale) -> Iterator[h.Node]:
 def _shortened(names: list[str]) -> list[str]:
     """Long names lose their end, or else their start, so that those which differ still do."""
     room = _MAX_TICK_TEXT - 1
-    for cut in (lambda name: name[:room] + "…", lambda name: "…" + name[-room:]):
-        short = [name if len(name) <= _MAX_TICK_TEXT else cut(name) for name in names]
+    for kept, form in ((slice(room), "{}…"), (slice(-room, None), "…{}")):
+        short = [name if len(name) <= _MAX_TICK_TEXT else form.format(name[kept]) for name in names]
         if len(set(short)) == len(set(names)):
             return short
     return [f"{position}. {name}"[:room] + "…" for position, name in enumerate(names, start=1)]
