@@ -56,7 +56,7 @@ def test_the_whole_result_is_a_child_in_the_same_session_and_the_parent_holds_th
     parent, child = sorted(agent.rows(), key=lambda row: bool(row["parentId"]))
     text = response.json()["result"]["content"][0]["text"]
     assert text.startswith(f"uri: {child['artifact']['uri']}")
-    assert f"{agent.server.url}/admin/artifacts/{child['id']}" in text
+    assert f"{agent.server.url}/admin/@{agent.workspace}/artifacts/{child['id']}" in text
     assert key not in response.text + agent.read(uri_in(text)).decode()
     assert child["input"] == {"server": "tight", "tool": "export", "overflowed_from": parent["execution"]["id"]}
     assert (child["parentId"], child["sessionId"], child["artifact"]["retained"]) == (parent["id"], "session-1", True)
