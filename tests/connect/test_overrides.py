@@ -78,6 +78,19 @@ def test_doctor_sees_our_hook_switched_off_by_itself(machine, connect, project):
     assert machine.run("doctor", status=1).count("hooks    broken") == 2
 
 
+def test_codexs_trust_lapses_when_the_program_moves(machine, connect, project, monkeypatch):
+    connect("codex")
+    trust_in_codex(machine, project)
+    monkeypatch.setattr("toolledger.connect.changes._program", lambda: "/moved/toolledger")
+
+    assert "type /hooks" in connect("codex")
+    assert "type /hooks" in machine.run("doctor", status=1)
+
+    config = machine.home / ".codex/config.toml"
+    config.write_text(config.read_text().replace('trusted_hash = "0"', 'trusted_hash = "1"'))
+    assert "hooks    ok" in machine.run("doctor")
+
+
 def test_doctor_looks_up_to_the_repositorys_root_and_warns_of_other_projects(machine, connect, project, monkeypatch):
     connect("claude-code")
     machine.write("shop/.claude/settings.json", {"disableAllHooks": True})

@@ -29,6 +29,7 @@ class Record(msgspec.Struct, frozen=True):
     new_files: tuple[str, ...] = ()
     server_files: tuple[str, ...] = ()
     """In a local server's data directory; other clients may rely on them too."""
+    trusted_commands: dict[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,7 @@ def connecting(client: str, server: Server, *, gateway: bool, tap: bool) -> tupl
     old, files = record_of(client) or Record(), Files()
     undone, kept = _undo(old, files)
     setup = Setup(client, server, gateway, tap, _program(), _own_environment(server.connection), files)
+    setup.former_edits, setup.trusted_commands = undone, dict(old.trusted_commands)
     plan(setup)
     new_files = sorted({edit.file for edit in setup.edits if not files[Path(edit.file)].exists})
     applied: list[Applied] = []
@@ -76,7 +78,7 @@ def connecting(client: str, server: Server, *, gateway: bool, tap: bool) -> tupl
     servers: Contents = {}
     if server.data_dir:
         servers = {added_server_file(server.data_dir, name): url.encode() for name, url in setup.added_servers.items()}
-    record = Record(gateway, tap, tuple(applied), tuple(new_files), tuple(map(str, servers)))
+    record = Record(gateway, tap, tuple(applied), tuple(new_files), tuple(map(str, servers)), setup.trusted_commands)
     own = {
         _record_file(client): msgspec.json.encode(record),
         Path(connection_file()): server.encoded(),

@@ -43,8 +43,7 @@ def _layers(setup: Setup, project: Path | None) -> list[SettingsFile]:
 def plan_hooks(setup: Setup) -> None:
     hooks, config = _file(setup, "hooks.json"), _file(setup, "config.toml")
     setup.add_command_hooks(hooks, EVENTS)
-    states = [config.table("hooks", "state").get(key, {}) for key in _state_keys(setup, hooks)]
-    if not all(state.get("trusted_hash") and state.get("enabled") is not False for state in states):
+    if not _will_run(setup, hooks, config):
         setup.ask_user(
             "Codex runs only hooks that you have trusted and left on: start `codex`, type /hooks, and trust those "
             "that run `toolledger hook codex`. Until then they do not report, and no deny rule applies."
@@ -61,6 +60,17 @@ def _hooks_switch(in_force: layers.Layers) -> str | None:
     feature = "hooks" if layers.deciding(in_force, "features", "hooks") else "codex_hooks"
     only_managed = layers.switched(requirements, "allow_managed_hooks_only", to=True)
     return only_managed or layers.switched(in_force, "features", feature, to=False)
+
+
+def _will_run(setup: Setup, hooks: SettingsFile, config: SettingsFile) -> bool:
+    """Trust is for one command, so it lapses when `toolledger` moves, though Codex keeps its note of it."""
+    states = [config.table("hooks", "state").get(key, {}) for key in _state_keys(setup, hooks)]
+    hashes, command = [str(state.get("trusted_hash", "")) for state in states], setup.hook_command
+    former = {edit.value[0]["hooks"][0]["command"] for edit in setup.former_edits if edit.file == str(hooks.path)}
+    for replaced in former - {command}:
+        setup.trusted_commands = dict.fromkeys(filter(None, hashes), replaced) | setup.trusted_commands
+    is_trusted = all(found and setup.trusted_commands.get(found, command) == command for found in hashes)
+    return is_trusted and all(state.get("enabled") is not False for state in states)
 
 
 def _state_keys(setup: Setup, hooks: SettingsFile) -> Iterator[str]:

@@ -42,6 +42,10 @@ class Setup:
     """What the user must do before a vantage point works."""
     gaps: dict[str, list[str]] = field(default_factory=dict)
     """What undoes a vantage point in other projects."""
+    former_edits: list[Edit] = field(default_factory=list)
+    """Those of the last `connect`."""
+    trusted_commands: dict[str, str] = field(default_factory=dict)
+    """By the hash under which the client noted its trust, each hook command that has since been replaced."""
     proxy_obstacle: str | None = None
     """Why the client itself cannot reach the server. Hooks can, as they run our own program."""
 
