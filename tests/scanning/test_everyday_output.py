@@ -56,6 +56,7 @@ CHOSEN = [
     "$pdo = new PDO($dsn, 'root', '§');",
     "await page.getByRole('textbox', { name: 'Password' }).fill('§');",
     "jwt.sign(claims, process.env.JWT_SECRET || '§');",
+    "jwt.sign({ id: user.id }, '§', { expiresIn: '1h' });",
     "CREATE USER app IDENTIFIED BY §;",
     'echo "§" > /run/secrets/db_password\n',
     "DB_PASSWORD_READER=§\n",
@@ -80,7 +81,7 @@ GENERATED = [
 
 
 @pytest.mark.parametrize("template", CHOSEN)
-@pytest.mark.parametrize("secret", ["Meadow-lark42", "qT7vXp2LrT9sKd4W"])
+@pytest.mark.parametrize("secret", ["Meadow-lark42", "qT7vXp2LrT9sKd4W", "willow_maple85"])
 def test_a_password_is_redacted_and_nothing_else(scanner, template, secret):
     assert scanner.redact(template.replace("§", secret)) == template.replace("§", MARKER)
 
@@ -194,6 +195,9 @@ def test_the_calls_input_says_that_its_result_is_a_secret(scanner, tool_input, t
         "var found = resources[key] ? resourceState$jscomp$0 : propValue$204;",
         "tokens = {\n  'numbers': [\n    (r'0[xX][a-fA-F0-9]+', Number),\n",
         "Restoring the cache with key: setup-uv-1-x86_64-linux-0.7.13-f6c65b29c82e49811a6907c1e3b5d7f2a",
+        "--- PASS: TestToken/expired_RS256 (0.00s)",
+        "DB_PASSWORD=$(openssl rand -base64 24)\nJWT_SECRET=<generate with openssl>",
+        "user.signingkey=8B8557EA0BF9703E",
         "perldoc -u Some::Modulename",
         "password = ::BCrypt::Engine.hash_secret(password, bcrypt.salt)",
         "if ($response === Password::RESET_LINK_SENT) {",

@@ -29,6 +29,7 @@ _ANOTHER_ASSIGNMENT = re.compile(rb"[A-Za-z_.-]+=[^=]")
 _MORE_PARAMETERS = re.compile(rb"&\w+=")
 _FALLBACK = re.compile(rb"""["'\])]* ?(?:\|\||\?\?|\?:|or|,) ?["']""")
 """What code takes where a variable of the environment is not set."""
+_SHORT_DIGEST = re.compile(rb"[0-9a-f]{16}")
 _TAG = re.compile(rb"</?[A-Za-z]+>")
 _CELL_END = re.compile(rb"</[A-Z]{1,10}>|<(?i:br|t[dhr])>")
 _SHORT_FOR_PASSWORD = re.compile(rb"(?i)(?:pass|pwd?)\Z")
@@ -102,6 +103,8 @@ def _is_a_link(view: bytes, lead: bytes, link: bytes, value: Value) -> bool:
         return value.end - value.start >= SAMPLE or view.startswith(b"</", value.end)
     if link.startswith(b", ") and not value.is_quoted:
         return False  # a variable among a call's arguments
+    if lead.endswith(b"--- "):
+        return False  # a test that passed
     if link == b":" and view.startswith(b":", value.start):
         return False  # a class and its member
     if lead.endswith(b"://") and link == b":":
@@ -123,7 +126,9 @@ def _is_setting(view: bytes, lead: bytes, name: bytes, link: bytes, value: Value
     if name.isupper() and b"_" in name and not lead.endswith(b"@"):  # not a doc comment's parameter
         return not (text.istitle() and text.isalpha())
     return (
-        name.endswith(b"password") and lead.rstrip(b" ").endswith(b"\n") and bool(_YAML_WORD.match(view, value.start))
+        name.lower().endswith(b"password")
+        and lead.rstrip(b" ").endswith(b"\n")
+        and bool(_YAML_WORD.match(view, value.start))
     )
 
 
@@ -163,7 +168,7 @@ def _token_in(found: _Assignment, kind: Kind) -> bytes | None:
     if not match or (found.is_quoted and match[0] != found.text):
         return None
     token = match[0]
-    if not found.is_firm and _SHORT_FOR_PASSWORD.search(found.name):
+    if not found.is_firm and (_SHORT_FOR_PASSWORD.search(found.name) or _SHORT_DIGEST.fullmatch(token)):
         return None
     if not is_token(token) or is_code(token):
         return None

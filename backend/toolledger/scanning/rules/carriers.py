@@ -187,6 +187,13 @@ RULES = (
     ),
     captured("signed-url", Rank.CARRIER, r"[?&]code=[\w%+/-]{20}", rb"[^=]+=([\w%+/=.~-]+)", is_scrambled),
     captured("url-token", Rank.CARRIER, rf"(?:{_KEY_IN_URL})\S", rf"(?:{_KEY_IN_URL})([\w-]+)".encode(), is_token),
+    captured(
+        "named-secret",
+        Rank.CARRIER,
+        r"""jwt\.(?:sign|verify|encode|decode)\([^\n]*, ?["']""",
+        rb"[^(]++\((?:\{[^{}\n]*+\}|[\w.]++), ?" + _QUOTED,
+        lambda value: is_password(value, least=8) and b" " not in value,
+    ),
     captured("twilio-token", Rank.CARRIER, r"AC[0-9a-f]{32}\W+[0-9a-f]{32}\b", rb"\w++\W++(\w++)", is_token),
     Rule(r"(?i)secret[_-]?id\W+[0-9a-f]{8}-", _secret_id),
 )

@@ -32,7 +32,7 @@ _NO_SECRET = re.compile(
     rb"_(?:ids?|hash|hashed|digest|sha|checksum|fingerprint|names?|ur[li]|endpoint|path|file|dir|arn|ref|type"
     rb"|prefix|hint|address|pattern|regex|re|chars|alphabet|public|pub|version|count|length|uuid|sid|etag|label"
     rb"|accessor|commit|revision|integrity|nonce|signature|thumbprint|serial|crt|cert|certificate|filename|title|h)$"
-    rb"|_(?:hashed|hash|invalid|missing|forgot|show|hide|has|is|use|no)_?password$|^_salt$"
+    rb"|_(?:hashed|hash|invalid|missing|forgot|show|hide|has|is|use|no)_?password$|^_salt$|_user_signingkey$"
     rb"|_(?:page|pagination|next|prev|previous|continuation|cursor|sync|resume|progress|idempotency|cache|public|pub"
     rb"|publishable|partition|sort|range|hash|foreign|row|object|s|file|dedupe?|lock|host|site|(?:web)?socket|gpg"
     rb"|pgp|change|cancel|cancellation|trace|span|contract|mint)_?(?:token|key)s?$"

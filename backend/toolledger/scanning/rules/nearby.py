@@ -33,7 +33,7 @@ _OWN_NAME = re.compile(rb"""(for (?:\w+ )?)?(?<![\w.-])-*+(\w[\w.-]{0,60}+)(["']
 _holds_anything = re.compile(_HOLDER.encode()).fullmatch
 _ANNOUNCES = re.compile(rb"""(?:[\w)\]'"] *: |\bis |\bas |:\s*\n|^ ?\$ .*\n|(?:\(|, )b?["']|> |\xe2\x80\xba)[\W_]*\Z""")
 _NO_WORD_IN_LINE = re.compile(rb"(?:\n *\d+[.)] |(?:\w+ )?%b(?!\w)|[^\w\x1e])*+" % _HOLDER.encode())
-_ADDRESS_OR_ID = re.compile(rb"//|.*\.[a-z]{2,5}(?:/|\Z)|[\w-]+@[\d.^~]+\Z|[a-z]{2,8}_[A-Za-z0-9]{8,}\Z")
+_ADDRESS_OR_ID = re.compile(rb"//|.*\.[a-z]{2,5}(?:/|\Z)|[\w-]+@[\d.^~]+\Z|[a-z]{2,8}_(?![a-z]+\d+\Z)[A-Za-z0-9]{8,}\Z")
 _MOST_TELLING_FIRST = list(Kind).index
 
 
@@ -96,6 +96,8 @@ def _lead(view: bytes, position: int) -> bytes:
 
 def _has_another_name(before: bytes) -> bool:
     """As in `token refreshed request_id=…`. In `password for root: …`, the name only says whose it is."""
+    if before.endswith(b";base64,"):
+        return True
     own = _OWN_NAME.search(before)
     if not own or own[1] or kind_of(own[2]) or _holds_anything(own[2]) or _takes_a_secret(own[0]):
         return False

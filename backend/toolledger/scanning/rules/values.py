@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from toolledger.scanning.rules.randomness import is_random
 from toolledger.scanning.rules.rule import SAMPLE
-from toolledger.scanning.rules.shapes import DIGIT, is_placeholder, is_scrambled
+from toolledger.scanning.rules.shapes import DIGIT, is_placeholder, is_scrambled, is_word_and_number
 
 
 class Value(NamedTuple):
@@ -103,6 +103,8 @@ def is_bare_password(value: bytes) -> bool:
     """For a place where a variable, a type or an ordinary word could stand as well."""
     if not is_password(value, least=6) or is_code(value):
         return False
+    if is_word_and_number(value):
+        return True
     if not value.isascii():
         return value[:1].isalnum() and bool(DIGIT.search(value)) and not is_caption(value)
     if _WORDS.fullmatch(value):
