@@ -3,10 +3,10 @@
 import hashlib
 import os
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
-from toolledger import jsondoc, jsonparts
+from toolledger import clock, jsondoc, jsonparts
 from toolledger.auth import require
 from toolledger.clients import client_named, hook_sender, read_hook
 from toolledger.errors import ToolledgerError, WrongMethod
@@ -34,7 +34,7 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     client, event_header = exchange.path.removeprefix(PREFIX), exchange.headers.get(EVENT_HEADER)
     exchange.awaits_verdict_for(principal)
     payload, nonce = await exchange.body(), exchange.headers.get(DELIVERY_HEADER, "").encode()
-    verdict = await record_hook(services, principal, client, payload, event_header, datetime.now(UTC), nonce=nonce)
+    verdict = await record_hook(services, principal, client, payload, event_header, clock.now(), nonce=nonce)
     await exchange.answer_json(200, verdict)
 
 

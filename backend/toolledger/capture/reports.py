@@ -1,13 +1,13 @@
 """`POST /reports`: the SDK and `mcp wrap` ask whether a call may run, and tell how it ended."""
 
 import hmac
-import time
 from base64 import b64decode, b64encode
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 import msgspec
 
+from toolledger import clock
 from toolledger.auth import require
 from toolledger.capture.tap.stored_calls import StoredCalls, scope_of
 from toolledger.errors import NotFound, WrongMethod
@@ -51,7 +51,7 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     elif exchange.path == HANDLES_ROUTE:
         await exchange.answer_json(200, await _use_handle(services, principal, body))
     else:
-        await exchange.answer_json(200, await record_report(services, principal, body, datetime.now(UTC)))
+        await exchange.answer_json(200, await record_report(services, principal, body, clock.now()))
 
 
 async def _judge(services: Services, principal: Principal, body: bytes) -> Judged:
@@ -61,7 +61,7 @@ async def _judge(services: Services, principal: Principal, body: bytes) -> Judge
     runs = Runs(services, principal, Vantage(proposed.vantage))
     await runs.judge(call)
     if not call.is_denied:
-        await runs.record_start(call, time.time())
+        await runs.record_start(call, clock.timestamp())
     decision = b64encode(msgspec.msgpack.encode(call.decision)).decode()
     return Judged(call.decision, f"{decision}.{_signature(services, principal, call, decision)}", call.budget)
 

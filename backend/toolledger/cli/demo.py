@@ -71,9 +71,7 @@ async def _play_week(database: Database, data_dir: Path, public_url: str) -> Non
 
 async def _token(services: Services, user: str) -> str:
     principal, lifetime = Principal(WORKSPACE, user, Role.CLIENT), timedelta(hours=1)
-    token = (await services.auth.issue(principal, by=local.local_user(), lifetime=lifetime, kind=Kind.COMMAND)).token
-    services.auth.claims(token)  # verified, and so remembered, before the clock goes back to when it did not exist
-    return token
+    return (await services.auth.issue(principal, by=local.local_user(), lifetime=lifetime, kind=Kind.COMMAND)).token
 
 
 @asynccontextmanager

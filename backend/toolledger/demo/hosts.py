@@ -3,9 +3,9 @@
 import json
 import uuid
 from abc import ABC, abstractmethod
-from datetime import UTC, datetime
 from typing import ClassVar
 
+from toolledger import clock
 from toolledger.demo import wires
 from toolledger.demo.script import Step
 from toolledger.demo.wires import Ask
@@ -171,7 +171,7 @@ class GeminiCli(Host):
     def _tool_event(self, name: str, ask: Ask, step: Step, **fields: Json) -> Hook:
         if step.kind == "mcp":
             fields["mcp_context"] = dict(zip(("server_name", "tool_name"), step.subject.split("."), strict=True))
-        now = datetime.now(UTC).isoformat()
+        now = clock.now().isoformat()
         return self._event(name, timestamp=now, tool_name=ask.name, tool_input=ask.input, **fields)
 
 

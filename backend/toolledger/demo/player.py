@@ -6,6 +6,7 @@ from random import Random
 
 from aiohttp import ClientSession
 
+from toolledger import clock
 from toolledger.demo.business import TOOLS
 from toolledger.demo.hosts import Hook, Host
 from toolledger.demo.script import Step, Task, Turn
@@ -24,7 +25,7 @@ class Player:
         self._rng, self._trace_id = Random(session.at.microsecond), secrets.token_hex(16)
 
     async def play(self) -> None:
-        self._stage.clock.move_to(self._session.at)
+        clock.move_to(self._session.at)
         host = self._session.seat.host()
         wire = self._wire(host)
         for server, tools in TOOLS.items():
@@ -34,7 +35,7 @@ class Player:
             await self._hook(host, host.prompted(task.prompt))
             await self._work(host, wire, task)
             await self._hook(host, host.replied(task.reply))
-            self._stage.clock.shift(self._rng.uniform(40, 200))
+            clock.advance(self._rng.uniform(40, 200))
 
     def _wire(self, host: Host) -> Wire | None:
         tools = {
@@ -73,7 +74,7 @@ class Player:
         """The model's turn. The calls come back with the ids that the gateway gave them."""
         seconds = self._rng.uniform(1.2, 7)
         if wire is None:
-            self._stage.clock.shift(seconds)
+            clock.advance(seconds)
             return asks
         self._stage.answer_next(wire.answer(says, asks), after_seconds=seconds)
         trace = {"traceparent": f"00-{self._trace_id}-{secrets.token_hex(8)}-01"}
@@ -96,7 +97,7 @@ class Player:
             child = type(host)(host.session_id, result := secrets.token_hex(8))
             await self._work(child, self._wire(child), step.delegated)
         else:
-            self._stage.clock.shift(step.seconds)
+            clock.advance(step.seconds)
         await self._hook(host, host.after(ask, step, text, result))
         return Handed(ask, text, step.failed)
 

@@ -1,14 +1,13 @@
-"""Stands in for every provider and MCP server, on loopback, and sets the clock of this process alone."""
+"""Stands in for every provider and MCP server on loopback. Its answers take time only on the clock."""
 
 import os
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
 
-import time_machine
 from aiohttp import web
 
+from toolledger import clock
 from toolledger.demo.business import TOOLS
 from toolledger.jsondoc import Json
 
@@ -16,8 +15,8 @@ _KEY_VARIABLE = "TOOLLEDGER_DEMO_KEY"  # so that no real key is read
 
 
 class Stage:
-    def __init__(self, url: str, clock: time_machine.Traveller) -> None:
-        self.url, self.clock = url, clock
+    def __init__(self, url: str) -> None:
+        self.url = url
         self._answer: Json = None
         self._seconds = 0.0
 
@@ -36,15 +35,15 @@ class Stage:
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         await request.content.read()
-        self.clock.shift(self._seconds)
+        clock.advance(self._seconds)
         return web.json_response(self._answer)
 
 
 @asynccontextmanager
 async def open_stage() -> AsyncIterator[Stage]:
     os.environ[_KEY_VARIABLE] = "none"
-    with socket.create_server(("127.0.0.1", 0)) as listener, time_machine.travel(datetime.now(UTC)) as clock:
-        stage = Stage(f"http://127.0.0.1:{listener.getsockname()[1]}", clock)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        stage = Stage(f"http://127.0.0.1:{listener.getsockname()[1]}")
         runner = web.ServerRunner(web.Server(stage.handle, access_log=None))
         await runner.setup()
         try:

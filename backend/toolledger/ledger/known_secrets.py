@@ -8,13 +8,14 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
 from asyncpg import PostgresError, Record
 from cachetools import TTLCache
 
+from toolledger import clock
 from toolledger.errors import Unavailable
 from toolledger.ids import conversation_id
 from toolledger.scanning import KnownSecret, KnownSecrets, Spread
@@ -53,7 +54,7 @@ class UserSecrets:
         self.read_up_to: int | None = None
 
     def add(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        since = datetime.now(UTC) - RECENT
+        since = clock.now() - RECENT
         by_conversation: defaultdict[UUID, list[KnownSecret]] = defaultdict(list)
         recent = []
         for row in rows:

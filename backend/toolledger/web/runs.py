@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-import time
 from datetime import UTC, datetime
 from functools import partial
 
 from asyncpg import Record
 from msgspec.structs import replace
 
+from toolledger import clock
 from toolledger.artifacts import overflow
 from toolledger.artifacts.slices import Outline
 from toolledger.clients import mcp_tool
@@ -39,7 +39,7 @@ class Runs:
         self._principal, self._vantage, self._scope = principal, vantage, scope
 
     async def decide(self, call: ToolRequest, *, late: bool = False) -> Decision:
-        start = self._sighting(call, Kind.START, datetime.now(UTC))
+        start = self._sighting(call, Kind.START, clock.now())
         return await self._ledger.judge(self._principal, start, size=call.size, late=late)
 
     async def judge(self, call: ToolRequest) -> None:
@@ -51,7 +51,7 @@ class Runs:
         await self.judge(call)
         key = in_scope(self._scope, handle) if self._scope and handle and not call.is_denied else None
         try:
-            await self.record_start(call, time.time(), key, persistent=call.is_denied)
+            await self.record_start(call, clock.timestamp(), key, persistent=call.is_denied)
         except Unavailable:
             if not call.is_denied:
                 raise

@@ -5,20 +5,18 @@ import sys
 import threading
 import time
 
-import time_machine
-
+from toolledger import clock
 from toolledger.cli import main
 
 
-def _follow(file, traveller):
+def _follow(file):
     while True:
-        if (wanted := os.stat(file).st_mtime) > time.time():
-            traveller.move_to(wanted)
+        clock.advance(max(os.stat(file).st_mtime - clock.timestamp(), 0))
         time.sleep(0.005)
 
 
 if __name__ == "__main__":
     file = sys.argv.pop(1)
-    with time_machine.travel(os.stat(file).st_mtime) as traveller:
-        threading.Thread(target=_follow, args=(file, traveller), daemon=True).start()
-        main()
+    clock.advance(os.stat(file).st_mtime - clock.timestamp())
+    threading.Thread(target=_follow, args=(file,), daemon=True).start()
+    main()

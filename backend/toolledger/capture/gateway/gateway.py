@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
+from toolledger import clock
 from toolledger.capture.gateway.asked import SKIM_SPEEDUP, decompressed, read_asked
 from toolledger.capture.gateway.background import is_answer, waiting_for
 from toolledger.capture.gateway.preparing import Ending
@@ -36,7 +37,7 @@ class Gateway:
 
     async def handle(self, exchange: Exchange) -> None:
         join_token(self._services.auth, exchange)
-        at, endpoint = datetime.now(UTC), endpoint_of(exchange.method, exchange.path, exchange.headers)
+        at, endpoint = clock.now(), endpoint_of(exchange.method, exchange.path, exchange.headers)
         try:
             principal = identify(self._services.auth, exchange)
             if endpoint.action is Action.LOOK_UP or endpoint.action is Action.OTHER:

@@ -1,8 +1,8 @@
 """One report for a request that has ended: its row, its bodies and its sightings."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
 
+from toolledger import clock
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.hashed import Hasher
 from toolledger.capture.gateway.history import answers_of, pairs_in
@@ -38,7 +38,7 @@ class Recorder:
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
         """Return once the request is committed. In an outage this raises, and the request is written afterwards."""
-        asked, response, ended_at = transcript.asked, ending.response, datetime.now(UTC)
+        asked, response, ended_at = transcript.asked, ending.response, clock.now()
         workspace, user = asked.principal.workspace, asked.principal.user
         witness = Witness(asked, thread or await self._thread(transcript), self._services.server_names)
         spreads = await self._ledger.spreads(asked.principal)

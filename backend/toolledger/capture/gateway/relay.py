@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 
+from toolledger import clock
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.preparing import Ending
 from toolledger.capture.gateway.upstream import Outgoing
@@ -76,7 +76,7 @@ class Relay:
     async def _receive(self, http: Transport) -> None:
         outgoing, ending = self._outgoing, self._ending
         upstream = self._upstream = await http.send(outgoing)
-        ending.http_status, ending.first_byte_at = upstream.status, datetime.now(UTC)
+        ending.http_status, ending.first_byte_at = upstream.status, clock.now()
         translation, is_ok = outgoing.translation, upstream.status < 300
         if is_ok and not translation:
             self._headers += upstream.relayed_headers()
@@ -106,7 +106,7 @@ class Relay:
             self._headers += upstream.relayed_headers()
             self._held = [body]
         self._reader = ResponseReader(self._asked.endpoint.wire, is_event_stream=False)
-        self._reader.feed(self._held[0], datetime.now(UTC))
+        self._reader.feed(self._held[0], clock.now())
 
     async def _follow(
         self,
@@ -134,7 +134,7 @@ class Relay:
                 await self._write(held)
                 self._is_between_frames = reader.is_between_frames
             kept = reader.content_size
-            reader.feed(chunk, datetime.now(UTC))
+            reader.feed(chunk, clock.now())
             self._exchange.hold_more(reader.content_size - kept)
             # White space ahead of a whole document is a keep-alive.
             is_last = reader.has_ended or reader.may_have_ended or not received
@@ -160,9 +160,7 @@ class Relay:
         ending, reader = self._ending, self._reader
         if reader is None:
             return
-        response = ending.response = await self._ledger.compute(
-            reader.content_size, lambda: reader.finish(datetime.now(UTC))
-        )
+        response = ending.response = await self._ledger.compute(reader.content_size, lambda: reader.finish(clock.now()))
         if was_cut and not (response.was_assembled and response.is_whole and self._exchange.answering):
             return
         status = ending.http_status or 200

@@ -3,12 +3,12 @@
 The table holds only handles and times. The call itself is its start in the ledger, which has been scanned.
 """
 
-import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from asyncpg import Record
 
+from toolledger import clock
 from toolledger.hashing import hash_of
 from toolledger.ledger.served import ServedCall, served_calls
 from toolledger.principal import Principal, Role
@@ -78,7 +78,7 @@ class StoredCalls:
         await _give_up(self._services, where, self._workspace, self._scope)
 
     async def _store(self, call: ToolRequest, keys: set[bytes], wait: Wait | None) -> None:
-        since = _moment(wait.since if wait else time.time())
+        since = _moment(wait.since if wait else clock.timestamp())
         waiting = (wait.pause, _moment(wait.until)) if wait else (None, None)
         async with self._database.transaction() as connection:
             kept_until = since + timedelta(days=HANDLE_DAYS)
@@ -94,7 +94,7 @@ class StoredCalls:
 
 
 async def give_up_overdue(services: Services) -> None:
-    now = datetime.now(UTC)
+    now = clock.now()
     await _give_up(services, "due_at <= $1 AND pause IS NOT NULL", now)
     async with services.database.transaction() as connection:
         await connection.execute("DELETE FROM open_mcp_calls WHERE due_at <= $1 AND pause IS NULL", now)

@@ -1,9 +1,10 @@
 """Turns stale ranges into the windows to recount, and finds the calls in them that bypassed the gateway."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from toolledger import clock
 from toolledger.ids import first_id_at
 from toolledger.ledger.rollup.counts import BYPASSED_IN_WINDOW, IS_TURN
 from toolledger.ledger.rollup.sql import LAST_SLICE, NO_ID, in_window, probe, rendered
@@ -84,7 +85,7 @@ _NOTE_BYPASSED = f"""WITH {WINDOWS} INSERT INTO bypassed_calls SELECT $1, * FROM
 
 
 def _waited_out() -> UUID:
-    return first_id_at(datetime.now(UTC) - STREAM_WAIT)
+    return first_id_at(clock.now() - STREAM_WAIT)
 
 
 async def take_windows(connection: Connection, workspace: str, only: list[UUID] | None) -> tuple[Windows, bool]:

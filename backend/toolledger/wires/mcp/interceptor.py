@@ -1,12 +1,12 @@
 """Stands between a client and its tools: has each call recorded before it runs, and its result before that goes on."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from toolledger import clock
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
 from toolledger.recent import Recent
@@ -77,13 +77,13 @@ class Interceptor:
     async def admit(self, packet: Packet, channel: Channel, client_name: str | None = None) -> Admitted:
         """Take what a client sent. If this raises, none of it may be passed on."""
         if (event_id := channel.last_event_id) is not None:
-            await self.background.finish(partial(self._tracker.resume, channel, event_id, time.time()))
+            await self.background.finish(partial(self._tracker.resume, channel, event_id, clock.timestamp()))
         admitted, expected = Admitted([], []), []
         for message in packet.messages:
             method, params, id = member(message, "method"), member(message, "params"), request_id(message)
             request = PendingRequest(id, method, params)
             if method == "notifications/cancelled":
-                await self.background.finish(partial(self._cancel, params, channel, time.time()))
+                await self.background.finish(partial(self._cancel, params, channel, clock.timestamp()))
             elif method == "tools/call":
                 call = await self._start(request, channel, client_name, packet.size)
                 if call.is_denied:
@@ -110,7 +110,7 @@ class Interceptor:
         self, packet: Packet, replies: list[Reply], channel: Channel, list_tools: ListTools | None = None
     ) -> bool:
         """Record the replies, and put each result's stamp or pointer in its message. True if a message has changed."""
-        follow, changed = partial(self._follow, packet, channel, list_tools, time.time()), False
+        follow, changed = partial(self._follow, packet, channel, list_tools, clock.timestamp()), False
         for amending in [self.background.finish(partial(follow, reply), packet.size) for reply in replies]:
             changed = await amending or changed
         return changed
@@ -132,7 +132,7 @@ class Interceptor:
 
         async def turn_away() -> None:
             for request, call in running:
-                await self._record(await self._tracker.turned_away(request, call, time.time()))
+                await self._record(await self._tracker.turned_away(request, call, clock.timestamp()))
 
         running, channel.pending = channel.running, {}
         await self.background.finish(turn_away)
@@ -149,7 +149,7 @@ class Interceptor:
                 if not request.is_cancelled:
                     await self._record(Heard(complete(call, outcome, Basis.SILENCE, error_result(reason), now)))
 
-        running, channel.pending, now = channel.running, {}, time.time()
+        running, channel.pending, now = channel.running, {}, clock.timestamp()
         if running or channel.resumed_calls:
             await self.background.finish(close)
 
@@ -161,9 +161,9 @@ class Interceptor:
             request.is_later_round, call.size = True, size
         else:
             call = read_request(self.server, request.params, channel.headers, name, size)
-            call.client, call.began = call.client or self.client, time.time()
+            call.client, call.began = call.client or self.client, clock.timestamp()
             await self.recorder.start(call, None if request.id is None else request_handle(request.id))
-            call.began = time.time()
+            call.began = clock.timestamp()
         request.call = call
         return call
 

@@ -1,10 +1,10 @@
 """`OpenCalls` in memory, for a recorder that lives and dies with its MCP server."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from toolledger import clock
 from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest
 from toolledger.wires.mcp.open_calls import KnownCall, Wait
 
@@ -78,4 +78,4 @@ class LocalCalls:
     async def _keep_time(self) -> None:
         while self._waits:
             await asyncio.sleep(_TICK_SECONDS)
-            await self.give_up_overdue(time.time())
+            await self.give_up_overdue(clock.timestamp())

@@ -1,13 +1,12 @@
 """What a recorder in another process and the server say to each other at `/reports`."""
 
-import time
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import asdict
 
-from toolledger import jsondoc
+from toolledger import clock, jsondoc
 from toolledger.artifacts.slices import loads_lazily
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
@@ -63,7 +62,7 @@ def encode_proposed(vantage: Vantage, call: ToolRequest) -> bytes:
 
 def encode_report(vantage: Vantage, completion: Completion, event: Event = "end") -> bytes:
     fields = asdict(completion) | {"call": asdict(completion.call) | {"decision": None}}
-    age = round(max(time.time() - completion.at, 0), 4)
+    age = round(max(clock.timestamp() - completion.at, 0), 4)
     return jsondoc.dumps({"vantage": vantage.value, "ending": fields, "age": age, "event": event})
 
 
