@@ -4,8 +4,9 @@ import secrets
 from datetime import UTC, datetime
 
 from tests.api.agents import Workspace
+from toolledger.followers.rollup import job as rollup
 from toolledger.ids import conversation_id
-from toolledger.ledger import Report, rollup
+from toolledger.ledger import Report
 from toolledger.principal import Principal, Role
 from toolledger.sightings import EventKind, HookEvent
 

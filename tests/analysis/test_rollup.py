@@ -8,10 +8,10 @@ from strawberry.utils.str_converters import to_camel_case
 from tests.analysis.recorder import asks_for, event, result_of, said
 from tests.api.agents import github_token, sighting, table_result
 from toolledger.api.analysis.counts import CallCount
+from toolledger.followers.rollup import windows
+from toolledger.followers.rollup.checking import faults_in_rollup
 from toolledger.ids import new_id
 from toolledger.ledger.revision import TABLES, Selection
-from toolledger.ledger.rollup import windows
-from toolledger.ledger.rollup.checking import faults_in_rollup
 from toolledger.sightings import Decision, Kind, Outcome, Vantage, Verdict
 from toolledger.upkeep.erasure import erase
 from toolledger.upkeep.removal import DELETE, EXPIRE

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from tests.api.agents import github_token, sighting
-from toolledger.api.search.words import Search, document_of
+from toolledger.followers.search.words import Search, document_of
 from toolledger.sightings import Decision, Kind, Vantage, Verdict
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -5,12 +5,12 @@ import pytest
 
 from tests.api.agents import github_token, sighting, table_result, text_result
 from tests.support.processes import eventually
-from toolledger.api.search.documents import RESULT_CHARACTERS
 from toolledger.api.search.finding import MAX_UNINDEXED
-from toolledger.api.search.indexer import SEGMENT_DOCUMENTS
-from toolledger.api.search.reading import texts_in
-from toolledger.api.search.words import Search, document_of
 from toolledger.artifacts import normalise
+from toolledger.followers.search.documents import RESULT_CHARACTERS
+from toolledger.followers.search.indexer import SEGMENT_DOCUMENTS
+from toolledger.followers.search.reading import texts_in
+from toolledger.followers.search.words import Search, document_of
 from toolledger.ledger import Report
 from toolledger.principal import Principal, Role
 from toolledger.sightings import EventKind, HookEvent, Kind, Tool

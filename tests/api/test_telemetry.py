@@ -12,15 +12,15 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from tests.api.agents import sighting
 from tests.support.hooks import report
 from tests.support.processes import eventually
-from toolledger.api.changes.feed import places_behind
-from toolledger.api.telemetry.export import BATCH, MAX_CONTENT_BYTES, SpanExport
 from toolledger.config import Config
 from toolledger.config.telemetry import TelemetrySettings
 from toolledger.errors import BadInput, Unavailable
+from toolledger.followers.telemetry.export import BATCH, MAX_CONTENT_BYTES, SpanExport
 from toolledger.ledger.report import Report
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Decision, Kind, Outcome, Vantage, Verdict
 from toolledger.store.database import Database
+from toolledger.store.feed import places_behind
 from toolledger.store.tables.feed import SpanProgressRow
 from toolledger.web.services import open_services
 

@@ -18,8 +18,8 @@ from toolledger import jsondoc
 from toolledger.api import mcp as own_server
 from toolledger.api.findings.queries import MAX_PASTED_CHARACTERS
 from toolledger.api.graph import budget, depth, endpoint, execution, paging
-from toolledger.api.search.words import MAX_SEARCH_CHARACTERS
 from toolledger.capture.gateway.gateway import MAX_OPEN_REQUESTS
+from toolledger.followers.search.words import MAX_SEARCH_CHARACTERS
 from toolledger.ledger import screening
 from toolledger.scanning.findings import MAX_SECRETS
 from toolledger.server.listening import allow_many_connections

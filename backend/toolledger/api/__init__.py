@@ -8,9 +8,7 @@ from toolledger.api.export.route import PREFIX, Exports
 from toolledger.api.graph.endpoint import PATH, serve_graphql
 from toolledger.api.graph.sockets import socket_route
 from toolledger.api.schema import build_schema
-from toolledger.api.search.indexer import index_job
-from toolledger.ledger import rollup
-from toolledger.web.feature import Feature, Job
+from toolledger.web.feature import Feature
 from toolledger.web.services import Services
 
 
@@ -19,8 +17,4 @@ def feature(services: Services) -> Feature:
     return Feature(
         handlers=[page_route(services), preview_route(services), socket_route(services, schema)],
         raw_handlers={PATH: partial(serve_graphql, services, schema), PREFIX: Exports(services, schema).serve},
-        jobs=[
-            index_job(services.database),
-            Job("conversation_rollup", rollup.PAUSE_SECONDS, partial(rollup.catch_up, services.database)),
-        ],
     )

@@ -31,7 +31,7 @@ FEATURES = (
     "toolledger.capture.imports",
     "toolledger.api",
     "toolledger.api.mcp",
-    "toolledger.api.telemetry",
+    "toolledger.followers.jobs",
     "toolledger.upkeep",
     "toolledger.server.health",
     "toolledger.server.metrics",

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Iterable
 
 from asyncpg import DataCorruptedError, Record
 
+from toolledger.followers.rollup.checking import faults_in_rollup
 from toolledger.ledger.lookup import call_of
 from toolledger.ledger.marks import decode_marks
 from toolledger.ledger.projection import digests_kept, project
 from toolledger.ledger.revision import CALLS, workspaces_in
-from toolledger.ledger.rollup.checking import faults_in_rollup
 from toolledger.store.bodies import CorruptBody, each_digest, read_bodies
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.requests import digests_in

@@ -12,7 +12,7 @@ import msgspec
 
 from tests.bench.growth.seed import CALLS_AN_HOUR, HOUR
 from tests.bench.growth.sessions import COPY_MARK
-from toolledger.api.search.indexer import SEGMENT_DOCUMENTS
+from toolledger.followers.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.ids import conversation_id
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.lookup import call_of

@@ -8,8 +8,8 @@ import asyncpg
 
 from tests.bench.growth.copies import HEADER, TRAILER, Hashes, Template
 from tests.bench.report import progress
-from toolledger.ledger.rollup.sql import PERIOD_MINUTES, each, summed
-from toolledger.ledger.rollup.totals import PERIOD_COUNTS
+from toolledger.followers.rollup.sql import PERIOD_MINUTES, each, summed
+from toolledger.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.store.embedded import EmbeddedPostgres
 
 COPIED = {

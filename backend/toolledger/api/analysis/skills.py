@@ -15,9 +15,9 @@ from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import column, derived, optional
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import BigInt
+from toolledger.followers.rollup.sql import SLICES_A_MINUTE
+from toolledger.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.jsondoc import printable
-from toolledger.ledger.rollup.sql import SLICES_A_MINUTE
-from toolledger.ledger.rollup.totals import PERIOD_COUNTS
 from toolledger.store.tables.rollups import COUNTS, conversation_skill_facts, slice_facts, written_files
 
 

@@ -10,8 +10,9 @@ from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.enums import Vantage
 from toolledger.api.graph.fields import column, derived, row_id, row_time
-from toolledger.api.graph.loading import AnySelect, among
+from toolledger.api.graph.loading import among
 from toolledger.api.graph.scalars import JSON, id_text
+from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.events import EventRow
 
 

@@ -3,36 +3,21 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Boolean, ColumnElement, Select, Text, and_, func, inspect, literal_column, true
+from sqlalchemy import ColumnElement, Select, and_, func, literal_column
 from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
-from toolledger.api.graph.loading import AnySelect, among, rows_by_key
+from toolledger.api.graph.loading import among, rows_by_key
 from toolledger.ledger.marks import Mark, decode_marks
-from toolledger.store.tables.calls import RUN_EVIDENCE, UNJUDGED, CallRow, RemovedCallRow
+from toolledger.store.call_rows import AnySelect, select_calls
+from toolledger.store.tables.calls import CallRow, RemovedCallRow
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
-from toolledger.store.tables.rollups import bypassed_calls
 
 MAX_RELATED = 1_000
 """The most rows that a list without paging holds."""
 
-_UNREAD = {"sightings", "match", "slots", "open_until", "script_until", "first_change", "change"}
-# Not EXISTS, for which the planner may read the whole table.
-_BYPASSED = select(true()).where(bypassed_calls.c.workspace == CallRow.workspace, bypassed_calls.c.id == CallRow.id)
-_CALLS: AnySelect = Select(
-    *(column for column in inspect(CallRow).columns if column.name not in _UNREAD),
-    _BYPASSED.correlate_except(bypassed_calls).scalar_subquery().label("bypassed"),
-    literal_column(RUN_EVIDENCE, Text).label("run_evidence"),
-    literal_column(UNJUDGED, Boolean).label("unjudged"),
-)
-
 AgentKey = tuple[str, str]
 """A user, and the agent id or session id of one of their sub-agents."""
-
-
-def select_calls(workspace: str) -> AnySelect:
-    """Selects the rows that `ToolCall` and `Artifact` are made of."""
-    return _CALLS.where(col(CallRow.workspace) == workspace)
 
 
 async def call_by_id(context: Context, call_ids: list[UUID]) -> dict[UUID, CallRow]:

@@ -8,11 +8,11 @@ from sqlmodel import select
 from strawberry import enum_value
 
 from toolledger.api.calls.types import ToolCall
-from toolledger.api.changes.feed import START, Place, select_changes
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import derived
 from toolledger.api.graph.paging import First, page_size
 from toolledger.api.graph.scalars import id_text
+from toolledger.store.feed import START, Place, select_changes
 from toolledger.store.tables.feed import ChangeFeedRow
 
 

@@ -10,14 +10,14 @@ from sqlmodel import col
 
 from toolledger.api.artifacts.types import Artifact
 from toolledger.api.calls.filters import ArtifactFilter, ToolCallFilter
-from toolledger.api.calls.loaders import select_calls
 from toolledger.api.calls.types import ToolCall
-from toolledger.api.changes.feed import HORIZON
 from toolledger.api.graph.budget import Budget
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.loading import among
-from toolledger.api.search.documents import keep_matching
-from toolledger.api.search.words import Search
+from toolledger.api.search.unindexed import keep_matching
+from toolledger.followers.search.words import Search
+from toolledger.store.call_rows import select_calls
+from toolledger.store.feed import HORIZON
 from toolledger.store.tables.calls import CallRow
 
 MAX_BURST = 100

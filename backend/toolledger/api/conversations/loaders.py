@@ -4,16 +4,13 @@ from typing import Any
 from uuid import UUID
 
 from sqlalchemy import FromClause, Select, literal, literal_column, select
-from sqlmodel import col
 
 from toolledger.api.analysis.counts import count_columns
 from toolledger.api.analysis.files import FILES_WRITTEN
 from toolledger.api.calls.loaders import MAX_RELATED
-from toolledger.api.graph.budget import STATEMENT_COST
+from toolledger.api.conversations.freshness import wait_until_counted
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among, rows_by_key
-from toolledger.ledger import rollup
-from toolledger.store.tables.calls import StaleRangeRow
 from toolledger.store.tables.rollups import IS_LISTED, conversation_facts, conversation_skill_facts, written_files
 
 _SHOWN = ("id", "user_name", "session_id", "client", "model", "title", "first_at", "last_at")
@@ -44,12 +41,7 @@ def select_conversations(workspace: str) -> Select[Any]:
 
 async def current_conversation_by_id(context: Context, conversation_ids: list[UUID]) -> dict[UUID, Any]:
     """With all that is committed counted in."""
-    stale: Select[Any] = select(col(StaleRangeRow.id)).where(
-        col(StaleRangeRow.workspace) == context.workspace, among(col(StaleRangeRow.conversation_id), conversation_ids)
-    )
-    if await context.rows(stale.limit(1)):
-        context.budget.spend(10 * STATEMENT_COST)
-        await rollup.refresh(context.services.database, context.workspace, conversation_ids)
+    await wait_until_counted(context, conversation_ids)
     return await stored_conversations(context, conversation_ids)
 
 

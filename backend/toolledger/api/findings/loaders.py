@@ -7,7 +7,8 @@ from sqlmodel import col
 
 from toolledger.api.calls.loaders import MAX_RELATED
 from toolledger.api.graph.context import Context
-from toolledger.api.graph.loading import AnySelect, among, rows_by_key
+from toolledger.api.graph.loading import among, rows_by_key
+from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.findings import FindingRow
 

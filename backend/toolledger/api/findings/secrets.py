@@ -17,9 +17,10 @@ from toolledger.api.findings.repeats import is_a_place
 from toolledger.api.findings.types import Finding
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import column, derived, row_time
-from toolledger.api.graph.loading import AnySelect, rows_by_key
+from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.paging import After, Connection, First, connection, cursor_id, page_size
 from toolledger.sightings import Vantage
+from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.findings import FindingRow
 from toolledger.store.tables.requests import RequestRow
 

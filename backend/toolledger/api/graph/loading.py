@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Select, any_, func, literal, true
 
 from toolledger.api.graph.context import Context
-
-AnySelect: TypeAlias = Select[*tuple[Any, ...]]
+from toolledger.store.call_rows import AnySelect
 
 
 def among(column: Any, values: Sequence[Any]) -> ColumnElement[bool]:

@@ -10,9 +10,9 @@ from sqlalchemy import ColumnElement
 
 from toolledger import ids
 from toolledger.api.graph.context import Context
-from toolledger.api.graph.loading import AnySelect
 from toolledger.api.graph.scalars import parse_id
 from toolledger.errors import BadInput
+from toolledger.store.call_rows import AnySelect
 
 DEFAULT_PAGE = 50
 MAX_PAGE = 500

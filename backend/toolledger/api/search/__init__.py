@@ -1,1 +1,1 @@
-"""Search over calls, prompts and replies: the index, the job that keeps it current, and queries against it."""
+"""Search over calls, prompts and replies. `followers.search` keeps the index that these queries read."""

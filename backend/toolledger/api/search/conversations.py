@@ -11,8 +11,8 @@ from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among
-from toolledger.api.search.messages import segment_of
-from toolledger.api.search.words import Search
+from toolledger.followers.search.messages import segment_of
+from toolledger.followers.search.words import Search
 from toolledger.store.tables.search import SearchMessageRow as Message
 
 _SAMPLE = 400

@@ -11,12 +11,12 @@ from sqlalchemy import ColumnElement, Select, Text, and_, cast, func, literal, t
 from sqlalchemy.dialects.postgresql import TSQUERY, aggregate_order_by
 from sqlmodel import col, select
 
-from toolledger.api.calls.loaders import select_calls
-from toolledger.api.changes.feed import START, Place, is_past
 from toolledger.api.graph.context import Context
-from toolledger.api.graph.loading import AnySelect, among
-from toolledger.api.search.documents import keep_matching
-from toolledger.api.search.words import Search
+from toolledger.api.graph.loading import among
+from toolledger.api.search.unindexed import keep_matching
+from toolledger.followers.search.words import Search
+from toolledger.store.call_rows import AnySelect, select_calls
+from toolledger.store.feed import START, Place, is_past
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.search import SearchDocumentRow as Document
 from toolledger.store.tables.search import SearchProgressRow

@@ -15,7 +15,7 @@ from strawberry import enum_value
 
 from toolledger.api.calls import types as call_types
 from toolledger.api.calls.events import event_by_id, select_events
-from toolledger.api.calls.loaders import call_by_id, marks_by_call, select_calls
+from toolledger.api.calls.loaders import call_by_id, marks_by_call
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran
 from toolledger.api.conversations.agents import Session, spawner_of, table_of, with_sub_agents
 from toolledger.api.conversations.timeline import Place, Position, Source, timeline
@@ -27,6 +27,7 @@ from toolledger.api.links import ToolCallLink
 from toolledger.ids import time_of
 from toolledger.ledger.call import Call
 from toolledger.sightings import Outcome, Verdict
+from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow, Status

@@ -1,4 +1,4 @@
-"""Counts that are kept ready for pages. All of it is derived from the ledger, by `ledger.rollup` alone."""
+"""Counts that are kept ready for pages. All of it is derived from the ledger, by `followers.rollup` alone."""
 
 from typing import Any
 
@@ -9,6 +9,9 @@ from sqlmodel import SQLModel, col
 
 from toolledger.store.tables.columns import indexed_part, list_index
 from toolledger.store.tables.events import EventRow
+
+AWAITED_CHANNEL = "toolledger_awaited_conversations"
+"""A reader that waits for a conversation to be counted sends "<its id> <workspace>" here, with NOTIFY."""
 
 COUNTS = (
     *("calls", "tool_calls", "executed", "intended", "attested", "unattested", "bypassed", "inferred"),

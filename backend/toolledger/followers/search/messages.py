@@ -8,8 +8,8 @@ from uuid import UUID
 from zlib import crc32
 
 from toolledger import jsondoc
-from toolledger.api.search.reading import both_readings
-from toolledger.api.search.words import document_of
+from toolledger.followers.search.reading import both_readings
+from toolledger.followers.search.words import document_of
 from toolledger.ledger.request_reading import dialogue_of, reply_of
 from toolledger.store.bodies import CorruptBody, read_bodies
 from toolledger.store.database import Connection

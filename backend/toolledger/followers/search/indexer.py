@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from toolledger.api.changes.feed import Place, places_behind, select_changes
-from toolledger.api.search.backlog import work_off
-from toolledger.api.search.documents import documents_of, made_from
-from toolledger.api.search.messages import index_messages
+from toolledger.followers.search.backlog import work_off
+from toolledger.followers.search.documents import documents_of, made_from
+from toolledger.followers.search.messages import index_messages
 from toolledger.store.database import Connection, Database
+from toolledger.store.feed import Place, places_behind, select_changes
 from toolledger.store.tables.search import SearchProgressRow
 from toolledger.web.feature import Job
 from toolledger.web.pacing import give_way

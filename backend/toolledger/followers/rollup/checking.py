@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator
 
 from toolledger.artifacts.kinds import PATCH_TOOLS
+from toolledger.followers.rollup.conversations import DESCRIBED, DESCRIPTION
+from toolledger.followers.rollup.files import WRITES_IN_WINDOWS
+from toolledger.followers.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
+from toolledger.followers.rollup.sql import BY_INDEX, LAST_SLICE, NO_ID, each, summed
+from toolledger.followers.rollup.totals import PERIOD_COUNTS, periods_of, shares_of_skills, shares_of_slices
+from toolledger.followers.rollup.windows import BYPASSED_IN_WINDOWS, owner_of, windows_from
 from toolledger.ledger.revision import TABLES, workspaces_in
-from toolledger.ledger.rollup.conversations import DESCRIBED, DESCRIPTION
-from toolledger.ledger.rollup.files import WRITES_IN_WINDOWS
-from toolledger.ledger.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
-from toolledger.ledger.rollup.sql import BY_INDEX, LAST_SLICE, NO_ID, each, summed
-from toolledger.ledger.rollup.totals import PERIOD_COUNTS, periods_of, shares_of_skills, shares_of_slices
-from toolledger.ledger.rollup.windows import BYPASSED_IN_WINDOWS, owner_of, windows_from
 from toolledger.store.database import Database
 
 _OWN = "WHERE workspace = $1"

@@ -5,9 +5,9 @@ from typing import Any
 from uuid import UUID
 
 from toolledger import clock
+from toolledger.followers.rollup.counts import BYPASSED_IN_WINDOW, IS_TURN
+from toolledger.followers.rollup.sql import LAST_SLICE, NO_ID, in_window, probe, rendered
 from toolledger.ids import first_id_at
-from toolledger.ledger.rollup.counts import BYPASSED_IN_WINDOW, IS_TURN
-from toolledger.ledger.rollup.sql import LAST_SLICE, NO_ID, in_window, probe, rendered
 from toolledger.store.database import Connection
 
 RANGES_A_BATCH = 5_000

@@ -3,7 +3,3 @@
 Writers leave *stale ranges*. The job widens them to *windows* of whole ten-second *slices*, counts those afresh, and
 adds the difference from the stored slices to every total. Nothing else is ever recounted.
 """
-
-from toolledger.ledger.rollup.job import PAUSE_SECONDS, catch_up, refresh
-
-__all__ = ["PAUSE_SECONDS", "catch_up", "refresh"]

@@ -7,10 +7,10 @@ from uuid import UUID
 
 from sqlmodel import col
 
-from toolledger.api.calls.loaders import select_calls
-from toolledger.api.search.documents import documents_of, made_from
-from toolledger.api.search.messages import index_messages
+from toolledger.followers.search.documents import documents_of, made_from
+from toolledger.followers.search.messages import index_messages
 from toolledger.ledger.revision import CALLS
+from toolledger.store.call_rows import select_calls
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.calls import CallRow
 

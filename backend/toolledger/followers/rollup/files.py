@@ -8,10 +8,10 @@ from asyncpg import Record
 
 from toolledger import jsondoc
 from toolledger.artifacts.kinds import PATCH_TOOLS, written_paths
+from toolledger.followers.rollup.counts import WROTE_UNDER_A_SKILL
+from toolledger.followers.rollup.sql import in_window, probe, rendered
+from toolledger.followers.rollup.windows import WINDOWS, Windows
 from toolledger.hashing import hash_of
-from toolledger.ledger.rollup.counts import WROTE_UNDER_A_SKILL
-from toolledger.ledger.rollup.sql import in_window, probe, rendered
-from toolledger.ledger.rollup.windows import WINDOWS, Windows
 from toolledger.sightings import Tool
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Connection

@@ -1,9 +1,9 @@
 """Replaces the slices in some windows, and adds the difference to conversations, skills and periods."""
 
-from toolledger.ledger.rollup.conversations import DESCRIBED, DESCRIPTION
-from toolledger.ledger.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
-from toolledger.ledger.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE, added, each, summed
-from toolledger.ledger.rollup.windows import WINDOWS, Windows
+from toolledger.followers.rollup.conversations import DESCRIBED, DESCRIPTION
+from toolledger.followers.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
+from toolledger.followers.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE, added, each, summed
+from toolledger.followers.rollup.windows import WINDOWS, Windows
 from toolledger.store.database import Connection
 from toolledger.store.tables.rollups import COUNTS
 

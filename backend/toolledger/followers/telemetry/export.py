@@ -9,13 +9,13 @@ from typing import Any
 import aiohttp
 from sqlalchemy import text
 
-from toolledger.api.changes.feed import Place, places_behind, select_changes
-from toolledger.api.telemetry.receiver import Receiver
-from toolledger.api.telemetry.spans import request_of, span_of
 from toolledger.config.telemetry import TelemetrySettings
+from toolledger.followers.telemetry.receiver import Receiver
+from toolledger.followers.telemetry.spans import request_of, span_of
 from toolledger.ids import time_of
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Database
+from toolledger.store.feed import Place, places_behind, select_changes
 from toolledger.store.tables.calls import CallRow, kept_digest
 from toolledger.store.tables.feed import SpanProgressRow
 

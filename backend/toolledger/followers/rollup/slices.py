@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from toolledger.ledger.rollup.counts import CALL_TOTALS, EVENT_TOTALS, REQUEST_TOTALS
-from toolledger.ledger.rollup.sql import each, in_window, probe, rendered, summed
+from toolledger.followers.rollup.counts import CALL_TOTALS, EVENT_TOTALS, REQUEST_TOTALS
+from toolledger.followers.rollup.sql import each, in_window, probe, rendered, summed
 from toolledger.store.tables.rollups import COUNTS
 
 SLICE_COLUMNS = f"owner, slice, user_name, skill, tools, {each('{}')}"

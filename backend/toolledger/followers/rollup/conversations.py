@@ -1,8 +1,8 @@
 """What is known about a conversation besides its counts. Each part takes a probe or a bounded walk."""
 
+from toolledger.followers.rollup.counts import IS_TURN, MAY_HAVE_BYPASSED
+from toolledger.followers.rollup.sql import NO_ID, probe, rendered
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES
-from toolledger.ledger.rollup.counts import IS_TURN, MAY_HAVE_BYPASSED
-from toolledger.ledger.rollup.sql import NO_ID, probe, rendered
 from toolledger.store.tables.rollups import IS_SAID
 
 ROWS_SEARCHED = 50

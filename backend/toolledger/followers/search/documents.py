@@ -6,11 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from toolledger import jsondoc
-from toolledger.api.graph.budget import STATEMENT_COST
-from toolledger.api.graph.context import Context
-from toolledger.api.search.reading import both_readings, texts_in, unescaped
-from toolledger.api.search.words import Search, document_of
 from toolledger.errors import BadInput
+from toolledger.followers.search.reading import both_readings, texts_in, unescaped
+from toolledger.followers.search.words import document_of
 from toolledger.hashing import hash_of
 from toolledger.store.bodies import unpacked
 from toolledger.store.database import Connection
@@ -41,14 +39,14 @@ def _digests(row: CallRow) -> tuple[bytes | None, bytes | None]:
 async def documents_of(connection: Connection, workspace: str, rows: Sequence[CallRow]) -> list[str]:
     """Of a large body only the first chunk is read."""
     documents: list[str] = []
-    for some in _slices(rows):
+    for some in in_groups(rows):
         digests = {digest for row in some for digest in _digests(row) if digest}
         heads = {head[0]: (head[1], head[2]) for head in await connection.fetch(_HEADS, workspace, digests) if head[2]}
         documents += await asyncio.to_thread(list, map(partial(_document, heads), some))
     return documents
 
 
-def _slices(rows: Sequence[CallRow]) -> list[Sequence[CallRow]]:
+def in_groups(rows: Sequence[CallRow]) -> list[Sequence[CallRow]]:
     return [rows[start : start + _CALLS_AT_ONCE] for start in range(0, len(rows), _CALLS_AT_ONCE)]
 
 
@@ -72,16 +70,3 @@ def _texts(is_whole: bool, data: bytes, limit: int) -> list[str]:
         except BadInput:
             log.warning("a stored body is not JSON, and is searched as plain text")
     return both_readings(unescaped(data.decode(errors="ignore"))[:limit])
-
-
-async def keep_matching(context: Context, search: Search, rows: Sequence[CallRow], enough: int) -> list[CallRow]:
-    """For calls that the index does not have yet. It stops soon after it has found `enough`."""
-    found: list[CallRow] = []
-    for some in _slices(rows):
-        context.budget.spend(STATEMENT_COST)
-        async with context.services.database.transaction() as connection:
-            documents = await documents_of(connection, context.workspace, some)
-        found += (row for row, document in zip(some, documents, strict=True) if search.matches(document))
-        if len(found) >= enough:
-            break
-    return found

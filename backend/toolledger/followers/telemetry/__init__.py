@@ -1,0 +1,1 @@
+"""The export of calls as OpenTelemetry spans."""
