@@ -33,60 +33,98 @@ class Joined(NamedTuple):
 def join(mark: Mark, known: Sequence[Call]) -> Joined | None:
     """Place `mark` among the known calls that share an id or its match. None means that it changes nothing."""
     if not known:
-        return None if mark.kind is Kind.HISTORY else Joined([], [_loose([mark])])
-    namesakes = [call for call in known if mark.call_id and call.call_id == mark.call_id]
-    twinned = next((call for call in known if any(are_twins(mark, other) for other in call.marks)), None)
-    owner = twinned or _owner_by_id(mark, namesakes)
-    if _is_repeat(mark, known, owner) or (mark.kind is Kind.HISTORY and namesakes and not owner):
+        return None if mark.kind is Kind.HISTORY else Joined([], [_unnamed([mark])])
+    owner = _call_of_other_end(mark, known) or _owner_by_id(mark, _with_call_id(mark, known))
+    if _is_repeat(mark, known, owner) or _is_surplus_history(mark, known, owner):
         return None
 
-    # Exact: the mark, and whatever ids tie to it. This can pull a mark out of a call that it was inferred into.
-    group = _group_with_twin(mark, twinned) if twinned else _group_with(mark.call_id, owner)
-    if twinned and mark.input is None:
-        start = next(other for other in group if are_twins(mark, other))
-        mark = replace(mark, match=start.match, bare_match=start.bare_match)
-    tied = [*(other for other in group if not _is_next_calls(other, mark, owner)), mark]
-    replaced = [owner] if owner else []
+    exact, replaced = _join_exactly(mark, owner, known)
+    parts = _correct_inferences(exact, replaced)
+    parts, paired = _join_by_inference(parts, [call for call in known if call not in replaced])
+    replaced += paired
+
+    calls = [_named(part, replaced) for part in parts if not _is_history_alone(part)]
+    return Joined(replaced, calls) if calls else None
+
+
+def _join_exactly(mark: Mark, owner: Call | None, known: Sequence[Call]) -> tuple[list[Mark], list[Call]]:
+    """The new sighting with all that ids tie to it, and the calls that those were taken from."""
+    if group := _group_with_other_end(mark, owner):
+        if mark.input is None:  # only its start saw the input
+            start = next(other for other in group if are_twins(mark, other))
+            mark = replace(mark, match=start.match, bare_match=start.bare_match)
+    else:
+        group = _group_with(mark.call_id, owner)
+    earlier = [other for other in group if not _belongs_to_next_call(other, mark, owner)]
+    sources = [owner] if owner else []
     for call in known:
         stamped = _group_with(mark.execution_id, call)
-        if stamped and stamped[0] not in tied:
-            if _clash(_loose(tied), _loose(stamped)):  # a stamp quoted from another call proves nothing
-                tied[tied.index(mark)] = replace(mark, execution_id=None)
-            else:
-                tied += stamped
-                replaced += [call] if call is not owner else []
-            break
+        if not stamped or stamped[0] in earlier or stamped[0] == mark:
+            continue
+        if _clash(_unnamed([*earlier, mark]), _unnamed(stamped)):  # its result only quotes another call's id
+            return [*earlier, replace(mark, execution_id=None)], sources
+        return [*earlier, mark, *stamped], sources if call is owner else [*sources, call]
+    return [*earlier, mark], sources
 
-    # Earlier inferences stand unless the ids now contradict them.
-    pieces = [_loose(tied)]
-    for call in replaced:
+
+def _correct_inferences(exact: list[Mark], sources: Sequence[Call]) -> list[Call]:
+    """The rest of each source stays with the exact group, unless the ids now contradict that. Then it is split off."""
+    joined, split_off = _unnamed(exact), []
+    for call in sources:
         undone: list[Mark] = []
-        for group in tied_groups(other for other in call.marks if other not in tied):
-            if _clash(pieces[0], _loose(group)) or _bars_run(pieces[0], _loose(group)):
+        for group in tied_groups(other for other in call.marks if other not in exact):
+            if _clash(joined, _unnamed(group)) or _bars_run(joined, _unnamed(group)):
                 undone += group
             else:
-                pieces[0] = _loose([*pieces[0].marks, *group])
-        pieces += [_loose(undone)] if undone else []
+                joined = _unnamed([*joined.marks, *group])
+        if undone:
+            split_off.append(_unnamed(undone))
+    return [joined, *split_off]
 
-    # Inferred: each piece takes the calls that it pairs with, unanswered ones first, then the oldest.
-    waiting = [call for call in known if call not in replaced]
-    calls = []
-    while pieces:
-        piece = pieces.pop(0)
-        while partners := [other for other in (*pieces, *waiting) if _pairs(piece, other)]:
+
+def _join_by_inference(parts: list[Call], others: list[Call]) -> tuple[list[Call], list[Call]]:
+    """Each part takes in all that it pairs with: unanswered calls first, then the oldest.
+
+    Returns the grown parts, and those of the other calls that they took in.
+    """
+    parts, others, grown, taken = list(parts), list(others), [], []
+    while parts:
+        part = parts.pop(0)
+        while partners := [other for other in (*parts, *others) if _pairs(part, other)]:
             partner = min(partners, key=lambda other: (other.answered_at is not None, other.began, other.id))
-            (pieces if partner in pieces else waiting).remove(partner)
-            replaced += [partner] if partner in known else []
-            piece = _loose([*partner.marks, *piece.marks])
-        if any(other.kind is not Kind.HISTORY for other in piece.marks):
-            calls.append(piece)
-    return Joined(replaced, [_named(call, replaced) for call in calls]) if calls else None
+            if partner in parts:
+                parts.remove(partner)
+            else:
+                others.remove(partner)
+                taken.append(partner)
+            part = _unnamed([*partner.marks, *part.marks])
+        grown.append(part)
+    return grown, taken
 
 
-def _owner_by_id(mark: Mark, namesakes: Sequence[Call]) -> Call | None:
+def _call_of_other_end(mark: Mark, known: Sequence[Call]) -> Call | None:
+    """The call that holds this ending's start, or this start's ending."""
+    return next((call for call in known if any(are_twins(mark, other) for other in call.marks)), None)
+
+
+def _with_call_id(mark: Mark, known: Sequence[Call]) -> list[Call]:
+    return [call for call in known if mark.call_id and call.call_id == mark.call_id]
+
+
+def _is_surplus_history(mark: Mark, known: Sequence[Call], owner: Call | None) -> bool:
+    """There are calls with its id, but none of them can take it."""
+    return mark.kind is Kind.HISTORY and not owner and bool(_with_call_id(mark, known))
+
+
+def _is_history_alone(call: Call) -> bool:
+    """History never makes a row."""
+    return all(mark.kind is Kind.HISTORY for mark in call.marks)
+
+
+def _owner_by_id(mark: Mark, same_id: Sequence[Call]) -> Call | None:
     """Some providers reuse call ids, so an id can have several calls, or announce a new one."""
     slot = slot_of(mark)
-    fitting = [call for call in namesakes if _same_match(mark, call) or not differ(mark.session_id, call.session_id)]
+    fitting = [call for call in same_id if _same_match(mark, call) or not differ(mark.session_id, call.session_id)]
     if mark.kind is Kind.HISTORY:
         alike = [call for call in fitting if _same_match(mark, call)] or fitting
         unanswered = (call for call in alike if not call.slots & slot)
@@ -103,12 +141,13 @@ def _owner_by_id(mark: Mark, namesakes: Sequence[Call]) -> Call | None:
     if call is None or not call.slots & slot:
         return call
     held = next(other for other in call.marks if slot_of(other) == slot)
-    is_retold = held.vantage is Vantage.TRANSCRIPT and Kind.START not in (held.kind, mark.kind)  # it ends a call once
-    is_new = mark.kind is Kind.INTENT or is_retold or call.answered_at or held.match != mark.match
+    # A transcript ends each call once, so a second ending is another call's.
+    ends_again = held.vantage is Vantage.TRANSCRIPT and Kind.START not in (held.kind, mark.kind)
+    is_new = mark.kind is Kind.INTENT or ends_again or call.answered_at or held.match != mark.match
     return None if is_new or differ(held.session_id, mark.session_id) else call
 
 
-def _is_next_calls(other: Mark, mark: Mark, owner: Call | None) -> bool:
+def _belongs_to_next_call(other: Mark, mark: Mark, owner: Call | None) -> bool:
     """History is recorded when its request ends, by which time the next call with that id may have reported."""
     return bool(mark.kind is Kind.HISTORY and other.at > mark.at and owner and owner.is_second(other))
 
@@ -125,7 +164,7 @@ def _is_repeat(mark: Mark, known: Sequence[Call], owner: Call | None) -> bool:
 
 
 def _is_same_report(mark: Mark, other: Mark) -> bool:
-    """A server's ending on a better basis than the one before is news."""
+    """A server may report a call's end again. That is no repeat if it has a better basis, such as a result."""
     return other.delivery == mark.delivery and other.kind is mark.kind and other.basis <= mark.basis
 
 
@@ -181,19 +220,22 @@ def _group_with(id: str | None, call: Call | None) -> list[Mark]:
     return next((g for g in tied_groups(call.marks) if any(id in (m.call_id, m.execution_id) for m in g)), [])
 
 
-def _group_with_twin(mark: Mark, call: Call) -> list[Mark]:
+def _group_with_other_end(mark: Mark, call: Call | None) -> list[Mark]:
+    if not (call and _call_of_other_end(mark, [call])):
+        return []
     return next(group for group in tied_groups(call.marks) if any(are_twins(mark, other) for other in group))
 
 
-def _loose(marks: list[Mark]) -> Call:
+def _unnamed(marks: list[Mark]) -> Call:
+    """A call under a provisional id. `_named` gives it its row's."""
     return Call(marks[0].id, marks)
 
 
-def _named(piece: Call, replaced: Sequence[Call]) -> Call:
+def _named(part: Call, replaced: Sequence[Call]) -> Call:
     """A row's id stays with the mark that made the row, so links to it go on working."""
-    mark_ids = {mark.id for mark in piece.marks}
+    mark_ids = {mark.id for mark in part.marks}
     heir = min((call for call in replaced if call.id in mark_ids), key=lambda call: call.id, default=None)
-    return Call(heir.id, piece.marks, heir.parent) if heir else Call(min(mark_ids), piece.marks)
+    return Call(heir.id, part.marks, heir.parent) if heir else Call(min(mark_ids), part.marks)
 
 
 class Tie(NamedTuple):
