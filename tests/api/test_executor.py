@@ -1,17 +1,15 @@
 import asyncio
 import gc
 from collections.abc import AsyncGenerator
-from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
 import strawberry
 
-from toolledger.api.graph.budget import Budget
+from toolledger.api.graph.budget import MAX_COST, Budget
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.execution import Schema
-from toolledger.api.graph.executor import Executor, _Plan
-from toolledger.api.graph.turns import TURN_COST
+from toolledger.api.graph.executor import _Plan
 
 EVENTS = 50
 
@@ -30,7 +28,7 @@ class Subscription:
 
 
 async def test_a_subscription_keeps_nothing_of_the_events_that_it_has_sent():
-    schema = Schema(query=Event, subscription=Subscription, execution_context_class=Executor)
+    schema = Schema(query=Event, subscription=Subscription)
     context = SimpleNamespace(budget=Budget())
 
     def selections_held():
@@ -69,36 +67,31 @@ class Row:
 
 
 async def answer(query):
-    """The result, the size of each load, and the most work that was done in one step of the loop."""
+    """The result, and the context that it was worked out in."""
     context = Context(SimpleNamespace(batches=[]), SimpleNamespace(workspace="default"))
-    schema, costs = Schema(query=Row, execution_context_class=Executor), [0]
-    running = asyncio.create_task(schema.execute(query, context_value=context, root_value=Row(number=0)))
-    while not running.done():
-        await asyncio.sleep(0)
-        costs.append(context.budget.cost)
-    return running.result(), context.services.batches, max(after - before for before, after in pairwise(costs))
+    return await Schema(query=Row).execute(query, context_value=context, root_value=Row(number=0)), context
 
 
 @pytest.mark.parametrize(("outer", "inner"), [(1, 3000), (60, 50), (1000, 3)])
-async def test_a_wide_answer_is_built_in_turns_that_share_their_loads(outer, inner):
+async def test_the_rows_of_a_wide_answer_share_their_loads(outer, inner):
     selection = "number double { double { number } }"
-    result, batches, most = await answer(f"{{ rows(count: {outer}) {{ rows(count: {inner}) {{ {selection} }} }} }}")
+    result, context = await answer(f"{{ rows(count: {outer}) {{ rows(count: {inner}) {{ {selection} }} }} }}")
 
     rows = [{"number": n, "double": {"double": {"number": 4 * n}}} for n in range(inner)]
     assert result.data == {"rows": [{"rows": rows}] * outer}
-    assert batches == [inner, inner]
-    assert most <= 2 * TURN_COST
+    assert context.services.batches == [inner, inner]
 
 
-async def test_an_error_in_a_later_turn_names_its_place_in_the_whole_list():
-    result, _, _ = await answer("{ rows(count: 3000) { broken(at: 2345) } }")
+async def test_an_error_names_its_place_in_the_list():
+    result, _ = await answer("{ rows(count: 3000) { broken(at: 2345) } }")
 
     assert [error.path for error in result.errors] == [["rows", 2345, "broken"]]
     assert [row["broken"] for row in result.data["rows"][2344:2347]] == [-1, None, 1]
 
 
-async def test_a_budget_that_is_spent_in_a_later_turn_gives_one_error():
-    result, _, _ = await answer("{ rows(count: 500) { rows(count: 500) { double { number } } } }")
+async def test_a_spent_budget_stops_the_work_and_gives_one_error():
+    result, context = await answer("{ rows(count: 500) { rows(count: 500) { double { number } } } }")
 
     assert result.data is None
     assert [error.extensions for error in result.errors] == [{"code": "LIMIT"}]
+    assert context.budget.cost < 1.01 * MAX_COST

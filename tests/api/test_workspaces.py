@@ -84,7 +84,7 @@ async def test_nothing_crosses_workspaces_on_any_route_or_field(here):
         "value": [key],
         "fingerprint": [here.services.scanner.fingerprint(key)],
         "workspace": [here.name, twin.name],
-        "list": list(exported_lists(build_schema()._schema)),
+        "list": list(exported_lists(build_schema())),
     }
 
     def told(workspace, kinds):

@@ -13,7 +13,7 @@ from tests.faults.sockets import answer_on, begin_post, memory_of
 from tests.support import streams
 from tests.support.processes import eventually
 from tests.support.provider import Provider
-from toolledger.web.room import LARGE_BYTES, LARGE_ROOM_BYTES, ORDINARY_ROOM_BYTES
+from toolledger.web.memory import LARGE_BYTES, LARGE_POOL_BYTES, ORDINARY_POOL_BYTES
 
 UPLOAD_BYTES = 60 * 2**20
 UPLOADS = 100
@@ -44,7 +44,7 @@ def test_of_many_large_uploads_as_many_as_fit_are_recorded_and_the_rest_are_turn
     with Load(server) as load, memory_of(server) as memory, ExitStack() as clients:
         offered = [offer(server, clients, headers, ROUTES[0], len(payload)) for _ in range(UPLOADS)]
         taken = [client for client in offered if client]
-        assert len(taken) == LARGE_ROOM_BYTES // len(payload) + 1
+        assert len(taken) == LARGE_POOL_BYTES // len(payload) + 1
         assert [offer(server, clients, headers, route, len(payload)) for route in ROUTES] == [None] * len(ROUTES)
 
         with begin_post(server, ROUTES[0], headers) as undeclared:
@@ -60,7 +60,7 @@ def test_of_many_large_uploads_as_many_as_fit_are_recorded_and_the_rest_are_turn
         assert offer(server, clients, headers, ROUTES[0], len(payload))
 
     assert load.refusals == {}
-    assert memory.grown_mib < 3 * LARGE_ROOM_BYTES >> 20
+    assert memory.grown_mib < 3 * LARGE_POOL_BYTES >> 20
     assert len(calls_in(server, "default")) == len(taken)
     audit(server, load, at_once=True)
 
@@ -90,7 +90,7 @@ def test_one_users_ordinary_requests_are_bounded_and_leave_room_for_anothers_ver
     headers = server.headers()
     with Load(server) as load:
         with ExitStack() as clients:
-            for _ in range(ORDINARY_ROOM_BYTES // LARGE_BYTES):
+            for _ in range(ORDINARY_POOL_BYTES // LARGE_BYTES):
                 eventually(lambda: offer(server, clients, headers, ROUTES[0], LARGE_BYTES))
 
             assert [offer(server, clients, headers, route, 100) for route in ROUTES] == [None] * len(ROUTES)

@@ -15,7 +15,6 @@ from toolledger.api.changes.tail import TailSubscriptions
 from toolledger.api.conversations.queries import ConversationQueries
 from toolledger.api.findings.queries import FindingQueries
 from toolledger.api.graph.execution import Limits, Schema
-from toolledger.api.graph.executor import Executor
 from toolledger.api.graph.scalars import SCALARS
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.rescans.queries import RescanQueries
@@ -45,6 +44,5 @@ def build_schema() -> Schema:
         mutation=merge_types("Mutation", MUTATIONS, description="Changes. Each keeps to the viewer's workspace."),
         subscription=merge_types("Subscription", SUBSCRIPTIONS, description="Streams, over a WebSocket."),
         extensions=[Limits],
-        execution_context_class=Executor,
         config=StrawberryConfig(scalar_map=SCALARS),
     )

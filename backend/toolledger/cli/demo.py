@@ -24,7 +24,7 @@ from toolledger.demo.week import SEATS, week_until
 from toolledger.locations import DEFAULT_URL, running_server_url
 from toolledger.principal import Principal, Role
 from toolledger.server.app import open_app
-from toolledger.server.protocol import BoundedHeads
+from toolledger.server.protocol import HttpConnection
 from toolledger.store.database import Database
 from toolledger.web.services import Services, open_services
 
@@ -78,7 +78,7 @@ async def _token(services: Services, user: str) -> str:
 async def _node(services: Services) -> AsyncIterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         async with open_app(services, _ROUTES) as app:
-            config = uvicorn.Config(app, http=BoundedHeads, lifespan="off", log_config=None, access_log=False)
+            config = uvicorn.Config(app, http=HttpConnection, lifespan="off", log_config=None, access_log=False)
             server = uvicorn.Server(config)
             running = asyncio.create_task(server.serve([listener]))
             try:

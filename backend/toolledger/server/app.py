@@ -1,5 +1,6 @@
 """The ASGI application: every feature's routes behind one Host check, one error form and one set of metrics."""
 
+import asyncio
 import logging
 import re
 import time
@@ -19,7 +20,7 @@ from toolledger.server.jobs import run_jobs
 from toolledger.server.metrics import RequestMetrics
 from toolledger.web.exchange import ClientGone, Exchange, Message
 from toolledger.web.feature import Feature
-from toolledger.web.room import Room
+from toolledger.web.memory import MemoryBudget
 from toolledger.web.services import Services, in_background
 
 FEATURES = (
@@ -60,13 +61,6 @@ async def open_app(services: Services, names: Sequence[str] = FEATURES) -> Async
         yield app
 
 
-class _Litestar(Litestar):
-    @staticmethod
-    def _get_default_plugins(plugins: list[Any]) -> list[Any]:
-        """No handler takes a pydantic or attrs model, and their plugins are a twentieth of the time to start."""
-        return plugins
-
-
 class App:
     def __init__(self, services: Services, features: Sequence[Feature]) -> None:
         raw = {prefix: handler for feature in features for prefix, handler in feature.raw_handlers.items()}
@@ -74,7 +68,7 @@ class App:
         # The longest prefix wins. It matches whole segments, so /mcp/toolledger does not take /mcp/toolledger-dev.
         prefixes = (re.escape(prefix) + r"(?:(?<=/)|(?=/|\Z))" for prefix in sorted(raw, key=len, reverse=True))
         self._prefix_of = re.compile("|".join(prefixes)).match
-        self.litestar = _Litestar(
+        self.litestar = Litestar(
             [handler for feature in features for handler in feature.handlers],
             exception_handlers={Exception: _answer_error},
             openapi_config=None,
@@ -83,7 +77,9 @@ class App:
         self._websocket_paths = {route.path for route in self.litestar.routes if isinstance(route, WebSocketRoute)}
         self._hosts = HostCheck(services.public_url, services.config.server.allowed_hosts)
         self._metrics = RequestMetrics(services.metrics)
-        self._room = Room()
+        self._memory = MemoryBudget()
+        self.requests: set[asyncio.Task[Any]] = set()
+        """The tasks of the requests in flight."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         started, status = time.perf_counter(), 0
@@ -102,9 +98,12 @@ class App:
             await send({**message, "type": f"websocket.{message['type']}"})
 
         if websocket:
-            exchange = Exchange({**scope, "method": "GET"}, receive, send_denial, self._room)
+            exchange = Exchange({**scope, "method": "GET"}, receive, send_denial, self._memory)
         else:
-            exchange = Exchange(scope, receive, send_counted, self._room)
+            exchange = Exchange(scope, receive, send_counted, self._memory)
+        task = asyncio.current_task()
+        assert task
+        self.requests.add(task)
         try:
             self._hosts.check(exchange)
             if handler is None or (websocket and scope["path"] in self._websocket_paths):
@@ -122,7 +121,8 @@ class App:
             else:
                 await exchange.refuse(refusal)
         finally:
-            exchange.hold(0)
+            exchange.close()
+            self.requests.discard(task)
 
 
 def _for_the_user(error: Exception) -> ToolledgerError:

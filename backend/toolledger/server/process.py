@@ -13,7 +13,7 @@ from toolledger.config import Config
 from toolledger.server.app import App, import_features, open_app
 from toolledger.server.logs import scan_logs
 from toolledger.server.options import ServeOptions
-from toolledger.server.protocol import BoundedHeads
+from toolledger.server.protocol import HttpConnection
 from toolledger.server.signals import on_stop_signal
 from toolledger.store.database import Database
 from toolledger.web.services import Services, open_services
@@ -39,7 +39,7 @@ async def serve(
         open_app(services) as app,
     ):
         scan_logs(services.scanner.redact)
-        # What start-up made lives for good, and a request's garbage is freed by reference counts.
+        # Collect seldom: start-up's objects are never garbage, and reference counts free most of a request's.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
         gc.enable()
@@ -53,7 +53,7 @@ class _Server(uvicorn.Server):
         settings = services.config.server
         config = uvicorn.Config(
             app,
-            http=BoundedHeads,
+            http=HttpConnection,
             ws="websockets-sansio",
             ws_max_size=MAX_SOCKET_MESSAGE_BYTES,
             lifespan="off",
@@ -65,7 +65,7 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=settings.stop_grace_seconds,
         )
         super().__init__(config)
-        self._services, self._ready = services, ready
+        self._app, self._services, self._ready = app, services, ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -75,8 +75,8 @@ class _Server(uvicorn.Server):
         self._services.stopping.set()
         self._services.live.close()
         await super().shutdown(sockets)
-        # Streams that outlast the grace are cut, and still get to record what they saw.
-        if cut := set(self.server_state.tasks):
+        # Streams that outlast the grace period are cancelled. Wait while they record what they saw.
+        if cut := set(self._app.requests):
             for task in cut:
                 if not task.cancelling():
                     task.cancel()
@@ -84,6 +84,6 @@ class _Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Uvicorn's own raises the signal again when it has stopped, which would skip the services' stop."""
+        """By default uvicorn raises the signal again once it has stopped, before our services could stop."""
         on_stop_signal(self.handle_exit)
         yield

@@ -9,16 +9,16 @@ from urllib.parse import parse_qsl
 from toolledger import jsondoc
 from toolledger.errors import TooLarge, ToolledgerError
 from toolledger.principal import Principal
-from toolledger.web.room import Room, User
+from toolledger.web.memory import MemoryBudget, User
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 SILENCE_SECONDS = 60
 SLOWEST_BYTES_A_SECOND = 8 * 1024
-"""A body holds its room from its first byte on, so one that stalls or trickles is given up."""
+"""Memory is reserved for a body from its first byte on, so one that stalls or trickles is given up."""
 VALUE_BYTES = 100
 """About what a JSON value takes in memory."""
 
-HANG_UP, HAS_ARRIVED = "hang_up", "has_arrived"
+HANG_UP, TRANSPORT = "hang_up", "transport"
 """What the server's protocol puts in a scope's state."""
 
 Message = MutableMapping[str, Any]
@@ -53,18 +53,31 @@ class _UntilHangUp:
 
 
 class Exchange:
-    __slots__ = ("_held", "_room", "_verdict_for", "answering", "headers", "method", "path", "receive", "scope", "send")
+    __slots__ = (
+        "_held",
+        "_listening",
+        "_memory",
+        "_verdict_for",
+        "answering",
+        "headers",
+        "method",
+        "path",
+        "receive",
+        "scope",
+        "send",
+    )
 
     def __init__(
         self,
         scope: Message,
         receive: Callable[[], Awaitable[Message]],
         send: Callable[[Message], Awaitable[None]],
-        room: Room,
+        memory: MemoryBudget,
     ) -> None:
         self.scope, self.receive, self.send = scope, receive, send
-        self._room, self._held = room, 0
+        self._memory, self._held = memory, 0
         self._verdict_for: User | None = None
+        self._listening: asyncio.Future[Message] | None = None
         self.method: str = scope["method"]
         self.path: str = scope["path"]
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
@@ -75,20 +88,26 @@ class Exchange:
         return dict(parse_qsl(self.scope["query_string"].decode(errors="replace")))
 
     def awaits_verdict_for(self, principal: Principal) -> None:
-        """Say so before the body is read, and other users cannot crowd this request out."""
+        """Let this request use the user's reserve of memory. Call it before the body is read."""
         self._verdict_for = (principal.workspace, principal.user)
 
     def hold(self, size: int) -> None:
-        """Set how much memory this request takes from now on. Raises Unavailable if there is no room for more."""
-        self._room.resize(self._held, size, self._verdict_for)
+        """Set how much memory this request takes from now on. Raises Unavailable if the budget is used up."""
+        self._memory.resize(self._held, size, self._verdict_for)
         self._held = size
 
     def hold_more(self, size: int) -> None:
         if size:
             self.hold(self._held + size)
 
+    def close(self) -> None:
+        """Give back what the request holds."""
+        self.hold(0)
+        if self._listening:
+            self._listening.cancel()
+
     async def body(self, limit: int = MAX_BODY_BYTES, *, parsed: bool = True) -> bytes:
-        """Room is held for it until the request ends, and for its values too if it is to be `parsed` whole."""
+        """Reserves memory for the body until the request ends, and for its JSON values too if it will be `parsed`."""
         size, values, chunks = 0, 0, list[bytes]()
         declared, has_more = int(self.headers.get("content-length", 0)), True
         clock = asyncio.get_running_loop().time
@@ -106,11 +125,8 @@ class Exchange:
 
     async def _receive_by(self, deadline: float) -> Message:
         try:
-            if HAS_ARRIVED in self.scope["state"]:
+            async with asyncio.timeout_at(deadline):
                 message = await self.receive()
-            else:
-                async with asyncio.timeout_at(deadline):
-                    message = await self.receive()
         except TimeoutError:
             raise TooSlow("the request body stalled, or came too slowly") from None
         if message["type"] == "http.disconnect":
@@ -124,7 +140,10 @@ class Exchange:
         return future
 
     def while_connected(self) -> AbstractContextManager[None]:
-        """Stop the block with ClientGone as soon as the client hangs up."""
+        """Stop the block with ClientGone as soon as the client hangs up. Read the body first."""
+        if not (self._listening or self.scope["state"][TRANSPORT].is_reading()):
+            # The server stops reading after a long body, and so would miss a hang-up. A `receive` makes it read again.
+            self._listening = asyncio.ensure_future(self.receive())
         return _UntilHangUp(self.hang_up)
 
     async def start(self, status: int, headers: RawHeaders) -> None:

@@ -3,10 +3,8 @@
 import socket
 import struct
 
-from toolledger.web.exchange import Exchange
+from toolledger.web.exchange import TRANSPORT, Exchange
 
-TRANSPORT = "transport"
-"""The server's protocol puts it in a scope's state."""
 _NO_LINGERING = struct.pack("ii", 1, 0)
 
 

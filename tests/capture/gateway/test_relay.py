@@ -15,7 +15,7 @@ from tests.support import streams as s
 from tests.support.processes import eventually
 from tests.support.provider import ABORT, HANG, RESET
 from toolledger.web.exchange import MAX_BODY_BYTES
-from toolledger.web.room import LARGE_BYTES, LARGE_ROOM_BYTES
+from toolledger.web.memory import LARGE_BYTES, LARGE_POOL_BYTES
 from toolledger.wires.table import WIRES
 
 CALL = ("c1", "weather", '{"city":"東京🙂"}')
@@ -261,7 +261,7 @@ def test_a_full_gateway_refuses_at_once_and_recovers(provider, user):
         return user.post("/v1/messages", b"[]" + b" " * LARGE_BYTES)
 
     with ExitStack() as uploads:
-        for _ in range(LARGE_ROOM_BYTES // MAX_BODY_BYTES):
+        for _ in range(LARGE_POOL_BYTES // MAX_BODY_BYTES):
             upload = uploads.enter_context(socket.create_connection(("127.0.0.1", user.server.port)))
             upload.sendall(f"{head}content-length: {MAX_BODY_BYTES}\r\n\r\n".encode())
         eventually(lambda: large().status_code == 503)

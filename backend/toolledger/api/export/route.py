@@ -22,20 +22,20 @@ ROWS_A_STEP = 100
 
 class Exports:
     def __init__(self, services: Services, schema: Schema) -> None:
-        self._services, self._schema, self._lists = services, schema, exported_lists(schema._schema)
+        self._services, self._schema = services, schema
 
     async def serve(self, exchange: Exchange) -> None:
         viewer = reviewer_of(self._services, exchange.method, exchange.headers, exchange.query.get("workspace"))
-        name = exchange.path.removeprefix(PREFIX)
+        name, lists = exchange.path.removeprefix(PREFIX), exported_lists(self._schema)
         if exchange.method not in ("GET", "POST"):
             raise WrongMethod("an export is read with GET or POST", allowed=b"GET, POST")
-        if name not in self._lists:
-            raise NotFound(f"no such list; there are {', '.join(self._lists)}")
+        if name not in lists:
+            raise NotFound(f"no such list; there are {', '.join(lists)}")
         form, where, bodies = await _options(exchange)
-        if where and not self._lists[name].filter_type:
+        if where and not lists[name].filter_type:
             raise BadInput(f"the list {name} takes no filter")
-        columns = self._lists[name].columns(bodies=bodies)
-        pages = self._pages(exchange, viewer.workspace, self._lists[name].query(columns), where)
+        columns = lists[name].columns(bodies=bodies)
+        pages = self._pages(exchange, viewer.workspace, lists[name].query(columns), where)
         nodes: list[Json] | None = await anext(pages)  # a bad filter is refused before the answer begins
         await self._record(viewer, f"{name} as {form}{' with bodies' * bodies}", where)
         headers = {

@@ -17,7 +17,7 @@ async def body_by_digest(context: Context, digests: list[bytes]) -> dict[bytes, 
             PayloadRow.workspace == context.workspace, among(col(PayloadRow.digest), digests)
         )
     )
-    context.budget.require_room(size)
+    context.budget.check_bytes(size)
     async with context.services.database.transaction() as connection:
         return await read_bodies(connection, context.workspace, digests)
 

@@ -35,12 +35,12 @@ class Budget:
                 )
             )
 
-    def require_room(self, size: int) -> None:
+    def check_bytes(self, size: int) -> None:
         if self._body_bytes + size > MAX_BODY_MIB << 20:
             self._stop(TooLarge(f"the bodies in one answer are limited to {MAX_BODY_MIB} MiB: ask for smaller pages"))
 
     def spend_bytes(self, size: int) -> None:
-        self.require_room(size)
+        self.check_bytes(size)
         self._body_bytes += size
 
     def run_out_of_time(self) -> NoReturn:

@@ -9,8 +9,7 @@ import strawberry
 from sqlalchemy import Executable
 from strawberry.dataloader import DataLoader
 
-from toolledger.api.graph.budget import RESOLVER_COST, STATEMENT_COST, Budget
-from toolledger.api.graph.turns import Turns
+from toolledger.api.graph.budget import STATEMENT_COST, Budget
 from toolledger.auth import require
 from toolledger.errors import Forbidden
 from toolledger.principal import Principal, Role
@@ -28,9 +27,8 @@ class Context:
     def __init__(self, services: Services, viewer: Principal, exchange: Exchange | None = None) -> None:
         self.exchange = exchange
         self.services, self.viewer, self.workspace = services, viewer, viewer.workspace
-        self.budget, self.turns = Budget(), Turns()
+        self.budget = Budget()
         self._loaders: dict[Loader[Any, Any], DataLoader[Any, Any]] = {}
-        self._gathering: dict[Loader[Any, Any], tuple[list[Any], asyncio.Task[Mapping[Any, Any]]]] = {}
 
     @property
     def headers(self) -> Mapping[str, str]:
@@ -62,22 +60,8 @@ class Context:
         return value
 
     async def _load_batch(self, loader: Loader[K, V], keys: list[K]) -> list[V | None]:
-        if self.turns.waiting and loader not in self._gathering:
-            self._gathering[loader] = [], asyncio.create_task(self._load_gathered(loader))
-        if loader in self._gathering:
-            wanted, loading = self._gathering[loader]
-            wanted += keys
-            found = await loading
-        else:
-            found = await loader(self, list(dict.fromkeys(keys)))
-        await self.turns.take(RESOLVER_COST * len(keys))
+        found = await loader(self, list(dict.fromkeys(keys)))
         return [found.get(key) for key in keys]
-
-    async def _load_gathered(self, loader: Loader[K, V]) -> Mapping[K, V]:
-        """One call for the keys of all the turns that are in line."""
-        await self.turns.all_taken()
-        keys, _ = self._gathering.pop(loader)
-        return await loader(self, list(dict.fromkeys(keys)))
 
 
 Info = strawberry.Info[Context, None]

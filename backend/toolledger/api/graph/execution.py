@@ -3,13 +3,16 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
-from functools import lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any
 
 import strawberry
 from graphql import (
     DocumentNode,
     GraphQLError,
+    GraphQLScalarType,
     GraphQLSchema,
+    build_schema,
     parse,
     specified_rules,
     validate,
@@ -19,6 +22,7 @@ from strawberry.types import ExecutionContext
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.depth import DepthLimit
+from toolledger.api.graph.executor import Executor
 from toolledger.errors import ToolledgerError
 
 MAX_QUERY_CHARACTERS = 50_000
@@ -31,13 +35,14 @@ log = logging.getLogger(__name__)
 
 
 @lru_cache(maxsize=256)
-def _prepare(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, list[GraphQLError]]:
+def _prepare(schema: "Schema", query: str) -> tuple[DocumentNode, list[GraphQLError]]:
     if len(query) > MAX_QUERY_CHARACTERS:
         raise GraphQLError(f"the query is longer than {MAX_QUERY_CHARACTERS:,} characters: pass values as variables")
     try:
         document = parse(query, max_tokens=MAX_TOKENS)
         # The other rules can take far longer on a document that is too deep.
-        return document, validate(schema, document, [DepthLimit]) or validate(schema, document, specified_rules)
+        too_deep = validate(schema.published, document, [DepthLimit])
+        return document, too_deep or validate(schema.published, document, specified_rules)
     except RecursionError:
         raise GraphQLError("the query is nested too deeply") from None
 
@@ -52,7 +57,7 @@ class Limits(SchemaExtension):
     async def on_parse(self) -> AsyncIterator[None]:
         operation = self.execution_context
         query = operation.query or ""
-        prepare = partial(_prepare, operation.schema._schema, query)
+        prepare = partial(_prepare, operation.schema, query)
         # Validating a long query that repeats its fields can take most of a second.
         document, errors = await asyncio.to_thread(prepare) if len(query) > _SHORT_QUERY else prepare()
         operation.graphql_document, operation.pre_execution_errors = document, list(errors)
@@ -60,6 +65,22 @@ class Limits(SchemaExtension):
 
 
 class Schema(strawberry.Schema):
+    def __init__(self, **options: Any) -> None:
+        class SchemaExecutor(Executor):
+            definition_of = cache(self.get_field_for_type)
+
+        super().__init__(execution_context_class=SchemaExecutor, **options)
+
+    @cached_property
+    def published(self) -> GraphQLSchema:
+        """The types as clients see them, without resolvers. Queries are validated against these."""
+        schema = build_schema(self.as_str(), assume_valid=True)
+        for definition in self.config.scalar_map.values():
+            scalar = schema.get_type(definition.name)
+            if definition.parse_value and isinstance(scalar, GraphQLScalarType):
+                scalar.coerce_input_value = definition.parse_value
+        return schema
+
     def process_errors(self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None) -> None:
         """Queries and variables are never logged: they may hold a key that a reviewer is looking up."""
         for error in errors:
