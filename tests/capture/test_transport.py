@@ -2,14 +2,16 @@ import asyncio
 import gzip
 import ssl
 import subprocess
+import zlib
 from base64 import b64encode
 from contextlib import asynccontextmanager, closing, suppress
 from itertools import count
 
-import aiohttp.connector
+import brotli
 import pytest
 import uvloop
 
+from toolledger import zstd
 from toolledger.capture.incoming import UpstreamFailed, UpstreamSilent
 from toolledger.capture.outgoing import UpstreamRequest
 from toolledger.capture.transport import Transport
@@ -74,8 +76,7 @@ def tls(tmp_path, monkeypatch):
     subprocess.run(f"{making} {names}".split(), cwd=tmp_path, check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
-    trust = ssl.create_default_context(cafile=tmp_path / "certificate")
-    monkeypatch.setattr(aiohttp.connector, "_SSL_CONTEXT_VERIFIED", trust)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
     return context
 
 
@@ -103,12 +104,66 @@ def test_a_response_is_read_whole_though_its_connection_closed_first(fetch, resp
     assert fetch(response) == BODY
 
 
+@pytest.mark.parametrize("size", [600_000, 2_000_000])
+def test_a_long_uncompressed_response_is_read_whole_though_its_connection_closed_first(fetch, size):
+    assert fetch(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n" % size + BODY[:size]) == BODY[:size]
+
+
+def encoded(encoding, body):
+    return b"HTTP/1.1 200 OK\r\ncontent-encoding: %b\r\ncontent-length: %d\r\n\r\n%b" % (encoding, len(body), body)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "packed"),
+    [
+        (b"gzip", gzip.compress(BODY[:9]) + gzip.compress(BODY[9:])),
+        (b"deflate", zlib.compress(BODY)),
+        (b"zstd", zstd.compress(BODY[:9]) + zstd.compress(BODY[9:])),
+        (b"br", brotli.compress(BODY, quality=1)),
+    ],
+    ids=["gzip", "deflate", "zstd", "br"],
+)
+async def test_a_compressed_response_is_unpacked_a_piece_at_a_time(encoding, packed):
+    async with serving(answering([], encoded(encoding, packed), encoded(encoding, b"not so"))) as (transport, address):
+        incoming, chunks = await transport.send(request_to(f"http://{address}")), []
+        while not incoming.has_ended:
+            chunks.append(await incoming.next_chunk())
+        incoming.release()
+
+        assert (b"".join(chunks) == BODY, max(map(len, chunks)) < 2**20) == (True, True)
+        with pytest.raises(UpstreamFailed, match="cannot be decompressed"):
+            await body_of(transport, request_to(f"http://{address}"))
+
+
+async def test_what_came_before_a_cut_is_read_though_the_reader_was_busy():
+    has_head, has_closed = asyncio.Event(), asyncio.Event()
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n")
+        await has_head.wait()
+        writer.write(b"4\r\nlast\r\n")
+        writer.write_eof()
+        await reader.read()
+        has_closed.set()
+
+    async with serving(answer) as (transport, address):
+        incoming = await transport.send(request_to(f"http://{address}"))
+        has_head.set()
+        await has_closed.wait()
+
+        assert await incoming.next_chunk() == b"last"
+        with pytest.raises(UpstreamFailed, match="broke off"):
+            await incoming.next_chunk()
+        incoming.release()
+
+
 def test_a_response_that_was_cut_is_still_a_failure(fetch):
     with pytest.raises(UpstreamFailed, match="broke off"):
         fetch(SIZED[:-100])
 
 
-async def test_a_malformed_chunk_fails_at_once_after_what_came_before_it():
+async def test_a_malformed_chunk_fails_long_before_the_timeout_and_after_what_came_before_it():
     has_read = asyncio.Event()
 
     async def answer(reader, writer):

@@ -1,21 +1,24 @@
 """The response of a provider or an MCP server, as it arrives."""
 
-from collections import deque
-from errno import ECONNRESET
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from typing import TYPE_CHECKING
 
+from toolledger.capture.decoding import DECODING_ERRORS, decoder_for
 from toolledger.capture.outgoing import HOP_HEADERS, UpstreamRequest
 from toolledger.errors import ToolledgerError
 from toolledger.scanning import MARKER
 from toolledger.web.exchange import Exchange
 
 if TYPE_CHECKING:
-    from aiohttp import StreamReader
-    from aiohttp.connector import Connection
-    from aiohttp.http import RawResponseMessage
+    from aiohttp import ClientResponse
 
-# The body is passed on decoded. The rest would bind a browser to the provider's word about our address.
+READ_AHEAD_BYTES = 1024 * 1024
+
+# The body is passed on decoded. A browser would apply the other headers to our address, not to the provider's.
 _NOT_RELAYED = HOP_HEADERS | {
     b"content-encoding",
     b"date",
@@ -25,6 +28,7 @@ _NOT_RELAYED = HOP_HEADERS | {
     b"strict-transport-security",
 }
 _SHORTEST_SECRET = 8
+_RECHECK_SECONDS = 1
 
 RawHeaders = list[tuple[bytes, bytes]]
 
@@ -37,59 +41,101 @@ class UpstreamSilent(UpstreamFailed):
     status = 504
 
 
-class Incoming:
-    """Release it after use."""
+class UpstreamResponse:
+    """Release it after use.
 
-    def __init__(
-        self, request: UpstreamRequest, connection: "Connection", head: "RawResponseMessage", content: "StreamReader"
-    ) -> None:
-        self._request, self._connection, self._content = request, connection, content
-        self._handler, self.was_reset = connection.protocol, False
-        self.status, self.headers, self._raw_headers = head.code, head.headers, head.raw_headers
+    When a connection breaks, aiohttp drops the bytes that nobody has read yet, and those may say what went wrong. So a
+    task reads the body as it arrives, also while the caller is busy, and a failure is raised after the last byte.
+    """
+
+    def __init__(self, request: UpstreamRequest, response: "ClientResponse") -> None:
+        self._request, self._response = request, response
+        self.status, self.headers = response.status, response.headers
         self.content_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        self._decode = decoder_for(self.headers.get("content-encoding", ""))
+        self._decoded: Iterator[bytes] = iter(())
+        self._next = b""
+        self._received = bytearray()
+        self._error: BaseException | None = None
+        self._has_news, self._has_space = asyncio.Event(), asyncio.Event()
+        self._reading: asyncio.Task[None] | None = None
+        if response.content.exception() is None:
+            self._received += response.content.read_nowait()
+        if not response.content.at_eof():
+            self._reading = asyncio.create_task(self._read_ahead())
 
     @property
     def has_ended(self) -> bool:
-        return self._content.at_eof()
+        """The caller has had the whole body."""
+        return self._response.content.at_eof() and not (self._received or self._peek())
+
+    @property
+    def was_reset(self) -> bool:
+        """aiohttp names the socket's error only in the text of its own."""
+        return ConnectionResetError.__name__ in repr(self._error)
 
     def release(self) -> None:
         """The connection is used again, unless a part of the request or of the response is still under way."""
-        if (handler := self._connection.protocol) is not None and handler.writing_paused:
-            handler.abort()
-        self._connection.release()
+        if self._reading:
+            self._reading.cancel()
+        self._response.release()
 
     def close(self) -> None:
         """Hang up. Whoever waits for a chunk gets a failure."""
-        self._content.set_exception(ConnectionAbortedError())
-        self._connection.close()
+        self._error = self._error or ConnectionAbortedError()
+        self._has_news.set()
+        self.release()
 
     def relayed_headers(self) -> RawHeaders:
-        return [(lower, value) for name, value in self._raw_headers if (lower := name.lower()) not in _NOT_RELAYED]
+        headers = self._response.raw_headers
+        return [(lower, value) for name, value in headers if (lower := name.lower()) not in _NOT_RELAYED]
 
     async def next_chunk(self) -> bytes:
-        """All that has arrived; empty at the end.
+        """What has arrived since the last call, decompressed. Empty at the end."""
+        while not self._peek():
+            if self._received:
+                self._decoded = self._decode(bytes(self._received))
+                self._received.clear()
+                self._has_space.set()
+            elif self._error:
+                raise failure(self._request, self._error, "broke off its response")
+            elif self._response.content.at_eof():
+                break
+            else:
+                self._has_news.clear()
+                await self._has_news.wait()
+        chunk, self._next = self._next, b""
+        return chunk
 
-        aiohttp's own `readany` raises ahead of the bytes that came before a failure, and takes ten times as long over a
-        burst of small events.
-        """
-        content = self._content
-        while content.at_eof() or not content._buffer:
-            if cause := content.exception():
-                lost = self._handler.exception() if self._handler is not None else None
-                self.was_reset |= isinstance(lost, OSError) and lost.errno == ECONNRESET
-                raise failure(self._request, cause, "broke off its response")
-            if content.at_eof():
-                return b""
-            silence = content._loop.call_later(self._request.timeout_seconds, content.set_exception, TimeoutError())
-            try:
-                await content._wait("next_chunk")
-            except Exception as error:
-                content.set_exception(content.exception() or error)
-            finally:
-                silence.cancel()
-        if len(content._buffer) > 1:
-            content._buffer = deque([b"".join(content._buffer)])
-        return content._read_nowait(-1)
+    def _peek(self) -> bytes:
+        try:
+            self._next = self._next or next(filter(None, self._decoded), b"")
+        except DECODING_ERRORS:
+            raise UpstreamFailed(f"{self._request.address} sent a response that cannot be decompressed") from None
+        return self._next
+
+    async def _read_ahead(self) -> None:
+        try:
+            while not self._response.content.at_eof():
+                while len(self._received) >= READ_AHEAD_BYTES:
+                    self._has_space.clear()
+                    await self._has_space.wait()
+                self._received += await self._receive()
+                self._has_news.set()
+        except Exception as error:
+            self._error = error
+        self._has_news.set()
+
+    async def _receive(self) -> bytes:
+        """After a malformed chunk aiohttp closes the connection but wakes no reader. A new read finds that out."""
+        deadline = time.monotonic() + self._request.timeout_seconds
+        while (seconds_left := deadline - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(seconds_left, _RECHECK_SECONDS)):
+                    return await self._response.content.readany()
+            if error := self._response.content.exception():
+                raise error
+        raise TimeoutError
 
     async def read(self, limit: int, exchange: Exchange) -> tuple[bytes, bool]:
         """The body, less any credential that an error quotes, and whether it was broken off past `limit`."""

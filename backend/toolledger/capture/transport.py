@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from msgspec.structs import replace
 from yarl import URL
 
-from toolledger.capture.incoming import Incoming, UpstreamFailed
+from toolledger.capture.incoming import UpstreamFailed, UpstreamResponse
 from toolledger.capture.outgoing import LOCAL_HOSTS, UpstreamRequest
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Transport:
         for pool in self._pools.values():
             await pool.close()
 
-    async def send(self, request: UpstreamRequest, *, may_move: bool = False) -> Incoming:
+    async def send(self, request: UpstreamRequest, *, may_move: bool = False) -> UpstreamResponse:
         """With `may_move` it follows one redirect that keeps the method and the origin, as from /mcp to /mcp/."""
         url = URL(request.root + request.target, encoded=True)
         idle_seconds = LOCAL_IDLE_SECONDS if url.host in LOCAL_HOSTS else IDLE_SECONDS

@@ -8,7 +8,7 @@ from toolledger import clock
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.preparing import Ending
 from toolledger.capture.gateway.upstream import Outgoing
-from toolledger.capture.incoming import Incoming, RawHeaders, UpstreamFailed
+from toolledger.capture.incoming import RawHeaders, UpstreamFailed, UpstreamResponse
 from toolledger.capture.transport import Transport
 from toolledger.errors import ToolledgerError
 from toolledger.ledger import Ledger
@@ -27,7 +27,7 @@ class Relay:
     def __init__(self, exchange: Exchange, asked: Asked, outgoing: Outgoing, ledger: Ledger) -> None:
         self._exchange, self._asked, self._outgoing, self._ledger = exchange, asked, outgoing, ledger
         self._ending = Ending(status=Status.INTERRUPTED, provider=outgoing.provider, outgoing=outgoing)
-        self._upstream: Incoming | None = None
+        self._upstream: UpstreamResponse | None = None
         self._reader: ResponseReader | None = None
         self._headers: RawHeaders = [(REQUEST_ID_HEADER, str(asked.id).encode())]
         self._held: list[bytes] = []
@@ -91,7 +91,7 @@ class Relay:
         else:
             await self._take_whole(upstream)
 
-    async def _take_whole(self, upstream: Incoming) -> None:
+    async def _take_whole(self, upstream: UpstreamResponse) -> None:
         body, translation = await whole_body(upstream, self._exchange), self._outgoing.translation
         if translation:
             answer = await self._ledger.compute(
@@ -110,7 +110,7 @@ class Relay:
 
     async def _follow(
         self,
-        upstream: Incoming,
+        upstream: UpstreamResponse,
         is_event_stream: bool,
         convert: Callable[[bytes], bytes] = bytes,
         finish: Callable[[], bytes] = bytes,
@@ -188,7 +188,7 @@ class Relay:
             await self._exchange.write(b"", last=True)
 
 
-async def whole_body(upstream: Incoming, exchange: Exchange) -> bytes:
+async def whole_body(upstream: UpstreamResponse, exchange: Exchange) -> bytes:
     body, is_too_large = await upstream.read(MAX_RESPONSE_BYTES, exchange)
     if is_too_large:
         raise ResponseTooLarge(MAX_RESPONSE_BYTES)

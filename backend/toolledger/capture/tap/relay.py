@@ -9,7 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from toolledger import jsondoc
-from toolledger.capture.incoming import Incoming, UpstreamFailed
+from toolledger.capture.incoming import UpstreamFailed, UpstreamResponse
 from toolledger.capture.outgoing import UpstreamRequest
 from toolledger.capture.transport import Transport
 from toolledger.errors import TooLarge, ToolledgerError
@@ -43,7 +43,7 @@ class Relay:
         self._http, self._exchange, self._outgoing = http, exchange, outgoing
         self._session, self._ledger = session, ledger
         self._channel = Channel(exchange.headers)
-        self._upstream: Incoming | None = None
+        self._upstream: UpstreamResponse | None = None
         self._denials: list[Json] = []
         self._is_batch = self._only_listens = self._was_stopped = False
         self.on_session_id: Callable[[str], Awaitable[None]] | None = None
@@ -108,7 +108,7 @@ class Relay:
             await upstream.pass_on(exchange)
         return b""
 
-    async def _whole_answer(self, upstream: Incoming) -> bytes:
+    async def _whole_answer(self, upstream: UpstreamResponse) -> bytes:
         body, is_too_large = await upstream.read(MAX_PACKET_BYTES, self._exchange)
         if is_too_large:
             return self._encoded(await self._give_up(body))
@@ -126,7 +126,7 @@ class Relay:
         answers = [*messages, *self._denials]
         return Packet(answers, self._is_batch or len(answers) != 1).encode()
 
-    async def _relay_events(self, upstream: Incoming) -> None:
+    async def _relay_events(self, upstream: UpstreamResponse) -> None:
         reader, write = FrameReader(MAX_PACKET_BYTES), self._exchange.write
         await self._write_events(self._denials)
         try:
@@ -137,7 +137,7 @@ class Relay:
         else:
             await write(reader.rest)
 
-    async def _frames(self, upstream: Incoming, reader: FrameReader) -> AsyncIterator[Frame]:
+    async def _frames(self, upstream: UpstreamResponse, reader: FrameReader) -> AsyncIterator[Frame]:
         while chunk := await upstream.next_chunk():
             self._exchange.hold_more(len(chunk))
             for frame in reader.feed(chunk):
