@@ -105,7 +105,7 @@ def test_a_servers_silence(server, scripted, workspace):
     assert agent.outcomes(1) == ["FAILED"]
 
 
-@pytest.mark.parametrize(("later", "is_forgotten"), [(REMEMBERED_STAMPS, False), (2 * REMEMBERED_STAMPS + 1, True)])
+@pytest.mark.parametrize(("later", "is_forgotten"), [(REMEMBERED_STAMPS - 1, False), (REMEMBERED_STAMPS, True)])
 def test_stamps_known_for_repeats(later, is_forgotten):
     stamps = SeenStamps()
 

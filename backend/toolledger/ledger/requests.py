@@ -1,6 +1,6 @@
 """Writes gateway requests in the transaction of the sightings that came with them."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -40,12 +40,10 @@ class PreparedRequest(Struct, kw_only=True):
     row: dict[str, Any]
     bodies: Sequence[Body]
     """Those that the row names, and the messages that are likely to be new."""
-    messages: Sequence[bytes] = ()
-    """The digest of each message; none where the request's body is not kept."""
+    messages: Sequence[Body] = ()
+    """Every message, as only the writer can tell which are stored already. Empty where the body is not kept."""
     turn_ends: Sequence[int] = ()
     """For each of the model's turns, the number of messages up to its end."""
-    load: Callable[[list[int]], Awaitable[list[Body]]]
-    """Gives other messages' bodies by index."""
     findings: Sequence[Finding] = ()
     earlier_findings: Sequence[EarlierFinding] = ()
     response_findings: Sequence[Finding] = ()
@@ -58,6 +56,8 @@ class _Work(Struct):
     principal: Principal
     request: PreparedRequest
     row: dict[str, Any]
+    digests: list[bytes] = []
+    """Of the request's messages."""
     node_keys: chain.NodeKeys = []
     previous: Record | None = None
 
@@ -73,7 +73,8 @@ async def write_requests(
     batch = [_Work(principal, request, dict(request.row)) for principal, request in await _unwritten(connection, new)]
     await _find_previous(connection, [work for work in batch if _needs_previous(work)])
     for work in batch:
-        work.node_keys = chain.node_keys(work.principal.user, work.request.messages, work.request.turn_ends)
+        work.digests = [body.digest for body in work.request.messages]
+        work.node_keys = chain.node_keys(work.principal.user, work.digests, work.request.turn_ends)
     wanted = [(work.principal.workspace, key) for work in batch for _, key in work.node_keys]
     stored = await chain.stored_nodes(connection, wanted)
     learned = dict(sessions)
@@ -155,17 +156,17 @@ async def _find_previous(connection: Connection, batch: list[_Work]) -> None:
 async def _add_bodies(connection: Connection, changes: Changes, work: _Work, stored: chain.StoredNodes) -> None:
     workspace, request, row = work.principal.workspace, work.request, work.row
     chained, row["node"] = work.node_keys[-1] if work.node_keys else (0, None)
-    start = chain.extend(changes, workspace, request.messages, work.node_keys, stored)
-    row["turn"] = b"".join(request.messages[chained:]) or None
+    start = chain.extend(changes, workspace, work.digests, work.node_keys, stored)
+    row["turn"] = b"".join(work.digests[chained:]) or None
 
     bodies = {body.digest: body for body in request.bodies}
-    absent = {digest: index for index, digest in enumerate(request.messages[start:], start) if digest not in bodies}
-    for body in await request.load(list(absent.values())) if absent else ():
-        bodies[body.digest] = body
+    unexpected = {body.digest: body for body in request.messages[start:] if body.digest not in bodies}
+    bodies |= unexpected
+    for body in unexpected.values():
         if body.is_large:
             await stage(connection, workspace, body)
             changes.unpin(workspace, body)
-    for digest in (*filter(None, map(row.get, BODY_COLUMNS)), *request.messages[start:]):
+    for digest in (*filter(None, map(row.get, BODY_COLUMNS)), *work.digests[start:]):
         changes.refer(workspace, bodies[digest], 1)
 
 

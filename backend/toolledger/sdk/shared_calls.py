@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
+from cachetools import LRUCache
 
-from toolledger.recent import Recent
 from toolledger.sdk.courier import Courier
 from toolledger.wires.mcp.calls import Recorder, ToolRequest
 from toolledger.wires.mcp.local_calls import LocalCalls
@@ -23,13 +23,13 @@ class SharedCalls(LocalCalls):
     def __init__(self, recorder: Recorder, courier: Courier, server: str) -> None:
         super().__init__(recorder)
         self._courier, self._server = courier, server
-        self._shared: Recent[tuple[str, bytes], bool] = Recent(_REMEMBERED_HANDLES)
+        self._shared: LRUCache[tuple[str, bytes], bool] = LRUCache(_REMEMBERED_HANDLES)
 
     async def remember(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait | None = None) -> None:
         await super().remember(call, handles, wait)
         for handle in handles if wait else ():
             if await self._ask("remember", handle, call.id) is not None:
-                self._shared.put((call.id, handle), True)
+                self._shared[call.id, handle] = True
 
     async def find_task(self, handle: bytes) -> list[KnownCall]:
         return await super().find_task(handle) or await self._ask("find", handle) or []

@@ -16,11 +16,9 @@ from tests.support.processes import eventually
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
 from toolledger.capture import connections, transport
-from toolledger.capture.gateway.hashed import sources_of
-from toolledger.capture.gateway.pieces import REMEMBERED_BODY_BYTES, REMEMBERED_PIECES, Pieces
+from toolledger.capture.gateway.pieces import Pieces, sources_of
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
-from toolledger.recent import Recent
 from toolledger.scanning import Spread
 from toolledger.wires.dialogue import Usage
 from toolledger.wires.response import MAX_RESPONSE_BYTES, MAX_STREAM_BYTES
@@ -135,34 +133,19 @@ async def test_an_upstream_that_accepts_no_connection_is_given_up(monkeypatch):
     assert failure.value.status == 504
 
 
-@pytest.mark.parametrize(("count", "first"), [(REMEMBERED_PIECES + 1, "kept"), (REMEMBERED_PIECES + 2, None)])
-def test_scanned_parts_remembered(count, first):
-    memory = Recent(REMEMBERED_PIECES)
+async def test_a_part_that_no_longer_fits_in_the_cache_is_scanned_again(ledger, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("toolledger.capture.gateway.pieces.CACHED_BYTES", MIB)
+    scanner_of_parts, wire, fitting = Pieces(ledger), WIRES["anthropic"], 16
 
-    for number in range(count):
-        memory.put(number, "kept")
+    async def body_of(number):
+        sources = sources_of(wire, "other", [json.dumps(f"{number}".ljust(MIB // fitting - 1000)).encode()])
+        [piece] = await scanner_of_parts.read(wire, sources, Spread())
+        return piece.body
 
-    assert (memory.get(0), memory.get(count - 1)) == (first, "kept")
+    first, second, *_ = [await body_of(number) for number in range(fitting)]
+    assert await body_of(0) is first
 
+    await body_of(fitting)
 
-async def test_a_body_that_no_longer_fits_in_memory_is_scanned_again(ledger):  # noqa: F811
-    pieces, wire, fitting = Pieces(ledger), WIRES["anthropic"], 16
-
-    async def read(number):
-        text = f"{number}".ljust(REMEMBERED_BODY_BYTES // fitting - 1000)
-        [source], fresh = sources_of(wire, "other", [json.dumps(text).encode()]), {}
-        [piece] = await pieces.read(wire, [source], fresh, Spread())
-        return (source, piece), fresh[piece.digest]
-
-    async def again(wanted):
-        [body] = await pieces.bodies(wire, [wanted], {}, Spread())
-        return body
-
-    (first, first_body), (second, second_body), *_ = [await read(number) for number in range(fitting)]
-    assert await again(first) is first_body
-
-    for number in range(fitting, fitting + 2):
-        await read(number)
-
-    rescanned = await again(second)
-    assert (rescanned is second_body, rescanned.data == second_body.data) == (False, True)
+    rescanned = await body_of(1)
+    assert (rescanned is second, rescanned.data == second.data) == (False, True)

@@ -1,27 +1,25 @@
-"""A piece is one part of a request, such as a message, once it is scanned. Most were in the request before.
+"""Scans the parts of a request: each message, the system prompt, the tools and the settings.
 
-What is remembered here follows from a piece's bytes and the secrets that were known, so it holds whatever the
-database or another node does.
+A request mostly repeats the one before it, so scanned parts are cached. The key covers a part's bytes and the secrets
+that were known, so an entry stays right whatever the database or another node does.
 """
 
 import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import compress
-from operator import not_
+from hashlib import sha256
 
-from msgspec import Struct
+from cachetools import TTLCache
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.artifacts.summaries import MAX_SUMMARY
-from toolledger.capture.gateway.hashed import Source
 from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
 from toolledger.ledger.ingest import INLINE_BYTES
-from toolledger.recent import Recent
 from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
@@ -29,19 +27,30 @@ from toolledger.wires.prompts import parts_of
 from toolledger.wires.request import Markers, added_tools, take_markers
 from toolledger.wires.wire import Wire
 
-REMEMBERED_PIECES = 100_000
-REMEMBERED_BODY_BYTES = 32 * 1024 * 1024
-IDLE_SECONDS = 240
+CACHED_BYTES = 128 * 1024 * 1024
+CACHED_SECONDS = 600
 
+_ENTRY_BYTES = 500
 _UNREADABLE = object()
 
 log = logging.getLogger(__name__)
 
 
+class Source(Struct, frozen=True, gc=False):
+    kind: str
+    """message, system or other."""
+    raw: Raw | bytes
+    key: bytes
+
+
+def sources_of(wire: Wire, kind: str, raws: Iterable[Raw | bytes]) -> list[Source]:
+    prefix = f"{wire.name} {kind}".encode()
+    return [Source(kind, raw, prefix + sha256(raw).digest()) for raw in raws]
+
+
 class Piece(Struct, frozen=True, gc=False):
-    digest: bytes | None
-    """None where it could not be scanned."""
-    size: int = 0
+    body: Body | None
+    """Redacted. None where the part could not be scanned."""
     media_bytes: int = 0
     findings: Sequence[Finding] = ()
     markers: Markers = ()
@@ -56,37 +65,31 @@ class Piece(Struct, frozen=True, gc=False):
     results: tuple[bytes, ...] = ()
     adds_tools: bool = False
 
+    @property
+    def size(self) -> int:
+        return len(self.body.data) if self.body else 0
+
+    def require_body(self) -> Body:
+        if self.body is None:
+            raise ScanFailed("a part of the request could not be scanned")
+        return self.body
+
 
 class Pieces:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._pieces: Recent[bytes, Piece] = Recent(REMEMBERED_PIECES, IDLE_SECONDS)
-        self._bodies: Recent[bytes, Body] = Recent(REMEMBERED_BODY_BYTES, weigh=lambda body: len(body.data) + 200)
+        self._cache: TTLCache[bytes, Piece] = TTLCache(
+            CACHED_BYTES, CACHED_SECONDS, getsizeof=lambda piece: piece.size + _ENTRY_BYTES
+        )
 
-    async def read(
-        self, wire: Wire, sources: Sequence[Source], fresh: dict[bytes, Body], spread: Spread
-    ) -> list[Piece]:
-        """The piece for each source. The bodies of those that had to be scanned are added to `fresh`."""
+    async def read(self, wire: Wire, sources: Sequence[Source], spread: Spread) -> list[Piece]:
         identity = spread.identity
-        known = self._pieces.get_each([source.key + identity for source in sources])
-        scanned = await self._scan_all(wire, compress(sources, map(not_, known)), fresh, spread)
-        return [piece or scanned[source.key] for source, piece in zip(sources, known, strict=True)]
+        cached = [self._cache.get(source.key + identity) for source in sources]
+        new = (source for source, piece in zip(sources, cached, strict=True) if piece is None)
+        scanned = await self._scan_all(wire, new, spread)
+        return [piece or scanned[source.key] for source, piece in zip(sources, cached, strict=True)]
 
-    async def bodies(
-        self, wire: Wire, wanted: Sequence[tuple[Source, Piece]], fresh: dict[bytes, Body], spread: Spread
-    ) -> list[Body]:
-        """The bodies of scanned pieces. One that has been forgotten is scanned again."""
-        found = [fresh.get(digest := piece.digest or b"") or self._bodies.get(digest) for _, piece in wanted]
-        if not all(found):
-            await self._scan_all(wire, (source for source, _ in compress(wanted, map(not_, found))), fresh, spread)
-            found = [body or fresh.get(piece.digest or b"") for body, (_, piece) in zip(found, wanted, strict=True)]
-        if len(bodies := list(filter(None, found))) < len(wanted):
-            raise ScanFailed("the scanner failed, so the content was not kept")
-        return bodies
-
-    async def _scan_all(
-        self, wire: Wire, sources: Iterable[Source], fresh: dict[bytes, Body], spread: Spread
-    ) -> dict[bytes, Piece]:
+    async def _scan_all(self, wire: Wire, sources: Iterable[Source], spread: Spread) -> dict[bytes, Piece]:
         pieces: dict[bytes, Piece] = {}
         if distinct := {source.key: source for source in sources}.values():
             size = sum([len(source.raw) for source in distinct])
@@ -96,20 +99,17 @@ class Pieces:
             scanned = await self._ledger.scan(
                 size, small, lambda: list(map(partial(self._scan, wire, spread), distinct, values))
             )
-            is_settled = spread.identity == identity  # or a piece may hold a secret that a later one made known
-            for source, (piece, body) in zip(distinct, scanned, strict=True):
+            # If this scan learned a secret, a part that was scanned before that may still hold it.
+            may_cache = spread.identity == identity
+            for source, piece in zip(distinct, scanned, strict=True):
                 pieces[source.key] = piece
-                if body:
-                    fresh[body.digest] = body
-                if body and is_settled:
-                    self._pieces.put(source.key + identity, piece)
-                    if len(body.data) < REMEMBERED_BODY_BYTES // 8:
-                        self._bodies.put(body.digest, body)
+                if may_cache and piece.body and piece.size < CACHED_BYTES // 8:
+                    self._cache[source.key + identity] = piece
         return pieces
 
-    def _scan(self, wire: Wire, spread: Spread, source: Source, value: Json) -> tuple[Piece, Body | None]:
+    def _scan(self, wire: Wire, spread: Spread, source: Source, value: Json) -> Piece:
         if value is _UNREADABLE:
-            return Piece(None), None
+            return Piece(None)
         message = _message_in(wire, source.kind, value)
         outline = Piece(
             None,
@@ -122,16 +122,15 @@ class Pieces:
             kept, body, findings = self._ledger.screen.keep(value, spread)
         except ScanFailed as error:
             log.error("a part of a request was refused: %s", error)
-            return outline, None
+            return outline
         if kept is not value:
             message = _message_in(wire, source.kind, kept)
         if markers := take_markers(kept) if source.kind == "message" else ():
             body = Body(jsondoc.canonical(kept))
         said = parts_of(message)
-        piece = replace(
+        return replace(
             outline,
-            digest=body.digest,
-            size=len(body.data),
+            body=body,
             media_bytes=media_bytes(len(source.raw), body),
             findings=findings,
             markers=markers,
@@ -139,7 +138,6 @@ class Pieces:
             is_notice=bool(said.injected and not said.typed),
             adds_tools=source.kind == "message" and bool(added_tools(kept)),
         )
-        return piece, body
 
 
 def _value_of(source: Source) -> Json:

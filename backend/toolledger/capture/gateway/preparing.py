@@ -69,19 +69,18 @@ class Preparer:
             "first_byte_ms": ending.first_byte_at and _milliseconds(asked.at, ending.first_byte_at),
             "latency_ms": _milliseconds(asked.at, ended_at),
             "request_bytes": len(asked.body),
-            "request_sha256": transcript.sha256,
+            "request_sha256": transcript.raw.sha256,
         }
         if error := ending.error:
             row["error"] = await self._ledger.compute(len(error), lambda: self._clean(error, spread))
-        bodies = await self._keep_request(transcript, ending.outgoing, row)
+        bodies, messages = await self._keep_request(transcript, ending.outgoing, row)
         row["purpose"] = _purpose(transcript, has_tools=row["offered_digest"] is not None)
         findings, earlier = transcript.findings() if ending.status is not Status.REJECTED else ([], [])
         request = PreparedRequest(
             row=row,
             bodies=bodies,
-            messages=() if row.get("request_missing") else [piece.digest or b"" for piece in transcript.messages],
+            messages=messages,
             turn_ends=transcript.turn_ends,
-            load=transcript.load,
             findings=findings,
             earlier_findings=earlier,
             is_late_answer=asked.endpoint.action is Action.COLLECT,
@@ -130,7 +129,10 @@ class Preparer:
             scanned = str(failure)
         return jsondoc.printable(scanned[:ERROR_CHARACTERS])
 
-    async def _keep_request(self, transcript: Transcript, outgoing: Outgoing | None, row: dict[str, Any]) -> list[Body]:
+    async def _keep_request(
+        self, transcript: Transcript, outgoing: Outgoing | None, row: dict[str, Any]
+    ) -> tuple[list[Body], list[Body]]:
+        """Fills in the row. Returns the bodies that are likely to be new, and the body of each message."""
         offered = prepared = None
         try:
             offered = await transcript.offered_tools()
@@ -139,15 +141,15 @@ class Preparer:
                 prepared = await transcript.keep(tools) if tools else None
             elif outgoing:
                 prepared = offered
-            columns, bodies = await transcript.stored(self._cap)
+            columns, bodies, messages = transcript.stored(self._cap)
         except ScanFailed:
-            columns, bodies = {"request_missing": Missing.SCAN_FAILED}, []
+            columns, bodies, messages = {"request_missing": Missing.SCAN_FAILED}, [], []
         row |= {"system_digest": None} | columns
         row |= {"offered_digest": offered and offered.digest, "prepared_digest": prepared and prepared.digest}
         if outgoing:
             is_same = outgoing.translation is None and not outgoing.is_rewritten
-            row["prepared_sha256"] = transcript.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
-        return list({body.digest: body for body in (*bodies, offered, prepared) if body}.values())
+            row["prepared_sha256"] = transcript.raw.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
+        return list({body.digest: body for body in (*bodies, offered, prepared) if body}.values()), messages
 
     def _keep_response(
         self, response: Response, row: dict[str, Any], spread: Spread

@@ -2,39 +2,43 @@
 
 from contextlib import suppress
 
+from cachetools import LRUCache
+
 from toolledger import clock
-from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.hashed import Hasher
+from toolledger.capture.gateway.asked import SKIM_SPEEDUP, Asked
 from toolledger.capture.gateway.history import answers_of, pairs_in
-from toolledger.capture.gateway.pieces import IDLE_SECONDS, REMEMBERED_PIECES, Pieces
+from toolledger.capture.gateway.pieces import Pieces
 from toolledger.capture.gateway.preparing import Ending, Preparer
 from toolledger.capture.gateway.prices import Prices
 from toolledger.capture.gateway.sightings import Witness
-from toolledger.capture.gateway.transcript import Transcript
+from toolledger.capture.gateway.transcript import Transcript, hash_parts
 from toolledger.errors import Unavailable
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import string
 from toolledger.ledger import Report
 from toolledger.ledger.request_session import session_of_prompt, session_of_thread
-from toolledger.recent import Recent
 from toolledger.sightings import Sighting
 from toolledger.web.services import Services
 from toolledger.wires.table import Action
+
+REMEMBERED_RESULTS = 100_000
 
 
 class Recorder:
     def __init__(self, services: Services) -> None:
         self._services, self._ledger = services, services.ledger
-        self._hasher, self._pieces, self._prices = Hasher(services.ledger), Pieces(services.ledger), Prices()
+        self._pieces, self._prices = Pieces(services.ledger), Prices()
         self._preparer = Preparer(services.ledger, self._prices, services.config.governance.audit.payload_cap_bytes)
-        self._handed: Recent[tuple[str, str, bytes | None], bool] = Recent(REMEMBERED_PIECES, IDLE_SECONDS)
+        self._recorded_results: LRUCache[tuple[str, str, bytes | None], bool] = LRUCache(REMEMBERED_RESULTS)
+        """Messages with tool results that this process has committed, by workspace, user and digest."""
 
     async def begin(self, asked: Asked) -> Transcript:
         """The work that can be done while the provider is at its own."""
         self._prices.prepare()
         spreads = self._ledger.secrets.as_last_read(asked.principal.workspace, asked.principal.user)
         spread = spreads.of_session(asked.session.session_id, asked.at)
-        return await Transcript.read(asked, await self._hasher.hashed(asked), self._pieces, spread)
+        raw = await self._ledger.compute(len(asked.body) // SKIM_SPEEDUP, lambda: hash_parts(asked))
+        return await Transcript.read(raw, self._pieces, spread)
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
         """Return once the request is committed. In an outage this raises, and the request is written afterwards."""
@@ -47,14 +51,15 @@ class Recorder:
         transcript = await transcript.knowing(spread)
         request = await self._preparer.prepare(transcript, ending, witness.thread, ended_at, spread)
 
-        # An older result came with an earlier request, so it is sent again only if this process has not seen to that.
+        # An older result came with an earlier request, so it is reported only if this process has not done that.
         messages = transcript.messages if asked.endpoint.action is not Action.COUNT else []
         newest = transcript.turn_start
-        wanted = {
-            index: key
+        keys = {
+            index: (workspace, user, piece.body.digest if piece.body else None)
             for index, piece in enumerate(messages)
-            if piece.results and not (self._handed.get(key := (workspace, user, piece.digest)) and index < newest)
+            if piece.results
         }
+        wanted = {index: key for index, key in keys.items() if index >= newest or not self._recorded_results.get(key)}
         size = 0
         sightings: list[Sighting] = []
         if wanted:
@@ -74,7 +79,7 @@ class Recorder:
         await self._ledger.record(asked.principal, report, size=size, persistent=True)
         for key in wanted.values():
             if key[2]:
-                self._handed.put(key, True)
+                self._recorded_results[key] = True
 
     async def _likely_session(self, transcript: Transcript, thread: str) -> str | None:
         asked = transcript.asked

@@ -4,8 +4,8 @@ from hmac import compare_digest
 from urllib.parse import unquote_plus
 
 from toolledger.auth import Auth, require
+from toolledger.capture.credentials import CREDENTIAL_HEADERS, client_credentials, without_scheme
 from toolledger.capture.gateway.sealed_tokens import unseal
-from toolledger.capture.outgoing import CREDENTIAL_HEADERS, own_credentials, without_scheme
 from toolledger.errors import NotFound, Unauthenticated
 from toolledger.principal import TOKEN_HEADER, Principal, Role
 from toolledger.spool.offer import start_of
@@ -35,7 +35,7 @@ def join_token(auth: Auth, exchange: Exchange) -> None:
             raise NotFound("a base URL with a sealed token serves OpenAI's paths only")
         if compare_digest(without_scheme(headers.get("authorization", "")).encode(), start_of(token).encode()):
             del headers["authorization"]
-        elif not own_credentials(auth, headers):
+        elif not client_credentials(auth, headers):
             raise Unauthenticated("no credential: sign in to the client, or run `toolledger connect` again")
 
 

@@ -1,9 +1,9 @@
 """A request's scanned parts: what of them is stored, and what they say about the conversation."""
 
-from collections.abc import Awaitable, Iterator, Sequence
+import hashlib
+from collections.abc import Iterator
 from copy import copy
-from itertools import chain, compress
-from operator import attrgetter, itemgetter
+from itertools import chain
 from typing import Any
 
 from msgspec import Raw, Struct
@@ -11,12 +11,11 @@ from msgspec.structs import replace
 
 from toolledger import jsondoc
 from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.hashed import Hashed, Source, sources_of
-from toolledger.capture.gateway.pieces import Piece, Pieces
+from toolledger.capture.gateway.pieces import Piece, Pieces, Source, sources_of
 from toolledger.hashing import hash_of
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
-from toolledger.scanning import Finding, ScanFailed, Spread
+from toolledger.scanning import Finding, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Speaker
 from toolledger.wires.request import TOOLS_KEY, added_tools, join_request, system_key_of
@@ -24,46 +23,75 @@ from toolledger.wires.request import TOOLS_KEY, added_tools, join_request, syste
 EXCERPT_BYTES = 8 * 1024
 _HALF = EXCERPT_BYTES // 2
 _MODEL = Speaker.ASSISTANT
-_digest, _markers, _adds_tools = map(attrgetter, ("digest", "markers", "adds_tools"))
-
-Scanned = tuple[Source, Piece]
 
 
-class Transcript(Struct):
+class RawRequest(Struct, frozen=True):
+    """A request's parts before they are scanned, each with its hash."""
+
     asked: Asked
     sha256: bytes
+    messages: list[Source]
+    system: list[Source]
+    """One or none."""
+    tools: list[Source]
+    """One or none."""
+    settings: list[Source]
+    """One."""
+
+
+def hash_parts(asked: Asked) -> RawRequest:
+    wire, parts = asked.endpoint.wire, asked.parts
+    return RawRequest(
+        asked,
+        hashlib.sha256(asked.body).digest(),
+        messages=sources_of(wire, "message", parts.messages),
+        system=sources_of(wire, "system", filter(None, [parts.system])),
+        tools=sources_of(wire, "other", filter(None, [parts.tools])),
+        settings=sources_of(wire, "other", [jsondoc.dumps(parts.settings)]),
+    )
+
+
+class Transcript(Struct, kw_only=True):
+    raw: RawRequest
+    scanner: Pieces
     spread: Spread
-    _known: bytes
+    scanned_with: bytes
     """The identity of `spread` before the parts were scanned."""
-    _hashed: Hashed
-    _pieces: Pieces
-    _fresh: dict[bytes, Body]
-    _sources: list[Source]
     messages: list[Piece]
     turn_ends: list[int]
-    settings: Scanned
-    system: Scanned | None
-    tools: Scanned | None
+    """For each of the model's turns, the number of messages up to its end."""
+    settings: Piece
+    system: Piece | None
+    tools: Piece | None
 
     @classmethod
-    async def read(cls, asked: Asked, hashed: Hashed, pieces: Pieces, spread: Spread) -> "Transcript":
-        sources, count = [*hashed.messages, *hashed.system, *hashed.others], len(hashed.messages)
-        fresh: dict[bytes, Body] = {}
-        known = spread.identity
-        scanned = await pieces.read(asked.endpoint.wire, sources, fresh, spread)
-        messages, others = scanned[:count], zip(sources[count:], scanned[count:], strict=True)
-        system = next(others) if asked.parts.system else None
-        tools = next(others) if asked.parts.tools else None
+    async def read(cls, raw: RawRequest, scanner: Pieces, spread: Spread) -> "Transcript":
+        count, identity = len(raw.messages), spread.identity
+        sources = [*raw.messages, *raw.system, *raw.tools, *raw.settings]
+        scanned = await scanner.read(raw.asked.endpoint.wire, sources, spread)
+        messages, others = scanned[:count], iter(scanned[count:])
         by_model = [piece.speaker is _MODEL for piece in messages] + [False]
-        turn_ends = [end for end in range(1, count + 1) if by_model[end - 1] and not by_model[end]]
-        held = spread, known, hashed, pieces, fresh, hashed.messages
-        return cls(asked, hashed.digest.value, *held, messages, turn_ends, next(others), system, tools)
+        return cls(
+            raw=raw,
+            scanner=scanner,
+            spread=spread,
+            scanned_with=identity,
+            messages=messages,
+            turn_ends=[end for end in range(1, count + 1) if by_model[end - 1] and not by_model[end]],
+            system=next(others) if raw.system else None,
+            tools=next(others) if raw.tools else None,
+            settings=next(others),
+        )
 
     async def knowing(self, spread: Spread) -> "Transcript":
         """Scanned again, if more secrets are known now than when it was read."""
-        if spread.identity == self._known:
+        if spread.identity == self.scanned_with:
             return self
-        return await self.read(self.asked, self._hashed, self._pieces, copy(spread))
+        return await self.read(self.raw, self.scanner, copy(spread))
+
+    @property
+    def asked(self) -> Asked:
+        return self.raw.asked
 
     @property
     def turn_start(self) -> int:
@@ -72,7 +100,7 @@ class Transcript(Struct):
 
     @property
     def thread(self) -> str:
-        gists = [self.system[1].gist if self.system else b""]
+        gists = [self.system.gist if self.system else b""]
         for piece in self.messages:
             if piece.speaker is _MODEL:
                 break
@@ -97,9 +125,9 @@ class Transcript(Struct):
         newest: list[Finding] = []
         earlier: list[EarlierFinding] = []
         for column, part in (("system_digest", self.system), ("offered_digest", self.tools)):
-            if part and part[1].findings:
+            if part and part.findings:
                 key = system_key_of(wire, settings) if part is self.system else TOOLS_KEY
-                earlier += [EarlierFinding(found, column) for found in _under(f"/{key}", part[1])]
+                earlier += [EarlierFinding(found, column) for found in _under(f"/{key}", part)]
         for index, piece in enumerate(self.messages):
             if piece.findings:
                 is_single = settings[wire.messages_key] is True
@@ -108,58 +136,53 @@ class Transcript(Struct):
                     newest += found
                 else:
                     earlier += [EarlierFinding(finding, index) for finding in found]
-        return [*self.settings[1].findings, *newest], earlier
-
-    async def load(self, indexes: Sequence[int]) -> list[Body]:
-        return await self._bodies([(self._sources[index], self.messages[index]) for index in indexes])
-
-    def _bodies(self, wanted: Sequence[Scanned]) -> Awaitable[list[Body]]:
-        return self._pieces.bodies(self.asked.endpoint.wire, wanted, self._fresh, self.spread)
+        return [*self.settings.findings, *newest], earlier
 
     async def keep(self, value: jsondoc.Json) -> Body | None:
-        """Something else that tends to be the same at each request, such as its tools."""
-        [source] = sources_of(self.asked.endpoint.wire, "other", [jsondoc.dumps(value)])
-        [piece] = await self._pieces.read(self.asked.endpoint.wire, [source], self._fresh, self.spread)
-        return (await self._bodies([(source, piece)]))[0] if piece.digest else None
+        """Scan, through the cache, another value that tends to be the same in each request, such as a list of tools."""
+        wire = self.asked.endpoint.wire
+        [piece] = await self.scanner.read(wire, sources_of(wire, "other", [jsondoc.dumps(value)]), self.spread)
+        return piece.body
 
     async def offered_tools(self) -> Body | None:
-        listed = [self.tools] if self.tools and self.tools[1].digest and self.tools[1].size > len(b"null") else []
-        declaring = list(compress(self._sources, map(_adds_tools, self.messages)))
+        """The request's own list, and the tools that its messages add."""
+        listed = self.tools.body if self.tools and self.tools.size > len(b"null") else None
+        declaring = [source for source, piece in zip(self.raw.messages, self.messages, strict=True) if piece.adds_tools]
         if not declaring:
-            return (await self._bodies(listed))[0] if listed else None
-        own = jsondoc.loads(listed[0][0].raw) if listed else []
+            return listed
+        own = jsondoc.loads(self.raw.tools[0].raw) if listed else []
         added = (added_tools(jsondoc.loads(source.raw)) for source in declaring)
         return await self.keep(list(chain(own if type(own) is list else [], *added)))
 
-    async def stored(self, cap: int) -> tuple[dict[str, Any], list[Body]]:
-        """The row's columns for the body, and the bodies that storing it is likely to take."""
-        parts = {"request_digest": self.settings, "system_digest": self.system, "tools_digest": self.tools}
-        present = {column: part for column, part in parts.items() if part}
-        pieces = [*self.messages, *map(itemgetter(1), present.values())]
-        if not all(map(_digest, pieces)):
-            raise ScanFailed("a part of the request could not be scanned")
-        size = len(self.asked.body)
+    def stored(self, cap: int) -> tuple[dict[str, Any], list[Body], list[Body]]:
+        """The row's columns for the body, the bodies that are likely to be new, and the body of each message.
+
+        Raises ScanFailed if a part could not be scanned.
+        """
+        named = {"request_digest": self.settings, "system_digest": self.system, "tools_digest": self.tools}
+        bodies = {column: piece.require_body() for column, piece in named.items() if piece}
+        messages = [piece.require_body() for piece in self.messages]
+        size, pieces = len(self.asked.body), chain(self.messages, filter(None, named.values()))
         if size > cap and size - sum(piece.media_bytes for piece in pieces) > cap:
-            excerpt = await self._excerpt(dict(zip(present, await self._bodies(list(present.values())), strict=True)))
-            return {"request_missing": Missing.TOO_LARGE, "request_digest": excerpt.digest}, [excerpt]
-        columns: dict[str, Any] = {column: piece.digest for column, (_, piece) in present.items()}
-        marked = compress(enumerate(self.messages), map(_markers, self.messages))
-        markers = [(index, *marker) for index, piece in marked for marker in piece.markers]
+            excerpt = self._excerpt(bodies, messages)
+            return {"request_missing": Missing.TOO_LARGE, "request_digest": excerpt.digest}, [excerpt], []
+        columns: dict[str, Any] = {column: body.digest for column, body in bodies.items()}
+        markers = [(index, *marker) for index, piece in enumerate(self.messages) for marker in piece.markers]
         columns["markers"] = jsondoc.dumps(markers) if markers else None
         start = self.turn_ends[-2] if len(self.turn_ends) > 1 else 0
-        recent = zip(self._sources[start:], self.messages[start:], strict=True)
-        return columns, await self._bodies([*present.values(), *recent])
+        return columns, [*bodies.values(), *messages[start:]], messages
 
-    async def _excerpt(self, bodies: dict[str, Body]) -> Body:
+    def _excerpt(self, bodies: dict[str, Body], messages: list[Body]) -> Body:
         """Only the messages at either end are needed: those between them would be cut out anyway."""
-        indexes = range(len(self.messages))
-        ends = sorted({*self._reaching(indexes), *self._reaching(indexes[::-1])})
-        messages = [Raw(body.data) for body in await self.load(ends)]
+        indexes = range(len(messages))
+        ends = [
+            Raw(messages[index].data) for index in sorted({*self._reaching(indexes), *self._reaching(indexes[::-1])})
+        ]
         system, tools = (
             Raw(bodies[name].data) if name in bodies else None for name in ("system_digest", "tools_digest")
         )
         settings = jsondoc.loads(bodies["request_digest"].data)
-        return ends_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, messages)))
+        return ends_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, ends)))
 
     def _reaching(self, indexes: range) -> Iterator[int]:
         size = 0

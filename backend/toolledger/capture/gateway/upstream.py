@@ -1,6 +1,5 @@
 """Where a request goes, and with which headers and credential."""
 
-import os
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import quote
@@ -8,18 +7,11 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from toolledger import jsondoc
+from toolledger.capture.credentials import Credentials, client_credentials, is_our_token, server_secret
 from toolledger.capture.gateway.asked import Asked
 from toolledger.capture.gateway.google import GoogleLogin
 from toolledger.capture.gateway.tokens import split_key
-from toolledger.capture.outgoing import (
-    Headers,
-    UpstreamRequest,
-    forwarded_headers,
-    is_our_token,
-    own_credentials,
-    proxy_for,
-    without_scheme,
-)
+from toolledger.capture.outgoing import Headers, UpstreamRequest, forwarded_headers, proxy_for
 from toolledger.config.gateway import Provider, Route, holds_version
 from toolledger.errors import NotFound, Unauthenticated
 from toolledger.principal import TOKEN_HEADER
@@ -74,7 +66,7 @@ class Upstreams:
         query, url_key = split_key(exchange)
         given = {"x-goog-api-key": url_key} | exchange.headers if url_key else exchange.headers
         # A client has credentials of its own only if it sent our token in our own header.
-        own = own_credentials(self._services.auth, given) if given.get(TOKEN_HEADER) else []
+        own = client_credentials(self._services.auth, given) if given.get(TOKEN_HEADER) else {}
         if endpoint.action is Action.OTHER and not own:
             raise NotFound(
                 "the gateway spends the server's provider key only on generating, counting, embedding and listing "
@@ -117,7 +109,7 @@ class Upstreams:
             return translation, jsondoc.dumps(translation.body)
 
         location = self._config.providers.vertex.location
-        outgoing = await self._to(provider, location, [("content-type", "application/json")], [])
+        outgoing = await self._to(provider, location, [("content-type", "application/json")], {})
         translation, outgoing.body = await self._services.ledger.compute(len(asked.body), translate)
         if provider == "gemini":
             models = "/v1beta/models"
@@ -128,32 +120,32 @@ class Upstreams:
         outgoing.model, outgoing.translation = model, translation
         return outgoing
 
-    async def _to(self, provider: str, location: str | None, headers: Headers, own: Headers) -> Outgoing:
+    async def _to(self, provider: str, location: str | None, headers: Headers, own: Credentials) -> Outgoing:
         settings: Provider = getattr(self._config.providers, provider)
         usual_root = _vertex_root(location) if provider == "vertex" else USUAL[provider].root
         root = (settings.base_url or usual_root).rstrip("/")
-        credentials = own or [await self._server_credential(provider)]
-        return Outgoing(
+        outgoing = Outgoing(
             title=f"the provider {provider}",
             provider=provider,
             method="POST",
             root=root,
             target="",
-            headers=headers + credentials,
-            secrets=[without_scheme(value) for _, value in credentials],
+            headers=headers,
             proxy=self._proxy_for(root),
             timeout_seconds=settings.timeout_seconds,
         )
+        outgoing.authorize(of_client=own, of_server={} if own else await self._server_credential(provider))
+        return outgoing
 
-    async def _server_credential(self, provider: str) -> tuple[str, str]:
+    async def _server_credential(self, provider: str) -> Credentials:
         usual = USUAL[provider]
         variable = self._config.providers.key_variable(provider)
-        if key := os.environ.get(variable, "").strip():
+        if key := server_secret(variable):
             if is_our_token(self._services.auth, key):
                 raise Unauthenticated(f"the server's {variable} holds a toolledger token, not a key for {provider}")
-            return usual.key_header, usual.key_prefix + key
+            return {usual.key_header: usual.key_prefix + key}
         if provider == "vertex" and self._google.is_set_up:
-            return "authorization", f"Bearer {await self._google.token()}"
+            return {"authorization": f"Bearer {await self._google.token()}"}
         also = " or providers.vertex.credentials_file" if provider == "vertex" else ""
         raise Unauthenticated(
             f"the toolledger server has no key for the provider {provider}: set {variable}{also} there"

@@ -1,18 +1,16 @@
 """Where a request to the tap goes, and with which credential."""
 
-import os
 from base64 import b64encode
 from functools import lru_cache
 
 from yarl import URL
 
+from toolledger.capture.credentials import Credentials, client_credentials, server_secret
 from toolledger.capture.incoming import UpstreamFailed
 from toolledger.capture.outgoing import (
     UpstreamRequest,
     forwarded_headers,
-    own_credentials,
     proxy_for,
-    without_scheme,
 )
 from toolledger.config.added_servers import added_server
 from toolledger.config.mcp import McpServer
@@ -37,22 +35,23 @@ class Upstreams:
         root, target, login, proxy = self._address(url)
         if query := exchange.scope["query_string"].decode("latin-1"):
             target += ("&" if "?" in target else "?") + query
-        configured = login | (_configured_credentials(name, server) if server else {})
-        given = forwarded_headers(exchange) + own_credentials(self._services.auth, exchange.headers)
-        clients_own = [header for header in given if header[0] not in configured]
-        return UpstreamRequest(
+        request = UpstreamRequest(
             title=f"the MCP server {name}",
             method=exchange.method,
             root=root,
             target=target,
-            headers=[*clients_own, *configured.items()],
-            secrets=[without_scheme(value) for value in configured.values()],
+            headers=forwarded_headers(exchange),
             proxy=proxy,
             timeout_seconds=SILENCE_SECONDS,
         )
+        request.authorize(
+            of_client=client_credentials(self._services.auth, exchange.headers),
+            of_server=login | (_configured_credentials(name, server) if server else {}),
+        )
+        return request
 
 
-def _address(url: str) -> tuple[str, str, dict[str, str], str | None]:
+def _address(url: str) -> tuple[str, str, Credentials, str | None]:
     """The root, the path with its query, the header for a login in the URL, and the proxy."""
     parsed = URL(url)
     root = str(parsed.origin())
@@ -61,9 +60,9 @@ def _address(url: str) -> tuple[str, str, dict[str, str], str | None]:
     return root, parsed.raw_path_qs, headers, proxy_for(root)
 
 
-def _configured_credentials(name: str, server: McpServer) -> dict[str, str]:
+def _configured_credentials(name: str, server: McpServer) -> Credentials:
     def value_of(variable: str) -> str:
-        if value := os.environ.get(variable, "").strip():
+        if value := server_secret(variable):
             return value
         raise UpstreamFailed(f"the toolledger server has no credential for the MCP server {name}: set {variable} there")
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from toolledger import clock
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
-from toolledger.recent import Recent
 from toolledger.sightings import EXECUTION_STAMP, Basis, Outcome
 from toolledger.wires.mcp.background import Background
 from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest, complete, read_request
@@ -40,12 +41,12 @@ class SeenStamps:
     """A stamp from a recorder behind us names this execution only the first time: a cache may repeat it."""
 
     def __init__(self) -> None:
-        self._seen: Recent[str, bool] = Recent(2 * REMEMBERED_STAMPS)
+        self._seen: LRUCache[str, bool] = LRUCache(REMEMBERED_STAMPS)
 
     def is_fresh(self, stamp: str) -> bool:
         if len(stamp) > _MAX_STAMP_LENGTH or self._seen.get(stamp):
             return False
-        self._seen.put(stamp, True)
+        self._seen[stamp] = True
         return True
 
 
