@@ -146,6 +146,8 @@ class Sighting(Struct, kw_only=True):
     """The model got a pointer instead of this result, so it is kept whole whatever its size."""
     cut_parts: tuple[Literal["input", "result"], ...] = ()
     """These were past a limit. What could be read of them is here, and is not kept as their body."""
+    input_scan: object = None
+    """The scan that the ledger made to judge the input. Only the ledger reads it."""
 
     def refuse(self, refusal: Refusal | None) -> None:
         """Say that this result is no tool's, but the reason why the call did not run."""

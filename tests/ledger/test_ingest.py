@@ -9,18 +9,18 @@ from unittest.mock import Mock
 
 import pytest
 from hypothesis import HealthCheck, given, settings
+from msgspec import structs
 
 from tests.ledger.agent_runs import ALL_IDS, STAMP_ONLY, T0, history, hooked, intent, runs, start, tapped
 from tests.scanning.credentials import Maker
 from toolledger.errors import ToolledgerError, Unavailable
 from toolledger.ledger import Report, writer
-from toolledger.ledger.ingest import INLINE_BYTES
 from toolledger.ledger.keys import keys_of
 from toolledger.ledger.lookup import call_of
 from toolledger.ledger.projection import digests_kept
 from toolledger.ledger.screening import MAX_KEPT_BYTES
 from toolledger.scanning import MARKER, ScanFailed
-from toolledger.sightings import EventKind, HookEvent, Tool
+from toolledger.sightings import EventKind, HookEvent, Kind, Tool
 from toolledger.store.bodies import CHUNK_BYTES, CorruptBody, read_bodies, read_range
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)
@@ -114,27 +114,45 @@ async def test_an_equal_body_is_stored_once_and_each_artifact_has_its_findings(l
     assert [finding["owner_id"] for finding in await stored("findings")] == [c["artifact_sighting_id"] for c in calls]
 
 
-async def test_reports_under_load_share_a_pass_of_the_scanner_and_keep_their_own_findings(
+async def test_a_batchs_sightings_share_a_pass_of_the_scanner_and_keep_their_own_findings(
     ledger, principal, stored, scanner, monkeypatch
 ):
-    monkeypatch.setattr(writer.Writer, "is_busy", True)
     monkeypatch.setattr(scanner, "clear", clear := Mock(wraps=scanner.clear))
     texts = {"a": "the password is", "b": "Orbit-velvet42", "c": f"key {AWS_KEY}", "d": "plain"}
 
-    await asyncio.gather(*(record(ledger, principal, hooked(call_id=id, says=text)) for id, text in texts.items()))
+    await ledger.record(principal, Report([hooked(call_id=id, says=text) for id, text in texts.items()]))
 
     excerpts = {row["tool_use_id"]: row["artifact_excerpt"] for row in await stored("tool_calls")}
     assert excerpts == texts | {"c": f"key {MARKER}"}
     assert len(await stored("findings")) == clear.call_count == 1
 
 
-async def test_a_shared_pass_takes_no_more_than_the_loop_can_spare(ledger, scanner, monkeypatch):
-    monkeypatch.setattr(writer.Writer, "is_busy", True)
-    monkeypatch.setattr(scanner, "clear", clear := Mock())
+async def judged_and_recorded(ledger, principal, command):
+    start = structs.replace(
+        hooked(), kind=Kind.START, result=None, tool=Tool("Bash", {"command": command}), session_id="s"
+    )
+    start.decision = await ledger.judge(principal, start)
+    await record(ledger, principal, start)
+    return start.tool.input
 
-    await asyncio.gather(*(ledger.scan(INLINE_BYTES // 4, [number], int) for number in range(10)))
 
-    assert [call.args[0] for call in clear.call_args_list] == [[0, 1, 2, 3, 4], [5, 6, 7, 8, 9]]
+async def test_a_judged_input_is_scanned_once(ledger, principal, stored, scanner, monkeypatch):
+    monkeypatch.setattr(scanner, "scan", scan := Mock(wraps=scanner.scan))
+
+    given = await judged_and_recorded(ledger, principal, "ls -l")
+
+    assert [call.args[0] for call in scan.call_args_list].count(given) == 1
+    assert [row["input_summary"] for row in await stored("tool_calls")] == ["ls -l"]
+
+
+async def test_a_judged_input_loses_a_secret_that_only_its_conversation_knows(ledger, principal, stored):
+    await record(
+        ledger, principal, structs.replace(hooked(call_id="a", says="password=Orbit-velvet42"), session_id="s")
+    )
+
+    await judged_and_recorded(ledger, principal, "echo Orbit-velvet42")
+
+    assert f"echo {MARKER}" in [row["input_summary"] for row in await stored("tool_calls")]
 
 
 def test_an_id_that_looks_like_an_option_changes_no_other(ledger):

@@ -12,6 +12,7 @@ from toolledger.clients import client_named, hook_sender, read_hook
 from toolledger.errors import ToolledgerError, WrongMethod
 from toolledger.jsondoc import Json
 from toolledger.ledger import Report
+from toolledger.offload import offload
 from toolledger.principal import Principal, Role
 from toolledger.sightings import HookEvent, Kind, Sighting, Verdict
 from toolledger.spool.report import DELIVERY_HEADER, EVENT_HEADER
@@ -63,7 +64,7 @@ async def record_hook(
         event.delivery = nonce or event.delivery
         return event
 
-    event, proposed = await ledger.compute(len(payload), partial(_read, payload, nonce, event_in))
+    event, proposed = await offload(len(payload), partial(_read, payload, nonce, event_in))
     answer = {}
     if (start := event.sighting) and proposed and start.kind is Kind.START:
         start.decision = await ledger.judge(principal, proposed, size=len(payload), late=late)

@@ -10,6 +10,7 @@ from toolledger.ids import time_of
 from toolledger.ledger import Report
 from toolledger.ledger.corrections import Telling, correct
 from toolledger.ledger.retold import without_repeats
+from toolledger.offload import offload
 from toolledger.principal import Role
 from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Answer, Entry
 from toolledger.web.exchange import Exchange
@@ -30,8 +31,8 @@ async def _handle(services: Services, exchange: Exchange) -> None:
         raise WrongMethod("entries are sent with POST")
     ledger.require_available()
     body = await exchange.body()
-    told, refused = await ledger.compute(len(body), partial(_read, services, body))
-    events = await without_repeats(services.database, ledger, principal, [one.event for one in told])
+    told, refused = await offload(len(body), partial(_read, services, body))
+    events = await without_repeats(services.database, ledger.screen, principal, [one.event for one in told])
     news = {event.delivery for event in events}
     told = [one._replace(is_repeat=one.event.delivery not in news) for one in told]
     corrected = await correct(services.database, ledger.screen, principal, told)

@@ -14,6 +14,7 @@ from toolledger.errors import NotFound, WrongMethod
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger.served import served_calls
+from toolledger.offload import offload
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Decision, Vantage
 from toolledger.web.exchange import Exchange
@@ -56,7 +57,7 @@ async def _handle(services: Services, exchange: Exchange) -> None:
 
 async def _judge(services: Services, principal: Principal, body: bytes) -> Judged:
     """A denial does not wait for the database, or a slow one would let the tool run. Its sender reports it back."""
-    proposed = await services.ledger.compute(len(body), partial(read_proposed, body))
+    proposed = await offload(len(body), partial(read_proposed, body))
     call = proposed.call
     runs = Runs(services, principal, Vantage(proposed.vantage))
     await runs.judge(call)
@@ -67,7 +68,7 @@ async def _judge(services: Services, principal: Principal, body: bytes) -> Judge
 
 
 async def _use_handle(services: Services, principal: Principal, body: bytes) -> Json:
-    asked = await services.ledger.compute(len(body), partial(read_handle_request, body))
+    asked = await offload(len(body), partial(read_handle_request, body))
     scope = scope_of(services, principal, Vantage.IN_PROCESS, asked.server)
     calls, found = StoredCalls(services, principal, scope, scope), list[KnownCall]()
     if asked.action == "remember":
@@ -91,7 +92,7 @@ async def record_report(
     services: Services, principal: Principal, body: bytes, at: datetime, *, late: bool = False
 ) -> Json:
     """Returns what the model is to get in the place of the result, if anything. A `late` report was spooled at `at`."""
-    reported = await services.ledger.compute(len(body), partial(read_report, body))
+    reported = await offload(len(body), partial(read_report, body))
     runs, completion = Runs(services, principal, Vantage(reported.vantage)), reported.completion
     call, completion.at = completion.call, max(at.timestamp() - reported.age, 0)
     if reported.event == "withdrawal":

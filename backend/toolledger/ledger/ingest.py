@@ -1,6 +1,5 @@
 """The one path by which anything reaches the ledger."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self, TypeVar
@@ -8,13 +7,13 @@ from typing import Self, TypeVar
 from toolledger.config.retention import RetainedResults
 from toolledger.errors import Unavailable
 from toolledger.governance import Chain, Proposal
-from toolledger.jsondoc import Json
 from toolledger.ledger.hindsight import review
 from toolledger.ledger.known_secrets import SecretMemory, Spreads
 from toolledger.ledger.report import Entry, Placed, Receipt, Report
 from toolledger.ledger.retained import Retained
-from toolledger.ledger.screening import Screen, small_values_of
+from toolledger.ledger.screening import Screen
 from toolledger.ledger.writer import Writer
+from toolledger.offload import offload
 from toolledger.principal import Principal
 from toolledger.scanning import Scanner
 from toolledger.sightings import Decision, Sighting
@@ -22,29 +21,6 @@ from toolledger.store.bodies import stage
 from toolledger.store.database import Database
 
 T = TypeVar("T")
-
-INLINE_BYTES = 32 * 1024
-"""Work on less than this is quicker than the hand-over to a thread."""
-HEAVY_BYTES = 4 * 1024 * 1024
-"""Work on more than this is done one piece at a time, which bounds the memory that it takes."""
-
-
-class _Pass:
-    """Values to clear together. It takes no more once it has run, or would hold up the loop."""
-
-    def __init__(self) -> None:
-        self._values: list[Json] = []
-        self._size, self.is_closed = 0, False
-
-    def add(self, values: list[Json], size: int) -> None:
-        self._values += values
-        self._size += size
-        self.is_closed = self._size > INLINE_BYTES
-
-    def run(self, scanner: Scanner) -> None:
-        values, self._values, self.is_closed = self._values, [], True
-        if len(values) > 1:  # a lone value's own scan is that pass
-            scanner.clear(values)
 
 
 class Ledger:
@@ -62,10 +38,8 @@ class Ledger:
         self.retained = Retained(database, bounds)
         self.screen = Screen(scanner, match_key, bounds.max_bytes)
         self.secrets = SecretMemory(database, alone=alone)
-        self._database, self._scanner, self._chain = database, scanner, chain
+        self._database, self._chain = database, chain
         self._writer = Writer(database, on_commit)
-        self._heavy = asyncio.Lock()
-        self._shared_pass = _Pass()
 
     async def __aenter__(self) -> Self:
         await self._writer.start()
@@ -85,48 +59,18 @@ class Ledger:
             raise refusal
 
     async def compute(self, size: int, work: Callable[[], T]) -> T:
-        """Do CPU work on `size` bytes without holding up other requests."""
-        if size <= INLINE_BYTES:
-            if not self._writer.is_busy:
-                return work()
-            # Under load all requests take one short step each. The writer then keeps PostgreSQL at work meanwhile,
-            # and the processor runs the same code many times over, which is a tenth to a quarter quicker.
-            await asyncio.sleep(0)
-            result = work()
-            await asyncio.sleep(0)
-            return result
-        if size <= HEAVY_BYTES:
-            return await asyncio.to_thread(work)
-        async with self._heavy:
-            return await asyncio.to_thread(work)
-
-    async def scan(self, size: int, values: list[Json], work: Callable[[], T]) -> T:
-        """Like `compute`, for work that will scan each of these small values.
-
-        Starting a scan is most of its cost, so one pass over them all first notes the strings that are clean. Under
-        load, the requests of one step of the loop share that pass.
-        """
-        if self._shared_pass.is_closed:
-            self._shared_pass = _Pass()
-        first = self._shared_pass if size <= INLINE_BYTES and self._writer.is_busy else _Pass()
-        first.add(values, size)
-
-        def after_pass() -> T:
-            first.run(self._scanner)
-            return work()
-
-        return await self.compute(size, after_pass)
+        return await offload(size, work)
 
     async def judge(self, principal: Principal, sighting: Sighting, *, size: int = 0, late: bool = False) -> Decision:
-        """Run the governance chain. The decision is stored with the sighting that carries it."""
-        findings, match = await self.scan(
-            size, [sighting.tool.input], lambda: self.screen.judged_input(principal.user, sighting)
-        )
-        findings = None if "input" in sighting.cut_parts else findings  # its names have come apart from their values
+        """Run the governance chain. The scan of the input stays on the sighting, so that recording can reuse it."""
+        scanned, match = await offload(size, lambda: self.screen.judged_input(principal.user, sighting))
+        sighting.input_scan = scanned
+        # In an input that was cut, names have come apart from their values, so a scan proves nothing.
+        findings = scanned.findings if scanned and "input" not in sighting.cut_parts else None
         return await self._chain.judge(Proposal(principal, sighting, findings, match, late))
 
     async def spreads(self, principal: Principal) -> Spreads:
-        """For one report. An outage is not waited out, as a deny must go out even then."""
+        """The user's known secrets, for one report. An outage is not waited out, as a deny must go out even then."""
         user = principal.workspace, principal.user
         return self.secrets.as_last_read(*user) if self._writer.refusal else await self.secrets.up_to_date(*user)
 
@@ -136,8 +80,7 @@ class Ledger:
         Set `persistent` where nobody will send the report again: it is then still recorded when the outage ends.
         """
         spreads = report.spreads or await self.spreads(principal)
-        small = small_values_of(report, size)
-        entry = await self.scan(size, small, lambda: self.screen.report(principal, report, spreads))
+        entry = await offload(size, lambda: self.screen.report(principal, report, spreads, size))
         if entry.secrets:
             spreads.known.add(entry.secrets)
         await review(self._chain, entry, report.all_sightings)

@@ -85,12 +85,6 @@ class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
     is_framed: bool = False
 
 
-LABELS = (
-    *("client", "session_id", "trace_id", "call_id", "execution_id"),
-    *("item_id", "parent_id", "agent_id", "spawned_agent_id"),
-)
-"""Besides the tool's names, the fields of a sighting and its mark whose text the sender chose, so must be scanned."""
-
 _encode = msgspec.msgpack.Encoder(uuid_format="bytes").encode
 decode_marks = msgspec.msgpack.Decoder(tuple[Mark, ...]).decode
 """For readers that need no excerpts."""

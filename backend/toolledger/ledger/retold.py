@@ -8,8 +8,8 @@ from uuid import UUID
 from asyncpg import Record
 
 from toolledger.ids import conversation_id, first_id_at, time_of
-from toolledger.ledger.ingest import Ledger
 from toolledger.ledger.screening import Screen, said_in
+from toolledger.offload import offload
 from toolledger.principal import Principal
 from toolledger.scanning import ScanFailed
 from toolledger.sightings import EventKind, HookEvent
@@ -29,7 +29,7 @@ LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM pl
 
 
 async def without_repeats(
-    database: Database, ledger: Ledger, principal: Principal, told: Sequence[HookEvent]
+    database: Database, screen: Screen, principal: Principal, told: Sequence[HookEvent]
 ) -> list[HookEvent]:
     """The events to record, less each prompt, reply and use of a skill that the session's hooks have reported."""
     by_conversation: defaultdict[UUID, list[HookEvent]] = defaultdict(list)
@@ -47,10 +47,10 @@ async def without_repeats(
         heard[row["conversation_id"]].append(row)
 
     def repeats() -> set[int]:
-        return {id(event) for key in heard for event in _repeats(ledger.screen, by_conversation[key], heard[key])}
+        return {id(event) for key in heard for event in _repeats(screen, by_conversation[key], heard[key])}
 
     size = sum(len(one.text or "") for key in heard for one in by_conversation[key]) + 256 * len(rows)
-    dropped = await ledger.compute(size, repeats)
+    dropped = await offload(size, repeats)
     return [one for one in told if id(one) not in dropped]
 
 

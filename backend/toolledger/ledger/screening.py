@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from toolledger import artifacts
@@ -15,12 +15,13 @@ from toolledger.hashing import hash_of
 from toolledger.ids import conversation_id, new_id
 from toolledger.jsondoc import Json, canonical, printable
 from toolledger.ledger.known_secrets import Spreads
-from toolledger.ledger.marks import LABELS, Copy, Mark, Missing
+from toolledger.ledger.labels import EVENT_LABELS, SIGHTING_LABELS
+from toolledger.ledger.marks import Copy, Mark, Missing
 from toolledger.ledger.matching import bare_match_of, match_of
 from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.ledger.sliced_bodies import screen_sliced
 from toolledger.principal import Principal
-from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, Spread, count_secrets
+from toolledger.scanning import MARKER, Finding, ScanFailed, Scanned, Scanner, Spread, count_secrets
 from toolledger.sightings import EventKind, HookEvent, Kind, Sighting, Tool, Vantage
 from toolledger.store.bodies import Body
 from toolledger.wires.prompts import split
@@ -78,8 +79,12 @@ class Screen:
     def stored_key(self, delivery: bytes) -> bytes:
         return hash_of(self._match_key, delivery)
 
-    def report(self, principal: Principal, report: Report, spreads: Spreads | None = None) -> Entry:
-        """If one part holds a secret that only a later part made known, all is screened again."""
+    def report(self, principal: Principal, report: Report, spreads: Spreads | None = None, size: int = 0) -> Entry:
+        """`size` is about its bytes. If one part holds a secret that a later part made known, all is screened again."""
+        sightings = report.all_sightings
+        if len(sightings) > 1 and not report.request and size < _SMALL_BYTES * len(sightings):
+            # One pass over an import's batch notes the clean strings, which the many small scans then skip.
+            self._scanner.clear([{"id": tuple(_names_and_ids_in(report))}, *map(_values_of, sightings)])
         spreads = spreads or Spreads(principal.workspace, principal.user)
         entry = self._entry(principal, report, spreads)
         learned = spreads.learned()
@@ -107,21 +112,22 @@ class Screen:
         entry.weigh()
         return entry
 
-    def judged_input(self, user: str, sighting: Sighting) -> tuple[Sequence[Finding] | None, bytes]:
-        """What governance needs to know about a call's input: its findings and its match."""
+    def judged_input(self, user: str, sighting: Sighting) -> tuple[Scanned | None, bytes]:
+        """What governance needs to know about a call's input: its scan, unless that failed, and its match."""
         try:
-            findings = self._scanner.scan(sighting.tool.input).findings
+            scanned = self._scanner.scan(sighting.tool.input)
         except ScanFailed:
-            findings = None
-        return findings, match_of(self._match_key, user, sighting.tool)
+            scanned = None
+        return scanned, match_of(self._match_key, user, sighting.tool)
 
     def _sighting(self, entry: Entry, sighting: Sighting, id: UUID, label: _Labels, spread: Spread) -> ScreenedSighting:
         tool, shown = sighting.tool, _shown(sighting.tool, label)
         # A history's input is only the model's own call, replayed.
         lacks_input = sighting.lacks_input or sighting.kind is Kind.HISTORY
-        input, kept_input = (None, None) if lacks_input else self._input(entry, tool.input, spread)
+        input, kept_input = (None, None) if lacks_input else self._input(entry, sighting, spread)
         has_result = sighting.kind not in (Kind.INTENT, Kind.START) or sighting.result is not None
         result, kept_result = self._result(entry, sighting, shown, spread) if has_result else (None, None)
+        labels: dict[str, Any] = {name: label[getattr(sighting, name)] for name in SIGHTING_LABELS}
         mark = Mark(
             id=id,
             kind=sighting.kind,
@@ -132,16 +138,7 @@ class Screen:
             tool=label.get(shown.name, shown.name) or "",
             server=label.get(shown.server, shown.server),
             runs_script=tool.runs_script,
-            client=label[sighting.client],
-            session_id=label[sighting.session_id],
             thread=sighting.thread,
-            trace_id=label[sighting.trace_id],
-            call_id=label[sighting.call_id],
-            execution_id=label[sighting.execution_id],
-            item_id=label[sighting.item_id],
-            parent_id=label[sighting.parent_id],
-            agent_id=label[sighting.agent_id],
-            spawned_agent_id=label[sighting.spawned_agent_id],
             request_id=sighting.request_id,
             position=sighting.position,
             incomplete=sighting.incomplete,
@@ -157,6 +154,7 @@ class Screen:
             input=input,
             result=result,
             bare_match=bare_match_of(self._match_key, entry.principal.user, sighting),
+            **labels,
         )
         return ScreenedSighting(
             mark,
@@ -165,9 +163,17 @@ class Screen:
             retained_body=kept_result.value if kept_result and sighting.retained else None,
         )
 
-    def _input(self, entry: Entry, value: Json, spread: Spread) -> tuple[Copy, Kept | None]:
+    def _kept_input(self, sighting: Sighting, spread: Spread) -> Kept:
+        """Reuses the scan that judged it, unless the input holds a secret or media."""
+        given, judged = sighting.tool.input, sighting.input_scan
+        value = artifacts.strip_media(given)
+        if isinstance(judged, Scanned) and self._scanner.still_holds(judged, value, spread, tool_input=given):
+            return Kept(value, Body(canonical(value)), judged.findings)
+        return self._scanned(value, spread, given)
+
+    def _input(self, entry: Entry, sighting: Sighting, spread: Spread) -> tuple[Copy, Kept | None]:
         try:
-            kept = self.keep(value, spread, value)
+            kept = self._kept_input(sighting, spread)
         except ScanFailed as error:
             log.error("an input was refused: %s", error)
             return Copy(None, missing=Missing.SCAN_FAILED), None
@@ -208,21 +214,18 @@ class Screen:
 
     def _event(self, entry: Entry, event: HookEvent, id: UUID, label: _Labels, spread: Spread) -> ScreenedEvent:
         principal, session_id = entry.principal, label[event.session_id]
-        row = {
+        row: dict[str, Any] = {
             "workspace": principal.workspace,
             "id": id,
             "user_name": principal.user,
             "client": event.client,
             "vantage": event.vantage,
-            "name": label[event.name] or "",
+            **{column: label[getattr(event, field)] for column, field in EVENT_LABELS.items()},
             "kind": event.kind,
-            "session_id": session_id,
             "conversation_id": session_id and conversation_id(principal.user, session_id),
-            "agent_id": label[event.agent_id],
-            "tool_use_id": label[event.call_id],
-            "skill": label[event.skill],
             "delivery_key": self.stored_key(event.delivery) if event.delivery and not event.sighting else None,
         }
+        row["name"] = row["name"] or ""
         screened = ScreenedEvent(row, (), event.sighting is not None)
         if event.text:
             try:
@@ -236,25 +239,13 @@ class Screen:
         return screened
 
 
-def small_values_of(report: Report, size: int) -> list[Json]:
-    """What is worth clearing in one pass before the report is screened. The gateway's scans have cleared its own."""
-    sightings = _sightings_in(report)
-    if report.request or size >= _SMALL_BYTES * len(sightings):
-        return []
-    return [{"id": tuple(_names_and_ids_in(report))}, *map(_values_of, sightings)]
-
-
-def _sightings_in(report: Report) -> list[Sighting]:
-    return [*report.sightings, *[event.sighting for event in report.events if event.sighting]]
-
-
 def _names_and_ids_in(report: Report) -> set[str]:
-    texts = chain(*map(_texts_of, _sightings_in(report)), *map(_texts_of_event, report.events))
+    texts = chain(*map(_texts_of, report.all_sightings), *map(_texts_of_event, report.events))
     return set(filter(None, texts))
 
 
-_labels_of = attrgetter(*LABELS)
-_texts_of_event = attrgetter("name", "session_id", "agent_id", "call_id", "skill")
+_labels_of = attrgetter(*SIGHTING_LABELS)
+_texts_of_event = attrgetter(*EVENT_LABELS.values())
 
 
 def _texts_of(sighting: Sighting) -> tuple[str | None, ...]:

@@ -67,12 +67,7 @@ class Writer:
         self._wake = asyncio.Event()
         self._stopping = False
         self._patience = BATCH_SECONDS
-        self._recent_batch = self._full_until = 0.0
-
-    @property
-    def is_busy(self) -> bool:
-        """Its batches have lately held several entries."""
-        return self._recent_batch > 2
+        self._full_until = 0.0
 
     @property
     def found_disk_full(self) -> bool:
@@ -152,7 +147,6 @@ class Writer:
             weight += waiting.entry.weight
             if weight >= BATCH_BYTES:
                 break
-        self._recent_batch += (len(batch) - self._recent_batch) / 4
         return batch
 
     async def _write(self, batch: list[_Waiting]) -> None:

@@ -65,6 +65,12 @@ class Scanner:
         # Raised out here so that the error, which may quote the value, is not attached to it.
         raise ScanFailed(f"the scanner failed ({cause}), so the content was not kept")
 
+    def still_holds(self, earlier: Scanned, value: Json, spread: Spread, *, tool_input: Json) -> bool:
+        """Whether an `earlier` scan of the value alone found no secret, and `scan` with these would find none."""
+        if earlier.value is not value or (tool_input and label_from_input(tool_input)):
+            return False
+        return not (spread and self.holds_known(value, spread))
+
     def holds_known(self, value: Json, spread: Spread, allowance: Allowance | None = None) -> bool:
         """Whether a secret that `spread` knows occurs in the value. This is far quicker than a scan."""
         allowance, holds = allowance or Allowance(), False

@@ -61,6 +61,7 @@ async def _lead(connection: Connection, jobs: Sequence[Job], runs: Counter) -> N
 
 async def _repeat(job: Job, runs: Counter) -> None:
     outage = None
+    runs.labels(job.name, "succeeded")  # so that a job shows from the start of its first run, however long that is
     while True:
         try:
             await job.run()

@@ -19,6 +19,7 @@ from toolledger.ledger import Receipt, Report
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.revision import Revision, revise
 from toolledger.ledger.served import rows_by_key
+from toolledger.offload import offload
 from toolledger.principal import Principal, console_path
 from toolledger.sightings import Decision, Kind, Sighting, Tool, Vantage
 from toolledger.web.services import Services
@@ -37,10 +38,13 @@ class Runs:
         """With the `scope` of the tap's session, a start can be found by its handle."""
         self._services, self._ledger = services, services.ledger
         self._principal, self._vantage, self._scope = principal, vantage, scope
+        self._input_scan: object = None  # of the call judged last; the ledger checks that it is of the same input
 
     async def decide(self, call: ToolRequest, *, late: bool = False) -> Decision:
         start = self._sighting(call, Kind.START, clock.now())
-        return await self._ledger.judge(self._principal, start, size=call.size, late=late)
+        decision = await self._ledger.judge(self._principal, start, size=call.size, late=late)
+        self._input_scan = start.input_scan
+        return decision
 
     async def judge(self, call: ToolRequest) -> None:
         call.decision = await self.decide(call)
@@ -90,7 +94,7 @@ class Runs:
 
     async def record_late(self, completion: Completion) -> None:
         """The model has long had its answer. Of an oversized result it got only the start, so this is the only copy."""
-        run, is_oversized = await self._ledger.compute(completion.size, partial(self._run, completion))
+        run, is_oversized = await offload(completion.size, partial(self._run, completion))
         try:
             await self._commit(replace(run, retained=is_oversized), completion, persistent=False)
         except TooLarge:
@@ -98,7 +102,7 @@ class Runs:
 
     async def _bounded(self, completion: Completion) -> tuple[Sighting, Json]:
         """The sighting to record, and what the model gets if not the result itself."""
-        run, is_oversized = await self._ledger.compute(completion.size, partial(self._run, completion))
+        run, is_oversized = await offload(completion.size, partial(self._run, completion))
         if not is_oversized:
             return run, None
         try:
@@ -108,7 +112,7 @@ class Runs:
             log.warning("An oversized result could not be kept: %s", error, exc_info=not is_foreseen)
             cause = str(error) if is_foreseen else "an internal error"
             start = partial(oversize.start_of, run.result, cause, completion.output_schema)
-            return run, await self._ledger.compute(completion.size, start)
+            return run, await offload(completion.size, start)
         return replace(run, result=pointer, overflowed=True), pointer
 
     async def _overflow(self, run: Sighting, completion: Completion) -> Json:
@@ -157,6 +161,7 @@ class Runs:
             )
 
     async def _commit(self, run: Sighting, completion: Completion, *, persistent: bool) -> Receipt:
+        self._input_scan = None  # or a long session would keep its last input in memory
         size = completion.call.size + (completion.size if isinstance(run.result, Outline) else 0)
         return await self._ledger.record(self._principal, Report([run]), size=size, persistent=persistent)
 
@@ -190,4 +195,5 @@ class Runs:
             trace_id=call.trace_id,
             call_id=call.call_id,
             parent_id=call.parent_id,
+            input_scan=self._input_scan,
         )

@@ -11,7 +11,6 @@ import strawberry
 from sqlalchemy import Select, TableValuedAlias, select
 from sqlmodel import col
 
-from toolledger.api.calls import loaders
 from toolledger.api.calls import types as calls
 from toolledger.api.conversations import texts
 from toolledger.api.conversations.agents import Session, holders_of, table_of, with_sub_agents
@@ -26,6 +25,7 @@ from toolledger.api.graph.scalars import id_text
 from toolledger.api.links import RequestLink, ToolCallLink
 from toolledger.api.requests import types as requests
 from toolledger.artifacts.summaries import MAX_SUMMARY
+from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow
@@ -127,7 +127,7 @@ async def steps_of(context: Context, session: Session, position: Position) -> Co
 async def steps_under(context: Context, call: CallRow | None, position: Position) -> Connection[Step]:
     if call is None:
         return await timeline(context, [], position, None)
-    sources = [Source(loaders.select_calls(context.workspace).where(col(CallRow.parent_id) == call.id), _calls)]
+    sources = [Source(select_calls(context.workspace).where(col(CallRow.parent_id) == call.id), _calls)]
     if agent := call.spawned_agent_id:
         if call.conversation_id and agent != call.agent_id:
             sources += _sources(Scope(context.workspace, call.conversation_id, agent))

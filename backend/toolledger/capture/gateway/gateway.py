@@ -15,6 +15,7 @@ from toolledger.capture.gateway.tokens import identify, join_token
 from toolledger.capture.gateway.upstream import Upstreams
 from toolledger.capture.transport import Transport
 from toolledger.errors import ToolledgerError, Unavailable
+from toolledger.offload import offload
 from toolledger.principal import Principal
 from toolledger.store.tables.requests import Status
 from toolledger.web.exchange import Exchange
@@ -86,7 +87,7 @@ class Gateway:
                 await self._recorder.record(await self._recorder.begin(waiting.asked), ending, waiting.thread)
 
         outgoing = await self._upstreams.direct(exchange, endpoint, await self._body(exchange))
-        return await Relay(exchange, waiting.asked, outgoing, self._ledger).run(self._http, record)
+        return await Relay(exchange, waiting.asked, outgoing).run(self._http, record)
 
     async def _relay(self, exchange: Exchange, principal: Principal, endpoint: Endpoint, at: datetime) -> None:
         self._ledger.require_available()
@@ -94,9 +95,7 @@ class Gateway:
         if (encoding := exchange.headers.get("content-encoding", "identity").lower()) != "identity":
             body = await asyncio.to_thread(decompressed, sent, encoding)
             exchange.hold(len(sent) + len(body))
-        asked = await self._ledger.compute(
-            len(body) // SKIM_SPEEDUP, lambda: read_asked(exchange, principal, endpoint, body, at)
-        )
+        asked = await offload(len(body) // SKIM_SPEEDUP, lambda: read_asked(exchange, principal, endpoint, body, at))
         reading = asyncio.create_task(self._recorder.begin(asked))
 
         async def record(ending: Ending) -> None:
@@ -112,4 +111,4 @@ class Gateway:
                     Ending(status=Status.REJECTED, provider=provider, http_status=error.status, error=str(error))
                 )
             raise
-        await Relay(exchange, asked, outgoing, self._ledger).run(self._http, record)
+        await Relay(exchange, asked, outgoing).run(self._http, record)

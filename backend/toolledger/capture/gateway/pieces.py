@@ -19,7 +19,7 @@ from toolledger.errors import BadInput
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger import Ledger
-from toolledger.ledger.ingest import INLINE_BYTES
+from toolledger.offload import offload
 from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
@@ -93,12 +93,9 @@ class Pieces:
         pieces: dict[bytes, Piece] = {}
         if distinct := {source.key: source for source in sources}.values():
             size = sum([len(source.raw) for source in distinct])
-            small = list(map(_value_of, distinct)) if size <= INLINE_BYTES else []
-            values = small or map(_value_of, distinct)  # large ones are parsed one at a time, in the thread
+            values = map(_value_of, distinct)  # parsed one at a time, as they are scanned
             identity = spread.identity
-            scanned = await self._ledger.scan(
-                size, small, lambda: list(map(partial(self._scan, wire, spread), distinct, values))
-            )
+            scanned = await offload(size, lambda: list(map(partial(self._scan, wire, spread), distinct, values)))
             # If this scan learned a secret, a part that was scanned before that may still hold it.
             may_cache = spread.identity == identity
             for source, piece in zip(distinct, scanned, strict=True):

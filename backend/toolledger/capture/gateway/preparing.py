@@ -18,8 +18,10 @@ from toolledger.capture.gateway.upstream import Outgoing
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import member, string
 from toolledger.ledger import Ledger
+from toolledger.ledger.labels import RequestLabels
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import PreparedRequest
+from toolledger.offload import offload
 from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.store.tables.requests import Purpose, Status
@@ -72,7 +74,7 @@ class Preparer:
             "request_sha256": transcript.raw.sha256,
         }
         if error := ending.error:
-            row["error"] = await self._ledger.compute(len(error), lambda: self._clean(error, spread))
+            row["error"] = await offload(len(error), lambda: self._clean(error, spread))
         bodies, messages = await self._keep_request(transcript, ending.outgoing, row)
         row["purpose"] = _purpose(transcript, has_tools=row["offered_digest"] is not None)
         findings, earlier = transcript.findings() if ending.status is not Status.REJECTED else ([], [])
@@ -87,28 +89,28 @@ class Preparer:
         )
         if response and ending.outgoing:
             row |= await self._usage(asked, ending.outgoing, response)
-            kept, request.response_findings = await self._ledger.scan(
-                response.content_size, [response.document], lambda: self._keep_response(response, row, spread)
+            kept, request.response_findings = await offload(
+                response.content_size, lambda: self._keep_response(response, row, spread)
             )
             bodies += kept
         return request
 
     async def _identity(self, asked: Asked, ending: Ending) -> dict[str, Any]:
         reply = ending.response.reply if ending.response else Reply()
-        texts = {
-            "session_id": asked.session.session_id,
-            "agent_id": asked.session.agent_id,
-            "parent_session_id": asked.session.parent_session_id,
-            "path": asked.path,
-            "model": asked.model,
-            "served_model": reply.model,
-            "stop_reason": reply.stop_reason,
-        }
+        texts = RequestLabels(
+            session_id=asked.session.session_id,
+            agent_id=asked.session.agent_id,
+            parent_session_id=asked.session.parent_session_id,
+            path=asked.path,
+            model=asked.model,
+            served_model=reply.model,
+            stop_reason=reply.stop_reason,
+        )._asdict()
         size = sum(map(len, filter(None, texts.values())))
         if size < _SHORT_LABELS:
             label = self._remembered_labels(*texts.values())
         else:
-            label = await self._ledger.compute(size, lambda: self._ledger.screen.labels(*texts.values()))
+            label = await offload(size, lambda: self._ledger.screen.labels(*texts.values()))
         is_held = asked.endpoint.wire.is_held(asked.parts.settings)
         return {column: label[text] for column, text in texts.items()} | {
             "workspace": asked.principal.workspace,

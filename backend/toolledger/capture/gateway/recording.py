@@ -17,6 +17,7 @@ from toolledger.hashing import hash_of
 from toolledger.jsonfields import string
 from toolledger.ledger import Report
 from toolledger.ledger.request_session import session_of_prompt, session_of_thread
+from toolledger.offload import offload
 from toolledger.sightings import Sighting
 from toolledger.web.services import Services
 from toolledger.wires.table import Action
@@ -37,7 +38,7 @@ class Recorder:
         self._prices.prepare()
         spreads = self._ledger.secrets.as_last_read(asked.principal.workspace, asked.principal.user)
         spread = spreads.of_session(asked.session.session_id, asked.at)
-        raw = await self._ledger.compute(len(asked.body) // SKIM_SPEEDUP, lambda: hash_parts(asked))
+        raw = await offload(len(asked.body) // SKIM_SPEEDUP, lambda: hash_parts(asked))
         return await Transcript.read(raw, self._pieces, spread)
 
     async def record(self, transcript: Transcript, ending: Ending, thread: str | None = None) -> None:
@@ -66,7 +67,7 @@ class Recorder:
             pairs = list(pairs_in(messages, wanted))
             read = {*wanted, *(pair.call.message for pair in pairs if pair.call)}
             size = sum(len(asked.parts.messages[index]) for index in read)
-            sightings = await self._ledger.compute(size, lambda: list(map(witness.history, answers_of(asked, pairs))))
+            sightings = await offload(size, lambda: list(map(witness.history, answers_of(asked, pairs))))
         if response:
             sightings += witness.in_response(response, ended_at)
             size += response.content_size

@@ -11,7 +11,7 @@ from toolledger.capture.gateway.upstream import Outgoing
 from toolledger.capture.incoming import RawHeaders, UpstreamFailed, UpstreamResponse
 from toolledger.capture.transport import Transport
 from toolledger.errors import ToolledgerError
-from toolledger.ledger import Ledger
+from toolledger.offload import offload
 from toolledger.store.tables.requests import Status
 from toolledger.web.exchange import ClientGone, Exchange
 from toolledger.web.resets import reset_on_close
@@ -24,8 +24,8 @@ REQUEST_ID_HEADER = b"x-toolledger-request-id"
 
 
 class Relay:
-    def __init__(self, exchange: Exchange, asked: Asked, outgoing: Outgoing, ledger: Ledger) -> None:
-        self._exchange, self._asked, self._outgoing, self._ledger = exchange, asked, outgoing, ledger
+    def __init__(self, exchange: Exchange, asked: Asked, outgoing: Outgoing) -> None:
+        self._exchange, self._asked, self._outgoing = exchange, asked, outgoing
         self._ending = Ending(status=Status.INTERRUPTED, provider=outgoing.provider, outgoing=outgoing)
         self._upstream: UpstreamResponse | None = None
         self._reader: ResponseReader | None = None
@@ -94,7 +94,7 @@ class Relay:
     async def _take_whole(self, upstream: UpstreamResponse) -> None:
         body, translation = await whole_body(upstream, self._exchange), self._outgoing.translation
         if translation:
-            answer = await self._ledger.compute(
+            answer = await offload(
                 len(body),
                 lambda: translation.answer(body) if upstream.status < 300 else translate_error(upstream.status, body),
             )
@@ -160,7 +160,7 @@ class Relay:
         ending, reader = self._ending, self._reader
         if reader is None:
             return
-        response = ending.response = await self._ledger.compute(reader.content_size, lambda: reader.finish(clock.now()))
+        response = ending.response = await offload(reader.content_size, lambda: reader.finish(clock.now()))
         if was_cut and not (response.was_assembled and response.is_whole and self._exchange.answering):
             return
         status = ending.http_status or 200

@@ -14,6 +14,7 @@ from toolledger.capture.gateway.tokens import split_key
 from toolledger.capture.outgoing import Headers, UpstreamRequest, forwarded_headers, proxy_for
 from toolledger.config.gateway import Provider, Route, holds_version
 from toolledger.errors import NotFound, Unauthenticated
+from toolledger.offload import offload
 from toolledger.principal import TOKEN_HEADER
 from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services
@@ -90,7 +91,7 @@ class Upstreams:
         outgoing.model = model
         if model != asked.model:
             outgoing.headers = [header for header in outgoing.headers if header[0] != "content-encoding"]
-            outgoing.body = await self._services.ledger.compute(
+            outgoing.body = await offload(
                 len(asked.body), lambda: jsondoc.dumps(jsondoc.loads(asked.body) | {"model": model})
             )
             outgoing.is_rewritten = True
@@ -110,7 +111,7 @@ class Upstreams:
 
         location = self._config.providers.vertex.location
         outgoing = await self._to(provider, location, [("content-type", "application/json")], {})
-        translation, outgoing.body = await self._services.ledger.compute(len(asked.body), translate)
+        translation, outgoing.body = await offload(len(asked.body), translate)
         if provider == "gemini":
             models = "/v1beta/models"
         else:

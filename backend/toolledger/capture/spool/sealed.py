@@ -10,6 +10,7 @@ from nacl.public import PrivateKey, SealedBox
 
 from toolledger.capture import hooks, reports
 from toolledger.errors import BadInput, NotFound
+from toolledger.offload import offload
 from toolledger.principal import Principal
 from toolledger.web.services import Services
 from toolledger.wires.mcp.reports import REPORT_ROUTE
@@ -31,7 +32,7 @@ def public_key(services: Services) -> str:
 
 
 async def record_sealed(services: Services, principal: Principal, sealed: bytes) -> None:
-    envelope, body = await services.ledger.compute(len(sealed), partial(_unseal, _key(services), sealed))
+    envelope, body = await offload(len(sealed), partial(_unseal, _key(services), sealed))
     at = datetime.fromtimestamp(min(envelope.at, datetime.now(UTC).timestamp()), UTC)
     if envelope.route.startswith(hooks.PREFIX):
         client = envelope.route.removeprefix(hooks.PREFIX)

@@ -15,7 +15,7 @@ from toolledger.capture.transport import Transport
 from toolledger.errors import TooLarge, ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member
-from toolledger.ledger import Ledger
+from toolledger.offload import offload
 from toolledger.sightings import Outcome
 from toolledger.web.exchange import ClientGone, Exchange
 from toolledger.wires.mcp.channel import Channel
@@ -37,11 +37,9 @@ _RETRY_WITHIN_BYTES = 1024
 
 
 class Relay:
-    def __init__(
-        self, http: Transport, exchange: Exchange, outgoing: UpstreamRequest, session: Interceptor, ledger: Ledger
-    ) -> None:
+    def __init__(self, http: Transport, exchange: Exchange, outgoing: UpstreamRequest, session: Interceptor) -> None:
         self._http, self._exchange, self._outgoing = http, exchange, outgoing
-        self._session, self._ledger = session, ledger
+        self._session = session
         self._channel = Channel(exchange.headers)
         self._upstream: UpstreamResponse | None = None
         self._denials: list[Json] = []
@@ -119,7 +117,7 @@ class Relay:
             reason = f"The server answered with status {upstream.status} and no result: {quote}"
             await self._session.close(self._channel, Outcome.FAILED, reason)
         if changed or (self._denials and upstream.status < 300):
-            return await self._ledger.compute(len(body), partial(self._encoded, packet.messages))
+            return await offload(len(body), partial(self._encoded, packet.messages))
         return body
 
     def _encoded(self, messages: list[Json]) -> bytes:
@@ -163,11 +161,11 @@ class Relay:
         packet, changed = await self._intercept(data)
         if not changed:
             return frame.raw
-        amended = await self._ledger.compute(len(data), packet.encode)
+        amended = await offload(len(data), packet.encode)
         return frame.raw[: span.start] + amended + frame.raw[span.stop :] if span else frame.with_data(amended)
 
     async def _intercept(self, data: bytes | memoryview) -> tuple[Packet, bool]:
-        packet = await self._ledger.compute(len(data), partial(read_leniently, data))
+        packet = await offload(len(data), partial(read_leniently, data))
         found = self._session.hear(packet, self._channel)
         return packet, bool(found) and await self._session.amend(packet, found, self._channel, self._list_tools)
 

@@ -15,6 +15,7 @@ from toolledger.clients import mcp_keys
 from toolledger.errors import BadInput, ToolledgerError, Unavailable
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import member
+from toolledger.offload import offload
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Vantage
 from toolledger.web.exchange import Exchange
@@ -58,17 +59,13 @@ class Tap:
         try:
             # What cannot be read cannot be judged, so it does not go on.
             has_messages = body or exchange.method == "POST"
-            packet = (
-                await self._services.ledger.compute(len(body), partial(read_packet, body))
-                if has_messages
-                else Packet([])
-            )
+            packet = await offload(len(body), partial(read_packet, body)) if has_messages else Packet([])
         except BadInput as error:
             await exchange.refuse(error, error_response(None, PARSE_ERROR, str(error)))
             return
 
         interceptor = self._interceptor(principal, server, exchange.headers.get(SESSION_HEADER))
-        relay = Relay(self._http, exchange, outgoing, interceptor, self._services.ledger)
+        relay = Relay(self._http, exchange, outgoing, interceptor)
         if (name := client_name_in(packet)) and (client := mcp_keys({}, {}, name).client):
             relay.on_session_id = partial(self._begin_session, principal, server, client)
         self._relays.add(relay)

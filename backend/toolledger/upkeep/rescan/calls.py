@@ -6,7 +6,8 @@ from asyncpg import Record
 from msgspec.structs import replace
 
 from toolledger import artifacts, jsondoc
-from toolledger.ledger.marks import LABELS, Copy, Mark, decode_marks, marks_of
+from toolledger.ledger.labels import SIGHTING_LABELS
+from toolledger.ledger.marks import Copy, Mark, decode_marks, marks_of
 from toolledger.ledger.revision import Revision
 from toolledger.ledger.screening import excerpt_of
 from toolledger.upkeep.rescan.redaction import Redaction
@@ -51,7 +52,7 @@ def _kept(copy: Copy | None) -> bytes | None:
 
 
 def _mark(redaction: Redaction, mark: Mark) -> Mark:
-    labels = redaction.labels((name, getattr(mark, name)) for name in ("tool", "server", *LABELS))
+    labels = redaction.labels((name, getattr(mark, name)) for name in ("tool", "server", *SIGHTING_LABELS))
     return replace(mark, input=_copy(redaction, mark.input), result=_copy(redaction, mark.result), **labels)
 
 
