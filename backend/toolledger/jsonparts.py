@@ -3,6 +3,7 @@
 Each member that is too much gives way to a stand-in: a string of a marker and then the strings that it held.
 """
 
+import os
 import re
 
 from toolledger import jsondoc
@@ -13,7 +14,7 @@ MAX_STAND_IN_BYTES = 4 * 1024 * 1024
 LEFT_OUT = "[left out: past a limit]"
 
 _LEVELS = 6
-"""Reports have their own fields within this many levels of objects."""
+"""Reports have their own fields within this many levels of objects and lists of objects."""
 _MEMBERS = 1000
 _DROPS = 8
 
@@ -23,7 +24,8 @@ _FLAT = rb'(?:[^"\[\]{}]++|%b)' % _STRING
 _BRACKETS = re.compile(rb"(?:%b|[\[{]%b*+[\]}])*+([\[{]++|[\]}]++)" % (_FLAT, _FLAT))
 _KEY = re.compile(rb"\s*+[{,]\s*+(%b)\s*+:\s*+" % _STRING)
 _SCALAR = re.compile(rb"%b|[^,}\s]++" % _STRING)
-_END = re.compile(rb"\s*+}\s*+")
+_ITEM = re.compile(rb"\s*+[\[,]\s*+(?={)")
+_END = re.compile(rb"\s*+[\]}]\s*+")
 _NEXT_STRING = re.compile(rb'[^"]*+(?:"([^"]*+)"|\Z)')
 _NEXT_WORD = re.compile(rb'",\s?"')
 _LONGEST_ESCAPE = len(r"\u0000")
@@ -39,10 +41,18 @@ def within_limits(data: bytes, marker: str, max_bytes: int) -> bytes:
     return _Cutter(marker, max_bytes).fitted(data, 0)
 
 
+def loads_what_fits(data: bytes, max_bytes: int) -> Json:
+    """An object, with a note in the place of each member that is past a limit. Raises BadInput."""
+    marker = marker_of(os.urandom(16))
+    return without_stand_ins(jsondoc.loads(within_limits(data, marker, max_bytes)), marker)
+
+
 def without_stand_ins(value: Json, marker: str, levels: int = _LEVELS) -> Json:
     """Their strings have lost the names that would show a secret, so they are for judging only."""
     if isinstance(value, dict) and levels:
         return {key: without_stand_ins(member, marker, levels - 1) for key, member in value.items()}
+    if isinstance(value, list) and levels and len(value) <= _MEMBERS:
+        return [without_stand_ins(item, marker, levels - 1) for item in value]
     return LEFT_OUT if isinstance(value, str) and value.startswith(marker) else value
 
 
@@ -53,10 +63,12 @@ class _Cutter:
     def fitted(self, data: bytes, depth: int) -> bytes:
         if not (fault := self._fault(data, depth)):
             return data
-        if depth < _LEVELS and (members := _members_of(data)):
+        is_list = depth > 0 and data.startswith(b"[")
+        if depth < _LEVELS and (members := _members_of(data, _ITEM if is_list else _KEY)):
             values = {key: self.fitted(value, depth + 1) for key, value in members.items()}
             for largest in sorted(values, key=lambda key: -len(values[key]))[:_DROPS]:
-                whole = b"{%b}" % b",".join(b"%b:%b" % member for member in values.items())
+                parts = values.values() if is_list else (b"%b:%b" % member for member in values.items())
+                whole = (b"[%b]" if is_list else b"{%b}") % b",".join(parts)
                 if not self._fault(whole, depth):
                     return whole
                 values[largest] = self._stand_in(values[largest])
@@ -85,13 +97,14 @@ class _Cutter:
         return jsondoc.dumps(self._marker)[:-1] + text.encode() + b'"'
 
 
-def _members_of(data: bytes) -> dict[bytes, bytes] | None:
-    """The text of each key and value, found without parsing them."""
+def _members_of(data: bytes, before_value: re.Pattern[bytes]) -> dict[bytes, bytes] | None:
+    """The text of each key and value, found without parsing them. In a list of objects, the keys are their places."""
     masked, members, at = data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), {}, 0
-    for _ in range(_MEMBERS):
-        if not (key := _KEY.match(masked, at)) or (end := _end_of_value(masked, key.end())) is None:
+    for place in range(_MEMBERS):
+        if not (key := before_value.match(masked, at)) or (end := _end_of_value(masked, key.end())) is None:
             break
-        members[data[key.start(1) : key.end(1)]], at = data[key.end() : end], end
+        name = data[key.start(1) : key.end(1)] if key.lastindex else b"%d" % place
+        members[name], at = data[key.end() : end], end
     return members if _END.fullmatch(masked, at) else None
 
 

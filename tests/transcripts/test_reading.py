@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from tests.support.transcripts import SCENARIOS, files_of, read, said_in
 from toolledger import transcripts
 from toolledger.errors import BadInput
+from toolledger.jsonparts import LEFT_OUT
 from toolledger.transcripts.entries import MAX_LINE_BYTES
 
 SAMPLES = [files_of(scenario)[0].read_bytes() for scenario in ("claude-code/mcp_error", "codex/code_mode_mixed")]
@@ -158,3 +159,24 @@ def test_any_value_in_any_place_is_read_or_refused_with_a_cause(sample, random):
         if isinstance(item, transcripts.Entry):
             with suppress(BadInput):
                 assert transcripts.Entry.decoded(item.encoded()).event(datetime.now(UTC)).session_id
+
+
+@pytest.mark.parametrize(
+    "excess",
+    [lambda: "[" * 300 + "]" * 300, lambda: "[" * 198 + "]" * 198, lambda: json.dumps("x" * MAX_LINE_BYTES)],
+    ids=["deep", "deep only as an entry", "large"],
+)
+def test_a_line_past_a_limit_keeps_its_call(excess):
+    head = {"uuid": "u", "sessionId": "s", "timestamp": "2027-01-04T10:00:00Z"}
+    asked = {"type": "tool_use", "id": "c1", "name": "Bash", "input": {"command": "ls", "extra": "EXCESS"}}
+    answered = {"type": "tool_result", "tool_use_id": "c1", "content": "fine"}
+    records = [
+        head | {"type": "assistant", "message": {"content": [asked]}},
+        head | {"type": "user", "message": {"content": [answered]}, "toolUseResult": {"stdout": "EXCESS"}},
+    ]
+    data = "\n".join(map(json.dumps, records)).replace('"EXCESS"', excess()).encode()
+
+    [event], faults = read(data)
+
+    call = event.sighting
+    assert (call.kind, call.tool.input, faults) == ("run", {"command": "ls", "extra": LEFT_OUT}, {})

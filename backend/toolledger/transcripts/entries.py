@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple, Self
 
 import msgspec
 
-from toolledger import jsondoc
+from toolledger import jsondoc, jsonparts
 from toolledger.clients import read_hook
 from toolledger.clients.fields import milliseconds
 from toolledger.errors import BadInput
@@ -18,6 +18,8 @@ from toolledger.sightings import EventKind, HookEvent, Kind, Outcome, Refusal, S
 IMPORT_ROUTE = "/imports"
 MAX_BATCH_ENTRIES = 250
 MAX_LINE_BYTES = 60 * 1024 * 1024
+MAX_CUT_LINE_BYTES = 256 * 1024 * 1024
+"""A line of up to this size is read without its largest parts."""
 
 _RANDOM = re.compile(r"[A-Za-z0-9]{16}|[0-9a-f]{4}-[0-9a-f]{12}")
 
@@ -63,7 +65,11 @@ class Entry(msgspec.Struct, kw_only=True):
     @classmethod
     def decoded(cls, line: bytes) -> Self:
         try:
-            return msgspec.convert(jsondoc.loads(line), cls)
+            value = jsondoc.loads(line)
+        except jsondoc.PastLimit:  # an entry can nest deeper than the line that it was read from
+            value = jsonparts.loads_what_fits(line, MAX_LINE_BYTES)
+        try:
+            return msgspec.convert(value, cls)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise BadInput(f"not a transcript entry: {error}") from None
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from io import BufferedIOBase
 from typing import Protocol
 
-from toolledger import jsondoc
+from toolledger import jsondoc, jsonparts
 from toolledger.clients.fields import Fields
 from toolledger.errors import BadInput
 from toolledger.transcripts.claude_code import ClaudeCode
 from toolledger.transcripts.codex import Codex
-from toolledger.transcripts.entries import MAX_LINE_BYTES, Damage, Entry, LeftOut
+from toolledger.transcripts.entries import MAX_CUT_LINE_BYTES, MAX_LINE_BYTES, Damage, Entry, LeftOut
 from toolledger.transcripts.files import UNREADABLE
 from toolledger.transcripts.records import Record
 
@@ -40,7 +40,7 @@ def read(file: BufferedIOBase, started_by: dict[str, str] | None = None) -> Iter
     readers: list[Reader] = [ClaudeCode(started_by or {}), Codex()]
     reader, records, has_lines = None, [], False
     for number, fields in _parsed(file):
-        if isinstance(fields, Damage):
+        if not isinstance(fields, Fields):
             yield number, fields
             continue
         has_lines, reader = True, reader or next((one for one in readers if one.recognises(fields)), None)
@@ -81,13 +81,19 @@ def _settled(items: list[Item]) -> Iterator[Item]:
     yield from items
 
 
-def _parsed(file: BufferedIOBase) -> Iterator[tuple[int, Fields | Damage]]:
+def _parsed(file: BufferedIOBase) -> Iterator[tuple[int, Fields | LeftOut | Damage]]:
     for number, line in _lines(file):
         if isinstance(line, Damage):
             yield number, line
             continue
         try:
             yield number, _record(line)
+        except jsondoc.PastLimit as limit:
+            try:
+                yield number, Fields(jsonparts.loads_what_fits(line, MAX_LINE_BYTES))
+                yield number, LeftOut("lines' parts that are past a limit of size or nesting")
+            except BadInput:
+                yield number, Damage(str(limit))
         except BadInput as error:
             is_cut = not line.endswith(b"\n") and not line.rstrip().endswith(b"}")
             yield number, Damage("the last line is cut short; import again once it is whole" if is_cut else str(error))
@@ -98,6 +104,8 @@ def _parsed(file: BufferedIOBase) -> Iterator[tuple[int, Fields | Damage]]:
 
 
 def _record(line: bytes) -> Fields:
+    if len(line) > MAX_LINE_BYTES:
+        raise jsondoc.PastLimit(_over(MAX_LINE_BYTES))
     # A crash can leave NULs where a write was lost, and the next record then follows them.
     value = jsondoc.loads(line.lstrip(b"\0"))
     if not isinstance(value, dict):
@@ -108,16 +116,20 @@ def _record(line: bytes) -> Fields:
 def _lines(file: BufferedIOBase) -> Iterator[tuple[int, bytes | Damage]]:
     number = 1
     try:
-        while line := file.readline(MAX_LINE_BYTES + 1):
+        while line := file.readline(MAX_CUT_LINE_BYTES + 1):
             if number == 1 and line.startswith(_UTF_16):
                 yield number, Damage("the file is in UTF-16; save it as UTF-8")
                 return
-            if len(line) > MAX_LINE_BYTES:
+            if len(line) > MAX_CUT_LINE_BYTES:
                 while line and not line.endswith(b"\n"):
                     line = file.readline(1024 * 1024)
-                yield number, Damage(f"the line is over the limit of {MAX_LINE_BYTES / 2**20:g} MiB")
+                yield number, Damage(_over(MAX_CUT_LINE_BYTES))
             elif (line := line.removeprefix(codecs.BOM_UTF8)) and not line.isspace():
                 yield number, line
             number += 1
     except UNREADABLE as error:
         yield number, Damage(f"the rest cannot be read: {error}")
+
+
+def _over(limit: int) -> str:
+    return f"the line is over the limit of {limit / 2**20:g} MiB"

@@ -67,8 +67,7 @@ def read_leniently(data: bytes | memoryview) -> Packet:
 
 def within_limits(data: bytes) -> Json:
     """An object, with a note in the place of each member that is too deep or holds too much. Raises BadInput."""
-    marker = jsonparts.marker_of(os.urandom(16))
-    return jsonparts.without_stand_ins(jsondoc.loads(jsonparts.within_limits(data, marker, len(data) * 2)), marker)
+    return jsonparts.loads_what_fits(data, len(data) * 2)
 
 
 def _packet(value: Json, size: int, *, is_exact: bool) -> Packet:
