@@ -33,6 +33,9 @@ def streamed(*deltas, last=LAST):
             (10, 90, 0, 10),
         ),
         ({"usage": dict.fromkeys(USAGE, 0)}, None),
+        ({"usage": {name: float(count) for name, count in USAGE.items()}}, (100, 0, 0, 10)),
+        ({"usage": USAGE | {"completion_tokens": -1}}, None),
+        ({"usage": USAGE | {"completion_tokens": "10"}}, None),
         ({"usage": {"queue_time": 1}}, None),
     ],
 )
@@ -80,3 +83,8 @@ def test_mistrals_content_parts_are_kept_from_a_stream():
     [message] = streamed({"content": [thought, {"type": "text", "text": "Fo"}]}, {"content": "ur."}).reply.messages
 
     assert (message.thinking, message.text) == ("Hm.", "Four.")
+
+
+def test_a_finish_reason_of_error_is_a_failure():
+    assert "finish reason" in streamed(last={"choices": [{"delta": {}, "finish_reason": "error"}]}).error
+    assert streamed().error is None

@@ -127,9 +127,14 @@ def paragraphs(texts: list[str | None]) -> str:
 def count(node: Json, *path: str) -> int:
     """The token count at this path; 0 for anything that is no plausible count."""
     found = member_at(node, *path)
-    return found if type(found) is int and 0 <= found < 2**40 else 0
+    return int(found) if _is_count(found) else 0
+
+
+def _is_count(value: Json) -> bool:
+    return (type(value) is int or (type(value) is float and value.is_integer())) and 0 <= value < 2**40
 
 
 def has_count(usage: Json, *keys: str) -> bool:
-    """A usage that has none of these counts says nothing, which is not the same as 0."""
-    return type(usage) is dict and any(type(usage.get(key)) is int for key in keys)
+    """A usage that has none of these counts, or garbles one, says nothing, which is not the same as 0."""
+    given = [usage[key] for key in keys if usage.get(key) is not None] if type(usage) is dict else []
+    return bool(given) and all(map(_is_count, given))

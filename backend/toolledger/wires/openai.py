@@ -56,7 +56,7 @@ def read_tools(tools: Json) -> list[Declaration]:
 
 
 def usage_of(usage: Json, input_name: str, output_name: str, tier: str | None) -> Usage | None:
-    if not has_count(usage, input_name):
+    if not (has_count(usage, input_name) and has_count(usage, input_name, output_name)):
         return None
     read, written = count(usage, input_name), count(usage, output_name)
     of_input, of_output = usage.get(f"{input_name}_details"), usage.get(f"{output_name}_details")

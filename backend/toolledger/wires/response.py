@@ -141,7 +141,7 @@ class ResponseReader:
             intents=intents,
             was_assembled=was_assembled,
             is_whole=self._assembly.is_whole if was_assembled else not self._unreadable,
-            error=_error_in(document),
+            error=_error_in(document, reply),
             unreadable=self._unreadable,
             size=self._size,
             content_size=self.content_size,
@@ -171,6 +171,8 @@ def _cut_array(data: bytes) -> Json:
     return parsed(data.rpartition(b",\r\n")[0] + b"]") if whole is None else whole
 
 
-def _error_in(document: Json) -> str | None:
+def _error_in(document: Json, reply: Reply) -> str | None:
     error = member(document, "error")
+    if not error and reply.stop_reason == "error":
+        return "The provider ended the response with the finish reason `error`."
     return (string(error, "message") or as_text(error, MAX_RESPONSE_BYTES)) if error else None
