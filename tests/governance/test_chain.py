@@ -2,6 +2,7 @@ import msgspec
 import pytest
 
 from tests.governance.proposals import chain_from, proposal, settings_from
+from toolledger.clients import wire_tool
 from toolledger.principal import Role
 from toolledger.scanning import Finding
 from toolledger.sightings import Tool, Verdict
@@ -87,6 +88,13 @@ async def test_a_glob_matches_a_tool_however_it_is_spelled(glob, tool, client):
         ("my-db.truncate", Tool("mcp_my-db_truncate"), "copilot", True),
         ("my-db.trunc*", Tool("truncate", server_is_unknown=True), "cursor", True),
         ("my-db.*", Tool("lookup", server_is_unknown=True), "cursor", False),
+        ("my-db.truncate", Tool("truncate", server="plugin_data_tools_my-db"), "claude-code", True),
+        ("linear.*", Tool("delete_issue", server="claude_ai_Linear"), "claude-code", True),
+        ("db.*", Tool("truncate", server="my_db"), "claude-code", False),
+        ("drop_*", Tool("eu__drop_table", server="db"), "claude-code", True),
+        ("crm.delete", wire_tool(None, "delete", {}, namespace="crm"), None, True),
+        ("crm.delete", wire_tool(None, "delete", {}, namespace="billing"), None, False),
+        ("delete", wire_tool(None, "delete", {}, namespace="billing"), None, True),
         ("bash", Tool("run_shell_command"), "gemini-cli", True),
         ("bash", Tool("shell", server="docs"), "codex", False),
         ("orders.*", Tool("orders_list", server="shop"), "claude-code", False),
@@ -141,3 +149,13 @@ def test_the_payload_cap_has_a_default_and_a_floor():
 def test_a_bad_setting_is_refused_by_name(toml, cause):
     with pytest.raises(msgspec.ValidationError, match=cause):
         settings_from(toml)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "policy"),
+    [('{"command": "rm -rf /"}', "tool_blocklist"), ('["rm", "-rf", "/"]', "tool_blocklist"), ('{"command', None)],
+)
+async def test_a_rule_sees_into_a_string_of_json(arguments, policy):
+    chain = chain_from("tool_blocklist.inputs = ['^rm -rf /$']")
+
+    assert (await chain.judge(proposal(Tool("call_tool", {"arguments": arguments})))).policy == policy

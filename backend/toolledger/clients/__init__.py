@@ -44,6 +44,7 @@ EDITORS: dict[str, Client] = {"cursor": cursor.CLIENT, "copilot": copilot.CLIENT
 _ALL = CLIENTS | EDITORS
 
 _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
+_DEFAULT_NAMESPACE = "functions"
 _COMMON_SESSION_HEADERS = ("x-session-id", "session_id", "session-id", "x-session-affinity")
 
 
@@ -85,6 +86,8 @@ def wire_tool(
     """The tool that a model means by this name."""
     if namespace and namespace.startswith("mcp__"):
         name = f"{namespace.removesuffix('__')}__{name}"
+    elif namespace and namespace != _DEFAULT_NAMESPACE and client not in CLIENTS:  # theirs hold builtin tools
+        return Tool(f"{namespace}.{name}", input, alias=Tool(name, input))
     return (CLIENTS[client].tool if client in CLIENTS else prefixed_tool)(name, input, servers)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from toolledger.jsondoc import Json
+from toolledger.jsonfields import parsed
 from toolledger.scanning.patterns import utf8
 
 _CONTINUED_LINE = re.compile(rb"\\\r?\n")
@@ -21,10 +22,18 @@ def nodes_of(value: Json) -> Iterator[Json]:
 
 def texts_of(value: Json) -> Iterator[bytes]:
     """Each string and each command line, as it is and as a shell would read its lines."""
-    for node in nodes_of(value):
+    for node in _with_quoted_json(value):
         for text in [node] if isinstance(node, str) else _command_lines(node):
             data = utf8(text)
             yield from {data, _trimmed(data), _trimmed(_BLANKS.sub(b" ", _CONTINUED_LINE.sub(b"", data)))}
+
+
+def _with_quoted_json(value: Json) -> Iterator[Json]:
+    """A tool that calls other tools often takes their arguments as a string of JSON."""
+    for node in nodes_of(value):
+        yield node
+        if isinstance(node, str) and node.startswith(("{", "[")):
+            yield from nodes_of(parsed(node))
 
 
 def _trimmed(data: bytes) -> bytes:

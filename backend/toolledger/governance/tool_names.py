@@ -10,6 +10,8 @@ _QUALIFIED = ("{}.{}", "{}/{}", "{}:{}", "{}_{}", "{}__{}", "mcp_{}_{}", "mcp__{
 _MAX_SERVER_NAME = 64
 _UNMARKED_SERVERS = {"opencode": "_", "copilot": "-"}
 """These clients say `server_tool` or `server-tool`, and either part may hold that character."""
+_SERVER_PREFIXES = ("plugin_", "claude_ai_")
+"""Claude Code puts `plugin_NAME_` before a plugin's server, and `claude_ai_` before a connector."""
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "run_shell_command", "run_in_terminal")
 
 _PUNCTUATION = re.compile(r"\W")
@@ -59,10 +61,19 @@ def _both_ways(name: str) -> set[str]:
 
 def _servers_and_names(tool: Tool, client: str | None) -> list[tuple[str, str]]:
     if tool.server:
-        return [(tool.server, tool.name)]
+        return _readings(tool.server, tool.name)
     separator = _UNMARKED_SERVERS.get(client or "")
     name = tool.name
     if client == "copilot" and name.startswith("mcp_"):  # as VS Code has it
         name, separator = name.removeprefix("mcp_"), "_"
     cuts = (index for index, letter in enumerate(name[:_MAX_SERVER_NAME]) if letter == separator)
     return [(name[:cut], name[cut + 1 :]) for cut in cuts]
+
+
+def _readings(server: str, name: str) -> list[tuple[str, str]]:
+    """A client may have put a prefix before the server's name, or the name may itself hold `__`."""
+    readings = [(server, name)]
+    if server.startswith(_SERVER_PREFIXES):
+        readings += [(server[cut.end() :], name) for cut in re.finditer("_", server[:_MAX_SERVER_NAME])]
+    cuts = re.finditer("__", name[:_MAX_SERVER_NAME])
+    return readings + [(f"{server}__{name[: cut.start()]}", name[cut.end() :]) for cut in cuts]
