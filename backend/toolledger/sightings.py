@@ -136,6 +136,8 @@ class Sighting(Struct, kw_only=True):
     outcome: Outcome = Outcome.UNKNOWN
     is_framed: bool = False
     """History's outcome is what the client wrote around the result, and not only the wire's mark for an error."""
+    by_provider: bool = False
+    """History's result came in the response, from the provider that ran the tool."""
     basis: Basis = Basis.RESULT
     started_at: datetime | None = None
     """When the call began, where one report tells both its start and its end."""

@@ -27,9 +27,9 @@ SKILL_OF_CALL = """(
     ORDER BY event.id DESC LIMIT 1)"""
 """The skill that the session invoked last before the call's result."""
 
-_RAN_INSIDE = """(call.state = 'intended' AND (
+_RAN_INSIDE = """(call.state = 'intended' AND (call.source IS NOT NULL OR (
     SELECT true FROM tool_calls AS child WHERE (child.workspace, child.parent_id) = (call.workspace, call.id)
-       AND child.execution_id IS NOT NULL ORDER BY child.id LIMIT 1) IS NOT NULL)"""
+       AND child.execution_id IS NOT NULL ORDER BY child.id LIMIT 1) IS NOT NULL))"""
 _REVIEW_SCRIPTS = f"""
 UPDATE tool_calls AS call SET ran_inside = NOT ran_inside, change = {THIS_CHANGE}
     FROM unnest($1::text[], $2::uuid[]) AS script(workspace, id)

@@ -83,6 +83,7 @@ class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
     basis: Basis = Basis.RESULT
     handle: bytes | None = None
     is_framed: bool = False
+    by_provider: bool = False
 
 
 _encode = msgspec.msgpack.Encoder(uuid_format="bytes").encode

@@ -10,7 +10,7 @@ from toolledger.ids import conversation_id
 from toolledger.ledger.call import IN_PROCESS, PROXY, Call, Parent, is_client_error, slot_of, tied_groups
 from toolledger.ledger.marks import Copy, Mark, Missing, encode_marks
 from toolledger.ledger.nesting import is_attested
-from toolledger.sightings import Decision, Kind, Outcome, Refusal, Verdict
+from toolledger.sightings import Decision, Kind, Outcome, Refusal, Vantage, Verdict
 
 _SEVERITY = {Verdict.ALLOW: 0, Verdict.WARN: 1, Verdict.DENY: 2}
 
@@ -59,6 +59,8 @@ def project(user: str, call: Call) -> dict[str, Any]:
         row["judged_late"] = all(_is_late(decision) for _, decision in judged)
     if not runs:
         row["refusal"] = _refusal(call)
+        if any(mark.by_provider for mark in answers):
+            row.update(ran_inside=True, source=Vantage.GATEWAY)
     else:
         row.update(
             execution_id=_first(marks, "execution_id") or f"exec_{call.id.hex}",

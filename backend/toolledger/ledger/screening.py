@@ -144,6 +144,7 @@ class Screen:
             incomplete=sighting.incomplete,
             decision=sighting.decision,
             is_framed=sighting.is_framed,
+            by_provider=sighting.by_provider,
             refusal=sighting.refusal,
             outcome=sighting.outcome,
             basis=sighting.basis,

@@ -13,6 +13,7 @@ type Run = ResultOf<typeof RunFields>;
 export const EVIDENCE: Record<Schema<"RunEvidence">, { brief: string; meaning: string }> = {
   RUN: { brief: "reported", meaning: "A server, a hook or a transcript reported its run." },
   INNER_CALLS: { brief: "inner calls ran", meaning: "Nothing reported its own run, but calls ran inside it." },
+  RUN_BY_PROVIDER: { brief: "by the provider", meaning: "The model's provider ran it, and returned its result." },
   DENIED_BY_POLICY: { brief: "denied by policy", meaning: "A policy denied it." },
   DENIED_BY_CLIENT: { brief: "denied in client", meaning: "The client, its user or another hook denied it." },
   BAD_INPUT: { brief: "input refused", meaning: "Its input was refused." },
@@ -55,10 +56,10 @@ export function RunCell({ call }: { call: Run }) {
   );
 }
 
-/** No policy is ever asked about an imported call, and a script's inner calls are judged in its place. */
+/** No policy is asked about an imported call or a provider's tool, and a script's inner calls are judged instead. */
 export function UnjudgedBadge({ call, always }: { call: Run; always?: boolean }) {
   const isImported = call.execution?.source === "TRANSCRIPT" && call.state === "UNATTESTED";
-  const isExpected = isImported || call.runEvidence === "INNER_CALLS";
+  const isExpected = isImported || call.runEvidence === "INNER_CALLS" || call.runEvidence === "RUN_BY_PROVIDER";
   if (!call.unjudged || (isExpected && !always)) return null;
   return (
     <Badge

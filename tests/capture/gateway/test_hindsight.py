@@ -43,3 +43,33 @@ def test_a_call_that_no_hook_asked_about_is_unjudged_and_warned(provider, user):
     )
     assert listed(unjudged=False) == listed(ran="NO") == [["call_2", "NO", "UNKNOWN_TOOL", False, False, None]]
     assert listed(ran="YES") == []
+
+
+def test_a_tool_that_the_provider_ran_has_run_and_raises_no_alarm(provider, user):
+    ran = {"type": "code_interpreter_call", "id": "ran", "status": "completed", "code": "sh forbidden.sh"}
+    script = {"type": "program", "call_id": "script"}
+    inner = {"type": "web_search_call", "id": "open", "status": "searching", "caller": {"caller_id": "script"}}
+    ended = {"type": "program_output", "call_id": "script", "result": "done"}
+    provider.answer(s.responses_whole("") | {"output": [ran, script, inner, ended]})
+
+    user.ask("responses")
+
+    def listed(**where):
+        return sorted(list(call.values()) for call in user.graphql(CALLS, filter=where)["toolCalls"]["nodes"])
+
+    assert listed(ran="YES") == [
+        ["ran", "YES", "RUN_BY_PROVIDER", True, False, {"verdict": "WARN", "policy": "tool_blocklist"}],
+        ["script", "YES", "RUN_BY_PROVIDER", True, False, None],
+    ]
+    assert listed(ran="UNKNOWN") == [["open", "UNKNOWN", "ASKED", False, False, None]]
+    assert listed(counted="UNJUDGED") == []
+
+
+def test_tools_of_one_name_in_two_namespaces_are_told_apart(provider, user):
+    call = {"type": "function_call", "name": "delete", "arguments": "{}"}
+    calls = [call | {"call_id": namespace, "namespace": namespace} for namespace in ("crm", "billing", "functions")]
+    provider.answer(s.responses_whole("") | {"output": calls})
+
+    user.ask("responses")
+
+    assert [call["tool"] for call in user.requests()[0]["toolCalls"]] == ["crm.delete", "billing.delete", "delete"]

@@ -8,7 +8,7 @@ from strawberry import enum_value
 
 @strawberry.enum(description="Whether a call ran.")
 class Ran(Enum):
-    YES = enum_value("yes", description="A run was reported, or calls ran inside it.")
+    YES = enum_value("yes", description="A run was reported, calls ran inside it, or the provider ran it.")
     NO = enum_value("no", description="It was denied, refused or never completed.")
     UNKNOWN = enum_value("unknown", description="Nobody reported either.")
 
@@ -17,6 +17,7 @@ class Ran(Enum):
 class RunEvidence(Enum):
     RUN = enum_value("run", description="YES: a server, a hook or a transcript reported its run.")
     INNER_CALLS = enum_value("inner_calls", description="YES: calls ran inside it.")
+    RUN_BY_PROVIDER = enum_value("provider", description="YES: it is the provider's tool, which returned its result.")
     DENIED_BY_POLICY = enum_value("policy", description="NO: the governance chain denied it.")
     DENIED_BY_CLIENT = enum_value("denied", description="NO: the client, its user or another hook denied it.")
     BAD_INPUT = enum_value("bad_input", description="NO: its input was refused.")
@@ -28,7 +29,7 @@ class RunEvidence(Enum):
 
 
 RAN_BY_EVIDENCE = {
-    **dict.fromkeys(("run", "inner_calls"), Ran.YES),
+    **dict.fromkeys(("run", "inner_calls", "provider"), Ran.YES),
     **dict.fromkeys(("policy", "denied", "bad_input", "unknown_tool", "incomplete"), Ran.NO),
     **dict.fromkeys(("result", "started", "asked"), Ran.UNKNOWN),
 }

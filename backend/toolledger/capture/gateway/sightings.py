@@ -46,7 +46,9 @@ class Witness(Struct, frozen=True):
             # After a paused turn, the call is in the response before.
             calls = hosted.get(pairing_key(result.call_id, result.name))
             call = calls.pop(0) if calls else Call(result.call_id, result.name or "", None)
-            yield self._result(Answer(call, result, 0), ended_at, hash_of(request_id, "result", str(number)))
+            sighting = self._result(Answer(call, result, 0), ended_at, hash_of(request_id, "result", str(number)))
+            sighting.by_provider = True
+            yield sighting
 
     def _result(self, answer: Answer, at: datetime, delivery: bytes) -> Sighting:
         result = answer.result

@@ -29,14 +29,15 @@ RAN = {
     "unknown": f"({_NO_RUN} AND NOT {_WAS_STOPPED} AND NOT ran_inside)",
 }
 RUN_EVIDENCE = f"""CASE WHEN state <> 'intended' THEN 'run' WHEN verdict = 'deny' THEN 'policy'
-    WHEN refusal IS NOT NULL THEN refusal WHEN {_WAS_STOPPED} THEN 'incomplete' WHEN ran_inside THEN 'inner_calls'
+    WHEN refusal IS NOT NULL THEN refusal WHEN {_WAS_STOPPED} THEN 'incomplete'
+    WHEN source = 'gateway' THEN 'provider' WHEN ran_inside THEN 'inner_calls'
     WHEN artifact_sighting_id IS NOT NULL THEN 'result' WHEN {_WAS_STARTED} THEN 'started' ELSE 'asked' END"""
 IS_OVERFLOW = "(retained AND right(execution_id, 6) IS NOT DISTINCT FROM '_whole')"
 """The row holds the whole of another call's result, and is no run of its own."""
 UNJUDGED = f"""((decision_id IS NULL OR judged_late) AND NOT {IS_OVERFLOW}
     AND (state <> 'intended' OR ((ran_inside OR artifact_sighting_id IS NOT NULL) AND NOT {_WAS_STOPPED})))"""
 UNGUARDED = f"({UNJUDGED} AND NOT ran_inside AND (slots & 31) <> 0)"
-"""Unjudged, and worth a look: not known from a transcript alone, and no script whose inner calls are judged instead."""
+"""Unjudged, though a policy could have been asked: not imported, no script with inner calls, and no provider's tool."""
 
 
 class CallRow(SQLModel, table=True):
@@ -123,6 +124,7 @@ class CallRow(SQLModel, table=True):
     execution_id: OptionalLabel
     """Set exactly when the call ran: our stamp, or else one made from the row's id."""
     source: OptionalLabel
+    """Who reported the run. `gateway` means that the provider ran the tool, and the row then has no execution."""
     outcome: OptionalLabel
     duration_ms: float | None
     ran_at: OptionalMoment
@@ -159,7 +161,7 @@ class CallRow(SQLModel, table=True):
     refusal: OptionalLabel
     """Why it did not run, by the client's or server's word: a `sightings.Refusal`."""
     ran_inside: bool
-    """Nobody reported a run of its own, but a call ran inside it."""
+    """Nobody reported a run of its own, but a call ran inside it, or it ran inside the provider's response."""
     judged_late: bool
     """It has a decision, and none that could have stopped it."""
 
