@@ -1,6 +1,8 @@
 import base64
+import html
 import json
-from urllib.parse import quote
+import re
+from urllib.parse import quote, quote_plus
 
 import pytest
 
@@ -44,6 +46,34 @@ def test_a_known_secret_is_redacted_in_later_text_however_it_is_spelled(scanner,
     assert scanner.scan(f"I used {spell(PASSWORD)}.").findings == ()
 
 
+@pytest.mark.parametrize(
+    "password", ["Qp7$x&Lm<4!z", r"Zq8\w$Lm4pT<k", "correct horse battery9 staple", "839201746553"]
+)
+@pytest.mark.parametrize(
+    "spell",
+    [
+        str,
+        html.escape,
+        quote_plus,
+        pytest.param(lambda text: repr(text)[1:-1], id="repr"),
+        pytest.param(lambda text: re.sub(r"\W", r"\\\g<0>", text), id="shell"),
+        pytest.param(lambda text: quote(text, "!*'()"), id="encodeURIComponent"),
+        pytest.param(lambda text: re.sub("%..", lambda code: code[0].lower(), quote(text)), id="lower-case codes"),
+        pytest.param(lambda text: base64.b64encode(f"app:{text}".encode()).decode(), id="base64 with a user"),
+    ],
+)
+def test_a_known_secret_is_redacted_as_shells_pages_and_urls_spell_it(scanner, password, spell):
+    spread = taught(scanner, {"password": password})
+    text, harmless = (f"I used {spell(word)} today" for word in (password, password[:-1] + "x"))
+
+    scanned = scanner.scan(text, spread)
+
+    assert scanned.value == f"I used {MARKER} today"
+    assert [one.fingerprint for one in scanned.findings] == [scanner.fingerprint(password)]
+    assert scanner.holds_known_in_json(json.dumps(text).encode(), spread)
+    assert scanner.scan(harmless, spread).value == harmless
+
+
 def test_a_secret_that_was_found_in_base64_is_known_decoded(scanner):
     spread = taught(scanner, f"kind: Secret\ndata:\n  main: {base64.b64encode(b'orbit-velvet42').decode()}\n")
 
@@ -56,7 +86,9 @@ def test_a_line_of_a_known_private_key_is_redacted_alone(scanner, make):
     assert scanner.scan(f"7: {key.splitlines()[5]}", taught(scanner, key)).value == f"7: {MARKER}"
 
 
-@pytest.mark.parametrize("word", ["postgres", "orbit42", "meadowlark", "orders_app", "12345678"])
+@pytest.mark.parametrize(
+    "word", ["postgres", "orbit42", "meadowlark", "orders_app", "12345678", "20240517", "1234567890"]
+)
 def test_a_short_or_ordinary_word_does_not_spread(scanner, word):
     assert scanner.redact(f"DB_PASSWORD={word}\nDB_USER={word}") == f"DB_PASSWORD={MARKER}\nDB_USER={word}"
 

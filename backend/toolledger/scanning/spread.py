@@ -11,10 +11,12 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
-from urllib.parse import quote_from_bytes, unquote_to_bytes
+from urllib.parse import quote, quote_plus, unquote_to_bytes
 
 from toolledger.hashing import hash_of
+from toolledger.scanning import views
 from toolledger.scanning.findings import Hit
 from toolledger.scanning.patterns import Pattern, compile_pattern
 from toolledger.scanning.rules.randomness import is_random
@@ -24,7 +26,7 @@ MAX_KNOWN = 2_000
 """Spellings of secrets that one set holds. The newest stay."""
 
 LONGEST_SPELLING = 4096
-_SHORTEST, _SHAPE_BYTES = 8, 32
+_SHORTEST, _SHORTEST_NUMBER, _SHAPE_BYTES = 8, 10, 32
 _CLASSES = {**dict.fromkeys(string.ascii_letters, "a"), **dict.fromkeys(string.digits, "0"), "\n": "n", "\0": "n"}
 _SHAPES = "".join(_CLASSES.get(chr(byte), "_") for byte in range(256)).encode()
 _LETTER_AND_DIGIT = re.compile(rb"(?=.*[A-Za-z])(?=.*\d)")
@@ -52,17 +54,24 @@ def spellings(key: bytes, secret: bytes, rule: str, fingerprint: str) -> Iterato
                 forms.add(decoded.partition(b":")[2] or decoded)
     forms = set(filter(_is_distinctive, forms))
     if b"\n" not in secret:
-        forms |= {spelled for form in forms for spelled in (quote_from_bytes(form, "").encode(), b64encode(form))}
+        forms |= {spelled for form in forms for spelled in _encodings(form)}
     for form in sorted(forms):
         yield KnownSecret(
             _digest(key, form), len(form), form[:_SHAPE_BYTES].translate(_SHAPES).decode(), rule, fingerprint
         )
 
 
+def _encodings(form: bytes) -> tuple[bytes, ...]:
+    """These cover what no view undoes: a short run of base64, a `+` for a space, and codes beyond ASCII."""
+    return quote(form, "").encode(), quote_plus(form).encode(), b64encode(form)
+
+
 def _is_distinctive(form: bytes) -> bool:
     """A short or ordinary word would take harmless text with it."""
     if not _SHORTEST <= len(form) <= LONGEST_SPELLING or b"\0" in form:
         return False
+    if form.isdigit():  # not a date, and not a run such as 1234567890
+        return len(form) >= _SHORTEST_NUMBER and len({(after - before) % 10 for before, after in pairwise(form)}) > 3
     return bool(_LETTER_AND_DIGIT.match(form) or _PASSPHRASE.fullmatch(form)) or (len(form) >= 12 and is_random(form))
 
 
@@ -118,7 +127,17 @@ class Spread:
         digests = {digest for known in (*self._earlier, self.found) for digest in known.by_digest}
         return hash_of(*sorted(digests)) if digests else b""
 
-    def hits(self, key: bytes, view: bytes) -> Iterator[Hit]:
+    def hits(self, key: bytes, plain: bytes) -> Iterator[Hit]:
+        """In the text of a plain view. A secret may itself hold what looks like an escape, so each reading counts."""
+        view = views.View(plain)
+        unescaped = views.without_backslashes(view)
+        for reading in dict.fromkeys([view, unescaped, views.without_web_codes(unescaped)]):
+            yield from map(reading.in_original, self._verbatim_hits(key, reading.data))
+        for start, end, text in views.base64_texts(plain):
+            for hit in self._verbatim_hits(key, text):
+                yield hit._replace(start=start, end=end, secret=text[hit.start : hit.end], is_encoded=True)
+
+    def _verbatim_hits(self, key: bytes, text: bytes) -> Iterator[Hit]:
         for known in (*self._earlier, self.found):
             if known.by_digest:
-                yield from known.hits(key, view)
+                yield from known.hits(key, text)

@@ -114,6 +114,14 @@ def without_web_codes(view: View) -> View:
     return view.undoing(_ENTITIES).undoing(_PERCENT)
 
 
+_BACKSLASHES = Spelling(re.compile(rb"\\\\*+([ -/:-@[\]^`{-~]?)"), lambda escape: escape[1] or b"\\")
+
+
+def without_backslashes(view: View) -> View:
+    """As a shell reads it: a backslash before a symbol goes, and several before anything else are one."""
+    return view.undoing(_BACKSLASHES) if b"\\" in view.data else view
+
+
 _ASCII_GROUP = r"[CDI-Za-f][ACDEFGHQSTUVWXgijklmnwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/-]"
 HAS_BASE64 = compile_pattern(f"(?:{_ASCII_GROUP}){{4}}")
 """Base64 spells three characters of ASCII in only a tenth of its groups of four, so hashes and media pass unread."""
