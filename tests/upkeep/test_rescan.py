@@ -76,6 +76,20 @@ async def test_a_secret_of_which_only_a_fingerprint_is_left_is_removed_where_it_
     assert (await rows(services, EXCERPTS))[1] == (f"signed in with ({MARKER}).",)
 
 
+async def test_such_a_secret_goes_from_all_of_its_conversation_and_from_others_of_that_day(services_with):
+    password, services = "Tr4nq-uil9Heron", await services_with()
+    await record(services, f"DB_PASSWORD={password}")
+    await rows(services, "DELETE FROM known_secrets")
+    services, later = await services_with(), {"other": 60, "s": 4 * 24 * 3600}
+    calls = [hooked(at, says=password, call_id=f"c{at}", session_id=session) for session, at in later.items()]
+    await services.ledger.record(DEV, Report(calls))
+    assert (await rows(services, EXCERPTS))[1:] == [(password,)] * 2
+
+    await walk.rescan_all(services, by="a", dry_run=False, on_progress=id)
+
+    assert (await rows(services, EXCERPTS))[1:] == [(MARKER,)] * 2
+
+
 def test_an_excerpt_loses_the_start_of_a_secret_and_nothing_that_is_like_it_by_chance():
     opening = "word " * 30
     twin = Twin(dumps(opening + BADGE), Body(dumps(opening + MARKER)), ())

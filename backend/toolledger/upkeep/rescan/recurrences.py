@@ -7,19 +7,30 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 
 from toolledger.ids import first_id_at
 from toolledger.jsondoc import Json
 from toolledger.ledger.known_secrets import RECENT
+from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS
 from toolledger.scanning import Spread
 from toolledger.scanning.patterns import utf8
 from toolledger.scanning.redaction import fingerprint_of
 from toolledger.scanning.spread import MAX_KNOWN, spellings
 from toolledger.web.services import Services
 
-_FOUND = f"""SELECT fingerprint, min(rule) FROM findings
-    WHERE (workspace, user_name) = ($1, $2) AND id BETWEEN $3 AND $4 AND redacted AND fingerprint IS NOT NULL
-    GROUP BY 1 LIMIT {MAX_KNOWN}"""
+_IN_CONVERSATION = "{} = ANY(ARRAY(SELECT id FROM {} WHERE (workspace, conversation_id) = ($1, $5)))"
+_PLACES = [
+    "user_name = $2 AND id BETWEEN $3 AND $4",
+    _IN_CONVERSATION.format("call_id", CALLS),
+    _IN_CONVERSATION.format("owner_id", EVENTS),
+    _IN_CONVERSATION.format("request_id", REQUESTS),
+]
+_FOUND = " UNION ".join(
+    f"""(SELECT fingerprint, min(rule) FROM findings
+         WHERE workspace = $1 AND {place} AND redacted AND fingerprint IS NOT NULL GROUP BY 1 LIMIT {MAX_KNOWN})"""
+    for place in _PLACES
+)
 # A secret may hold punctuation, or be set off by it.
 _WORDS = [re.compile(rb"[^\s%b]{8,}" % ends) for ends in (b"", b"\"'`", b"\"'`=:,;()<>", b"\"'`=:,;()<>@/&?|[\\]{}")]
 
@@ -31,10 +42,13 @@ class Recurrences:
     """By fingerprint."""
 
     @classmethod
-    async def around(cls, services: Services, workspace: str, user: str, at: datetime) -> "Recurrences":
-        """Of the secrets that were found in the user's reports within a day."""
+    async def around(
+        cls, services: Services, workspace: str, user: str, conversation_id: UUID | None, at: datetime
+    ) -> "Recurrences":
+        """Of the secrets that were found anywhere in the conversation, or in the user's reports within a day."""
+        days = first_id_at(at - RECENT), first_id_at(at + RECENT)
         async with services.database.transaction() as connection:
-            found = await connection.fetch(_FOUND, workspace, user, first_id_at(at - RECENT), first_id_at(at + RECENT))
+            found = await connection.fetch(_FOUND, workspace, user, *days, conversation_id)
         return cls(services.auth.secret("fingerprint"), {row[0]: row[1] for row in found})
 
     def teach(self, spread: Spread, value: Json) -> None:

@@ -41,7 +41,8 @@ async def step(services: Services, workspace: str, before: UUID, tally: Tally, *
     for (user, conversation_id), part in parts.items():
         spreads = await services.ledger.secrets.up_to_date(workspace, user)
         spread = spreads.of(conversation_id, time_of(rows[0]["id"]), is_live=False)
-        recurrences = await Recurrences.around(services, workspace, user, time_of(next(iter(part.values()))[0]))
+        newest = time_of(next(iter(part.values()))[0])
+        recurrences = await Recurrences.around(services, workspace, user, conversation_id, newest)
         rescan = Rescan(services, workspace, partial(_scan, services, recurrences, spread), tally, dry_run)
         for table, ids in part.items():
             await rescan.rows(table, ids)
