@@ -89,7 +89,7 @@ HALF = uploading.BATCH_BYTES // 2
     ],
 )
 def test_a_batch(receiver, sizes, batches):
-    assert upload(f"http://127.0.0.1:{receiver.server_port}", sizes).runs == len(sizes)
+    assert upload(f"http://127.0.0.1:{receiver.server_port}", sizes).recorded == len(sizes)
     assert sorted(map(len, receiver.batches)) == batches
 
 
