@@ -71,7 +71,7 @@ def receiver():
 
 
 def upload(url, sizes):
-    lines = (uploading.Line(Path("a.jsonl"), 1, b"x" * size, True) for size in sizes)
+    lines = (uploading.Line(Path("a.jsonl"), 1, b"x" * size, False) for size in sizes)
     return uploading.upload(SimpleNamespace(url=url, token="any"), lines, print)
 
 
