@@ -18,7 +18,8 @@ USUAL_CALLS = 2000
 LISTS = ("", "artifacts", "tool-calls", "requests", "conversations", "traces", "analysis/skills")
 LISTS += ("analysis/conversations", "findings", "tokens", "audit", "connect", "explorer")
 
-_FORGET_ROLLUP = """TRUNCATE slice_facts, conversation_facts, conversation_skill_facts, period_facts, bypassed_calls"""
+_FORGET_ROLLUP = """TRUNCATE slice_facts, conversation_facts, conversation_skill_facts, period_facts, bypassed_calls,
+    written_files"""
 _ALL_STALE = """INSERT INTO stale_ranges (workspace, id, user_name, conversation_id, first_id, last_id)
     SELECT workspace, gen_random_uuid(), user_name, conversation_id, min(id::text)::uuid, max(id::text)::uuid FROM (
         SELECT workspace, user_name, conversation_id, id FROM tool_calls

@@ -145,6 +145,18 @@ async def test_each_file_of_a_patch_counts_and_keeps_its_count_when_its_name_exp
     assert [path for path, _ in paths(here)] == [None] * 4
 
 
+async def test_a_file_counts_once_in_each_range_that_holds_a_write_of_it(here):
+    await here.report(event("other", skill="docs", at=ago(days=9)))
+    for days, path in ((6, "/often"), (1, "/often"), (8, "/often"), (5, "/once")):
+        await here.record(sighting("Write", {"file_path": path}, at=ago(days=days)))
+        await here.roll_up()
+
+    assert [files_written(here, since=ago(days=days).isoformat())["docs"] for days in (10, 7, 4)] == [2, 2, 1]
+    assert files_written(here, until=ago(days=7).isoformat()) == {"docs": 1}
+    assert files_written(here, user="dev-1") == {"docs": 2}
+    assert await faults(here) == []
+
+
 async def test_a_skills_figures_equal_their_rows_in_a_range_that_it_outlasts(here):
     await here.report(event("other", skill="docs", at=ago(days=3)))
     await here.record(*(sighting("Write", {"file_path": f"/{days}"}, at=ago(days=days)) for days in (2, 1, 0)))

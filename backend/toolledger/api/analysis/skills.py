@@ -4,7 +4,7 @@ from enum import Enum
 from typing import Annotated, Any
 
 import strawberry
-from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, Uuid, cast, exists, func, select
 from strawberry import enum_value
 
 from toolledger.api.analysis.counts import Counts, or_zero
@@ -75,17 +75,24 @@ def used_within(minutes: Minutes) -> ColumnElement[bool]:
     return exists().where(*same, func.name_key(slices.skill) == uses.key, *minutes.hold_slice(slices.slice))
 
 
+def _select_files_written(workspace: str, where: SkillFilter) -> Select[Any]:
+    """Each `skill_key` with its number of distinct `files`."""
+    minutes, skill_key = Minutes.of(where), written_files.c.skill_key
+    if minutes.end is not None:  # periods hold only a file's last write, which may come after the range
+        return Select(skill_key, FILES_WRITTEN.label("files")).where(*where.of_files(workspace)).group_by(skill_key)
+    periods = sums(workspace, "file", minutes.edges, ["files"], user=where.user).subquery()
+    return Select(cast(periods.c.name, Uuid).label("skill_key"), periods.c.files)
+
+
 def _select_skills(workspace: str, where: SkillFilter) -> Select[Any]:
-    minutes, uses, skill_key = Minutes.of(where), conversation_skill_facts.c, written_files.c.skill_key
+    minutes, uses = Minutes.of(where), conversation_skill_facts.c
     skills = sums(workspace, "skill", minutes.edges, PERIOD_COUNTS, user=where.user).subquery()
     conversations: Any = skills.c.conversations
     if minutes.end is not None:  # periods count a conversation where it was last under the skill
         later = uses.workspace == workspace, uses.key == skills.c.key, uses.last_slice >= minutes.end * SLICES_A_MINUTE
         whose = [uses.user_name == printable(where.user)] if where.user else []
         conversations += select(func.count()).where(*later, *whose, used_within(minutes)).scalar_subquery()
-    files = (
-        select(skill_key, FILES_WRITTEN.label("files")).where(*where.of_files(workspace)).group_by(skill_key).subquery()
-    )
+    files = _select_files_written(workspace, where).subquery()
     statement: Select[Any] = Select(
         *(skills.c.key.label("id"), skills.c.name, *skills.c[COUNTS]),
         *(conversations.label("conversations"), or_zero(files.c.files).label("files_written")),

@@ -7,7 +7,13 @@ from toolledger.followers.rollup.conversations import DESCRIBED, DESCRIPTION
 from toolledger.followers.rollup.files import WRITES_IN_WINDOWS
 from toolledger.followers.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
 from toolledger.followers.rollup.sql import BY_INDEX, LAST_SLICE, NO_ID, each, summed
-from toolledger.followers.rollup.totals import PERIOD_COUNTS, periods_of, shares_of_skills, shares_of_slices
+from toolledger.followers.rollup.totals import (
+    PERIOD_COUNTS,
+    periods_of,
+    shares_of_files,
+    shares_of_skills,
+    shares_of_slices,
+)
 from toolledger.followers.rollup.windows import BYPASSED_IN_WINDOWS, owner_of, windows_from
 from toolledger.ledger.revision import TABLES, workspaces_in
 from toolledger.store.database import Database
@@ -16,6 +22,8 @@ _OWN = "WHERE workspace = $1"
 _STALE = f"(SELECT {owner_of('stale_ranges')} FROM stale_ranges {_OWN})"
 _SLICES = f"(SELECT 1 AS sign, * FROM slice_facts {_OWN}) AS slices"
 _SKILLS = f"(SELECT 1 AS sign, * FROM conversation_skill_facts {_OWN}) AS skills"
+_FILES = f"""(SELECT DISTINCT ON (key, skill_key) 1 AS sign, * FROM written_files {_OWN}
+    ORDER BY key DESC, skill_key DESC, id DESC) AS files"""
 _SETTLED = windows_from(f"""(
     SELECT owners.*, COALESCE(judged_until, {NO_ID}) AS judged_until, 0 AS low, {LAST_SLICE} AS high FROM (
         SELECT user_name, conversation_id FROM tool_calls {_OWN}
@@ -50,7 +58,7 @@ _STORED_AND_EXPECTED = {
     ),
     "periods": (
         f"SELECT subject, user_name, minutes, start, name, {each('{}', PERIOD_COUNTS)} FROM period_facts {_OWN}",
-        periods_of(f"{shares_of_slices(_SLICES)} UNION ALL {shares_of_skills(_SKILLS)}"),
+        periods_of(" UNION ALL ".join([shares_of_slices(_SLICES), shares_of_skills(_SKILLS), shares_of_files(_FILES)])),
     ),
 }
 

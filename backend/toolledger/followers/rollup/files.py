@@ -1,7 +1,8 @@
-"""Notes the files that calls wrote under a skill. They are no sum, as a file that is written twice is one file."""
+"""Notes the files that calls wrote under a skill. A file that is written twice is counted once."""
 
 import posixpath
 from collections import defaultdict
+from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import Record
@@ -10,6 +11,7 @@ from toolledger import jsondoc
 from toolledger.artifacts.kinds import PATCH_TOOLS, written_paths
 from toolledger.followers.rollup.counts import WROTE_UNDER_A_SKILL
 from toolledger.followers.rollup.sql import in_window, probe, rendered
+from toolledger.followers.rollup.totals import add_to_periods, shares_of_files
 from toolledger.followers.rollup.windows import WINDOWS, Windows
 from toolledger.hashing import hash_of
 from toolledger.sightings import Tool
@@ -22,34 +24,67 @@ _INPUTS_AT_ONCE = 20
 WRITES_IN_WINDOWS = f"""FROM windows, LATERAL {in_window("tool_calls", where=rendered(WROTE_UNDER_A_SKILL))}
     WHERE EXISTS (SELECT FROM {probe("plugin_usage_events", "windows.conversation_id", "skill IS NOT NULL")})"""
 
-_FORGET = f"""WITH {WINDOWS} DELETE FROM written_files
-    WHERE ctid = ANY(ARRAY(SELECT written_files.ctid FROM windows, LATERAL {in_window("written_files")}))
-    RETURNING id, key"""
+_IN_WINDOWS = f"""WITH {WINDOWS} SELECT id FROM windows, LATERAL {in_window("written_files")}"""
+_NOTED = "SELECT id, key, skill_key FROM written_files WHERE workspace = $1 AND id = ANY($2)"
+_FORGET = "DELETE FROM written_files WHERE workspace = $1 AND id = ANY($2)"
 _FIND = f"""WITH {WINDOWS}
-    SELECT id, windows.conversation_id, windows.user_name, skill, tool, input_summary, input_digest
+    SELECT id, windows.conversation_id, windows.user_name, name_key(skill) AS skill_key, tool,
+        input_summary, input_digest
     {WRITES_IN_WINDOWS}"""
 _NOTE = """INSERT INTO written_files (workspace, id, conversation_id, user_name, skill_key, key, path)
-    VALUES ($1, $2, $3, $4, name_key($5), $6, $7)
-    ON CONFLICT (workspace, id, key) DO UPDATE SET
-        conversation_id = excluded.conversation_id, skill_key = excluded.skill_key"""
+    VALUES ($1, $2, $3, $4, $5, $6, $7)"""
+_LAST_WRITES = """(
+    SELECT $4::int AS sign, last.* FROM unnest($2::uuid[], $3::uuid[]) AS file (key, skill_key), LATERAL (
+        SELECT id, user_name, skill_key FROM written_files
+        WHERE workspace = $1 AND key BETWEEN file.key AND file.key AND skill_key = file.skill_key
+        ORDER BY key DESC, id DESC LIMIT 1) AS last) AS last_writes"""
+_COUNT = f"WITH periods AS ({add_to_periods(shares_of_files(_LAST_WRITES))}) SELECT ctid FROM periods WHERE is_empty"
+
+
+class _Write(NamedTuple):
+    id: UUID
+    conversation_id: UUID
+    user_name: str
+    skill_key: UUID
+    key: UUID
+    path: str | None
 
 
 async def note_written_files(connection: Connection, workspace: str, windows: Windows) -> None:
-    known = defaultdict(list)
-    for call_id, key in await connection.fetch(_FORGET, workspace, *windows):
-        known[call_id].append(key)
     calls = await connection.fetch(_FIND, workspace, *windows)
-    paths, rows = await _paths_by_call(connection, workspace, calls), []
+    call_ids = {row["id"] for row in (*calls, *await connection.fetch(_IN_WINDOWS, workspace, *windows))}
+    if not call_ids:
+        return
+    noted = await connection.fetch(_NOTED, workspace, call_ids)
+    fresh = await _writes_of(connection, workspace, calls, noted)
+    touched = {(row["key"], row["skill_key"]) for row in noted} | {(write.key, write.skill_key) for write in fresh}
+
+    await _count(connection, workspace, touched, sign=-1)
+    await connection.execute(_FORGET, workspace, call_ids)
+    await connection.executemany(_NOTE, [(workspace, *write) for write in fresh])
+    await _count(connection, workspace, touched, sign=1)
+
+
+async def _count(connection: Connection, workspace: str, files: set[tuple[UUID, UUID]], *, sign: int) -> None:
+    """Add each file, given with a skill's key, to the periods of its last write under that skill, or take it off."""
+    if files and (empty := await connection.fetch(_COUNT, workspace, *zip(*files, strict=True), sign)):
+        await connection.execute("DELETE FROM period_facts WHERE ctid = ANY($1)", [row["ctid"] for row in empty])
+
+
+async def _writes_of(connection: Connection, workspace: str, calls: list[Record], noted: list[Record]) -> list[_Write]:
+    known = defaultdict(list)
+    for row in noted:
+        known[row["id"]].append(row["key"])
+    paths, writes = await _paths_by_call(connection, workspace, calls), []
     for call in calls:
         files: dict[UUID, str | None]
         if call["id"] in paths:
             files = {_key_of(call, path): jsondoc.printable(path[:MAX_PATH]) for path in paths[call["id"]]}
         else:  # once an input has expired, its files lose their names and keep their count
             files = dict.fromkeys(known.get(call["id"]) or [call["id"]])
-        place = workspace, call["id"], call["conversation_id"], call["user_name"], call["skill"]
-        rows += [(*place, *file) for file in files.items()]
-    if rows:
-        await connection.executemany(_NOTE, rows)
+        for key, path in files.items():
+            writes.append(_Write(call["id"], call["conversation_id"], call["user_name"], call["skill_key"], key, path))
+    return writes
 
 
 async def _paths_by_call(connection: Connection, workspace: str, calls: list[Record]) -> dict[UUID, list[str]]:

@@ -31,6 +31,12 @@ def shares_of_skills(skills: str) -> str:
                FROM {skills}, unnest(ARRAY['', user_name]) AS whose WHERE last_slice IS NOT NULL"""
 
 
+def shares_of_files(last_writes: str) -> str:
+    """A file counts for a skill in the period of its last write under it. The share is named by the skill's key."""
+    return f"""SELECT 'file' AS subject, whose, skill_key::text AS name, slice_of(id) AS slice, {_only("files", "sign")}
+               FROM {last_writes}, unnest(ARRAY['', user_name]) AS whose"""
+
+
 def periods_of(shares: str) -> str:
     return f"""SELECT * FROM (
         SELECT subject, whose AS user_name, minutes, minute - minute % minutes AS start, name, {summed(PERIOD_COUNTS)}
@@ -40,7 +46,7 @@ def periods_of(shares: str) -> str:
         GROUP BY 1, 2, 3, 4, 5) AS periods WHERE num_nonnulls({each("{}", PERIOD_COUNTS)}) > 0"""
 
 
-def _add_to_periods(shares: str) -> str:
+def add_to_periods(shares: str) -> str:
     return f"""INSERT INTO period_facts AS stored
             (workspace, key, subject, user_name, minutes, start, name, {each("{}", PERIOD_COUNTS)})
         SELECT $1, name_key(name), * FROM ({periods_of(shares)}) AS periods
@@ -79,7 +85,7 @@ skills AS (
     GROUP BY owner, skill, user_name
     ON CONFLICT (workspace, conversation_id, key) DO UPDATE SET {added()}
     RETURNING ctid),
-periods AS ({_add_to_periods(shares_of_slices("difference"))})
+periods AS ({add_to_periods(shares_of_slices("difference"))})
 SELECT ARRAY(SELECT ctid FROM conversations WHERE is_empty), ARRAY(SELECT ctid FROM periods WHERE is_empty),
        ARRAY(SELECT ctid FROM skills)"""
 
@@ -96,7 +102,7 @@ moved AS (
     WHERE facts.ctid = place AND found.last_slice <> COALESCE(was, -1)),
 difference AS (
     SELECT 1 AS sign, skill, user_name, last_slice FROM found UNION ALL SELECT -1, skill, user_name, was FROM found),
-periods AS ({_add_to_periods(shares_of_skills("difference"))})
+periods AS ({add_to_periods(shares_of_skills("difference"))})
 SELECT ARRAY(SELECT ctid FROM periods WHERE is_empty)"""
 
 

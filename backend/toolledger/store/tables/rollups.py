@@ -102,7 +102,7 @@ conversation_skill_facts = _facts(
 period_facts = _facts(
     "period_facts",  # a whole workspace's minute, quarter, hour, six hours, day or eight days
     _key("workspace"),
-    _key("subject"),  # all, tool, user or skill
+    _key("subject"),  # all, tool, user, skill, or file: the files that were last written under a skill
     _key("user_name"),  # empty for everyone
     _key("minutes", SmallInteger),
     _key("start", BigInteger),  # in minutes since 1970
@@ -131,6 +131,7 @@ written_files = Table(
     Column("skill_key", Uuid, nullable=False),
     Column("path", Text),  # null once the call's input is no longer kept
     list_index("written_files", "conversation_id"),
+    Index("written_files_by_file", "workspace", "key", "skill_key", "id"),
 )
 
 IS_SAID = col(EventRow.kind).in_([sql("'prompt'"), sql("'reply'")])
