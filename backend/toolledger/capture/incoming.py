@@ -117,24 +117,31 @@ class UpstreamResponse:
     async def _read_ahead(self) -> None:
         try:
             while not self._response.content.at_eof():
+                await self._fill_buffer()
                 while len(self._received) >= READ_AHEAD_BYTES:
                     self._has_space.clear()
                     await self._has_space.wait()
-                self._received += await self._receive()
-                self._has_news.set()
         except Exception as error:
             self._error = error
         self._has_news.set()
 
-    async def _receive(self) -> bytes:
-        """After a malformed chunk aiohttp closes the connection but wakes no reader. A new read finds that out."""
-        deadline = time.monotonic() + self._request.timeout_seconds
+    async def _fill_buffer(self) -> None:
+        """Read until the buffer is full or the body ends. Raises TimeoutError if the other side is silent too long.
+
+        After a malformed chunk aiohttp closes the connection but wakes no reader, and only a new read finds that out.
+        So the read is begun again every second.
+        """
+        content, timeout = self._response.content, self._request.timeout_seconds
+        deadline = time.monotonic() + timeout
         while (seconds_left := deadline - time.monotonic()) > 0:
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(seconds_left, _RECHECK_SECONDS)):
-                    return await self._response.content.readany()
-            if error := self._response.content.exception():
-                raise error
+                    while not content.at_eof() and len(self._received) < READ_AHEAD_BYTES:
+                        chunk = await content.readany()
+                        self._received += chunk
+                        self._has_news.set()
+                        deadline = time.monotonic() + timeout
+                    return
         raise TimeoutError
 
     async def read(self, limit: int, exchange: Exchange) -> tuple[bytes, bool]:

@@ -94,7 +94,7 @@ async def write_requests(
 async def _unwritten(
     connection: Connection, requests: list[tuple[Principal, PreparedRequest]]
 ) -> list[tuple[Principal, PreparedRequest]]:
-    """A report is tried again after a commit whose outcome was lost."""
+    """Leave out requests that are stored already. That happens when a commit succeeded but its answer was lost."""
     unwritten = []
     for principal, request in requests:
         query = "SELECT true FROM ai_requests WHERE (workspace, id) = ($1, $2)"
@@ -200,7 +200,7 @@ def _unreported(work: _Work) -> Iterator[Finding]:
 
 
 async def _promote_opening(connection: Connection, changes: Changes, work: _Work, previous: Record) -> None:
-    """A first request without tools passes for a side call, until its thread goes on."""
+    """A first request without tools is stored as a side call. Once its thread goes on, it becomes a turn."""
     if _may_follow_opening(work) and previous["purpose"] == Purpose.SIDE:
         workspace, opening = work.principal.workspace, previous["id"]
         query = "UPDATE ai_requests SET purpose = $3 WHERE (workspace, id) = ($1, $2)"

@@ -23,7 +23,7 @@ from toolledger.wires.mcp.messages import (
     own_request,
     read_leniently,
 )
-from toolledger.wires.mcp.tracker import Reply
+from toolledger.wires.mcp.tracker import ServerReply
 
 _UNREADABLE = "toolledger cannot judge this call, as it is not JSON or is past a limit, so the tool did not run"
 
@@ -130,7 +130,7 @@ class _Wrapper:
         else:
             _write(line)
 
-    async def _relay_result(self, line: bytes, packet: Packet, found: list[Reply]) -> None:
+    async def _relay_result(self, line: bytes, packet: Packet, found: list[ServerReply]) -> None:
         changed = await self._interceptor.amend(packet, found, self._channel, self._list_tools)
         _write(packet.encode() + b"\n" if changed else line)
 

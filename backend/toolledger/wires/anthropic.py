@@ -8,10 +8,10 @@ from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
 from toolledger.wires.dialogue import (
-    Call,
     Declaration,
     Message,
     Reply,
+    RequestedCall,
     Result,
     Speaker,
     Usage,
@@ -45,9 +45,9 @@ def _text(content: Json) -> str:
     return content if type(content) is str else ""
 
 
-def _call(block: dict[str, Json], unparsed: bool = False) -> Call:
+def _call(block: dict[str, Json], unparsed: bool = False) -> RequestedCall:
     server, toolset, name = string(block, "server_name"), string(block, "toolset_name"), string(block, "name") or ""
-    return Call(
+    return RequestedCall(
         string(block, "id"),
         f"{toolset}.{name}" if toolset else name,
         block.get("input", {}),
@@ -58,7 +58,7 @@ def _call(block: dict[str, Json], unparsed: bool = False) -> Call:
     )
 
 
-def _abandoned_calls(document: Json) -> Iterator[Call]:
+def _abandoned_calls(document: Json) -> Iterator[RequestedCall]:
     for block in array(document, "incomplete_content"):
         if (kind := (string(block, "type") or "").removeprefix("incomplete_")) in _CALL_TYPES:
             begun, unparsed = arguments_of(block.get("partial_json"))
@@ -83,7 +83,7 @@ def _read_message(message: Json) -> Message:
                 thinking.append(string(block, "thinking"))
             if kind in _CALL_TYPES:
                 calls.append(_call(block))
-            # A result that says `running` is a note on the way, and a later one has the same id.
+            # A result that says `running` only reports progress. The real one follows, with the same id.
             elif kind.endswith("tool_result") and block.get("status") != "running":
                 results.append(_result(block))
     speaker = _SPEAKERS.get(string(message, "role") or "", Speaker.USER)
@@ -218,7 +218,7 @@ class _Assembly(Assembly):
     def document(self) -> dict[str, Json]:
         return self._message | {"content": [block.settle() for block in self._blocks]}
 
-    def calls(self) -> list[tuple[Call, datetime | None]]:
+    def calls(self) -> list[tuple[RequestedCall, datetime | None]]:
         blocks = (block for block in self._blocks if block.settle().get("type") in _CALL_TYPES)
         return [(_call(block.fields, block.unparsed), block.closed_at) for block in blocks]
 

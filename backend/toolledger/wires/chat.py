@@ -7,7 +7,7 @@ from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, member_at, string
 from toolledger.wires import openai
-from toolledger.wires.dialogue import Call, Message, Reply, Result, Speaker, Usage, arguments_of, count, joined
+from toolledger.wires.dialogue import Message, Reply, RequestedCall, Result, Speaker, Usage, arguments_of, count, joined
 from toolledger.wires.sse import encode_frame
 from toolledger.wires.wire import Assembly, Wire
 
@@ -24,12 +24,14 @@ def _kind(entry: Json) -> str:
     return "custom" if _says_something(member(entry, "custom")) else "function"
 
 
-def _call(entry: Json) -> Call:
+def _call(entry: Json) -> RequestedCall:
     if _kind(entry) == "custom":
-        return Call(string(entry, "id"), string(entry["custom"], "name") or "", entry["custom"].get("input", ""))
+        return RequestedCall(
+            string(entry, "id"), string(entry["custom"], "name") or "", entry["custom"].get("input", "")
+        )
     function = member(entry, "function")
     arguments, unparsed = arguments_of(member(function, "arguments"))
-    return Call(string(entry, "id"), string(function, "name") or "", arguments, unparsed=unparsed)
+    return RequestedCall(string(entry, "id"), string(function, "name") or "", arguments, unparsed=unparsed)
 
 
 def _entries(message: Json) -> list[Json]:
@@ -40,10 +42,10 @@ def _entries(message: Json) -> list[Json]:
     return entries or ([{"function": single}] if _says_something(single) else [])
 
 
-def _hosted_call(executed: Json) -> Call:
+def _hosted_call(executed: Json) -> RequestedCall:
     """One of the tools that Groq runs itself."""
     arguments, unparsed = arguments_of(member(executed, "arguments"))
-    return Call(None, string(executed, "type") or "", arguments, by_provider=True, unparsed=unparsed)
+    return RequestedCall(None, string(executed, "type") or "", arguments, by_provider=True, unparsed=unparsed)
 
 
 def _thinking_in(content: Json) -> str:
@@ -87,7 +89,7 @@ def _read_reply(document: Json) -> Reply:
     )
 
 
-class _Draft:
+class _PartialCall:
     def __init__(self, kind: str, at: datetime) -> None:
         self.kind, self.last_at = kind, at
         self.id: str | None = None
@@ -102,11 +104,11 @@ class _Draft:
 class _Choice:
     def __init__(self) -> None:
         self.texts: dict[str, list[str]] = defaultdict(list)
-        self.drafts: list[_Draft] = []
+        self.partial_calls: list[_PartialCall] = []
         self.executed: dict[int, tuple[dict[str, Json], datetime]] = {}
         self.finish_reason: str | None = None
-        self._by_index: dict[int, _Draft] = {}
-        self._by_id: dict[tuple[int, str], _Draft] = {}
+        self._by_index: dict[int, _PartialCall] = {}
+        self._by_id: dict[tuple[int, str], _PartialCall] = {}
 
     def take(self, delta: dict[str, Json], at: datetime) -> None:
         for name in _GROWING_FIELDS:
@@ -128,35 +130,35 @@ class _Choice:
         index, call_id, name = count(entry, "index"), string(entry, "id"), string(entry.get(kind), "name")
         fragment = member(entry.get(kind), _INPUT_FIELDS[kind])
         fragment = fragment if type(fragment) is str or fragment is None else jsondoc.dumps(fragment).decode()
-        draft = self._by_index.get(index)
+        partial_call = self._by_index.get(index)
         # Some servers put every call at index 0, and tell them apart by id or not at all.
-        if draft and call_id and draft.id not in (None, call_id):
-            draft = self._by_id.get((index, call_id))
-        elif draft and name and draft.name and not call_id and self._starts_anew(draft, fragment):
-            draft = None
-        if draft is None:
-            draft = _Draft(kind, at)
-            self.drafts.append(draft)
-        self._by_index[index] = draft
+        if partial_call and call_id and partial_call.id not in (None, call_id):
+            partial_call = self._by_id.get((index, call_id))
+        elif partial_call and name and partial_call.name and not call_id and self._starts_anew(partial_call, fragment):
+            partial_call = None
+        if partial_call is None:
+            partial_call = _PartialCall(kind, at)
+            self.partial_calls.append(partial_call)
+        self._by_index[index] = partial_call
         if call_id:
-            draft.id, self._by_id[index, call_id] = call_id, draft
-        if name and name != draft.name:
-            draft.name += name
+            partial_call.id, self._by_id[index, call_id] = call_id, partial_call
+        if name and name != partial_call.name:
+            partial_call.name += name
         if fragment:
-            draft.fragments.append(fragment)
-        draft.last_at = at
+            partial_call.fragments.append(fragment)
+        partial_call.last_at = at
 
     @staticmethod
-    def _starts_anew(draft: _Draft, fragment: str | None) -> bool:
-        ends_an_object = bool(draft.fragments) and draft.fragments[-1].endswith("}")
-        return ends_an_object and (fragment or "{").startswith("{") and not _call(draft.entry()).unparsed
+    def _starts_anew(partial_call: _PartialCall, fragment: str | None) -> bool:
+        ends_an_object = bool(partial_call.fragments) and partial_call.fragments[-1].endswith("}")
+        return ends_an_object and (fragment or "{").startswith("{") and not _call(partial_call.entry()).unparsed
 
     def document(self, index: int) -> Json:
         message: dict[str, Json] = {name: joined(fragments) for name, fragments in self.texts.items()}
         if self.executed:
             message["executed_tools"] = [tool for tool, _ in self.executed.values()]
-        if self.drafts:
-            message["tool_calls"] = [draft.entry() for draft in self.drafts]
+        if self.partial_calls:
+            message["tool_calls"] = [partial_call.entry() for partial_call in self.partial_calls]
         return {"index": index, "message": {"role": "assistant"} | message, "finish_reason": self.finish_reason}
 
 
@@ -186,15 +188,15 @@ class _Assembly(Assembly):
     def document(self) -> dict[str, Json]:
         return self._fields | {"choices": [choice.document(index) for index, choice in sorted(self._choices.items())]}
 
-    def calls(self) -> list[tuple[Call, datetime | None]]:
-        calls: list[tuple[Call, datetime | None]] = []
+    def calls(self) -> list[tuple[RequestedCall, datetime | None]]:
+        calls: list[tuple[RequestedCall, datetime | None]] = []
         for _, choice in sorted(self._choices.items()):
             calls += [(_hosted_call(tool), at) for tool, at in choice.executed.values()]
-            for draft in choice.drafts:
+            for partial_call in choice.partial_calls:
                 # No event closes a call: its arguments are whole when they parse, or when the model has moved on.
-                call = _call(draft.entry())
-                parses = draft.kind == "function" and bool(draft.fragments) and not call.unparsed
-                calls.append((call, draft.last_at if parses or choice.finish_reason or self.is_whole else None))
+                call = _call(partial_call.entry())
+                parses = partial_call.kind == "function" and bool(partial_call.fragments) and not call.unparsed
+                calls.append((call, partial_call.last_at if parses or choice.finish_reason or self.is_whole else None))
         return calls
 
 

@@ -17,7 +17,7 @@ class Speaker(StrEnum):
     TOOL = "tool"
 
 
-class Call(Struct, frozen=True):
+class RequestedCall(Struct, frozen=True):
     id: str | None
     name: str
     input: Json
@@ -48,7 +48,7 @@ class Message(Struct, frozen=True):
     speaker: Speaker
     text: str = ""
     thinking: str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[RequestedCall, ...] = ()
     results: tuple[Result, ...] = ()
 
 
@@ -93,7 +93,7 @@ class Reply(Struct, frozen=True, kw_only=True):
     usage: Usage | None = None
     usage_of_others: tuple[tuple[str | None, Usage], ...] = ()
     """What other models spent on it, each at its own price: an advisor, or one that declined."""
-    abandoned_calls: tuple[Call, ...] = ()
+    abandoned_calls: tuple[RequestedCall, ...] = ()
     """Those that the model began and the provider left out of the messages."""
 
 

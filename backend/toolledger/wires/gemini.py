@@ -8,11 +8,11 @@ from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string
 from toolledger.wires.dialogue import (
-    Call,
     Declaration,
     MediaTokens,
     Message,
     Reply,
+    RequestedCall,
     Result,
     Speaker,
     Usage,
@@ -58,13 +58,15 @@ def _hosted_name(call_or_response: dict[str, Json]) -> str:
     return (string(call_or_response, "toolType", "tool_type") or "").lower()
 
 
-def _call(part: dict[str, Json]) -> Call | None:
+def _call(part: dict[str, Json]) -> RequestedCall | None:
     if called := _object(part, "functionCall", "function_call"):
-        return Call(string(called, "id"), string(called, "name") or "", called.get("args") or {})
+        return RequestedCall(string(called, "id"), string(called, "name") or "", called.get("args") or {})
     if code := _object(part, "executableCode", "executable_code"):
-        return Call(string(code, "id"), _CODE_TOOL, {key: code[key] for key in code if key != "id"}, by_provider=True)
+        return RequestedCall(
+            string(code, "id"), _CODE_TOOL, {key: code[key] for key in code if key != "id"}, by_provider=True
+        )
     if hosted := _object(part, "toolCall", "tool_call"):
-        return Call(string(hosted, "id"), _hosted_name(hosted), hosted.get("args") or {}, by_provider=True)
+        return RequestedCall(string(hosted, "id"), _hosted_name(hosted), hosted.get("args") or {}, by_provider=True)
     return None
 
 
@@ -251,7 +253,7 @@ class _Assembly(Assembly):
     def document(self) -> dict[str, Json]:
         return self._fields | {"candidates": [one.document() for _, one in sorted(self._candidates.items())]}
 
-    def calls(self) -> list[tuple[Call, datetime | None]]:
+    def calls(self) -> list[tuple[RequestedCall, datetime | None]]:
         return [
             (call, candidate.closed_at.get(number))
             for _, candidate in sorted(self._candidates.items())

@@ -21,7 +21,7 @@ Markers = tuple[tuple[int, Json], ...]
 
 class Parts(Struct, frozen=True):
     settings: dict[str, Json]
-    """The other members, with null in the place of each part. A single message in the place of a list leaves true."""
+    """The other members. Each part is replaced by null, or by true for a single message that was not in a list."""
     system: Raw | None
     tools: Raw | None
     messages: list[Raw]

@@ -9,12 +9,12 @@ from toolledger import jsondoc
 from toolledger.errors import BadInput, TooLarge
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import as_text, member, parsed, string
-from toolledger.wires.dialogue import Call, Reply
+from toolledger.wires.dialogue import Reply, RequestedCall
 from toolledger.wires.sse import FrameReader, data_in
 from toolledger.wires.wire import Wire
 
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
-"""Of a response that comes whole. A stream spends several bytes of framing on each of content, and may be longer."""
+"""The limit for a response that comes whole. A stream is mostly framing, so it may be longer."""
 MAX_STREAM_BYTES = 4 * MAX_RESPONSE_BYTES
 
 _OUT_OF_TOKENS = ("max_tokens", "length", "max_output_tokens", "model_context_window_exceeded")
@@ -30,7 +30,7 @@ class ResponseTooLarge(TooLarge):
 
 
 class Intent(Struct, frozen=True):
-    call: Call
+    call: RequestedCall
     at: datetime
     incomplete: bool
 
@@ -47,7 +47,7 @@ class Response(Struct, frozen=True, kw_only=True):
     """Events, or whole bodies, that were not JSON objects."""
     size: int
     content_size: int
-    """An estimate, and the only field that depends on the cuts."""
+    """An estimate. No other field depends on where the chunks were cut."""
     sha256: bytes
 
 
@@ -69,7 +69,7 @@ class ResponseReader:
 
     @property
     def may_have_ended(self) -> bool:
-        """Nothing says so, but the latest chunk may turn out to be the last."""
+        """The wire has no closing event, so the latest chunk may turn out to be the last."""
         return self._closes_array or (self._wire.holds_last_frame and self._assembly.is_whole)
 
     @property
@@ -117,7 +117,7 @@ class ResponseReader:
         if self._frames is None:
             document = self._whole_document(at)
         else:
-            # Clients read a last frame that lacks its empty line. One that was cut short is no fault of its own.
+            # Clients read a last frame that lacks its empty line. If it was cut short, it is not unreadable.
             unreadable = self._unreadable
             if rest := self._frames.rest:
                 self._read_events(rest + b"\n\n", at)

@@ -8,7 +8,7 @@ from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, member_at, string
 from toolledger.wires import openai
-from toolledger.wires.dialogue import Call, Reply, Usage, count, has_count, joined
+from toolledger.wires.dialogue import Reply, RequestedCall, Usage, count, has_count, joined
 from toolledger.wires.responses_items import call_in, read_item, with_call_ids
 from toolledger.wires.sse import encode_frame
 from toolledger.wires.wire import Assembly, Wire
@@ -142,7 +142,7 @@ class _Assembly(Assembly):
     def document(self) -> dict[str, Json]:
         return self._response | {"output": [item.document() for item in self._items]}
 
-    def calls(self) -> list[tuple[Call, datetime | None]]:
+    def calls(self) -> list[tuple[RequestedCall, datetime | None]]:
         return [(call, item.closed_at) for item in self._items if (call := call_in(item.document()))]
 
 

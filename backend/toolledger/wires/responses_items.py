@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import array, member, string, string_at
 from toolledger.wires import openai
-from toolledger.wires.dialogue import Call, Message, Result, Speaker, arguments_of
+from toolledger.wires.dialogue import Message, RequestedCall, Result, Speaker, arguments_of
 
 _RESULT_FIELDS = ("output", "outputs", "result", "results", "tools", "error")
 _BOOKKEEPING = frozenset({"type", "id", "call_id", "status", "execution", "caller", "created_by", *_RESULT_FIELDS})
@@ -27,7 +27,7 @@ def _holds_its_result(item: dict[str, Json]) -> bool:
     return item["type"].endswith("_call") and not is_answered
 
 
-def call_in(item: Json) -> Call | None:
+def call_in(item: Json) -> RequestedCall | None:
     """The model asks for a call that needs approval once: the item that runs it later is only its result."""
     kind = string(item, "type") or ""
     if not (kind.endswith("_call") or kind in ("program", _APPROVAL_REQUEST)) or string(item, "approval_request_id"):
@@ -39,7 +39,7 @@ def call_in(item: Json) -> Call | None:
     else:
         value, unparsed = {name: field for name, field in item.items() if name not in _BOOKKEEPING}, False
     server = string(item, "server_label")
-    return Call(
+    return RequestedCall(
         string(item, "call_id", "id"),
         string(item, "name") or kind.removesuffix("_call"),
         value,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from toolledger.jsondoc import Json
-from toolledger.wires.dialogue import Call, Declaration, Message, Reply
+from toolledger.wires.dialogue import Declaration, Message, Reply, RequestedCall
 
 
 class Assembly(ABC):
@@ -25,7 +25,7 @@ class Assembly(ABC):
     def document(self) -> dict[str, Json]: ...
 
     @abstractmethod
-    def calls(self) -> list[tuple[Call, datetime | None]]:
+    def calls(self) -> list[tuple[RequestedCall, datetime | None]]:
         """Each call with the moment at which it was complete; None for one that never was."""
 
 

@@ -16,7 +16,7 @@ from tests.support.processes import eventually
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
 from toolledger.capture import connections, transport
-from toolledger.capture.gateway.pieces import Pieces, sources_of
+from toolledger.capture.gateway.parts import PartScanner, raw_parts_of
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
 from toolledger.scanning import Spread
@@ -134,13 +134,13 @@ async def test_an_upstream_that_accepts_no_connection_is_given_up(monkeypatch):
 
 
 async def test_a_part_that_no_longer_fits_in_the_cache_is_scanned_again(ledger, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("toolledger.capture.gateway.pieces.CACHED_BYTES", MIB)
-    scanner_of_parts, wire, fitting = Pieces(ledger), WIRES["anthropic"], 16
+    monkeypatch.setattr("toolledger.capture.gateway.parts.CACHED_BYTES", MIB)
+    scanner_of_parts, wire, fitting = PartScanner(ledger), WIRES["anthropic"], 16
 
     async def body_of(number):
-        sources = sources_of(wire, "other", [json.dumps(f"{number}".ljust(MIB // fitting - 1000)).encode()])
-        [piece] = await scanner_of_parts.read(wire, sources, Spread())
-        return piece.body
+        raw_parts = raw_parts_of(wire, "other", [json.dumps(f"{number}".ljust(MIB // fitting - 1000)).encode()])
+        [part] = await scanner_of_parts.read(wire, raw_parts, Spread())
+        return part.body
 
     first, second, *_ = [await body_of(number) for number in range(fitting)]
     assert await body_of(0) is first

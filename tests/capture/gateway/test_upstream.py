@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from tests.support import streams as s
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
-from toolledger.capture.gateway.upstream import Outgoing
+from toolledger.capture.gateway.upstream import ProviderRequest
 from toolledger.spool.offer import start_of
 from toolledger.wires.table import WIRES
 
@@ -201,8 +201,8 @@ def test_a_sealed_token_alone_spends_no_key_of_the_servers_and_opens_nothing_els
 )
 def test_a_version_in_the_base_url_replaces_the_requests(name, root, target, reached):
     unused = {"title": "", "method": "POST", "headers": [], "secrets": [], "proxy": None, "timeout_seconds": 1}
-    outgoing = Outgoing(provider=name, root=NOWHERE + root, target="", **unused)
+    outgoing = ProviderRequest(provider=name, root=NOWHERE + root, target="", **unused)
 
-    outgoing.aim_at(target)
+    outgoing.set_target(target)
 
     assert outgoing.root + outgoing.target == NOWHERE + reached

@@ -10,7 +10,7 @@ from toolledger import jsondoc
 from toolledger.errors import BadInput
 from toolledger.wires.gemini_rules import MAX_DECLARATIONS, check_tools, rewrite_tools, tools_in
 from toolledger.wires.gemini_rules.declarations import MAX_NAME, SAFE_NAME
-from toolledger.wires.gemini_rules.draft import MAX_COPIED_CHARS, MAX_GROWTH
+from toolledger.wires.gemini_rules.editing import MAX_COPIED_CHARS, MAX_GROWTH
 from toolledger.wires.gemini_rules.node import MAX_NESTING, MAX_POINTER_CHARS
 from toolledger.wires.translation import Translator, translate_error
 from toolledger.wires.translation.errors import MAX_MESSAGE_CHARS

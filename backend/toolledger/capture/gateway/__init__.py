@@ -1,7 +1,7 @@
 """The gateway: relays model requests, and records what the model asked for and what it was handed.
 
-`gateway` takes a request, `asked` reads it, `upstream` addresses it, `relay` carries the answer back, and
-`recording` makes the one report that goes to the ledger.
+`gateway` takes a request, `model_request` reads it, `upstream` addresses it, and `relay` carries the answer back.
+Meanwhile `scanned_request` scans its parts. At the end, `recording` makes the one report that goes to the ledger.
 """
 
 from toolledger.capture.gateway.gateway import Gateway

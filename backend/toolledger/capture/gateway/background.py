@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toolledger.capture.gateway.asked import Asked, read_asked
-from toolledger.capture.gateway.preparing import Ending
+from toolledger.capture.gateway.model_request import ModelRequest, read_request
+from toolledger.capture.gateway.preparing import RelayResult
 from toolledger.clients import WireSession
 from toolledger.hashing import hash_of
 from toolledger.ids import time_of
@@ -16,15 +16,15 @@ from toolledger.web.exchange import Exchange
 from toolledger.wires.table import Endpoint
 
 
-class Waiting(NamedTuple):
-    asked: Asked
-    """The look-up, under the identity of the request that waits."""
+class BackgroundRequest(NamedTuple):
+    request: ModelRequest
+    """The look-up, with the id and the session of the request that began the response."""
     thread: str
 
 
 async def waiting_for(
     database: Database, exchange: Exchange, principal: Principal, endpoint: Endpoint
-) -> Waiting | None:
+) -> BackgroundRequest | None:
     """This user's request that still lacks the response which is being looked up."""
     async with database.transaction() as connection:
         row = await connection.fetchrow(
@@ -36,17 +36,17 @@ async def waiting_for(
         )
     if row is None:
         return None
-    asked = replace(
-        read_asked(exchange, principal, endpoint, b"{}", time_of(row["id"])),
+    request = replace(
+        read_request(exchange, principal, endpoint, b"{}", time_of(row["id"])),
         id=row["id"],
         client=row["client"],
         session=WireSession(row["session_id"], row["agent_id"]),
         trace_id=row["trace_id"],
     )
-    return Waiting(asked, row["thread"])
+    return BackgroundRequest(request, row["thread"])
 
 
-def is_answer(ending: Ending) -> bool:
+def is_answer(relayed: RelayResult) -> bool:
     """A look-up that fails, or finds the model still at work, says nothing about the request."""
-    response = ending.response
+    response = relayed.response
     return response is not None and response.is_whole and response.reply.stop_reason not in (None, *STILL_RUNNING)

@@ -1,4 +1,4 @@
-"""The handler: who is asking, what for, and whether there is room."""
+"""The gateway's handler: it identifies the client, then passes the request on, recorded or not."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 
 from toolledger import clock
-from toolledger.capture.gateway.asked import SKIM_SPEEDUP, decompressed, read_asked
 from toolledger.capture.gateway.background import is_answer, waiting_for
-from toolledger.capture.gateway.preparing import Ending
+from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, decompressed, read_request
+from toolledger.capture.gateway.preparing import RelayResult
 from toolledger.capture.gateway.recording import Recorder
 from toolledger.capture.gateway.relay import Relay, whole_body
 from toolledger.capture.gateway.tokens import identify, join_token
@@ -82,12 +82,12 @@ class Gateway:
         if waiting is None:
             return await self._pass(exchange, endpoint)
 
-        async def record(ending: Ending) -> None:
-            if is_answer(ending):
-                await self._recorder.record(await self._recorder.begin(waiting.asked), ending, waiting.thread)
+        async def record(relayed: RelayResult) -> None:
+            if is_answer(relayed):
+                await self._recorder.record(await self._recorder.begin(waiting.request), relayed, waiting.thread)
 
         outgoing = await self._upstreams.direct(exchange, endpoint, await self._body(exchange))
-        return await Relay(exchange, waiting.asked, outgoing).run(self._http, record)
+        return await Relay(exchange, waiting.request, outgoing).run(self._http, record)
 
     async def _relay(self, exchange: Exchange, principal: Principal, endpoint: Endpoint, at: datetime) -> None:
         self._ledger.require_available()
@@ -95,20 +95,22 @@ class Gateway:
         if (encoding := exchange.headers.get("content-encoding", "identity").lower()) != "identity":
             body = await asyncio.to_thread(decompressed, sent, encoding)
             exchange.hold(len(sent) + len(body))
-        asked = await offload(len(body) // SKIM_SPEEDUP, lambda: read_asked(exchange, principal, endpoint, body, at))
-        reading = asyncio.create_task(self._recorder.begin(asked))
+        request = await offload(
+            len(body) // HASHING_SPEEDUP, lambda: read_request(exchange, principal, endpoint, body, at)
+        )
+        reading = asyncio.create_task(self._recorder.begin(request))
 
-        async def record(ending: Ending) -> None:
-            await self._recorder.record(await reading, ending)
+        async def record(relayed: RelayResult) -> None:
+            await self._recorder.record(await reading, relayed)
 
-        route = self._upstreams.route_of(asked)
+        route = self._upstreams.route_of(request)
         try:
-            outgoing = await self._upstreams.routed(exchange, asked, route, sent)
+            outgoing = await self._upstreams.routed(exchange, request, route, sent)
         except ToolledgerError as error:
             provider = route.provider if route else endpoint.provider
             with suppress(Unavailable):
                 await record(
-                    Ending(status=Status.REJECTED, provider=provider, http_status=error.status, error=str(error))
+                    RelayResult(status=Status.REJECTED, provider=provider, http_status=error.status, error=str(error))
                 )
             raise
-        await Relay(exchange, asked, outgoing).run(self._http, record)
+        await Relay(exchange, request, outgoing).run(self._http, record)

@@ -1,4 +1,4 @@
-"""A request that has ended, as the row and the bodies that are stored for it."""
+"""Turns a request that has ended into the row and the bodies that are stored for it."""
 
 import hashlib
 import logging
@@ -10,11 +10,11 @@ from typing import Any
 from msgspec import Struct
 
 from toolledger import jsondoc
-from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.pieces import media_bytes
+from toolledger.capture.gateway.model_request import ModelRequest
+from toolledger.capture.gateway.parts import media_bytes
 from toolledger.capture.gateway.prices import Prices
-from toolledger.capture.gateway.transcript import Transcript, ends_of
-from toolledger.capture.gateway.upstream import Outgoing
+from toolledger.capture.gateway.scanned_request import ScannedRequest, ends_of
+from toolledger.capture.gateway.upstream import ProviderRequest
 from toolledger.hashing import hash_of
 from toolledger.jsonfields import member, string
 from toolledger.ledger import Ledger
@@ -41,10 +41,12 @@ _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 log = logging.getLogger(__name__)
 
 
-class Ending(Struct, kw_only=True):
+class RelayResult(Struct, kw_only=True):
+    """How relaying a request ended, and what came back."""
+
     status: Status
     provider: str
-    outgoing: Outgoing | None = None
+    outgoing: ProviderRequest | None = None
     http_status: int | None = None
     error: str | None = None
     response: Response | None = None
@@ -57,52 +59,52 @@ class Preparer:
         self._remembered_labels = lru_cache(4096)(ledger.screen.labels)
 
     async def prepare(
-        self, transcript: Transcript, ending: Ending, thread: str, ended_at: datetime, spread: Spread
+        self, scanned: ScannedRequest, relayed: RelayResult, thread: str, ended_at: datetime, spread: Spread
     ) -> PreparedRequest:
-        asked, response = transcript.asked, ending.response
-        row = await self._identity(asked, ending) | {
+        request, response = scanned.request, relayed.response
+        row = await self._identity(request, relayed) | {
             "thread": thread,
-            "prompt": transcript.prompt,
-            "brings_notice": transcript.brings_notice,
-            "status": ending.status,
-            "http_status": ending.http_status,
+            "prompt": scanned.prompt,
+            "brings_notice": scanned.brings_notice,
+            "status": relayed.status,
+            "http_status": relayed.http_status,
             "tool_call_count": len(response.intents) if response else 0,
-            "message_count": len(transcript.messages),
-            "first_byte_ms": ending.first_byte_at and _milliseconds(asked.at, ending.first_byte_at),
-            "latency_ms": _milliseconds(asked.at, ended_at),
-            "request_bytes": len(asked.body),
-            "request_sha256": transcript.raw.sha256,
+            "message_count": len(scanned.messages),
+            "first_byte_ms": relayed.first_byte_at and _milliseconds(request.at, relayed.first_byte_at),
+            "latency_ms": _milliseconds(request.at, ended_at),
+            "request_bytes": len(request.body),
+            "request_sha256": scanned.raw.sha256,
         }
-        if error := ending.error:
+        if error := relayed.error:
             row["error"] = await offload(len(error), lambda: self._clean(error, spread))
-        bodies, messages = await self._keep_request(transcript, ending.outgoing, row)
-        row["purpose"] = _purpose(transcript, has_tools=row["offered_digest"] is not None)
-        findings, earlier = transcript.findings() if ending.status is not Status.REJECTED else ([], [])
-        request = PreparedRequest(
+        bodies, messages = await self._keep_request(scanned, relayed.outgoing, row)
+        row["purpose"] = _purpose(scanned, has_tools=row["offered_digest"] is not None)
+        findings, earlier = scanned.findings() if relayed.status is not Status.REJECTED else ([], [])
+        prepared_request = PreparedRequest(
             row=row,
             bodies=bodies,
             messages=messages,
-            turn_ends=transcript.turn_ends,
+            turn_ends=scanned.turn_ends,
             findings=findings,
             earlier_findings=earlier,
-            is_late_answer=asked.endpoint.action is Action.COLLECT,
+            is_late_answer=request.endpoint.action is Action.COLLECT,
         )
-        if response and ending.outgoing:
-            row |= await self._usage(asked, ending.outgoing, response)
-            kept, request.response_findings = await offload(
+        if response and relayed.outgoing:
+            row |= await self._usage(request, relayed.outgoing, response)
+            kept, prepared_request.response_findings = await offload(
                 response.content_size, lambda: self._keep_response(response, row, spread)
             )
             bodies += kept
-        return request
+        return prepared_request
 
-    async def _identity(self, asked: Asked, ending: Ending) -> dict[str, Any]:
-        reply = ending.response.reply if ending.response else Reply()
+    async def _identity(self, request: ModelRequest, relayed: RelayResult) -> dict[str, Any]:
+        reply = relayed.response.reply if relayed.response else Reply()
         texts = RequestLabels(
-            session_id=asked.session.session_id,
-            agent_id=asked.session.agent_id,
-            parent_session_id=asked.session.parent_session_id,
-            path=asked.path,
-            model=asked.model,
+            session_id=request.session.session_id,
+            agent_id=request.session.agent_id,
+            parent_session_id=request.session.parent_session_id,
+            path=request.path,
+            model=request.model,
             served_model=reply.model,
             stop_reason=reply.stop_reason,
         )._asdict()
@@ -111,17 +113,17 @@ class Preparer:
             label = self._remembered_labels(*texts.values())
         else:
             label = await offload(size, lambda: self._ledger.screen.labels(*texts.values()))
-        is_held = asked.endpoint.wire.is_held(asked.parts.settings)
+        is_held = request.endpoint.wire.is_held(request.parts.settings)
         return {column: label[text] for column, text in texts.items()} | {
-            "workspace": asked.principal.workspace,
-            "id": asked.id,
-            "user_name": asked.principal.user,
-            "client": asked.client,
-            "trace_id": asked.trace_id,
-            "wire": asked.endpoint.wire.name,
-            "provider": ending.provider,
-            "streamed": asked.streams,
-            "continued_as": hash_of(asked.principal.user, reply.id) if is_held and reply.id else None,
+            "workspace": request.principal.workspace,
+            "id": request.id,
+            "user_name": request.principal.user,
+            "client": request.client,
+            "trace_id": request.trace_id,
+            "wire": request.endpoint.wire.name,
+            "provider": relayed.provider,
+            "streamed": request.streams,
+            "continued_as": hash_of(request.principal.user, reply.id) if is_held and reply.id else None,
         }
 
     def _clean(self, error: str, spread: Spread) -> str:
@@ -132,25 +134,25 @@ class Preparer:
         return jsondoc.printable(scanned[:ERROR_CHARACTERS])
 
     async def _keep_request(
-        self, transcript: Transcript, outgoing: Outgoing | None, row: dict[str, Any]
+        self, scanned: ScannedRequest, outgoing: ProviderRequest | None, row: dict[str, Any]
     ) -> tuple[list[Body], list[Body]]:
         """Fills in the row. Returns the bodies that are likely to be new, and the body of each message."""
         offered = prepared = None
         try:
-            offered = await transcript.offered_tools()
+            offered = await scanned.offered_tools()
             if outgoing and outgoing.translation:
                 tools = outgoing.translation.prepared_tools
-                prepared = await transcript.keep(tools) if tools else None
+                prepared = await scanned.keep(tools) if tools else None
             elif outgoing:
                 prepared = offered
-            columns, bodies, messages = transcript.stored(self._cap)
+            columns, bodies, messages = scanned.stored(self._cap)
         except ScanFailed:
             columns, bodies, messages = {"request_missing": Missing.SCAN_FAILED}, [], []
         row |= {"system_digest": None} | columns
         row |= {"offered_digest": offered and offered.digest, "prepared_digest": prepared and prepared.digest}
         if outgoing:
             is_same = outgoing.translation is None and not outgoing.is_rewritten
-            row["prepared_sha256"] = transcript.raw.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
+            row["prepared_sha256"] = scanned.raw.sha256 if is_same else hashlib.sha256(outgoing.body).digest()
         return list({body.digest: body for body in (*bodies, offered, prepared) if body}.values()), messages
 
     def _keep_response(
@@ -171,30 +173,32 @@ class Preparer:
         row["response_digest"] = body.digest
         return [body], list(findings)
 
-    async def _usage(self, asked: Asked, outgoing: Outgoing, response: Response) -> dict[str, int | None]:
+    async def _usage(
+        self, request: ModelRequest, outgoing: ProviderRequest, response: Response
+    ) -> dict[str, int | None]:
         usage = response.reply.usage
         if usage is None:
             return {}
         model = outgoing.model if outgoing.translation else response.reply.model or outgoing.model
         totals = _tokens_of(usage)
-        cost = await self._prices.microdollars(outgoing.provider, outgoing.root, model, usage, asked.at)
+        cost = await self._prices.microdollars(outgoing.provider, outgoing.root, model, usage, request.at)
         for other, used in response.reply.usage_of_others:
             totals = tuple(map(add, totals, _tokens_of(used)))
-            more = await self._prices.microdollars(outgoing.provider, outgoing.root, other, used, asked.at)
+            more = await self._prices.microdollars(outgoing.provider, outgoing.root, other, used, request.at)
             cost = None if cost is None or more is None else cost + more
         columns = dict(zip(_TOKEN_COLUMNS, totals, strict=True), cost_microdollars=cost)
         # A stream tells its input at the start, and its output only at the end.
         return columns if response.is_whole else columns | dict.fromkeys(_KNOWN_AT_END)
 
 
-def _purpose(transcript: Transcript, *, has_tools: bool) -> Purpose:
-    asked = transcript.asked
-    settings = asked.parts.settings
+def _purpose(scanned: ScannedRequest, *, has_tools: bool) -> Purpose:
+    request = scanned.request
+    settings = request.parts.settings
     limits = (*map(settings.get, _TOKEN_LIMITS), member(settings.get("generationConfig"), "maxOutputTokens"))
-    if asked.endpoint.action is Action.COUNT or 1 in limits:
+    if request.endpoint.action is Action.COUNT or 1 in limits:
         return Purpose.PROBE
-    is_lone_question = asked.session.session_id and not (has_tools or transcript.turn_ends or asked.continues)
-    return Purpose.SIDE if asked.endpoint.action is Action.UTILITY or is_lone_question else Purpose.TURN
+    is_lone_question = request.session.session_id and not (has_tools or scanned.turn_ends or request.continues)
+    return Purpose.SIDE if request.endpoint.action is Action.UTILITY or is_lone_question else Purpose.TURN
 
 
 def _milliseconds(start: datetime, end: datetime) -> float:

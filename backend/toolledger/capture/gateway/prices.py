@@ -21,7 +21,7 @@ _US_ONLY = Decimal("1.1")
 """What Anthropic multiplies the prices of tokens by. The list does not have it."""
 
 _Unit = tuple[str, ...]
-"""One thing that is counted, in the library's terms, where a count includes those that are a kind of it."""
+"""A billed unit, as the library names it. Its count includes its narrower kinds, such as cached tokens."""
 _INPUT, _OUTPUT = ("input_tokens",), ("output_tokens",)
 _CACHE_READ, _CACHE_WRITE = (*_INPUT, "cache_read_tokens"), (*_INPUT, "cache_write_tokens")
 
@@ -90,7 +90,7 @@ class _Tariff:
 
 
 def _tokens_by_unit(usage: Usage) -> Iterator[tuple[_Unit, int]]:
-    """Each token once, under the narrowest unit that is known for it."""
+    """Count each token once, under the narrowest unit that is known for it."""
     left = {_INPUT: usage.input, _CACHE_READ: usage.cache_read, _CACHE_WRITE: usage.cache_write, _OUTPUT: usage.output}
     shares: list[tuple[_Unit, _Unit, int]] = [
         (_CACHE_WRITE, ("cache_write_1h_tokens",), usage.long_cache_write),

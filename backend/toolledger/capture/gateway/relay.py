@@ -1,13 +1,13 @@
-"""One request's way to the provider and back. Bytes reach the client at once; only the last follow the commit."""
+"""Relays one request. Bytes reach the client at once, except the last, which wait until the request is committed."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from toolledger import clock
-from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.preparing import Ending
-from toolledger.capture.gateway.upstream import Outgoing
+from toolledger.capture.gateway.model_request import ModelRequest
+from toolledger.capture.gateway.preparing import RelayResult
+from toolledger.capture.gateway.upstream import ProviderRequest
 from toolledger.capture.incoming import RawHeaders, UpstreamFailed, UpstreamResponse
 from toolledger.capture.transport import Transport
 from toolledger.errors import ToolledgerError
@@ -24,36 +24,36 @@ REQUEST_ID_HEADER = b"x-toolledger-request-id"
 
 
 class Relay:
-    def __init__(self, exchange: Exchange, asked: Asked, outgoing: Outgoing) -> None:
-        self._exchange, self._asked, self._outgoing = exchange, asked, outgoing
-        self._ending = Ending(status=Status.INTERRUPTED, provider=outgoing.provider, outgoing=outgoing)
+    def __init__(self, exchange: Exchange, request: ModelRequest, outgoing: ProviderRequest) -> None:
+        self._exchange, self._request, self._outgoing = exchange, request, outgoing
+        self._relayed = RelayResult(status=Status.INTERRUPTED, provider=outgoing.provider, outgoing=outgoing)
         self._upstream: UpstreamResponse | None = None
         self._reader: ResponseReader | None = None
-        self._headers: RawHeaders = [(REQUEST_ID_HEADER, str(asked.id).encode())]
+        self._headers: RawHeaders = [(REQUEST_ID_HEADER, str(request.id).encode())]
         self._held: list[bytes] = []
         self._is_between_frames = False
 
-    async def run(self, http: Transport, record: Callable[[Ending], Awaitable[None]]) -> None:
-        """Raises the error to answer with, where no answer has begun."""
+    async def run(self, http: Transport, record: Callable[[RelayResult], Awaitable[None]]) -> None:
+        """A failure is raised if no answer has begun, so that the caller can answer with it."""
         try:
             await self._receive_and_record(http, record)
         except ToolledgerError as error:
             if not self._exchange.answering:
                 raise
-            # The connection is then cut, so that not even a client that overlooks this takes the half for the whole.
+            # The answer is left unfinished, so that no client takes a part of it for the whole.
             # A provider's own cut is passed on as it came: some clients retry a reset, but not a close or an event.
             if self._upstream and self._upstream.was_reset:
                 reset_on_close(self._exchange)
             elif self._is_between_frames and not isinstance(error, UpstreamFailed):
-                await self._exchange.write(self._asked.endpoint.wire.error_frame(error.status, str(error)))
+                await self._exchange.write(self._request.endpoint.wire.error_frame(error.status, str(error)))
         else:
             await self._deliver()
         finally:
             if self._upstream:
                 self._upstream.release()
 
-    async def _receive_and_record(self, http: Transport, record: Callable[[Ending], Awaitable[None]]) -> None:
-        ending = self._ending
+    async def _receive_and_record(self, http: Transport, record: Callable[[RelayResult], Awaitable[None]]) -> None:
+        relayed = self._relayed
         try:
             with self._exchange.while_connected():
                 await self._receive(http)
@@ -61,28 +61,28 @@ class Relay:
             if self._upstream:
                 self._upstream.close()
             if isinstance(error, ToolledgerError):
-                ending.error = str(error)
+                relayed.error = str(error)
                 if not self._exchange.answering:
-                    ending.status, ending.http_status = Status.FAILED, error.status
+                    relayed.status, relayed.http_status = Status.FAILED, error.status
             else:
-                ending.error = "the client hung up" if isinstance(error, ClientGone) else "the gateway stopped"
+                relayed.error = "the client hung up" if isinstance(error, ClientGone) else "the gateway stopped"
             await self._conclude(was_cut=True)
             with suppress(ToolledgerError):
-                await record(ending)
+                await record(relayed)
             raise
         await self._conclude(was_cut=False)
-        await record(ending)
+        await record(relayed)
 
     async def _receive(self, http: Transport) -> None:
-        outgoing, ending = self._outgoing, self._ending
+        outgoing, relayed = self._outgoing, self._relayed
         upstream = self._upstream = await http.send(outgoing)
-        ending.http_status, ending.first_byte_at = upstream.status, clock.now()
+        relayed.http_status, relayed.first_byte_at = upstream.status, clock.now()
         translation, is_ok = outgoing.translation, upstream.status < 300
         if is_ok and not translation:
             self._headers += upstream.relayed_headers()
             is_event_stream = upstream.content_type == "text/event-stream"
             # Some servers label a stream wrongly, or not at all.
-            is_event_stream |= self._asked.streams and "json" not in upstream.content_type
+            is_event_stream |= self._request.streams and "json" not in upstream.content_type
             await self._follow(upstream, is_event_stream)
         elif is_ok and translation and translation.streams:
             self._headers += [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-cache")]
@@ -101,11 +101,11 @@ class Relay:
             wait = {"retry-after": upstream.headers["retry-after"]} if "retry-after" in upstream.headers else {}
             headers = {"content-type": "application/json"} | wait | answer.headers
             self._headers += [(name.encode(), value.encode()) for name, value in headers.items()]
-            self._ending.http_status, self._held = answer.status, [answer.body]
+            self._relayed.http_status, self._held = answer.status, [answer.body]
         else:
             self._headers += upstream.relayed_headers()
             self._held = [body]
-        self._reader = ResponseReader(self._asked.endpoint.wire, is_event_stream=False)
+        self._reader = ResponseReader(self._request.endpoint.wire, is_event_stream=False)
         self._reader.feed(self._held[0], clock.now())
 
     async def _follow(
@@ -115,9 +115,9 @@ class Relay:
         convert: Callable[[bytes], bytes] = bytes,
         finish: Callable[[], bytes] = bytes,
     ) -> None:
-        wire, held = self._asked.endpoint.wire, self._held
+        wire, held = self._request.endpoint.wire, self._held
         reader = self._reader = ResponseReader(wire, is_event_stream=is_event_stream)
-        is_stream = is_event_stream or (self._asked.streams and wire.holds_last_frame)
+        is_stream = is_event_stream or (self._request.streams and wire.holds_last_frame)
         self._is_between_frames = is_event_stream
         if is_stream:
             await self._write([])
@@ -152,29 +152,29 @@ class Relay:
         chunks.clear()
         if not exchange.answering:
             length = [(b"content-length", b"%d" % len(data))] if last else []
-            await exchange.start(self._ending.http_status or 200, self._headers + length)
+            await exchange.start(self._relayed.http_status or 200, self._headers + length)
         if data or last:
             await exchange.write(data, last=last)
 
     async def _conclude(self, *, was_cut: bool) -> None:
-        ending, reader = self._ending, self._reader
+        relayed, reader = self._relayed, self._reader
         if reader is None:
             return
-        response = ending.response = await offload(reader.content_size, lambda: reader.finish(clock.now()))
+        response = relayed.response = await offload(reader.content_size, lambda: reader.finish(clock.now()))
         if was_cut and not (response.was_assembled and response.is_whole and self._exchange.answering):
             return
-        status = ending.http_status or 200
+        status = relayed.http_status or 200
         if status >= 400 or response.error:
             text = response.document if isinstance(response.document, str) else None
-            ending.status, ending.error = Status.FAILED, response.error or text or f"the provider answered {status}"
+            relayed.status, relayed.error = Status.FAILED, response.error or text or f"the provider answered {status}"
         elif response.is_whole:
-            ending.status = Status.COMPLETED
+            relayed.status = Status.COMPLETED
             if response.unreadable:
-                ending.error = f"{response.unreadable} of the stream's events could not be read"
+                relayed.error = f"{response.unreadable} of the stream's events could not be read"
         elif response.unreadable:
-            ending.status, ending.error = Status.FAILED, "the provider's response could not be read"
+            relayed.status, relayed.error = Status.FAILED, "the provider's response could not be read"
         else:
-            ending.error = "the provider's stream ended before the model had finished"
+            relayed.error = "the provider's stream ended before the model had finished"
 
     async def _deliver(self) -> None:
         upstream = self._upstream

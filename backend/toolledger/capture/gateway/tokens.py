@@ -21,7 +21,7 @@ def identify(auth: Auth, exchange: Exchange) -> Principal:
 
 
 def join_token(auth: Auth, exchange: Exchange) -> None:
-    """Move what the path holds of a token to its header, and so make this a request like any other."""
+    """Move what the path holds of a token to its header, so that later code sees an ordinary request."""
     headers = exchange.headers
     if exchange.path.startswith(SPLIT_TOKEN_PREFIX):
         end = _take_from_path(exchange, SPLIT_TOKEN_PREFIX)

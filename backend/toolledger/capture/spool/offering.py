@@ -5,7 +5,7 @@ import os
 
 from toolledger.auth import presented_token
 from toolledger.capture.gateway.sealed_tokens import seal
-from toolledger.capture.gateway.upstream import USUAL
+from toolledger.capture.gateway.upstream import PROVIDER_DEFAULTS
 from toolledger.capture.spool.sealed import public_key
 from toolledger.config.gateway import Provider, Providers
 from toolledger.principal import Principal
@@ -15,7 +15,7 @@ from toolledger.web.services import Services
 
 
 def offer_for(services: Services, principal: Principal, exchange: Exchange) -> Offer:
-    providers = {name: _upstream(name, services.config.providers) for name in USUAL}
+    providers = {name: _upstream(name, services.config.providers) for name in PROVIDER_DEFAULTS}
     servers = {name: fingerprint(server.url) for name, server in services.config.mcp.servers.items() if server.url}
     data_dir = str(services.data_dir) if _from_this_machine(exchange) else None
     sealed_token = seal(services.auth, presented_token(exchange.headers) or "")
@@ -25,7 +25,7 @@ def offer_for(services: Services, principal: Principal, exchange: Exchange) -> O
 def _upstream(name: str, providers: Providers) -> Upstream:
     provider: Provider = getattr(providers, name)
     key = os.environ.get(providers.key_variable(name), "")
-    usual = USUAL[name].root
+    usual = PROVIDER_DEFAULTS[name].root
     root = provider.base_url or usual
     return Upstream(fingerprint(root), has_key=bool(key.strip()), is_usual=f"{root}/".startswith(f"{usual}/"))
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from toolledger.jsondoc import Json
 from toolledger.wires.gemini_rules.declarations import Declaration, Field, declarations_of
-from toolledger.wires.gemini_rules.draft import listed
+from toolledger.wires.gemini_rules.editing import listed
 from toolledger.wires.gemini_rules.node import Node, Provider
 from toolledger.wires.gemini_rules.table import DECLARATION_RULES, SCHEMA_RULES, DeclarationRule, Fault, SchemaRule
 

@@ -6,7 +6,7 @@ from toolledger import jsondoc
 from toolledger.jsondoc import Json
 from toolledger.wires.gemini_rules import detect
 from toolledger.wires.gemini_rules.arguments import StandIn, unmarked
-from toolledger.wires.gemini_rules.draft import Draft, Edit, listed, quoted
+from toolledger.wires.gemini_rules.editing import Edit, EditableNode, listed, quoted
 from toolledger.wires.gemini_rules.node import APPLICATORS, KEYWORDS_OF, is_number, type_named, type_of
 from toolledger.wires.gemini_rules.unions import flatten_tuple
 
@@ -45,7 +45,7 @@ _SENTENCES = {
 _SAYS_NOTHING = (("uniqueItems", False), ("propertyNames", {"type": "string"}))
 
 
-def _put_into_words(draft: Draft, keywords: list[str]) -> Edit:
+def _put_into_words(draft: EditableNode, keywords: list[str]) -> Edit:
     removed = draft.take(*keywords)
     limits = [key for key, value in removed.items() if key in _SENTENCES and (key, value) not in _SAYS_NOTHING]
     for keyword in limits:
@@ -54,17 +54,17 @@ def _put_into_words(draft: Draft, keywords: list[str]) -> Edit:
     return Edit(f"{listed(removed)} removed{told}", lossy=bool(limits))
 
 
-def remove_unknown(draft: Draft) -> Edit:
+def remove_unknown(draft: EditableNode) -> Edit:
     return _put_into_words(draft, detect.unknown_keywords(draft))
 
 
-def remove_applicator(draft: Draft) -> Edit:
+def remove_applicator(draft: EditableNode) -> Edit:
     if "prefixItems" in draft.schema:
         return flatten_tuple(draft, "prefixItems")
     return _put_into_words(draft, draft.present(*APPLICATORS))
 
 
-def remove_malformed(draft: Draft) -> Edit:
+def remove_malformed(draft: EditableNode) -> Edit:
     if isinstance(draft.value, dict):
         return Edit(f"{listed(draft.take(*detect.malformed_keywords(draft)))} removed", lossy=True)
     kind = type_named(draft.value)
@@ -72,14 +72,14 @@ def remove_malformed(draft: Draft) -> Edit:
     return Edit(f"read as {quoted(draft.value)}", lossy=kind is None)
 
 
-def replace_boolean(draft: Draft) -> Edit:
+def replace_boolean(draft: EditableNode) -> Edit:
     if not draft.value:
         return draft.drop()
     draft.become({})
     return Edit("`true` became the empty schema")
 
 
-def remove_additional_properties(draft: Draft) -> Edit:
+def remove_additional_properties(draft: EditableNode) -> Edit:
     others = draft.schema.pop("additionalProperties")
     if others is True or others == {}:
         return Edit("removed; it allowed anything")
@@ -89,7 +89,7 @@ def remove_additional_properties(draft: Draft) -> Edit:
     return Edit("moved to the description", lossy=True)
 
 
-def replace_const(draft: Draft) -> Edit:
+def replace_const(draft: EditableNode) -> Edit:
     value = draft.schema.pop("const")
     draft.take("enum")
     if is_number(value):
@@ -103,7 +103,7 @@ def replace_const(draft: Draft) -> Edit:
     return Edit("became an enum of one value")
 
 
-def replace_exclusive_bound(draft: Draft) -> Edit:
+def replace_exclusive_bound(draft: EditableNode) -> Edit:
     is_lower = "exclusiveMinimum" in draft.schema
     inclusive, tighter, words = ("minimum", max, "Greater") if is_lower else ("maximum", min, "Less")
     bound: Json = draft.schema.pop("exclusiveMinimum" if is_lower else "exclusiveMaximum")
@@ -121,7 +121,7 @@ def replace_exclusive_bound(draft: Draft) -> Edit:
     return Edit(f"became `{inclusive}: {bound}`", lossy=draft.type != "integer")
 
 
-def rename_type(draft: Draft) -> Edit:
+def rename_type(draft: EditableNode) -> Edit:
     name = draft.schema.pop("type")
     if known := _TYPE_ALIASES.get(str(name).lower()):
         draft.schema["type"] = known
@@ -130,19 +130,19 @@ def rename_type(draft: Draft) -> Edit:
     return Edit(f"{quoted(name)} moved to the description", lossy=True)
 
 
-def add_items(draft: Draft) -> Edit:
+def add_items(draft: EditableNode) -> Edit:
     draft.schema["items"] = {}
     return Edit("`items` added")
 
 
-def type_or_remove(draft: Draft, kind: str, *keywords: str) -> Edit:
+def type_or_remove(draft: EditableNode, kind: str, *keywords: str) -> Edit:
     if draft.type:
         return Edit(f"{listed(draft.take(*keywords))} removed; it says nothing about a {draft.type}")
     draft.schema["type"] = kind
     return Edit(f"typed as {kind}")
 
 
-def settle_required(draft: Draft) -> Edit:
+def settle_required(draft: EditableNode) -> Edit:
     undefined = detect.undefined_required(draft)
     draft.schema["required"] = [name for name in draft.schema["required"] if name in draft.properties]
     draft.tell(f"Must have the keys {quoted(undefined)}.")
@@ -151,7 +151,7 @@ def settle_required(draft: Draft) -> Edit:
     return Edit(f"{listed(undefined)} moved from `required` to the description", lossy=True)
 
 
-def respell_enum(draft: Draft) -> Edit:
+def respell_enum(draft: EditableNode) -> Edit:
     members = [member for member in draft.members if member is not None]
     if not members:
         draft.become({**draft.take("title", "description"), "type": "null"})
@@ -174,7 +174,7 @@ def respell_enum(draft: Draft) -> Edit:
     return _spell_as_strings(draft, members)
 
 
-def _spell_as_strings(draft: Draft, members: list[Json]) -> Edit:
+def _spell_as_strings(draft: EditableNode, members: list[Json]) -> Edit:
     taken = {member for member in members if isinstance(member, str)}
     stand_ins: dict[bytes, StandIn] = {}
 
@@ -199,7 +199,7 @@ def _spell_as_strings(draft: Draft, members: list[Json]) -> Edit:
     return Edit(f"{listed(sent)} sent as strings, and converted back in each call" if sent else "typed as string")
 
 
-def infer_type(draft: Draft) -> Edit | None:
+def infer_type(draft: EditableNode) -> Edit | None:
     for kind, keywords in KEYWORDS_OF.items():
         if draft.present(*keywords):
             draft.schema["type"] = kind
@@ -207,7 +207,7 @@ def infer_type(draft: Draft) -> Edit | None:
     return draft.encode("it takes any value") if draft.provider == "vertex" else None
 
 
-def make_root_an_object(draft: Draft) -> Edit:
+def make_root_an_object(draft: EditableNode) -> Edit:
     if not isinstance(draft.value, dict):
         draft.become({"type": "object"})
         return Edit("replaced by an object with no properties", lossy=True)
@@ -217,14 +217,14 @@ def make_root_an_object(draft: Draft) -> Edit:
     return Edit("typed as object")
 
 
-def replace_empty_object(draft: Draft) -> Edit:
+def replace_empty_object(draft: EditableNode) -> Edit:
     if draft.depth > 0:
         return draft.encode("it declares no properties", lossy=bool(draft.present("minProperties", "maxProperties")))
     draft.dropped = True
     return Edit("`parameters` left out, as the tool takes none")
 
 
-def describe_format(draft: Draft) -> Edit:
+def describe_format(draft: EditableNode) -> Edit:
     name = draft.schema.pop("format")
     draft.tell(f"Format: {name}.")
     return Edit(f"the format {quoted(name)} moved to the description", lossy=True)

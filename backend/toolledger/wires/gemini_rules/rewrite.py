@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from toolledger.jsondoc import Json
 from toolledger.wires.gemini_rules import arguments
 from toolledger.wires.gemini_rules.declarations import Declaration, declarations_of, fingerprint
-from toolledger.wires.gemini_rules.draft import Draft, Source
+from toolledger.wires.gemini_rules.editing import EditableNode, OfferedSchema
 from toolledger.wires.gemini_rules.node import Provider, Schema
 from toolledger.wires.gemini_rules.table import DECLARATION_RULES, DUPLICATE_NAME, SCHEMA_RULES
 
@@ -103,10 +103,10 @@ def _renamed(declaration: Declaration, changes: list[Change]) -> str:
 def _rewritten_root(schema: Json, provider: Provider, changes: list[Change]) -> Schema | None:
     if schema is None:
         return None
-    return _rewritten(Draft(schema, provider, source=Source(schema), inlined={id(schema)}), changes)
+    return _rewritten(EditableNode(schema, provider, source=OfferedSchema(schema), inlined={id(schema)}), changes)
 
 
-def _rewritten(draft: Draft, changes: list[Change]) -> Schema | None:
+def _rewritten(draft: EditableNode, changes: list[Change]) -> Schema | None:
     """The node and all below it, or None where it is to be left out."""
     draft.become(draft.value)
     while True:
@@ -119,7 +119,7 @@ def _rewritten(draft: Draft, changes: list[Change]) -> Schema | None:
             return draft.schema
 
 
-def _apply_first_rule(draft: Draft, changes: list[Change]) -> bool:
+def _apply_first_rule(draft: EditableNode, changes: list[Change]) -> bool:
     for rule in SCHEMA_RULES:
         is_due = (draft.provider in rule.scope and rule.detect(draft)) or (
             rule.also_rewrites and rule.also_rewrites(draft)
@@ -130,7 +130,7 @@ def _apply_first_rule(draft: Draft, changes: list[Change]) -> bool:
     return False
 
 
-def _rewrite_children(draft: Draft, changes: list[Change]) -> bool:
+def _rewrite_children(draft: EditableNode, changes: list[Change]) -> bool:
     """Returns whether any child was left out."""
     schema = draft.schema
     for keyword in draft.present("properties", "anyOf"):
@@ -138,7 +138,7 @@ def _rewrite_children(draft: Draft, changes: list[Change]) -> bool:
     enclosing = draft.enclosing | draft.inlined
     left_out = []
     for holder, key, pointer in list(draft.children()):
-        child = Draft(holder[key], draft.provider, pointer, draft.depth + 1, enclosing, source=draft.source)
+        child = EditableNode(holder[key], draft.provider, pointer, draft.depth + 1, enclosing, source=draft.source)
         holder[key] = _rewritten(child, changes)
         if holder[key] is None:
             left_out.append((holder, key))

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from toolledger.wires.gemini_rules import detect, keywords, unions
 from toolledger.wires.gemini_rules.declarations import MAX_DECLARATIONS, MAX_NAME, NAME, SAFE_NAME, Declaration, alias
-from toolledger.wires.gemini_rules.draft import Draft, Edit
+from toolledger.wires.gemini_rules.editing import Edit, EditableNode
 from toolledger.wires.gemini_rules.node import (
     APPLICATORS,
     COMBINATORS,
@@ -44,7 +44,7 @@ class SchemaRule:
     scope: Scope
     message: str
     detect: Callable[[Node], Fault]
-    rewrite: Callable[[Draft], Edit | None] | None
+    rewrite: Callable[[EditableNode], Edit | None] | None
     also_rewrites: Callable[[Node], bool] | None = None
     """Nodes that need the rewrite on either provider, though they break no rule themselves."""
     binds_json_schema: bool = False
@@ -160,7 +160,11 @@ RULES: tuple[DeclarationRule | SchemaRule, ...] = (
         keywords.remove_additional_properties,
     ),
     SchemaRule(
-        "enum-empty-list", DISPUTED, "the enum has no members", lambda node: node.schema.get("enum") == [], Draft.drop
+        "enum-empty-list",
+        DISPUTED,
+        "the enum has no members",
+        lambda node: node.schema.get("enum") == [],
+        EditableNode.drop,
     ),
     SchemaRule(
         "enum-value-not-string",

@@ -3,7 +3,7 @@
 from urllib.parse import unquote
 
 from toolledger.jsondoc import Json
-from toolledger.wires.gemini_rules.draft import Draft, Edit, listed, quoted
+from toolledger.wires.gemini_rules.editing import Edit, EditableNode, listed, quoted
 from toolledger.wires.gemini_rules.node import KEYWORDS_OF, Schema, is_number, type_named, type_of
 
 _ANNOTATIONS = ("title", "description", "default", "example", "examples", "$comment")
@@ -12,7 +12,7 @@ _TOO_LARGE = "writing it out would make the schema too large"
 _TYPED_KEYWORDS = {keyword for keywords in KEYWORDS_OF.values() for keyword in keywords}
 
 
-def inline_reference(draft: Draft) -> Edit:
+def inline_reference(draft: EditableNode) -> Edit:
     if "$ref" not in draft.schema:
         return Edit(f"{listed(draft.take(*_DEFINITIONS))} removed; each use is written out")
     reference = draft.schema.pop("$ref")
@@ -50,7 +50,7 @@ def _resolve(root: Json, reference: Json) -> Json:
     return target
 
 
-def _join(draft: Draft, others: list[Json], message: str) -> Edit:
+def _join(draft: EditableNode, others: list[Json], message: str) -> Edit:
     if any(other is False for other in others):
         return draft.drop()
     joined, lost = _intersection([draft.schema, *others])
@@ -108,7 +108,7 @@ def _distinct(values: list[Json]) -> list[Json]:
     return list({repr(value): value for value in values}.values())
 
 
-def replace_combinator(draft: Draft) -> Edit:
+def replace_combinator(draft: EditableNode) -> Edit:
     if "allOf" in draft.schema:
         return _join(draft, draft.schema.pop("allOf"), "`allOf` merged into one schema")
     branches = draft.schema.pop("oneOf")
@@ -121,7 +121,7 @@ def replace_combinator(draft: Draft) -> Edit:
     return Edit("`oneOf` became `anyOf`", lossy=not is_disjoint)
 
 
-def push_siblings(draft: Draft) -> Edit:
+def push_siblings(draft: EditableNode) -> Edit:
     branches = draft.schema.pop("anyOf")
     if draft.depth == 0 and draft.properties and all(_only_requires(branch) for branch in branches):
         draft.tell(f"Give all of one of these sets: {quoted([branch['required'] for branch in branches])}.")
@@ -165,7 +165,7 @@ def _about(kind: str, schema: Schema) -> Schema:
     return kept
 
 
-def split_type_list(draft: Draft) -> Edit:
+def split_type_list(draft: EditableNode) -> Edit:
     names = _distinct(["null" if name is None else name for name in draft.schema.pop("type")])
     others = [name for name in names if type_named(name) != "null"]
     allows_null = None in (draft.members or [draft.schema.get("const")])
@@ -182,7 +182,7 @@ def split_type_list(draft: Draft) -> Edit:
     return Edit(f"{quoted(names)} became `anyOf`")
 
 
-def flatten_tuple(draft: Draft, keyword: str = "items") -> Edit:
+def flatten_tuple(draft: EditableNode, keyword: str = "items") -> Edit:
     members = draft.schema.pop(keyword)
     rest = draft.schema.pop("additionalItems" if keyword == "items" else "items", True)
     if rest is False:

@@ -25,7 +25,7 @@ class Background:
         self._turn = asyncio.Lock()
 
     def finish(self, work: Callable[[], Awaitable[T]], size: int = 0) -> Awaitable[T | None]:
-        """Begin at once. In an outage this gives None, and the work is done afterwards, in its order."""
+        """Begin the work at once. In an outage this returns None, and postponed work is done later, in order."""
         return asyncio.shield(_held_in(self._running, self._try(work, size + _LEAST_BYTES)))
 
     async def close(self) -> None:

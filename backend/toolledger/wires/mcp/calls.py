@@ -18,7 +18,7 @@ DEFAULT_MAX_RESULT_BYTES = 1024 * 1024
 
 class ToolRequest(Struct, kw_only=True):
     id: Annotated[str, Meta(min_length=1)]
-    """Minted for this call alone."""
+    """A new id, made for this call."""
     server: str
     tool: str
     arguments: Json = None
@@ -39,7 +39,7 @@ class ToolRequest(Struct, kw_only=True):
 
     began: float = 0
     stamp: str | None = None
-    """Set once a result has had it, so that a repeat of the result gets the same."""
+    """Set when a result is first given it, so that a repeat of that result gets the same."""
     is_restored: bool = False
     """It was read back from the ledger, so its arguments are redacted."""
 
@@ -73,7 +73,7 @@ class Recorder(Protocol):
         """Fill in the call's decision and budget, and record its start, which `handle` will find."""
 
     async def withdraw(self, call: ToolRequest) -> None:
-        """The server turned the call away unseen, and the client will send it again."""
+        """The server rejected the request without running the call, and the client will send it again."""
 
     async def record(self, completion: Completion) -> Json:
         """Return what the client gets in the place of the result, or None. It never fails."""

@@ -9,7 +9,7 @@ from toolledger.jsondoc import Json
 from toolledger.wires.mcp.calls import ToolRequest
 
 REMEMBERED_EVENTS = 256
-"""More than the last one, as a client may not have got all that was sent to it."""
+"""Several are kept, as a client may not have received the latest events."""
 
 
 @dataclass(eq=False, slots=True)

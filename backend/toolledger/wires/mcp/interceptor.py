@@ -1,4 +1,4 @@
-"""Stands between a client and its tools: has each call recorded before it runs, and its result before that goes on."""
+"""Stands between a client and its tools. It records each call before it runs, and each result before it goes on."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -26,7 +26,7 @@ from toolledger.wires.mcp.messages import (
     stamped,
 )
 from toolledger.wires.mcp.open_calls import OpenCalls, Pause, request_handle
-from toolledger.wires.mcp.tracker import TASK_REQUESTS, CallTracker, Heard, Reply, TurnedAway, reply_in
+from toolledger.wires.mcp.tracker import TASK_REQUESTS, CallTracker, FinishedCall, RejectedCall, ServerReply, reply_in
 
 FOLLOWED_METHODS = ("tools/call", "tools/list", *TASK_REQUESTS)
 REMEMBERED_STAMPS = 50_000
@@ -65,7 +65,7 @@ class Interceptor:
     one_client: bool
     """False where clients cannot be told apart, as there is no session."""
     seen_stamps: SeenStamps | None = None
-    """None where it is the nearest to the tools, so that every stamp is its own."""
+    """None if no other recorder can stand between this one and the tools."""
     client: str | None = None
     """The session's client, where its requests do not name it."""
     schemas: dict[str, Json] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Interceptor:
             channel.expect(request)
         return admitted
 
-    def hear(self, packet: Packet, channel: Channel) -> list[Reply]:
+    def hear(self, packet: Packet, channel: Channel) -> list[ServerReply]:
         """Take what a server sent. If this finds anything, `amend` must be done before the packet is passed on."""
         replies = []
         for reply in filter(None, (reply_in(message, channel) for message in packet.messages)):
@@ -108,7 +108,7 @@ class Interceptor:
         return replies
 
     async def amend(
-        self, packet: Packet, replies: list[Reply], channel: Channel, list_tools: ListTools | None = None
+        self, packet: Packet, replies: list[ServerReply], channel: Channel, list_tools: ListTools | None = None
     ) -> bool:
         """Record the replies, and put each result's stamp or pointer in its message. True if a message has changed."""
         follow, changed = partial(self._follow, packet, channel, list_tools, clock.timestamp()), False
@@ -117,7 +117,7 @@ class Interceptor:
         return changed
 
     async def pass_back(self, answer: Json, channel: Channel, size: int, list_tools: ListTools | None = None) -> None:
-        """Hear and amend one answer of a server in this process."""
+        """Record and amend one answer of a server that runs in this process."""
         packet = Packet([answer], size=size)
         await self.amend(packet, self.hear(packet, channel), channel, list_tools)
 
@@ -139,7 +139,7 @@ class Interceptor:
         await self.background.finish(turn_away)
 
     async def close(self, channel: Channel, outcome: Outcome, reason: str) -> None:
-        """No more replies come on this channel. Its calls end in this way, unless it can be resumed."""
+        """No more replies come on this channel. Its calls end with this outcome, unless it can be resumed."""
 
         async def close() -> None:
             if channel.is_resumable or channel.resumed_calls:
@@ -148,7 +148,7 @@ class Interceptor:
                 return
             for request, call in running:
                 if not request.is_cancelled:
-                    await self._record(Heard(complete(call, outcome, Basis.SILENCE, error_result(reason), now)))
+                    await self._record(FinishedCall(complete(call, outcome, Basis.SILENCE, error_result(reason), now)))
 
         running, channel.pending, now = channel.running, {}, clock.timestamp()
         if running or channel.resumed_calls:
@@ -172,28 +172,28 @@ class Interceptor:
         await self._record(await self._tracker.cancel(request_id(params, "requestId"), channel, now))
 
     async def _follow(
-        self, packet: Packet, channel: Channel, list_tools: ListTools | None, now: float, reply: Reply
+        self, packet: Packet, channel: Channel, list_tools: ListTools | None, now: float, reply: ServerReply
     ) -> bool:
-        heard = await self._tracker.follow(reply, channel, now)
-        if isinstance(heard, Heard):
-            heard.completion.size = packet.size
-        if not (isinstance(heard, Heard) and heard.holder):
-            await self._record(heard)
+        finished = await self._tracker.follow(reply, channel, now)
+        if isinstance(finished, FinishedCall):
+            finished.completion.size = packet.size
+        if not (isinstance(finished, FinishedCall) and finished.holder):
+            await self._record(finished)
             return False
-        completion, holder = heard.completion, heard.holder
+        completion, holder = finished.completion, finished.holder
         completion.execution_id = completion.call.stamp = self._stamp_of(completion)
         completion.output_schema = await self._output_schema(completion, list_tools)
-        replacement = await self._record(heard)
+        replacement = await self._record(finished)
         if packet.is_exact or replacement:
             holder["result"] = stamped(replacement or holder["result"], completion.execution_id)
         return packet.is_exact or bool(replacement)
 
-    async def _record(self, heard: Heard | TurnedAway | None) -> Json:
-        if isinstance(heard, Heard):
-            await self.open_calls.settle(heard.completion)
-            return await self.recorder.record(heard.completion)
-        if heard:
-            await self.recorder.withdraw(heard.call)
+    async def _record(self, finished: FinishedCall | RejectedCall | None) -> Json:
+        if isinstance(finished, FinishedCall):
+            await self.open_calls.settle(finished.completion)
+            return await self.recorder.record(finished.completion)
+        if finished:
+            await self.recorder.withdraw(finished.call)
         return None
 
     def _stamp_of(self, completion: Completion) -> str:

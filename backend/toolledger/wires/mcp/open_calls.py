@@ -37,7 +37,7 @@ def round_handle(params: Json, state: Json) -> bytes:
 
 
 def in_scope(scope: bytes, handle: bytes) -> bytes:
-    """As it is stored. The scope is a keyed hash of the user, the server and the session."""
+    """The handle as it is stored. The scope is a keyed hash of the user, the server and the session."""
     return hash_of(scope, handle)
 
 
@@ -75,7 +75,7 @@ class KnownCall(NamedTuple):
 
 
 class OpenCalls(Protocol):
-    """Those of one session. A call whose wait runs out is recorded as given up, and can still be found."""
+    """The open calls of one session. One whose wait runs out is recorded as given up, and can still be found."""
 
     async def remember(self, call: ToolRequest, handles: Sequence[bytes], wait: Wait | None = None) -> None:
         """Add to the call's handles. A wait replaces the one before."""
@@ -93,7 +93,7 @@ class OpenCalls(Protocol):
         """Take the handle from one call, and end its wait. No two callers get the same call."""
 
     async def settle(self, completion: Completion) -> None:
-        """The call waits no more."""
+        """Note that the call has ended."""
 
     async def give_up_all(self) -> None:
         """The session is over."""

@@ -40,31 +40,31 @@ _REPLAY_SECONDS = 300
 _LISTENING_SECONDS = 24 * 3600
 
 
-class Reply(NamedTuple):
+class ServerReply(NamedTuple):
     """A server's message that may be about a call."""
 
     message: dict[str, Json]
     request: PendingRequest | None = None
 
 
-class Heard(NamedTuple):
+class FinishedCall(NamedTuple):
     completion: Completion
     holder: dict[str, Json] | None = None
     """The object whose `result` is the call's."""
 
 
-class TurnedAway(NamedTuple):
+class RejectedCall(NamedTuple):
     call: ToolRequest
 
 
-def reply_in(message: Json, channel: Channel) -> Reply | None:
-    """The request that it answers is pending no longer."""
+def reply_in(message: Json, channel: Channel) -> ServerReply | None:
+    """Match a message to the request that it answers, and take that request off the channel's pending list."""
     if type(message) is not dict:
         return None
     if "method" in message:
-        return Reply(message) if message["method"] in _TASK_NOTIFICATIONS else None
+        return ServerReply(message) if message["method"] in _TASK_NOTIFICATIONS else None
     request = next(filter(None, map(channel.take, _spellings(message))), None)
-    return Reply(message, request) if request or channel.last_event_id is not None else None
+    return ServerReply(message, request) if request or channel.last_event_id is not None else None
 
 
 class CallTracker:
@@ -83,8 +83,8 @@ class CallTracker:
             await self._open.remember(call, [request_handle(id)])
         return call
 
-    async def cancel(self, id: Hashable, channel: Channel, now: float) -> Heard | None:
-        """A cancellation is only a wish, so the call's result is still looked for."""
+    async def cancel(self, id: Hashable, channel: Channel, now: float) -> FinishedCall | None:
+        """A server may ignore a cancellation, so the call's result is still looked for."""
         request = channel.pending.get(id, [None])[0]
         if request and request.call:
             request.is_cancelled = True
@@ -97,7 +97,7 @@ class CallTracker:
             return None
         return _cancelled(running[0], "The client cancelled the call.", now)
 
-    async def follow(self, reply: Reply, channel: Channel, now: float) -> Heard | TurnedAway | None:
+    async def follow(self, reply: ServerReply, channel: Channel, now: float) -> FinishedCall | RejectedCall | None:
         message, request = reply
         result = message.get("result")
         if request and request.call:
@@ -114,10 +114,10 @@ class CallTracker:
             return await self._task_reply("tasks/result", member(member(result, "_meta"), _RELATED_TASK), message, now)
         return None
 
-    async def turned_away(self, request: PendingRequest, call: ToolRequest, now: float) -> TurnedAway | None:
+    async def turned_away(self, request: PendingRequest, call: ToolRequest, now: float) -> RejectedCall | None:
         """The client will send the request again. After a round of input the call has begun all the same."""
         if not request.is_later_round:
-            return TurnedAway(call)
+            return RejectedCall(call)
         await self._await_input(call, request.params, member(request.params, "requestState"), now)
         return None
 
@@ -165,7 +165,7 @@ class CallTracker:
 
     async def _call_reply(
         self, request: PendingRequest, call: ToolRequest, message: dict[str, Json], now: float
-    ) -> Heard | TurnedAway | None:
+    ) -> FinishedCall | RejectedCall | None:
         result = message.get("result")
         kind = member(result, "resultType")
         if member(message.get("error"), "code") in (HEADER_MISMATCH, UNSUPPORTED_VERSION):
@@ -182,7 +182,7 @@ class CallTracker:
     async def _await_input(self, call: ToolRequest, params: Json, state: Json, now: float) -> None:
         await self._open.remember(call, [round_handle(params, state)], Wait(Pause.INPUT, now, now + WAIT_SECONDS))
 
-    async def _task_reply(self, method: str, params: Json, message: dict[str, Json], now: float) -> Heard | None:
+    async def _task_reply(self, method: str, params: Json, message: dict[str, Json], now: float) -> FinishedCall | None:
         result, task_id = message.get("result"), string(params, "taskId")
         if not task_id or (method != "tasks/result" and type(result) is not dict):
             return None
@@ -194,8 +194,8 @@ class CallTracker:
             # Once a task has failed the error is the call's. Before, it may be about this request alone.
             basis = Basis.RESULT if known.outcome is Outcome.FAILED else Basis.ERROR
             return _answered(known.call, message, basis, now)
-        if heard := _task_ending(known.call, result, now):
-            return heard
+        if finished := _task_ending(known.call, result, now):
+            return finished
         if method == "tasks/cancel" and member(result, "status") != "completed":
             return _cancelled(known.call, "The client asked to cancel the task.", now)
         if known.ended_at is None:
@@ -203,18 +203,18 @@ class CallTracker:
         return None
 
 
-def _task_ending(call: ToolRequest, state: Json, now: float) -> Heard | None:
+def _task_ending(call: ToolRequest, state: Json, now: float) -> FinishedCall | None:
     status = member(state, "status")
     if status in ("completed", "failed") and ("result" in state or "error" in state):
         return _answered(call, state, Basis.RESULT, now)
     if status not in ("cancelled", "failed"):
         return None
     reason = string(state, "statusMessage") or f"The task's status is {as_text(status, 40)}."
-    return Heard(complete(call, Outcome(status), Basis.STATUS, error_result(reason), now))
+    return FinishedCall(complete(call, Outcome(status), Basis.STATUS, error_result(reason), now))
 
 
-def _cancelled(call: ToolRequest, reason: str, now: float) -> Heard:
-    return Heard(complete(call, Outcome.CANCELLED, Basis.CANCELLATION, error_result(reason), now))
+def _cancelled(call: ToolRequest, reason: str, now: float) -> FinishedCall:
+    return FinishedCall(complete(call, Outcome.CANCELLED, Basis.CANCELLATION, error_result(reason), now))
 
 
 def _spellings(message: dict[str, Json]) -> list[Hashable]:
@@ -222,10 +222,10 @@ def _spellings(message: dict[str, Json]) -> list[Hashable]:
     return [id, respelled(id)] if member(message.get("result"), "content") is not None else [id]
 
 
-def _answered(call: ToolRequest, holder: dict[str, Json], basis_of_error: Basis, now: float) -> Heard:
+def _answered(call: ToolRequest, holder: dict[str, Json], basis_of_error: Basis, now: float) -> FinishedCall:
     if (error := holder.get("error")) is not None or "result" not in holder:
-        return Heard(complete(call, Outcome.FAILED, basis_of_error, error_as_result(error), now))
+        return FinishedCall(complete(call, Outcome.FAILED, basis_of_error, error_as_result(error), now))
     outcome = Outcome.FAILED if member(holder["result"], "isError") is True else Outcome.SUCCEEDED
     completion = complete(call, outcome, Basis.RESULT, holder["result"], now)
     completion.is_answer = True
-    return Heard(completion, holder)
+    return FinishedCall(completion, holder)

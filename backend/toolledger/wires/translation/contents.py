@@ -29,7 +29,7 @@ _GO_ON = {"role": "user", "parts": [{"text": "Continue from where you stopped, w
 
 
 @dataclass(frozen=True, slots=True)
-class _Call:
+class _EarlierCall:
     position: int
     naming: dict[str, str]
     """The `name`, and Gemini's own `id` if it gave one, which the response repeats."""
@@ -40,7 +40,7 @@ class Conversation:
         self._tools = tools
         self._is_current = version_of(model) >= 3
         self._takes_prefill = version_of(model) < SELF_TUNING
-        self._calls: dict[str, _Call] = {}
+        self._calls: dict[str, _EarlierCall] = {}
         self._unanswered: set[str] = set()
 
     def fields(self, request: Request) -> dict[str, Json]:
@@ -82,7 +82,7 @@ class Conversation:
         origin = signatures.origin_of(use.id, carried)
         name, arguments = self._tools.to_model(use.name, use.input)
         naming = {"name": name, **({"id": origin.call_id} if origin.call_id else {})}
-        self._calls[use.id] = _Call(position, naming)
+        self._calls[use.id] = _EarlierCall(position, naming)
         self._unanswered.add(use.id)
         part: dict[str, Json] = {"functionCall": {**naming, "args": arguments}}
         if origin.signature not in ("", signatures.UNKNOWN_SIGNATURE):

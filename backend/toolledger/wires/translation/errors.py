@@ -16,7 +16,7 @@ _DELAY = re.compile(r"(\d{1,6}(?:\.\d+)?)s")
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class TranslatedResponse:
     status: int
     body: bytes
     headers: dict[str, str] = field(default_factory=dict)
@@ -31,10 +31,12 @@ class ProviderFailure(Exception):
         self.retry_after = retry_after
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> TranslatedResponse:
         # Google says with 503 what Anthropic says with 529: the model is overloaded.
         body = jsondoc.dumps(anthropic.WIRE.error_body(529 if self.status == 503 else self.status, str(self)))
-        return Answer(self.status, body, {} if self.retry_after is None else {"retry-after": str(self.retry_after)})
+        return TranslatedResponse(
+            self.status, body, {} if self.retry_after is None else {"retry-after": str(self.retry_after)}
+        )
 
 
 def failure_of(error: Json, status: int | None = None) -> ProviderFailure:
@@ -57,7 +59,7 @@ def _retry_after(details: Json) -> int | None:
     return None
 
 
-def translate_error(status: int, body: bytes) -> Answer:
+def translate_error(status: int, body: bytes) -> TranslatedResponse:
     """The answer for a status that is not 2xx. The body may be anything, such as a proxy's HTML page."""
     document = parsed(body)
     document = document[0] if isinstance(document, list) and document else document

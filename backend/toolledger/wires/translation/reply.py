@@ -18,7 +18,7 @@ _REFUSALS = frozenset(
 )
 
 
-class _Call(Struct):
+class _FunctionCall(Struct):
     name: str
     args: dict[str, Json] | None = None
     id: str | None = None
@@ -28,7 +28,7 @@ class _Part(Struct, rename="camel"):
     text: str | None = None
     thought: bool | None = None
     thought_signature: str | None = None
-    function_call: _Call | None = None
+    function_call: _FunctionCall | None = None
     inline_data: dict[str, Json] | None = None
 
 
@@ -135,7 +135,7 @@ class Reply:
         self._has_text = True
         yield from self._write("text", part.text or "[Gemini returned media, which a Messages answer cannot hold.]")
 
-    def _call(self, call: _Call, signature: str) -> Iterator[Json]:
+    def _call(self, call: _FunctionCall, signature: str) -> Iterator[Json]:
         if self._one_call_only and self._calls:
             return
         origin = signatures.Origin(call.id or "", signature)

@@ -11,7 +11,7 @@ from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.wires.gemini_rules import Provider, RewrittenTools, rewrite_tools
 from toolledger.wires.translation.contents import Conversation
-from toolledger.wires.translation.errors import Answer, ProviderFailure
+from toolledger.wires.translation.errors import ProviderFailure, TranslatedResponse
 from toolledger.wires.translation.generation import generation_config
 from toolledger.wires.translation.messages import Request, read
 from toolledger.wires.translation.reply import Reply, message_of
@@ -45,14 +45,14 @@ class Translation:
     def stream(self) -> StreamTranslator:
         return StreamTranslator(self.new_reply())
 
-    def answer(self, body: bytes) -> Answer:
+    def answer(self, body: bytes) -> TranslatedResponse:
         """From the whole body of a 2xx answer."""
         try:
             if self.action == _COUNT:
                 count = read(jsondoc.loads(body), _Count, "it")
-                return Answer(200, jsondoc.dumps({"input_tokens": count.total_tokens}))
+                return TranslatedResponse(200, jsondoc.dumps({"input_tokens": count.total_tokens}))
             reply = self.new_reply()
-            return Answer(200, jsondoc.dumps(message_of([*reply.read(body), *reply.end(is_whole=True)])))
+            return TranslatedResponse(200, jsondoc.dumps(message_of([*reply.read(body), *reply.end(is_whole=True)])))
         except BadInput as error:
             return ProviderFailure(f"Gemini's answer cannot be read: {error}").answer
         except ProviderFailure as failure:

@@ -18,7 +18,7 @@ class Edit(NamedTuple):
     lossy: bool = False
 
 
-class Source:
+class OfferedSchema:
     """The offered schema, which references point into, and how much of it may still be copied."""
 
     def __init__(self, root: Json) -> None:
@@ -32,10 +32,10 @@ class Source:
 
 
 @dataclass(slots=True)
-class Draft(Node):
-    """`value` is the draft's own to edit; whatever it holds is shared with the offered schema, and is only replaced."""
+class EditableNode(Node):
+    """`value` may be edited. What it holds is shared with the offered schema, so replace that and never edit it."""
 
-    source: Source = field(kw_only=True)
+    source: OfferedSchema = field(kw_only=True)
     enclosing: frozenset[int] = frozenset()
     """The identities of the schemas that were written out into this node's ancestors."""
     inlined: set[int] = field(default_factory=set)

@@ -10,8 +10,8 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from toolledger import jsondoc
-from toolledger.capture.gateway.asked import Asked
-from toolledger.capture.gateway.pieces import Piece, Pieces, Source, sources_of
+from toolledger.capture.gateway.model_request import ModelRequest
+from toolledger.capture.gateway.parts import PartScanner, RawPart, ScannedPart, raw_parts_of
 from toolledger.hashing import hash_of
 from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
@@ -28,49 +28,49 @@ _MODEL = Speaker.ASSISTANT
 class RawRequest(Struct, frozen=True):
     """A request's parts before they are scanned, each with its hash."""
 
-    asked: Asked
+    request: ModelRequest
     sha256: bytes
-    messages: list[Source]
-    system: list[Source]
+    messages: list[RawPart]
+    system: list[RawPart]
     """One or none."""
-    tools: list[Source]
+    tools: list[RawPart]
     """One or none."""
-    settings: list[Source]
+    settings: list[RawPart]
     """One."""
 
 
-def hash_parts(asked: Asked) -> RawRequest:
-    wire, parts = asked.endpoint.wire, asked.parts
+def hash_parts(request: ModelRequest) -> RawRequest:
+    wire, parts = request.endpoint.wire, request.parts
     return RawRequest(
-        asked,
-        hashlib.sha256(asked.body).digest(),
-        messages=sources_of(wire, "message", parts.messages),
-        system=sources_of(wire, "system", filter(None, [parts.system])),
-        tools=sources_of(wire, "other", filter(None, [parts.tools])),
-        settings=sources_of(wire, "other", [jsondoc.dumps(parts.settings)]),
+        request,
+        hashlib.sha256(request.body).digest(),
+        messages=raw_parts_of(wire, "message", parts.messages),
+        system=raw_parts_of(wire, "system", filter(None, [parts.system])),
+        tools=raw_parts_of(wire, "other", filter(None, [parts.tools])),
+        settings=raw_parts_of(wire, "other", [jsondoc.dumps(parts.settings)]),
     )
 
 
-class Transcript(Struct, kw_only=True):
+class ScannedRequest(Struct, kw_only=True):
     raw: RawRequest
-    scanner: Pieces
+    scanner: PartScanner
     spread: Spread
     scanned_with: bytes
     """The identity of `spread` before the parts were scanned."""
-    messages: list[Piece]
+    messages: list[ScannedPart]
     turn_ends: list[int]
     """For each of the model's turns, the number of messages up to its end."""
-    settings: Piece
-    system: Piece | None
-    tools: Piece | None
+    settings: ScannedPart
+    system: ScannedPart | None
+    tools: ScannedPart | None
 
     @classmethod
-    async def read(cls, raw: RawRequest, scanner: Pieces, spread: Spread) -> "Transcript":
+    async def read(cls, raw: RawRequest, scanner: PartScanner, spread: Spread) -> "ScannedRequest":
         count, identity = len(raw.messages), spread.identity
-        sources = [*raw.messages, *raw.system, *raw.tools, *raw.settings]
-        scanned = await scanner.read(raw.asked.endpoint.wire, sources, spread)
+        raw_parts = [*raw.messages, *raw.system, *raw.tools, *raw.settings]
+        scanned = await scanner.read(raw.request.endpoint.wire, raw_parts, spread)
         messages, others = scanned[:count], iter(scanned[count:])
-        by_model = [piece.speaker is _MODEL for piece in messages] + [False]
+        by_model = [part.speaker is _MODEL for part in messages] + [False]
         return cls(
             raw=raw,
             scanner=scanner,
@@ -83,15 +83,15 @@ class Transcript(Struct, kw_only=True):
             settings=next(others),
         )
 
-    async def knowing(self, spread: Spread) -> "Transcript":
+    async def with_secrets(self, spread: Spread) -> "ScannedRequest":
         """Scanned again, if more secrets are known now than when it was read."""
         if spread.identity == self.scanned_with:
             return self
         return await self.read(self.raw, self.scanner, copy(spread))
 
     @property
-    def asked(self) -> Asked:
-        return self.raw.asked
+    def request(self) -> ModelRequest:
+        return self.raw.request
 
     @property
     def turn_start(self) -> int:
@@ -100,38 +100,38 @@ class Transcript(Struct, kw_only=True):
 
     @property
     def thread(self) -> str:
-        gists = [self.system.gist if self.system else b""]
-        for piece in self.messages:
-            if piece.speaker is _MODEL:
+        text_hashes = [self.system.text_hash if self.system else b""]
+        for part in self.messages:
+            if part.speaker is _MODEL:
                 break
-            gists.append(piece.gist)
-            if piece.prompt:
+            text_hashes.append(part.text_hash)
+            if part.prompt:
                 break
-        return hash_of(*gists).hex()
+        return hash_of(*text_hashes).hex()
 
     @property
     def prompt(self) -> str | None:
-        return next((piece.prompt for piece in reversed(self.messages) if piece.prompt), None)
+        return next((part.prompt for part in reversed(self.messages) if part.prompt), None)
 
     @property
     def brings_notice(self) -> bool:
         """The newest turn's last user message is the client's own."""
-        said = (piece for piece in reversed(self.messages[self.turn_start :]) if piece.prompt or piece.is_notice)
-        return next((piece.is_notice for piece in said), False)
+        said = (part for part in reversed(self.messages[self.turn_start :]) if part.prompt or part.is_notice)
+        return next((part.is_notice for part in said), False)
 
     def findings(self) -> tuple[list[Finding], list[EarlierFinding]]:
         """Those of the newest turn, and those before it, with pointers into the whole body."""
-        wire, settings = self.asked.endpoint.wire, self.asked.parts.settings
+        wire, settings = self.request.endpoint.wire, self.request.parts.settings
         newest: list[Finding] = []
         earlier: list[EarlierFinding] = []
-        for column, part in (("system_digest", self.system), ("offered_digest", self.tools)):
-            if part and part.findings:
-                key = system_key_of(wire, settings) if part is self.system else TOOLS_KEY
-                earlier += [EarlierFinding(found, column) for found in _under(f"/{key}", part)]
-        for index, piece in enumerate(self.messages):
-            if piece.findings:
+        for column, named_part in (("system_digest", self.system), ("offered_digest", self.tools)):
+            if named_part and named_part.findings:
+                key = system_key_of(wire, settings) if named_part is self.system else TOOLS_KEY
+                earlier += [EarlierFinding(found, column) for found in _under(f"/{key}", named_part)]
+        for index, part in enumerate(self.messages):
+            if part.findings:
                 is_single = settings[wire.messages_key] is True
-                found = _under(f"/{wire.messages_key}" + ("" if is_single else f"/{index}"), piece)
+                found = _under(f"/{wire.messages_key}" + ("" if is_single else f"/{index}"), part)
                 if index >= self.turn_start:
                     newest += found
                 else:
@@ -140,18 +140,20 @@ class Transcript(Struct, kw_only=True):
 
     async def keep(self, value: jsondoc.Json) -> Body | None:
         """Scan, through the cache, another value that tends to be the same in each request, such as a list of tools."""
-        wire = self.asked.endpoint.wire
-        [piece] = await self.scanner.read(wire, sources_of(wire, "other", [jsondoc.dumps(value)]), self.spread)
-        return piece.body
+        wire = self.request.endpoint.wire
+        [part] = await self.scanner.read(wire, raw_parts_of(wire, "other", [jsondoc.dumps(value)]), self.spread)
+        return part.body
 
     async def offered_tools(self) -> Body | None:
         """The request's own list, and the tools that its messages add."""
         listed = self.tools.body if self.tools and self.tools.size > len(b"null") else None
-        declaring = [source for source, piece in zip(self.raw.messages, self.messages, strict=True) if piece.adds_tools]
+        declaring = [
+            raw_part for raw_part, part in zip(self.raw.messages, self.messages, strict=True) if part.adds_tools
+        ]
         if not declaring:
             return listed
         own = jsondoc.loads(self.raw.tools[0].raw) if listed else []
-        added = (added_tools(jsondoc.loads(source.raw)) for source in declaring)
+        added = (added_tools(jsondoc.loads(raw_part.raw)) for raw_part in declaring)
         return await self.keep(list(chain(own if type(own) is list else [], *added)))
 
     def stored(self, cap: int) -> tuple[dict[str, Any], list[Body], list[Body]]:
@@ -160,14 +162,14 @@ class Transcript(Struct, kw_only=True):
         Raises ScanFailed if a part could not be scanned.
         """
         named = {"request_digest": self.settings, "system_digest": self.system, "tools_digest": self.tools}
-        bodies = {column: piece.require_body() for column, piece in named.items() if piece}
-        messages = [piece.require_body() for piece in self.messages]
-        size, pieces = len(self.asked.body), chain(self.messages, filter(None, named.values()))
-        if size > cap and size - sum(piece.media_bytes for piece in pieces) > cap:
+        bodies = {column: part.require_body() for column, part in named.items() if part}
+        messages = [part.require_body() for part in self.messages]
+        size, parts = len(self.request.body), chain(self.messages, filter(None, named.values()))
+        if size > cap and size - sum(part.media_bytes for part in parts) > cap:
             excerpt = self._excerpt(bodies, messages)
             return {"request_missing": Missing.TOO_LARGE, "request_digest": excerpt.digest}, [excerpt], []
         columns: dict[str, Any] = {column: body.digest for column, body in bodies.items()}
-        markers = [(index, *marker) for index, piece in enumerate(self.messages) for marker in piece.markers]
+        markers = [(index, *marker) for index, part in enumerate(self.messages) for marker in part.markers]
         columns["markers"] = jsondoc.dumps(markers) if markers else None
         start = self.turn_ends[-2] if len(self.turn_ends) > 1 else 0
         return columns, [*bodies.values(), *messages[start:]], messages
@@ -182,7 +184,7 @@ class Transcript(Struct, kw_only=True):
             Raw(bodies[name].data) if name in bodies else None for name in ("system_digest", "tools_digest")
         )
         settings = jsondoc.loads(bodies["request_digest"].data)
-        return ends_of(jsondoc.dumps(join_request(self.asked.endpoint.wire, settings, system, tools, ends)))
+        return ends_of(jsondoc.dumps(join_request(self.request.endpoint.wire, settings, system, tools, ends)))
 
     def _reaching(self, indexes: range) -> Iterator[int]:
         size = 0
@@ -197,5 +199,5 @@ def ends_of(scanned: bytes) -> Body:
     return Body(jsondoc.canonical({"head": head.decode(errors="ignore"), "tail": tail.decode(errors="ignore")}))
 
 
-def _under(pointer: str, piece: Piece) -> list[Finding]:
-    return [replace(finding, pointer=pointer + finding.pointer) for finding in piece.findings]
+def _under(pointer: str, part: ScannedPart) -> list[Finding]:
+    return [replace(finding, pointer=pointer + finding.pointer) for finding in part.findings]

@@ -36,26 +36,26 @@ _UNREADABLE = object()
 log = logging.getLogger(__name__)
 
 
-class Source(Struct, frozen=True, gc=False):
+class RawPart(Struct, frozen=True, gc=False):
     kind: str
     """message, system or other."""
     raw: Raw | bytes
     key: bytes
 
 
-def sources_of(wire: Wire, kind: str, raws: Iterable[Raw | bytes]) -> list[Source]:
+def raw_parts_of(wire: Wire, kind: str, raws: Iterable[Raw | bytes]) -> list[RawPart]:
     prefix = f"{wire.name} {kind}".encode()
-    return [Source(kind, raw, prefix + sha256(raw).digest()) for raw in raws]
+    return [RawPart(kind, raw, prefix + sha256(raw).digest()) for raw in raws]
 
 
-class Piece(Struct, frozen=True, gc=False):
+class ScannedPart(Struct, frozen=True, gc=False):
     body: Body | None
     """Redacted. None where the part could not be scanned."""
     media_bytes: int = 0
     findings: Sequence[Finding] = ()
     markers: Markers = ()
     speaker: Speaker = Speaker.SYSTEM
-    gist: bytes = b""
+    text_hash: bytes = b""
     """A hash of its text, which stays the same when a client spells the message differently. Empty for the model's."""
     prompt: str | None = None
     is_notice: bool = False
@@ -75,43 +75,43 @@ class Piece(Struct, frozen=True, gc=False):
         return self.body
 
 
-class Pieces:
+class PartScanner:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._cache: TTLCache[bytes, Piece] = TTLCache(
-            CACHED_BYTES, CACHED_SECONDS, getsizeof=lambda piece: piece.size + _ENTRY_BYTES
+        self._cache: TTLCache[bytes, ScannedPart] = TTLCache(
+            CACHED_BYTES, CACHED_SECONDS, getsizeof=lambda part: part.size + _ENTRY_BYTES
         )
 
-    async def read(self, wire: Wire, sources: Sequence[Source], spread: Spread) -> list[Piece]:
+    async def read(self, wire: Wire, raw_parts: Sequence[RawPart], spread: Spread) -> list[ScannedPart]:
         identity = spread.identity
-        cached = [self._cache.get(source.key + identity) for source in sources]
-        new = (source for source, piece in zip(sources, cached, strict=True) if piece is None)
-        scanned = await self._scan_all(wire, new, spread)
-        return [piece or scanned[source.key] for source, piece in zip(sources, cached, strict=True)]
+        cached = [self._cache.get(raw_part.key + identity) for raw_part in raw_parts]
+        new = (raw_part for raw_part, part in zip(raw_parts, cached, strict=True) if part is None)
+        new_parts = await self._scan_all(wire, new, spread)
+        return [part or new_parts[raw_part.key] for raw_part, part in zip(raw_parts, cached, strict=True)]
 
-    async def _scan_all(self, wire: Wire, sources: Iterable[Source], spread: Spread) -> dict[bytes, Piece]:
-        pieces: dict[bytes, Piece] = {}
-        if distinct := {source.key: source for source in sources}.values():
-            size = sum([len(source.raw) for source in distinct])
+    async def _scan_all(self, wire: Wire, raw_parts: Iterable[RawPart], spread: Spread) -> dict[bytes, ScannedPart]:
+        parts: dict[bytes, ScannedPart] = {}
+        if distinct := {raw_part.key: raw_part for raw_part in raw_parts}.values():
+            size = sum([len(raw_part.raw) for raw_part in distinct])
             values = map(_value_of, distinct)  # parsed one at a time, as they are scanned
             identity = spread.identity
-            scanned = await offload(size, lambda: list(map(partial(self._scan, wire, spread), distinct, values)))
+            new_parts = await offload(size, lambda: list(map(partial(self._scan, wire, spread), distinct, values)))
             # If this scan learned a secret, a part that was scanned before that may still hold it.
             may_cache = spread.identity == identity
-            for source, piece in zip(distinct, scanned, strict=True):
-                pieces[source.key] = piece
-                if may_cache and piece.body and piece.size < CACHED_BYTES // 8:
-                    self._cache[source.key + identity] = piece
-        return pieces
+            for raw_part, part in zip(distinct, new_parts, strict=True):
+                parts[raw_part.key] = part
+                if may_cache and part.body and part.size < CACHED_BYTES // 8:
+                    self._cache[raw_part.key + identity] = part
+        return parts
 
-    def _scan(self, wire: Wire, spread: Spread, source: Source, value: Json) -> Piece:
+    def _scan(self, wire: Wire, spread: Spread, raw_part: RawPart, value: Json) -> ScannedPart:
         if value is _UNREADABLE:
-            return Piece(None)
-        message = _message_in(wire, source.kind, value)
-        outline = Piece(
+            return ScannedPart(None)
+        message = _message_in(wire, raw_part.kind, value)
+        outline = ScannedPart(
             None,
             speaker=message.speaker,
-            gist=b"" if message.speaker is Speaker.ASSISTANT else hash_of(message.text),
+            text_hash=b"" if message.speaker is Speaker.ASSISTANT else hash_of(message.text),
             calls=tuple([None if call.by_provider else pairing_key(call.id, call.name) for call in message.calls]),
             results=tuple([pairing_key(result.call_id, result.name) for result in message.results]),
         )
@@ -121,25 +121,25 @@ class Pieces:
             log.error("a part of a request was refused: %s", error)
             return outline
         if kept is not value:
-            message = _message_in(wire, source.kind, kept)
-        if markers := take_markers(kept) if source.kind == "message" else ():
+            message = _message_in(wire, raw_part.kind, kept)
+        if markers := take_markers(kept) if raw_part.kind == "message" else ():
             body = Body(jsondoc.canonical(kept))
         said = parts_of(message)
         return replace(
             outline,
             body=body,
-            media_bytes=media_bytes(len(source.raw), body),
+            media_bytes=media_bytes(len(raw_part.raw), body),
             findings=findings,
             markers=markers,
             prompt=_prompt_in(said.typed),
             is_notice=bool(said.injected and not said.typed),
-            adds_tools=source.kind == "message" and bool(added_tools(kept)),
+            adds_tools=raw_part.kind == "message" and bool(added_tools(kept)),
         )
 
 
-def _value_of(source: Source) -> Json:
+def _value_of(raw_part: RawPart) -> Json:
     try:
-        return jsondoc.loads(source.raw)
+        return jsondoc.loads(raw_part.raw)
     except BadInput:
         return _UNREADABLE
 

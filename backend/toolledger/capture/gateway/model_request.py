@@ -17,11 +17,11 @@ from toolledger.wires.request import Parts, split_request
 from toolledger.wires.table import Endpoint
 from toolledger.wires.traces import trace_id_of
 
-SKIM_SPEEDUP = 16
+HASHING_SPEEDUP = 16
 """Cutting a body into parts, or hashing it, is about this much quicker than scanning it."""
 
 
-class Asked(Struct, kw_only=True):
+class ModelRequest(Struct, kw_only=True):
     id: UUID
     at: datetime
     principal: Principal
@@ -41,10 +41,12 @@ class Asked(Struct, kw_only=True):
         return self.endpoint.wire.continues(self.parts.settings)
 
 
-def read_asked(exchange: Exchange, principal: Principal, endpoint: Endpoint, body: bytes, at: datetime) -> Asked:
+def read_request(
+    exchange: Exchange, principal: Principal, endpoint: Endpoint, body: bytes, at: datetime
+) -> ModelRequest:
     headers = exchange.headers
     parts = split_request(endpoint.wire, body)
-    return Asked(
+    return ModelRequest(
         id=new_id(at),
         at=at,
         principal=principal,
