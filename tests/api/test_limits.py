@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 import aiohttp
 import httpx
 import pytest
-from litestar import Litestar
 
 from tests.api.agents import github_token, sighting
 from tests.api.test_search import stalled_index  # noqa: F401
@@ -37,6 +36,7 @@ from toolledger.followers.telemetry.receiver import Receiver
 from toolledger.followers.telemetry.spans import MAX_LABEL_CHARACTERS
 from toolledger.ids import conversation_id
 from toolledger.scanning.findings import MAX_FINDINGS
+from toolledger.server.app import build_litestar
 from toolledger.sightings import Vantage
 
 TAIL = "subscription { toolCallsChanged { id } }"
@@ -227,7 +227,7 @@ async def test_previews_at_a_time(here, monkeypatch):
         return "a page"
 
     monkeypatch.setattr(previews, "render_preview", draw)
-    app = httpx.ASGITransport(Litestar([preview_route(here.services)], logging_config=None))
+    app = httpx.ASGITransport(build_litestar(here.services, [preview_route()]))
     async with httpx.AsyncClient(transport=app, base_url=here.server.url, headers=here.headers()) as http:
         pages = asyncio.gather(*(http.get(f"/api/artifacts/{id}/preview") for _ in range(PREVIEWS_AT_ONCE + 1)))
         drawing = [await asyncio.to_thread(begun.acquire, timeout=wait) for wait in [60] * PREVIEWS_AT_ONCE + [0.2]]

@@ -97,9 +97,10 @@ def ask_graphql(workspace, schema, kind, clues):
 def ask_routes(workspace, app, clues):
     """A GET of each route, with every clue in each place of its path."""
     segments = [*clues["workspace"], *clues["id"], *(f"art_{digest}" for digest in clues["digest"])]
-    paths = {prefix.rstrip("/") + end for prefix in app.raw_handlers for end in ["", *(f"/{n}" for n in clues["list"])]}
+    paths = {prefix.rstrip("/") for prefix in app.raw_handlers}
     for route in app.litestar.routes:
-        for values in itertools.product(segments, repeat=len(route.path_parameters)):
+        choices = (clues["list"] if name == "list_name" else segments for name in route.path_parameters)
+        for values in itertools.product(*choices):
             paths.add(route.path_format.format(**dict(zip(route.path_parameters, values, strict=True))))
     for path in sorted(paths):
         response = workspace.get(path, "admin")

@@ -67,3 +67,32 @@ def test_any_console_path_is_the_app_and_its_files_are_cached(server):
     assert (script.headers["content-type"], script.headers["content-encoding"]) == ("text/javascript", "gzip")
     assert "immutable" in script.headers["cache-control"]
     assert server.http.get("/admin/assets/gone.js", headers=reviewer).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "allowed"),
+    [
+        ("GET", "/imports", {"POST"}),
+        ("GET", "/reports/judge", {"POST"}),
+        ("GET", "/mcp/toolledger", {"POST"}),
+        ("PUT", "/spool", {"GET", "POST"}),
+        ("PUT", "/graphql", {"GET", "POST"}),
+        ("GET", "/auth/sign-out", {"POST"}),
+    ],
+)
+def test_a_wrong_method_is_told_the_right_ones(server, method, path, allowed):
+    response = server.http.request(method, path, headers=server.headers(role="admin"))
+
+    assert (response.status_code, response.json()) == (405, {"error": "Method Not Allowed"})
+    assert set(response.headers["allow"].split(", ")) == allowed | {"OPTIONS"}
+
+
+@pytest.mark.parametrize("path", ["/imports", "/reports", "/reports/judge", "/reports/handles", "/spool"])
+def test_only_a_client_may_record(server, path):
+    assert server.http.post(path).status_code == 401
+    assert server.http.post(path, headers=server.headers(role="reviewer")).status_code == 403
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/metrics", "/admin/"])
+def test_a_monitor_may_ask_with_head(server, path):
+    assert server.http.head(path, headers=server.headers(role="admin")).status_code == 200

@@ -3,44 +3,40 @@
 from datetime import UTC, datetime
 from functools import partial
 
+from litestar import Response, post
+
 from toolledger import jsondoc
-from toolledger.auth import require
-from toolledger.errors import BadInput, NotFound, TooLarge, WrongMethod
+from toolledger.errors import BadInput, NotFound, TooLarge
 from toolledger.ids import time_of
 from toolledger.ledger import Report
 from toolledger.ledger.corrections import Telling, correct
 from toolledger.ledger.retold import without_repeats
 from toolledger.offload import offload
-from toolledger.principal import Role
 from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Answer, Entry
-from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature
+from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services
 
 
-def feature(services: Services) -> Feature:
-    return Feature(raw_handlers={IMPORT_ROUTE: partial(_handle, services)})
+def feature(_: Services) -> Feature:
+    return Feature(handlers=[import_entries])
 
 
-async def _handle(services: Services, exchange: Exchange) -> None:
-    principal, ledger = services.auth.identify(exchange.headers), services.ledger
-    require(principal, Role.CLIENT)
-    if exchange.path != IMPORT_ROUTE:
-        raise NotFound("no such route")
-    if exchange.method != "POST":
-        raise WrongMethod("entries are sent with POST")
+@post(IMPORT_ROUTE)
+async def import_entries(request: Request, services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
+    ledger = services.ledger
     ledger.require_available()
-    body = await exchange.body()
+    body = await read_body(request)
     told, refused = await offload(len(body), partial(_read, services, body))
-    events = await without_repeats(services.database, ledger.screen, principal, [one.event for one in told])
+    events = await without_repeats(services.database, ledger.screen, client, [one.event for one in told])
     news = {event.delivery for event in events}
     told = [one._replace(is_repeat=one.event.delivery not in news) for one in told]
-    corrected = await correct(services.database, ledger.screen, principal, told)
-    placed = (await ledger.record(principal, Report(events=events), size=len(body))).sightings if events else []
+    corrected = await correct(services.database, ledger.screen, client, told)
+    placed = (await ledger.record(client, Report(events=events), size=len(body))).sightings if events else []
     # A row's id holds the time of the sighting that made it.
     runs = zip((event for event in events if event.sighting), placed, strict=True)
     new_calls = sum(home.call_id is not None and time_of(home.call_id) == event.at for event, home in runs)
-    await exchange.answer_json(200, Answer(new_calls, refused, corrected))
+    return json_response(Answer(new_calls, refused, corrected))
 
 
 def _read(services: Services, body: bytes) -> tuple[list[Telling], list[tuple[int, str]]]:

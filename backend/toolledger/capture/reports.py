@@ -6,19 +6,18 @@ from datetime import datetime
 from functools import partial
 
 import msgspec
+from litestar import Response, post
 
 from toolledger import clock
-from toolledger.auth import require
 from toolledger.capture.tap.stored_calls import StoredCalls, scope_of
-from toolledger.errors import NotFound, WrongMethod
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.ledger.served import served_calls
 from toolledger.offload import offload
-from toolledger.principal import Principal, Role
+from toolledger.principal import Principal
 from toolledger.sightings import Decision, Vantage
-from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature
+from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.runs import Runs
 from toolledger.web.services import Services
 from toolledger.wires.mcp.calls import ToolRequest
@@ -34,25 +33,24 @@ from toolledger.wires.mcp.reports import (
 )
 
 
-def feature(services: Services) -> Feature:
-    return Feature(raw_handlers={REPORT_ROUTE: partial(_handle, services)})
+def feature(_: Services) -> Feature:
+    return Feature(handlers=[report_call, judge_call, use_handle])
 
 
-async def _handle(services: Services, exchange: Exchange) -> None:
-    principal = services.auth.identify(exchange.headers)
-    require(principal, Role.CLIENT)
-    if exchange.path not in (REPORT_ROUTE, JUDGE_ROUTE, HANDLES_ROUTE):
-        raise NotFound("no such route")
-    if exchange.method != "POST":
-        raise WrongMethod("reports are sent with POST")
-    exchange.awaits_verdict_for(principal)
-    body = await exchange.body()
-    if exchange.path == JUDGE_ROUTE:
-        await exchange.answer_json(200, await _judge(services, principal, body))
-    elif exchange.path == HANDLES_ROUTE:
-        await exchange.answer_json(200, await _use_handle(services, principal, body))
-    else:
-        await exchange.answer_json(200, await record_report(services, principal, body, clock.now()))
+@post(REPORT_ROUTE)
+async def report_call(request: Request, services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
+    body = await read_body(request, verdict_for=client)
+    return json_response(await record_report(services, client, body, clock.now()))
+
+
+@post(JUDGE_ROUTE)
+async def judge_call(request: Request, services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
+    return json_response(await _judge(services, client, await read_body(request, verdict_for=client)))
+
+
+@post(HANDLES_ROUTE)
+async def use_handle(request: Request, services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
+    return json_response(await _use_handle(services, client, await read_body(request, verdict_for=client)))
 
 
 async def _judge(services: Services, principal: Principal, body: bytes) -> Judged:

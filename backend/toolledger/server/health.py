@@ -1,15 +1,20 @@
 """`GET /healthz`: 200 while this process can record."""
 
+from litestar import Response, route
+
 from toolledger.errors import Unavailable
-from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature
+from toolledger.web.handlers import InjectedServices, json_response
 from toolledger.web.services import Services
 
 
-def feature(services: Services) -> Feature:
-    async def health(exchange: Exchange) -> None:
-        if not services.ledger.available:
-            raise Unavailable("the database is unavailable")
-        await exchange.answer_json(200, {"status": "ok"})
+def feature(_: Services) -> Feature:
+    return Feature(handlers=[health])
 
-    return Feature(raw_handlers={"/healthz": health})
+
+@route("/healthz", http_method=["GET", "HEAD", "OPTIONS"])
+async def health(services: InjectedServices) -> Response[bytes]:
+    """Load balancers check with any of these methods."""
+    if not services.ledger.available:
+        raise Unavailable("the database is unavailable")
+    return json_response({"status": "ok"})

@@ -3,14 +3,14 @@
 import os
 from functools import cache
 
+from litestar import Response, route
+from litestar.handlers import BaseRouteHandler
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from toolledger.auth import require
 from toolledger.errors import Forbidden
-from toolledger.principal import Role
-from toolledger.web.exchange import Exchange
 from toolledger.web.feature import Feature
+from toolledger.web.handlers import Connection, reviewer_of, services_of
 from toolledger.web.services import Services
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -39,11 +39,14 @@ def feature(services: Services) -> Feature:
     else:
         ProcessCollector(registry=registry)
 
-    async def metrics(exchange: Exchange) -> None:
-        viewer = services.auth.identify_viewer(exchange.method, exchange.headers)
-        require(viewer, Role.REVIEWER)
-        if viewer.workspace != services.config.server.operator_workspace:
-            raise Forbidden("metrics cover all workspaces, so they need a token of server.operator_workspace")
-        await exchange.answer(200, generate_latest(registry), [(b"content-type", CONTENT_TYPE_LATEST.encode())])
+    @route("/metrics", http_method=["GET", "HEAD"], guards=[_operators_only])
+    async def metrics() -> Response[bytes]:
+        return Response(generate_latest(registry), headers={"content-type": CONTENT_TYPE_LATEST})
 
-    return Feature(raw_handlers={"/metrics": metrics})
+    return Feature(handlers=[metrics])
+
+
+async def _operators_only(connection: Connection, _: BaseRouteHandler) -> None:
+    services = services_of(connection)
+    if reviewer_of(services, connection).workspace != services.config.server.operator_workspace:
+        raise Forbidden("metrics cover all workspaces, so they need a token of server.operator_workspace")

@@ -4,14 +4,16 @@ import base64
 import hashlib
 from html import escape
 
-from toolledger.errors import ToolledgerError
-from toolledger.web.exchange import Exchange, RawHeaders
+from litestar import MediaType, Response
+from litestar.datastructures import Cookie
 
-PAGE_HEADERS = (
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"same-origin"),
-    (b"cross-origin-opener-policy", b"same-origin"),
-)
+from toolledger.errors import ToolledgerError
+
+PAGE_HEADERS = {
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-opener-policy": "same-origin",
+}
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.55 system-ui, sans-serif }
 body { margin: 0; min-height: 100vh; display: grid; place-items: center; background: light-dark(#f6f7f9, #0f1115) }
@@ -25,20 +27,19 @@ a { color: light-dark(#3b4cca, #a5b0ff) }
 button, .button { display: inline-block; padding: .55rem 1.1rem; border: 0; border-radius: 8px; font: inherit;
   color: #fff; background: #3b4cca; text-decoration: none; cursor: pointer }
 """
-_STYLE_DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest())
-_HEADERS = (
-    *PAGE_HEADERS,
-    (b"content-type", b"text/html; charset=utf-8"),
-    (b"cache-control", b"no-store"),
-    (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'; style-src 'sha256-%s'" % _STYLE_DIGEST),
-)
+_STYLE_DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+_HEADERS = PAGE_HEADERS | {
+    "cache-control": "no-store",
+    "content-security-policy": f"default-src 'none'; frame-ancestors 'none'; style-src 'sha256-{_STYLE_DIGEST}'",
+}
 
 
-async def show_page(exchange: Exchange, status: int, title: str, markup: str, headers: RawHeaders = ()) -> None:
+def html_page(status: int, title: str, markup: str, headers: dict[str, str] | None = None) -> Response[bytes]:
     page = f"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>{escape(title)} · toolledger</title>
 <style>{_STYLE}</style><main><header>toolledger</header><h1>{escape(title)}</h1>{markup}</main></html>"""
-    await exchange.answer(status, page.encode(errors="replace"), [*_HEADERS, *headers])
+    body = page.encode(errors="replace")
+    return Response(body, status_code=status, media_type=MediaType.HTML, headers=_HEADERS | (headers or {}))
 
 
 def sentence(error: ToolledgerError) -> str:
@@ -46,5 +47,6 @@ def sentence(error: ToolledgerError) -> str:
     return f"<p>{escape(text[:1].upper() + text[1:])}.</p>"
 
 
-async def redirect(exchange: Exchange, location: str, headers: RawHeaders = ()) -> None:
-    await exchange.answer(303, b"", [(b"location", location.encode()), (b"cache-control", b"no-store"), *headers])
+def redirect(location: str, *cookies: Cookie) -> Response[bytes]:
+    headers = {"location": location, "cache-control": "no-store"}
+    return Response(b"", status_code=303, media_type=MediaType.TEXT, headers=headers, cookies=cookies)

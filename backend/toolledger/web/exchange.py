@@ -20,8 +20,12 @@ VALUE_BYTES = 100
 
 HANG_UP, TRANSPORT = "hang_up", "transport"
 """What the server's protocol puts in a scope's state."""
+EXCHANGE = "exchange"
+"""Where Litestar's handlers find the exchange in a scope's state."""
 
 Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
 RawHeaders = Iterable[tuple[bytes, bytes]]
 
 
@@ -67,13 +71,7 @@ class Exchange:
         "send",
     )
 
-    def __init__(
-        self,
-        scope: Message,
-        receive: Callable[[], Awaitable[Message]],
-        send: Callable[[Message], Awaitable[None]],
-        memory: MemoryBudget,
-    ) -> None:
+    def __init__(self, scope: Message, receive: Receive, send: Send, memory: MemoryBudget) -> None:
         self.scope, self.receive, self.send = scope, receive, send
         self._memory, self._held = memory, 0
         self._verdict_for: User | None = None

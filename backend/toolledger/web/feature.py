@@ -24,6 +24,6 @@ class Job:
 class Feature:
     handlers: Sequence[ControllerRouterHandler] = ()
     raw_handlers: Mapping[str, RawHandler] = field(default_factory=dict)
-    """Hot routes by path prefix, served ahead of Litestar's router; the longest prefix wins."""
+    """Raw ASGI handlers by path prefix. Only the hooks, the gateway and the tap have them, as agents wait for those."""
     jobs: Sequence[Job] = ()
     lifespan: Callable[[], AbstractAsyncContextManager[object]] | None = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from toolledger.web.exchange import Exchange
+from toolledger.web.handlers import Request
 from toolledger.web.services import Services
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
@@ -21,11 +21,11 @@ class Terminal:
     """Only for a reader on the server's own machine."""
 
     @classmethod
-    def of_reader(cls, services: Services, exchange: Exchange) -> "Terminal":
+    def of_reader(cls, services: Services, request: Request) -> "Terminal":
         if urlsplit(services.public_url).hostname not in _THIS_MACHINE:
             return cls(services.public_url)
-        url = f"{exchange.scope['scheme']}://{exchange.headers.get('host', '')}"
-        peer, _ = exchange.scope.get("client") or ("", 0)
+        url = f"{request.scope['scheme']}://{request.headers.get('host', '')}"
+        peer, _ = request.scope.get("client") or ("", 0)
         is_local = peer in _THIS_MACHINE and urlsplit(url).hostname in _THIS_MACHINE
         return cls(url, services.data_dir if is_local else None)
 

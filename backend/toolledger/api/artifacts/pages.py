@@ -4,8 +4,7 @@ import re
 from base64 import b64encode
 
 from asyncpg import DataCorruptedError
-from litestar import Request, Response, get
-from litestar.handlers import HTTPRouteHandler
+from litestar import Response, get
 from litestar.params import FromPath
 
 from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
@@ -13,6 +12,7 @@ from toolledger.errors import BadInput, NotFound
 from toolledger.jsondoc import Json
 from toolledger.principal import Principal, Role
 from toolledger.store.bodies import CorruptBody, read_range
+from toolledger.web.handlers import InjectedServices, Request
 from toolledger.web.services import Services
 
 MAX_PAGE_BYTES = 65_536
@@ -68,19 +68,16 @@ def _unavailable() -> NotFound:
     return NotFound("no such artifact")
 
 
-def page_route(services: Services) -> HTTPRouteHandler:
-    @get("/api/workspaces/{workspace:str}/tool-artifacts/{artifact_id:str}")
-    async def artifact_page(
-        request: Request[Json, Json, Json], workspace: FromPath[str], artifact_id: FromPath[str]
-    ) -> Response[Json]:
-        reader = services.auth.identify_viewer(request.method, request.headers, workspace)
-        offset, limit = (_integer(name, request.query_params.get(name, "0")) for name in ("offset", "limit"))
-        if workspace != reader.workspace:
-            raise _unavailable()
-        page = await read_page(services, reader, artifact_id, offset, limit)
-        return Response(page, headers={"cache-control": "no-store"})
-
-    return artifact_page
+@get("/api/workspaces/{workspace:str}/tool-artifacts/{artifact_id:str}")
+async def artifact_page(
+    request: Request, services: InjectedServices, workspace: FromPath[str], artifact_id: FromPath[str]
+) -> Response[Json]:
+    reader = services.auth.identify_viewer(request.method, request.headers, workspace)
+    offset, limit = (_integer(name, request.query_params.get(name, "0")) for name in ("offset", "limit"))
+    if workspace != reader.workspace:
+        raise _unavailable()
+    page = await read_page(services, reader, artifact_id, offset, limit)
+    return Response(page, headers={"cache-control": "no-store"})
 
 
 def _integer(name: str, text: str) -> int:

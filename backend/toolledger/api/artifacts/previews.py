@@ -3,21 +3,21 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
-from litestar import MediaType, Request, Response, get
+from litestar import MediaType, Response, get
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath
 
 from toolledger import jsondoc
 from toolledger.api.calls.loaders import call_by_id
-from toolledger.api.graph.context import Context, reviewer_of
+from toolledger.api.graph.context import Context
 from toolledger.api.graph.scalars import id_or_none
 from toolledger.artifacts.results import TOOL_RESULT
 from toolledger.errors import BadInput, NotFound
 from toolledger.store.bodies import read_bodies
 from toolledger.store.tables.calls import CallRow, kept_digest
-from toolledger.web.services import Services
+from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request
 
 MAX_PREVIEWED_MIB = 16
 """Parsing holds the interpreter's lock, even in a thread."""
@@ -31,23 +31,24 @@ _HEADERS = {
 _TOO_LARGE = {"content": f"A body over {MAX_PREVIEWED_MIB} MiB has no preview. Open the full result to read it."}
 
 
-def preview_route(services: Services) -> HTTPRouteHandler:
-    turns = asyncio.Semaphore(PREVIEWS_AT_ONCE)
+def preview_route() -> HTTPRouteHandler:
+    drawing = asyncio.Semaphore(PREVIEWS_AT_ONCE)
 
     @get("/api/artifacts/{artifact_id:str}/preview")
-    async def preview(request: Request[Any, Any, Any], artifact_id: FromPath[str]) -> Response[str]:
+    async def preview(
+        request: Request, services: InjectedServices, reviewer: InjectedPrincipal, artifact_id: FromPath[str]
+    ) -> Response[str]:
         # Its libraries take a while to load, and a node that only records never needs them.
         from toolledger.artifacts.previews import CONTENT_SECURITY_POLICY, Theme, render_preview
 
-        workspace = request.query_params.get("workspace")
-        context = Context(services, reviewer_of(services, request.method, request.headers, workspace))
+        context = Context(services, reviewer)
         theme = request.query_params.get("theme", "auto")
         if theme not in get_args(Theme):
             raise BadInput("`theme` must be light, dark or auto")
         row = await context.load(call_by_id, id_or_none(artifact_id))
         if row is None or kept_digest(row) is None:
             raise NotFound("no such artifact, or its body is not kept")
-        async with turns:
+        async with drawing:
             draw = partial(render_preview, tool=row.tool, server=row.server, client=row.client)
             page = await _page(context, row, partial(draw, theme=cast(Theme, theme)))
         return Response(

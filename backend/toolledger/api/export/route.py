@@ -1,92 +1,111 @@
 """/api/export/{list}. It pages through the public API, so a file holds just what the list shows."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from urllib.parse import parse_qsl
+
+from litestar import route
+from litestar.handlers import HTTPRouteHandler
+from litestar.params import FromPath
+from litestar.response import Stream
 
 from toolledger import jsondoc
 from toolledger.api.export.formats import MEDIA_TYPES, csv_header, csv_lines, json_lines
-from toolledger.api.export.lists import exported_lists
-from toolledger.api.graph.context import Context, reviewer_of
+from toolledger.api.export.lists import Path, exported_lists
+from toolledger.api.graph.context import Context
 from toolledger.api.graph.endpoint import MAX_REQUEST_BYTES
 from toolledger.api.graph.execution import Schema
-from toolledger.errors import BadInput, NotFound, TooLarge, ToolledgerError, WrongMethod
+from toolledger.errors import BadInput, NotFound, TooLarge, ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.principal import Principal
 from toolledger.store import audit
-from toolledger.web.exchange import Exchange
+from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, query_of, read_body, reviewer_of
 from toolledger.web.services import Services
 
-PREFIX = "/api/export/"
 ROWS_A_STEP = 100
 
 
-class Exports:
-    def __init__(self, services: Services, schema: Schema) -> None:
-        self._services, self._schema = services, schema
-
-    async def serve(self, exchange: Exchange) -> None:
-        viewer = reviewer_of(self._services, exchange.method, exchange.headers, exchange.query.get("workspace"))
-        name, lists = exchange.path.removeprefix(PREFIX), exported_lists(self._schema)
-        if exchange.method not in ("GET", "POST"):
-            raise WrongMethod("an export is read with GET or POST", allowed=b"GET, POST")
-        if name not in lists:
+def export_route(schema: Schema) -> HTTPRouteHandler:
+    @route("/api/export/{list_name:str}", http_method=["GET", "POST"])
+    async def export(
+        request: Request, services: InjectedServices, reviewer: InjectedPrincipal, list_name: FromPath[str]
+    ) -> Stream:
+        lists = exported_lists(schema)
+        if list_name not in lists:
             raise NotFound(f"no such list; there are {', '.join(lists)}")
-        form, where, bodies = await _options(exchange)
-        if where and not lists[name].filter_type:
-            raise BadInput(f"the list {name} takes no filter")
-        columns = lists[name].columns(bodies=bodies)
-        pages = self._pages(exchange, viewer.workspace, lists[name].query(columns), where)
-        nodes: list[Json] | None = await anext(pages)  # a bad filter is refused before the answer begins
-        await self._record(viewer, f"{name} as {form}{' with bodies' * bodies}", where)
+        form, where, bodies = await _options(request)
+        if where and not lists[list_name].filter_type:
+            raise BadInput(f"the list {list_name} takes no filter")
+        columns = lists[list_name].columns(bodies=bodies)
+
+        def new_context() -> Context:
+            """The credential is checked for each page, so that a revocation ends a long export."""
+            return Context(services, reviewer_of(services, request, reviewer.workspace))
+
+        pages = _pages(schema, new_context, lists[list_name].query(columns), where)
+        first_page = await anext(pages)  # a bad filter is refused before the answer begins
+        await _audit(services, reviewer, f"{list_name} as {form}{' with bodies' * bodies}", where)
         headers = {
             "content-type": MEDIA_TYPES[form],
-            "content-disposition": f'attachment; filename="{name}.{form}"',
+            "content-disposition": f'attachment; filename="{list_name}.{form}"',
             "cache-control": "no-store",
             "x-content-type-options": "nosniff",
         }
-        await exchange.start(200, [(key.encode(), value.encode()) for key, value in headers.items()])
-        if form == "csv":
-            await exchange.write(csv_header(columns))
-        while nodes is not None and not exchange.hang_up.done():
-            await exchange.write(csv_lines(columns, nodes) if form == "csv" else json_lines(nodes))
-            nodes = await anext(pages, None)
-        await exchange.write(b"", last=True)
+        return Stream(_file(form, columns, first_page, pages), status_code=200, headers=headers)
 
-    async def _pages(self, exchange: Exchange, workspace: str, query: str, where: Json) -> AsyncIterator[list[Json]]:
-        size, after = ROWS_A_STEP, None
-        while True:
-            # Asked again each time, so that a revocation ends a long export.
-            context = Context(self._services, reviewer_of(self._services, exchange.method, exchange.headers, workspace))
-            result = await self._schema.execute(query, {"first": size, "after": after, "filter": where}, context)
-            if result.errors:
-                error, cause = result.errors[0], result.errors[0].original_error
-                if isinstance(cause, TooLarge) and size > 1:  # large bodies
-                    size //= 2
-                    continue
-                if isinstance(cause, ToolledgerError):
-                    raise cause
-                raise (ToolledgerError if error.path else BadInput)(error.message)
-            assert result.data
-            page = result.data["page"]
-            yield page["nodes"]
-            if not page["pageInfo"]["hasNextPage"]:
-                return
-            size, after = min(2 * size, ROWS_A_STEP), page["pageInfo"]["endCursor"]
-
-    async def _record(self, viewer: Principal, what: str, where: Json) -> None:
-        if where:
-            # A search may be for a secret that no scanner knows.
-            shown = where | ({"search": "…"} if where.get("search") else {})
-            what += f", where {self._services.ledger.screen.keep(shown).body.data.decode()}"
-        async with self._services.database.transaction() as connection:
-            await audit.record(connection, viewer.workspace, viewer.user, "export", what)
+    return export
 
 
-async def _options(exchange: Exchange) -> tuple[str, Json, bool]:
+async def _file(
+    form: str, columns: list[Path], first_page: list[Json], pages: AsyncIterator[list[Json]]
+) -> AsyncIterator[bytes]:
+    lines = partial(csv_lines, columns) if form == "csv" else json_lines
+    if form == "csv":
+        yield csv_header(columns)
+    yield lines(first_page)
+    async for nodes in pages:
+        yield lines(nodes)
+
+
+async def _pages(
+    schema: Schema, new_context: Callable[[], Context], query: str, where: Json
+) -> AsyncIterator[list[Json]]:
+    size, after = ROWS_A_STEP, None
+    while True:
+        # When the client hangs up, Litestar cancels every later await too, even those that give a connection back.
+        reading = schema.execute(query, {"first": size, "after": after, "filter": where}, new_context())
+        result = await asyncio.shield(reading)
+        if result.errors:
+            error, cause = result.errors[0], result.errors[0].original_error
+            if isinstance(cause, TooLarge) and size > 1:  # large bodies
+                size //= 2
+                continue
+            if isinstance(cause, ToolledgerError):
+                raise cause
+            raise (ToolledgerError if error.path else BadInput)(error.message)
+        assert result.data
+        page = result.data["page"]
+        yield page["nodes"]
+        if not page["pageInfo"]["hasNextPage"]:
+            return
+        size, after = min(2 * size, ROWS_A_STEP), page["pageInfo"]["endCursor"]
+
+
+async def _audit(services: Services, viewer: Principal, what: str, where: Json) -> None:
+    if where:
+        # A search may be for a secret that no scanner knows.
+        shown = where | ({"search": "…"} if where.get("search") else {})
+        what += f", where {services.ledger.screen.keep(shown).body.data.decode()}"
+    async with services.database.transaction() as connection:
+        await audit.record(connection, viewer.workspace, viewer.user, "export", what)
+
+
+async def _options(request: Request) -> tuple[str, Json, bool]:
     """A POST has them as a form, which keeps a search for a key out of the address."""
-    given = exchange.query
-    if exchange.method == "POST":
-        given |= dict(parse_qsl((await exchange.body(MAX_REQUEST_BYTES)).decode(errors="replace"), True))
+    given = query_of(request)
+    if request.method == "POST":
+        given |= dict(parse_qsl((await read_body(request, MAX_REQUEST_BYTES)).decode(errors="replace"), True))
     given.pop("workspace", None)
     form, where, bodies = given.pop("format", "csv"), given.pop("filter", "null"), given.pop("bodies", "false")
     if given:  # ignoring a misplaced condition would export more than was asked for

@@ -10,10 +10,8 @@ from sqlalchemy import Executable
 from strawberry.dataloader import DataLoader
 
 from toolledger.api.graph.budget import STATEMENT_COST, Budget
-from toolledger.auth import require
-from toolledger.errors import Forbidden
-from toolledger.principal import Principal, Role
-from toolledger.web.exchange import Exchange
+from toolledger.principal import Principal
+from toolledger.web.handlers import Request
 from toolledger.web.services import Services
 from toolledger.web.terminal import Terminal
 
@@ -24,8 +22,8 @@ Loader = Callable[["Context", list[K]], Awaitable[Mapping[K, V]]]
 
 
 class Context:
-    def __init__(self, services: Services, viewer: Principal, exchange: Exchange | None = None) -> None:
-        self.exchange = exchange
+    def __init__(self, services: Services, viewer: Principal, request: Request | None = None) -> None:
+        self.request = request
         self.services, self.viewer, self.workspace = services, viewer, viewer.workspace
         self.budget = Budget()
         self._loaders: dict[Loader[Any, Any], DataLoader[Any, Any]] = {}
@@ -33,11 +31,11 @@ class Context:
     @property
     def headers(self) -> Mapping[str, str]:
         """Empty except for GraphQL over HTTP."""
-        return self.exchange.headers if self.exchange else {}
+        return self.request.headers if self.request else {}
 
     @property
     def terminal(self) -> Terminal:
-        return Terminal.of_reader(self.services, self.exchange) if self.exchange else Terminal(self.services.public_url)
+        return Terminal.of_reader(self.services, self.request) if self.request else Terminal(self.services.public_url)
 
     async def rows(self, statement: Executable, **parameters: Any) -> Sequence[Any]:
         """The rows have their columns as attributes. The statement must keep to `workspace` by itself."""
@@ -65,12 +63,3 @@ class Context:
 
 
 Info = strawberry.Info[Context, None]
-
-
-def reviewer_of(services: Services, method: str, headers: Mapping[str, str], workspace: str | None = None) -> Principal:
-    """Who is asking to read the whole workspace. Raises for a client, or without a credential."""
-    viewer = services.auth.identify_viewer(method, headers, workspace)
-    if workspace not in (None, viewer.workspace):
-        raise Forbidden(f"the token is for the workspace {viewer.workspace}")
-    require(viewer, Role.REVIEWER)
-    return viewer

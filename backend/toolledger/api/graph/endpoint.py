@@ -4,16 +4,18 @@ from typing import Any
 
 import msgspec
 from graphql import GraphQLError
+from litestar import Response, route
+from litestar.handlers import HTTPRouteHandler
+from litestar.response import Redirect
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types import ExecutionResult
 from strawberry.types.graphql import OperationType
 
 from toolledger import jsondoc
-from toolledger.api.graph.context import Context, reviewer_of
+from toolledger.api.graph.context import Context
 from toolledger.api.graph.execution import Schema
-from toolledger.errors import BadInput, NotFound, ToolledgerError, Unavailable, WrongMethod
-from toolledger.web.exchange import Exchange
-from toolledger.web.services import Services
+from toolledger.errors import BadInput, ToolledgerError, Unavailable, WrongMethod
+from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, headers_of, query_of, read_body
 
 PATH = "/graphql"
 EXPLORER = "/admin/explorer"
@@ -28,31 +30,45 @@ class WrongMediaType(ToolledgerError):
     status = 415
 
 
-class _Request(msgspec.Struct, rename="camel"):
+class _Operation(msgspec.Struct, rename="camel"):
     query: str
     operation_name: str | None = None
     variables: dict[str, Any] | None = None
     extensions: dict[str, Any] | None = None
 
 
-async def serve_graphql(services: Services, schema: Schema, exchange: Exchange) -> None:
-    if (
-        exchange.method == "GET"
-        and not exchange.scope["query_string"]
-        and "text/html" in exchange.headers.get("accept", "")
-    ):
-        await exchange.answer(303, b"", [(b"location", EXPLORER.encode())])
-        return
-    is_strict = _GRAPHQL_JSON in exchange.headers.get("accept", "")
-    media_type = _GRAPHQL_JSON if is_strict else "application/json"
-    headers = [(b"content-type", f"{media_type}; charset=utf-8".encode()), (b"cache-control", b"no-store")]
-    try:
-        answer = await _answer(services, schema, exchange)
-        status = _status_of(answer, is_strict=is_strict)
-    except ToolledgerError as error:
-        answer, status = {"errors": [{"message": str(error)}]}, error.status
-        headers += error.headers
-    await exchange.answer(status, jsondoc.dumps(answer), headers)
+def graphql_route(schema: Schema) -> HTTPRouteHandler:
+    @route(
+        PATH,
+        http_method=["GET", "POST"],
+        before_request=_send_browsers_to_explorer,
+        exception_handlers={ToolledgerError: _error_response},
+    )
+    async def graphql(request: Request, services: InjectedServices, reviewer: InjectedPrincipal) -> Response[bytes]:
+        answer = await _execute(schema, Context(services, reviewer, request), request)
+        return _response(request, _status_of(answer, is_strict=_is_strict(request)), answer, {})
+
+    return graphql
+
+
+async def _send_browsers_to_explorer(request: Request) -> Redirect | None:
+    is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    return Redirect(EXPLORER, status_code=303) if is_visit and not request.scope["query_string"] else None
+
+
+def _error_response(request: Request, error: ToolledgerError) -> Response[bytes]:
+    return _response(request, error.status, {"errors": [{"message": str(error)}]}, headers_of(error))
+
+
+def _response(request: Request, status: int, answer: dict[str, Any], headers: dict[str, str]) -> Response[bytes]:
+    media_type = _GRAPHQL_JSON if _is_strict(request) else "application/json"
+    headers = headers | {"content-type": f"{media_type}; charset=utf-8", "cache-control": "no-store"}
+    return Response(jsondoc.dumps(answer), status_code=status, headers=headers)
+
+
+def _is_strict(request: Request) -> bool:
+    """With the newer media type, a query that could not run is answered with 400 instead of 200."""
+    return _GRAPHQL_JSON in request.headers.get("accept", "")
 
 
 def _status_of(answer: dict[str, Any], *, is_strict: bool) -> int:
@@ -62,16 +78,15 @@ def _status_of(answer: dict[str, Any], *, is_strict: bool) -> int:
     return 400 if is_strict and "data" not in answer else 200
 
 
-async def _answer(services: Services, schema: Schema, exchange: Exchange) -> dict[str, Any]:
-    viewer = reviewer_of(services, exchange.method, exchange.headers, exchange.query.get("workspace"))
-    request = await _read_request(exchange)
+async def _execute(schema: Schema, context: Context, request: Request) -> dict[str, Any]:
+    operation = await _read_operation(request)
     try:
         result = await schema.execute(
-            request.query,
-            request.variables,
-            Context(services, viewer, exchange),
-            operation_name=request.operation_name,
-            allowed_operation_types=_OPERATIONS[exchange.method],
+            operation.query,
+            operation.variables,
+            context,
+            operation_name=operation.operation_name,
+            allowed_operation_types=_OPERATIONS[request.method],
         )
     except CannotGetOperationTypeError as error:
         return {"errors": [{"message": error.as_http_error_reason()}]}
@@ -82,25 +97,21 @@ async def _answer(services: Services, schema: Schema, exchange: Exchange) -> dic
     return _formatted(result)
 
 
-async def _read_request(exchange: Exchange) -> _Request:
-    if exchange.path.rstrip("/") != PATH:
-        raise NotFound("no such route")
-    if exchange.method == "GET":
-        pairs = exchange.query.items()
+async def _read_operation(request: Request) -> _Operation:
+    if request.method == "GET":
+        pairs = query_of(request).items()
         fields = {name: jsondoc.loads(text) if name in ("variables", "extensions") else text for name, text in pairs}
-    elif exchange.method != "POST":
-        raise WrongMethod("GraphQL takes GET and POST", allowed=_METHODS)
-    elif exchange.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+    elif request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise WrongMediaType("send the request as application/json")
     else:
-        fields = jsondoc.loads(await exchange.body(MAX_REQUEST_BYTES))
+        fields = jsondoc.loads(await read_body(request, MAX_REQUEST_BYTES))
     try:
-        request = msgspec.convert(fields, _Request)
+        operation = msgspec.convert(fields, _Operation)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise BadInput(f"not a GraphQL request: {error}") from None
-    if not request.query:
+    if not operation.query:
         raise BadInput("the query is empty")
-    return request
+    return operation
 
 
 def _formatted(result: ExecutionResult) -> dict[str, Any]:

@@ -51,7 +51,7 @@ class Limits(SchemaExtension):
     def on_operation(self) -> Iterator[None]:
         operation = self.execution_context
         # One WebSocket's operations come with one context, and each must have a budget of its own.
-        operation.context = Context(operation.context.services, operation.context.viewer, operation.context.exchange)
+        operation.context = Context(operation.context.services, operation.context.viewer, operation.context.request)
         yield
 
     async def on_parse(self) -> AsyncIterator[None]:

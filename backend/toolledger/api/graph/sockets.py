@@ -12,10 +12,11 @@ from strawberry.litestar.controller import GraphQLController
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 
 from toolledger import jsondoc
-from toolledger.api.graph.context import Context, reviewer_of
+from toolledger.api.graph.context import Context
 from toolledger.api.graph.endpoint import PATH
 from toolledger.api.graph.execution import Schema
 from toolledger.errors import ToolledgerError
+from toolledger.web.handlers import reviewer_of
 from toolledger.web.services import Services, in_background
 
 MAX_SUBSCRIPTIONS = 20
@@ -44,7 +45,7 @@ def socket_route(services: Services, schema: Schema) -> WebsocketRouteHandler:
     @websocket(PATH)
     async def graphql_socket(socket: Socket) -> None:
         try:
-            viewer = reviewer_of(services, "GET", socket.headers, socket.query_params.get("workspace"))
+            viewer = reviewer_of(services, socket, socket.query_params.get("workspace"))
         except ToolledgerError:
             await view.reject_websocket(socket)
             return
@@ -62,7 +63,7 @@ async def _close_when_due(services: Services, socket: Socket, workspace: str) ->
             with suppress(TimeoutError):
                 async with asyncio.timeout(RECHECK_SECONDS):
                     await services.stopping.wait()
-            reviewer_of(services, "GET", socket.headers, workspace)
+            reviewer_of(services, socket, workspace)
     except ToolledgerError:
         code, reason = _CREDENTIAL_ENDED, "the credential has expired, or has been revoked"
     with suppress(WebSocketDisconnect):

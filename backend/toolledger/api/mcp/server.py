@@ -16,7 +16,7 @@ from toolledger.errors import ToolledgerError
 from toolledger.jsondoc import Json
 from toolledger.sdk.middleware import intercept
 from toolledger.sightings import Vantage
-from toolledger.web.exchange import Exchange, Message
+from toolledger.web.exchange import Message, Receive, Send
 from toolledger.web.runs import Runs
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.local_calls import LocalCalls
@@ -34,16 +34,16 @@ log = logging.getLogger(__name__)
 logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it quotes bad requests, which have not been scanned
 
 
-async def answer(context: Context, exchange: Exchange, body: bytes) -> None:
-    """Each request has a server of its own, which knows the token's user."""
+async def serve(context: Context, body: bytes, scope: Message, receive: Receive, send: Send) -> None:
+    """Run the SDK's ASGI app on a request whose body has been read. Each has a server of its own, for its user."""
     handlers, unread = _Handlers(context), [body]
 
-    async def receive() -> Message:
-        return {"type": "http.request", "body": unread.pop()} if unread else await exchange.receive()
+    async def replay_body() -> Message:
+        return {"type": "http.request", "body": unread.pop()} if unread else await receive()
 
-    async def send(message: Message) -> None:
+    async def send_unless_refused(message: Message) -> None:
         if not handlers.refusal:
-            await exchange.send(message)
+            await send(message)
 
     server = Server(
         OWN_SERVER,
@@ -55,10 +55,10 @@ async def answer(context: Context, exchange: Exchange, body: bytes) -> None:
     )
     server.middleware.append(handlers.record)
     # Every body is JSON in both directions, so a plain `curl` need not say so.
-    headers = [*(pair for pair in exchange.scope["headers"] if pair[0] not in _JSON_ONLY), *_JSON_ONLY.items()]
+    headers = [*(pair for pair in scope["headers"] if pair[0] not in _JSON_ONLY), *_JSON_ONLY.items()]
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     async with manager.run():
-        await manager.handle_request({**exchange.scope, "headers": headers}, receive, send)
+        await manager.handle_request({**scope, "headers": headers}, replay_body, send_unless_refused)
     if handlers.refusal:
         raise handlers.refusal
 

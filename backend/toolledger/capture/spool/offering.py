@@ -10,15 +10,15 @@ from toolledger.capture.spool.sealed import public_key
 from toolledger.config.gateway import Provider, Providers
 from toolledger.principal import Principal
 from toolledger.spool.offer import Offer, Upstream, fingerprint
-from toolledger.web.exchange import Exchange
+from toolledger.web.handlers import Request
 from toolledger.web.services import Services
 
 
-def offer_for(services: Services, principal: Principal, exchange: Exchange) -> Offer:
+def offer_for(services: Services, principal: Principal, request: Request) -> Offer:
     providers = {name: _upstream(name, services.config.providers) for name in PROVIDER_DEFAULTS}
     servers = {name: fingerprint(server.url) for name, server in services.config.mcp.servers.items() if server.url}
-    data_dir = str(services.data_dir) if _from_this_machine(exchange) else None
-    sealed_token = seal(services.auth, presented_token(exchange.headers) or "")
+    data_dir = str(services.data_dir) if _from_this_machine(request) else None
+    sealed_token = seal(services.auth, presented_token(request.headers) or "")
     return Offer(principal.workspace, principal.user, public_key(services), providers, servers, data_dir, sealed_token)
 
 
@@ -30,9 +30,9 @@ def _upstream(name: str, providers: Providers) -> Upstream:
     return Upstream(fingerprint(root), has_key=bool(key.strip()), is_usual=f"{root}/".startswith(f"{usual}/"))
 
 
-def _from_this_machine(exchange: Exchange) -> bool:
+def _from_this_machine(request: Request) -> bool:
     try:
-        peer = ipaddress.ip_address(exchange.scope["client"][0])
-    except (TypeError, ValueError):
+        peer = ipaddress.ip_address(request.client.host if request.client else "")
+    except ValueError:
         return False
-    return peer.is_loopback and exchange.headers.keys().isdisjoint(("forwarded", "x-forwarded-for"))
+    return peer.is_loopback and not any(name in request.headers for name in ("forwarded", "x-forwarded-for"))
