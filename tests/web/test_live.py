@@ -4,7 +4,7 @@ import redis as blocking
 from redis.asyncio import Redis
 
 from tests.support.processes import RedisServer, eventually
-from toolledger.web.live import CHANNEL, Live
+from toolledger.web.live import CHANNEL, ChangeNotifier
 from toolledger.web.services import in_background
 
 
@@ -20,7 +20,7 @@ async def listening(changes):
 
 
 async def test_a_change_wakes_its_own_workspace_only_and_a_stop_ends_all():
-    live = Live()
+    live = ChangeNotifier()
     ours, theirs = await listening(live.changes("a")), await listening(live.changes("b"))
 
     live.publish("a")
@@ -31,10 +31,10 @@ async def test_a_change_wakes_its_own_workspace_only_and_a_stop_ends_all():
 
 
 async def test_a_change_crosses_nodes_also_after_redis_has_been_away(monkeypatch):
-    monkeypatch.setattr("toolledger.web.live.BLIND_SECONDS", 1000)
+    monkeypatch.setattr("toolledger.web.live.POLL_SECONDS", 1000)
     with RedisServer() as server:
         async with Redis.from_url(server.url) as redis:
-            here, there = Live(redis), Live(redis)
+            here, there = ChangeNotifier(redis), ChangeNotifier(redis)
             changes = there.changes("a")
             async with in_background(here.relay(), there.relay()):
                 for _ in range(2):
@@ -48,6 +48,6 @@ async def test_a_change_crosses_nodes_also_after_redis_has_been_away(monkeypatch
 
 
 async def test_without_word_from_other_processes_listeners_poll(monkeypatch):
-    monkeypatch.setattr("toolledger.web.live.BLIND_SECONDS", 0.01)
+    monkeypatch.setattr("toolledger.web.live.POLL_SECONDS", 0.01)
 
-    assert await anext(Live(alone=False).changes("a"), "ended") is None
+    assert await anext(ChangeNotifier(alone=False).changes("a"), "ended") is None

@@ -18,7 +18,6 @@ from toolledger.principal import Principal
 from toolledger.sightings import Decision, Vantage
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
-from toolledger.web.runs import Runs
 from toolledger.web.services import Services
 from toolledger.wires.mcp.calls import ToolRequest
 from toolledger.wires.mcp.open_calls import KnownCall
@@ -57,10 +56,10 @@ async def _judge(services: Services, principal: Principal, body: bytes) -> Judge
     """A denial does not wait for the database, or a slow one would let the tool run. Its sender reports it back."""
     proposed = await offload(len(body), partial(read_proposed, body))
     call = proposed.call
-    runs = Runs(services, principal, Vantage(proposed.vantage))
-    await runs.judge(call)
+    recorder = services.mcp_recorder(principal, Vantage(proposed.vantage))
+    await recorder.judge(call)
     if not call.is_denied:
-        await runs.record_start(call, clock.timestamp())
+        await recorder.record_start(call, clock.timestamp())
     decision = b64encode(msgspec.msgpack.encode(call.decision)).decode()
     return Judged(call.decision, f"{decision}.{_signature(services, principal, call, decision)}", call.budget)
 
@@ -91,17 +90,17 @@ async def record_report(
 ) -> Json:
     """Returns what the model is to get in the place of the result, if anything. A `late` report was spooled at `at`."""
     reported = await offload(len(body), partial(read_report, body))
-    runs, completion = Runs(services, principal, Vantage(reported.vantage)), reported.completion
+    recorder, completion = services.mcp_recorder(principal, Vantage(reported.vantage)), reported.completion
     call, completion.at = completion.call, max(at.timestamp() - reported.age, 0)
     if reported.event == "withdrawal":
-        return await runs.withdraw(call)
+        return await recorder.withdraw(call)
     if call.is_restored:
         call.arguments, call.decision = await _stored_input(services, principal, call), None
     else:
-        call.decision = _decision_in_ticket(services, principal, call) or await runs.decide(call, late=True)
+        call.decision = _decision_in_ticket(services, principal, call) or await recorder.decide(call, late=True)
     if reported.event == "start" or call.is_denied:
-        return await runs.record_start(call, completion.at)
-    return await (runs.record_late(completion) if late else runs.record_report(completion))
+        return await recorder.record_start(call, completion.at)
+    return await (recorder.record_late(completion) if late else recorder.record_report(completion))
 
 
 def _signature(services: Services, principal: Principal, call: ToolRequest, decision: str) -> str:

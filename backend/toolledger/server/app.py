@@ -1,4 +1,4 @@
-"""The ASGI application: every feature's routes behind one Host check, one error form and one set of metrics."""
+"""The ASGI application: the routes of all features, with the Host check, memory budget and metrics they share."""
 
 import asyncio
 import logging

@@ -43,28 +43,28 @@ def supervise(
     try:
         for _ in range(count):
             start()
-        if not all(_has_started(line) for line in workers):
+        if not all(_has_started(pipe) for pipe in workers):
             raise ToolledgerError("a worker could not start; the log above says why")
         ready()
         while True:
             wait(list(workers))
-            for line in [line for line in workers if line.poll() and not _has_started(line)]:
-                worker = workers.pop(line)
+            for pipe in [pipe for pipe in workers if pipe.poll() and not _has_started(pipe)]:
+                worker = workers.pop(pipe)
                 worker.join()
                 log.warning("Worker %s ended with status %s; starting another", worker.pid, worker.exitcode)
                 start()
     finally:
         for listener in sockets:
             listener.close()
-        for line in workers:
-            line.close()
+        for pipe in workers:
+            pipe.close()
         for worker in workers.values():
             worker.join()
 
 
-def _has_started(line: Connection) -> bool:
+def _has_started(pipe: Connection) -> bool:
     try:
-        return bool(line.recv())
+        return bool(pipe.recv())
     except (EOFError, OSError):
         return False
 

@@ -1,4 +1,4 @@
-"""Word that a workspace has changed. It carries no data, so a lost message only delays a page."""
+"""Tells live pages that a workspace has changed. A notice carries no data, so a lost one only delays a page."""
 
 import asyncio
 import logging
@@ -12,17 +12,17 @@ if TYPE_CHECKING:
 
 CHANNEL = "toolledger:changes"
 COALESCE_SECONDS = 0.1
-BLIND_SECONDS = 2
+POLL_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
 
-class Live:
-    """While other processes write and Redis cannot tell us of it, listeners are woken every `BLIND_SECONDS`."""
+class ChangeNotifier:
+    """While other processes write and Redis cannot tell us of it, listeners are woken every `POLL_SECONDS`."""
 
     def __init__(self, redis: "Redis | None" = None, *, alone: bool = True) -> None:
         self._redis = redis
-        self._blind = redis is not None or not alone
+        self._polling = redis is not None or not alone
         self._name = secrets.token_hex(8)
         self._listeners: dict[str, set[asyncio.Event]] = {}
         self._unsent: set[str] = set()
@@ -40,9 +40,9 @@ class Live:
         try:
             while not self._closed:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(BLIND_SECONDS):
+                    async with asyncio.timeout(POLL_SECONDS):
                         await changed.wait()
-                if (changed.is_set() or self._blind) and not self._closed:
+                if (changed.is_set() or self._polling) and not self._closed:
                     changed.clear()
                     yield
                     await asyncio.sleep(COALESCE_SECONDS)
@@ -62,17 +62,17 @@ class Live:
         warned = False
         while True:
             try:
-                await self._exchange(self._redis)
+                await self._relay_through(self._redis)
             except (RedisError, OSError) as error:
-                if not (warned and self._blind):
+                if not (warned and self._polling):
                     log.warning("Redis is away; recording goes on, and live pages poll: %s", error)
-                self._blind = warned = True
+                self._polling = warned = True
                 await asyncio.sleep(1)
 
-    async def _exchange(self, redis: "Redis") -> None:
+    async def _relay_through(self, redis: "Redis") -> None:
         async with redis.pubsub(ignore_subscribe_messages=True) as subscription:
             await subscription.subscribe(CHANNEL)
-            self._blind = False
+            self._polling = False
             self._wake(*self._listeners)
             while True:
                 await asyncio.sleep(COALESCE_SECONDS)

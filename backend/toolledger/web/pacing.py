@@ -8,7 +8,7 @@ _LONGEST_REST = 19
 
 
 async def give_way(worked_seconds: float) -> None:
-    """Rest, so that the work takes half of the time at most, and a twentieth while recording fills the process."""
+    """Sleep as long as the work took, and up to 19 times as long while the process is busy with other things."""
     for _ in range(_LONGEST_REST):
         used = time.process_time()
         await asyncio.sleep(worked_seconds)

@@ -18,10 +18,13 @@ from toolledger.config.credentials import held_credentials
 from toolledger.errors import BadInput
 from toolledger.governance import Chain
 from toolledger.ledger import Ledger
+from toolledger.ledger.mcp_recorder import McpRecorder, RecorderServices
 from toolledger.locations import cache_dir
+from toolledger.principal import Principal
 from toolledger.scanning import Scanner
+from toolledger.sightings import Vantage
 from toolledger.store.database import Database
-from toolledger.web.live import Live
+from toolledger.web.live import ChangeNotifier
 
 if TYPE_CHECKING:
     from redis.asyncio import Redis
@@ -36,7 +39,7 @@ class Services:
     auth: Auth
     scanner: Scanner
     ledger: Ledger
-    live: Live
+    live: ChangeNotifier
     redis: "Redis | None"
     public_url: str
     """How clients and browsers reach the server, without a slash at the end."""
@@ -45,6 +48,10 @@ class Services:
     metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a stop begins. A stream with no end of its own should end then, or the stop waits for it."""
+
+    def mcp_recorder(self, principal: Principal, vantage: Vantage, scope: bytes | None = None) -> McpRecorder:
+        shared = RecorderServices(self.ledger, self.database, self.config.mcp, self.public_url, self.live.publish)
+        return McpRecorder(shared, principal, vantage, scope)
 
 
 @asynccontextmanager
@@ -60,12 +67,12 @@ async def open_services(
 ) -> AsyncIterator[Services]:
     """The services over a migrated database. `alone` is false where other processes write to it too.
 
-    The scanner's rules take a moment to load, in native code, and `meanwhile` may use it.
+    `meanwhile` is called while another thread loads the scanner's rules, to make use of that wait.
     """
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(_redis(redis_url)) if redis_url else None
         auth = await Auth.open(database)
-        live = Live(redis, alone=alone)
+        live = ChangeNotifier(redis, alone=alone)
         scanning = config.scanning.knowing(held_credentials(config, os.environ))
         load = partial(Scanner, scanning, fingerprint_key=auth.secret("fingerprint"), cache_dir=cache_dir() / "rules")
         loading = asyncio.get_running_loop().run_in_executor(None, load)

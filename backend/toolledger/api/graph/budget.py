@@ -1,4 +1,4 @@
-"""How much work one answer may take. It is counted as it is done, so no guess refuses a cheap query."""
+"""How much work one answer may take. It is counted, not estimated, so a cheap query is never refused."""
 
 import asyncio
 from typing import NoReturn

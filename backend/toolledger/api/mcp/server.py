@@ -17,7 +17,6 @@ from toolledger.jsondoc import Json
 from toolledger.sdk.middleware import intercept
 from toolledger.sightings import Vantage
 from toolledger.web.exchange import Message, Receive, Send
-from toolledger.web.runs import Runs
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.local_calls import LocalCalls
 
@@ -84,10 +83,10 @@ class _Handlers:
         return types.CallToolResult.model_validate(result)
 
     async def record(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
-        runs = Runs(self._context.services, self._context.viewer, Vantage.IN_PROCESS)
+        recorder = self._context.services.mcp_recorder(self._context.viewer, Vantage.IN_PROCESS)
         schemas: dict[str, Json] = {name: {} for name in tools.TOOLS}
         interceptor = Interceptor(
-            server=OWN_SERVER, recorder=runs, open_calls=LocalCalls(runs), one_client=True, schemas=schemas
+            server=OWN_SERVER, recorder=recorder, open_calls=LocalCalls(recorder), one_client=True, schemas=schemas
         )
         try:
             result = await intercept(interceptor, ctx, call_next)

@@ -13,7 +13,6 @@ from toolledger.hashing import hash_of
 from toolledger.ledger.served import ServedCall, served_calls
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Basis, Vantage
-from toolledger.web.runs import Runs
 from toolledger.web.services import Services
 from toolledger.wires.mcp.calls import Completion, ToolRequest
 from toolledger.wires.mcp.open_calls import KnownCall, Pause, Wait, in_scope
@@ -118,8 +117,8 @@ async def _end_wait(services: Services, row: Record) -> None:
         found = await served_calls(connection, workspace, None, [id])
     if found and not found[0].ending:
         wait = Wait(Pause(row["pause"]), row["since"].timestamp(), row["due_at"].timestamp())
-        runs = Runs(services, Principal(workspace, found[0].user, Role.CLIENT), Vantage.PROXY)
-        await runs.record_report(wait.given_up(_restored(services, found[0]).call))
+        recorder = services.mcp_recorder(Principal(workspace, found[0].user, Role.CLIENT), Vantage.PROXY)
+        await recorder.record_report(wait.given_up(_restored(services, found[0]).call))
     async with services.database.transaction() as connection:
         await connection.execute(f"{_END_WAIT} AND due_at = $4", workspace, row["handle"], id, row["due_at"])
 

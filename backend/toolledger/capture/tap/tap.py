@@ -19,7 +19,6 @@ from toolledger.offload import offload
 from toolledger.principal import Principal, Role
 from toolledger.sightings import Vantage
 from toolledger.web.exchange import Exchange
-from toolledger.web.runs import Runs
 from toolledger.web.services import Services, in_background
 from toolledger.wires.mcp.background import Background
 from toolledger.wires.mcp.interceptor import Interceptor, SeenStamps
@@ -84,7 +83,7 @@ class Tap:
         scope = self._scope(principal, server, session_id)
         return Interceptor(
             server=server,
-            recorder=Runs(self._services, principal, Vantage.PROXY, scope),
+            recorder=self._services.mcp_recorder(principal, Vantage.PROXY, scope),
             open_calls=StoredCalls(self._services, principal, scope, self._scope(principal, server, None)),
             one_client=session_id is not None,
             seen_stamps=self._stamps,

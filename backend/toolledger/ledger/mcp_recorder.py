@@ -1,7 +1,9 @@
-"""Judging and recording the calls that a server's vantage point sees, and overflowing their oversized results."""
+"""Judges and records the MCP calls that the tap or a server reports, and swaps oversized results for pointers."""
 
 import asyncio
 import logging
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
@@ -12,17 +14,18 @@ from toolledger import clock
 from toolledger.artifacts import overflow
 from toolledger.artifacts.slices import Outline
 from toolledger.clients import mcp_tool
+from toolledger.config.mcp import McpSettings
 from toolledger.errors import BadInput, TooLarge, ToolledgerError, Unavailable
 from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
-from toolledger.ledger import Receipt, Report
+from toolledger.ledger import Ledger, Receipt, Report
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.revision import Revision, revise
 from toolledger.ledger.served import rows_by_key
 from toolledger.offload import offload
 from toolledger.principal import Principal, console_path
 from toolledger.sightings import Decision, Kind, Sighting, Tool, Vantage
-from toolledger.web.services import Services
+from toolledger.store.database import Database
 from toolledger.wires.mcp import oversize
 from toolledger.wires.mcp.calls import Completion, ToolRequest
 from toolledger.wires.mcp.messages import error_result
@@ -31,10 +34,24 @@ from toolledger.wires.mcp.open_calls import in_scope
 log = logging.getLogger(__name__)
 
 
-class Runs:
+@dataclass(frozen=True, slots=True)
+class RecorderServices:
+    """What all the recorders of one process share."""
+
+    ledger: Ledger
+    database: Database
+    settings: McpSettings
+    public_url: str
+    on_change: Callable[[str], None]
+    """Is told the workspace whose rows have changed."""
+
+
+class McpRecorder:
     """The `Recorder` for one user and one vantage point."""
 
-    def __init__(self, services: Services, principal: Principal, vantage: Vantage, scope: bytes | None = None) -> None:
+    def __init__(
+        self, services: RecorderServices, principal: Principal, vantage: Vantage, scope: bytes | None = None
+    ) -> None:
         """With the `scope` of the tap's session, a start can be found by its handle."""
         self._services, self._ledger = services, services.ledger
         self._principal, self._vantage, self._scope = principal, vantage, scope
@@ -48,7 +65,7 @@ class Runs:
 
     async def judge(self, call: ToolRequest) -> None:
         call.decision = await self.decide(call)
-        call.budget = self._services.config.mcp.budget(call.server, call.tool)
+        call.budget = self._services.settings.budget(call.server, call.tool)
 
     async def start(self, call: ToolRequest, handle: bytes | None) -> None:
         """Raises Unavailable for a call that would run while nothing can be recorded."""
@@ -71,10 +88,10 @@ class Runs:
         workspace, database = self._principal.workspace, self._services.database
         rows = await self._rows_of(call.id)
         await revise(database, workspace, rows, partial(Revision.withdraw_start, execution_id=call.id))
-        self._services.live.publish(workspace)
+        self._services.on_change(workspace)
 
     async def record(self, completion: Completion) -> Json:
-        """A tool that has run delivers its result whatever happens here; the writer goes on trying after an outage."""
+        """Never raises, so that a tool that has run delivers its result. After an outage the writer tries again."""
         replacement = None
         try:
             run, replacement = await self._bounded(completion)
@@ -93,7 +110,7 @@ class Runs:
         return replacement
 
     async def record_late(self, completion: Completion) -> None:
-        """The model has long had its answer. Of an oversized result it got only the start, so this is the only copy."""
+        """For a report from the spool. The model got only the start of an oversized result, so the whole is kept."""
         run, is_oversized = await offload(completion.size, partial(self._run, completion))
         try:
             await self._commit(replace(run, retained=is_oversized), completion, persistent=False)
