@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import io
 import json
@@ -5,8 +6,11 @@ import json
 import pytest
 
 from tests.api.agents import github_token, sighting
+from toolledger import api
 from toolledger.api.export.formats import csv_lines
 from toolledger.api.export.route import ROWS_A_STEP
+from toolledger.principal import Principal, Role
+from toolledger.server.app import App
 
 
 def export(here, name="tool-calls", where=None, **params):
@@ -84,6 +88,29 @@ def test_a_bad_request_is_refused_before_the_file_begins(here, path, status, cau
 
     assert response.status_code == status
     assert cause in response.json()["error"]
+
+
+@pytest.mark.parametrize("cause", ["revocation", "hang-up"])
+async def test_an_export_stops_half_way_and_is_not_marked_as_whole(here, cause, caplog):
+    await here.record(*(sighting(input={"number": number}) for number in range(2 * ROWS_A_STEP + 1)))
+    issued = await here.services.auth.issue(Principal(here.name, "leaver", Role.REVIEWER), by="tests")
+    headers = [(b"host", b"localhost"), (b"authorization", f"Bearer {issued.token}".encode())]
+    scope = {"type": "http", "method": "GET", "path": "/api/export/tool-calls", "query_string": b"format=jsonl"}
+    incoming, chunks = asyncio.Queue(), []
+
+    async def send(message):
+        if message["type"] == "http.response.body":
+            chunks.append((message["body"].count(b"\n"), message["more_body"]))
+            if cause == "revocation":
+                await here.services.auth.revoke(here.name, by="tests", token_id=issued.id)
+            else:
+                incoming.put_nowait({"type": "http.disconnect"})
+
+    app = App(here.services, [api.feature(here.services)])
+    await app(scope | {"headers": headers, "state": {}}, incoming.get, send)
+
+    assert chunks == [(ROWS_A_STEP, True)]
+    assert [record.levelname for record in caplog.records] == (["WARNING"] if cause == "revocation" else [])
 
 
 def test_a_client_cannot_export(here):
