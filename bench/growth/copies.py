@@ -56,6 +56,10 @@ class Hashes(dict):
     def note_conversation(self, user, session):
         self[conversation_id(user, session).bytes] = lambda copy: conversation_id(user, _renamed(session, copy)).bytes
 
+    def note_file(self, key):
+        """Each copy writes files of its own."""
+        self[key.bytes] = lambda copy: (key.int ^ copy).to_bytes(16)
+
     def note_call(self, row):
         for name in call_of(row).ids:
             self[id_key(name)] = lambda copy, name=name: id_key(_renamed(name, copy))
@@ -90,7 +94,7 @@ class Template:
     def _in_field(self, name, kind, value):
         if value in self._hashes:
             yield 0, value, self._hashes[value]
-        elif kind == "uuid" and name not in ("key", "owner") and any(value):
+        elif kind == "uuid" and name not in ("key", "skill_key", "owner") and any(value):
             yield 0, value, _earlier_id(value)
         elif kind == "timestamptz":
             yield 0, value, _earlier(value, HOUR * 10**6)

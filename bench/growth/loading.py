@@ -16,7 +16,7 @@ COPIED = {
     **dict.fromkeys(
         ("tool_calls", "plugin_usage_events", "ai_requests", "findings", "search_documents"), "ORDER BY id"
     ),
-    **dict.fromkeys(("call_keys", "bypassed_calls", "slice_facts"), ""),
+    **dict.fromkeys(("call_keys", "bypassed_calls", "slice_facts", "written_files"), ""),
     **dict.fromkeys(("conversation_facts", "conversation_skill_facts"), ""),
     "period_facts": "WHERE minutes <= 60",
 }
@@ -73,6 +73,8 @@ async def _load(url, copies):
             hashes.note_conversation(user, session)
         for row in await pool.fetch("SELECT * FROM tool_calls"):
             hashes.note_call(row)
+        for (key,) in await pool.fetch("SELECT key FROM written_files"):
+            hashes.note_file(key)
         indexes = await pool.fetch(_INDEXES, list(COPIED))
         await pool.execute("; ".join(drop for drop, _, _ in indexes))
         progress(f"writing {copies:,} copies of the hour")
