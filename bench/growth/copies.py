@@ -16,7 +16,7 @@ from toolledger.followers.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.ids import conversation_id
 from toolledger.ledger.keys import id_key
 from toolledger.ledger.lookup import call_of
-from toolledger.ledger.marks import decode_marks
+from toolledger.ledger.stored_sightings import decode_sightings
 
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
@@ -105,14 +105,14 @@ class Template:
         elif name == "segment":
             yield 0, value, lambda copy: (1 + copy * CALLS_AN_HOUR // SEGMENT_DOCUMENTS).to_bytes(4)
         elif name == "sightings":
-            yield from _in_marks(value)
+            yield from _in_sightings(value)
 
 
-def _in_marks(packed):
+def _in_sightings(packed):
     makers = {found: _execution(found) for found in _EXECUTION.findall(packed)}
-    for mark in decode_marks(packed):
-        makers |= {id.bytes: _earlier_id(id.bytes) for id in (mark.id, mark.request_id) if id}
-        moment = msgspec.msgpack.encode(mark.at)  # its lowest bits are the seconds
+    for sighting in decode_sightings(packed):
+        makers |= {id.bytes: _earlier_id(id.bytes) for id in (sighting.id, sighting.request_id) if id}
+        moment = msgspec.msgpack.encode(sighting.at)  # its lowest bits are the seconds
         makers[moment] = _earlier(moment, HOUR)
     for value_at in sorted((at, value) for value in makers for at in _places(packed, value)):
         yield *value_at, makers[value_at[1]]

@@ -5,10 +5,10 @@ import pytest
 from toolledger.config.retention import RetainedResults
 from toolledger.governance import Chain, GovernanceSettings
 from toolledger.ledger import Ledger
-from toolledger.ledger.book import Book
 from toolledger.ledger.projection import project
 from toolledger.ledger.report import Report
 from toolledger.ledger.screening import Screen
+from toolledger.ledger.working_set import WorkingSet
 from toolledger.locations import cache_dir
 from toolledger.principal import Principal, Role
 from toolledger.scanning import Scanner, ScanSettings
@@ -25,12 +25,12 @@ def ledger_of(scanner):
     screen, principal = Screen(scanner, b"m" * 32), Principal("default", "dev-1", Role.CLIENT)
 
     def ledger_of(*sightings):
-        book = Book(principal.workspace, principal.user)
+        working_set = WorkingSet(principal.workspace, principal.user)
         for screened in screen.report(principal, Report(sightings)).sightings:
-            book.add(screened.mark)
-            book.link_parents()
-        calls = sorted(book.calls.values(), key=lambda call: call.id)
-        return [project(principal.user, call) | {"marks": call.marks} for call in calls]
+            working_set.add(screened.stored)
+            working_set.link_parents()
+        calls = sorted(working_set.calls.values(), key=lambda call: call.id)
+        return [project(principal.user, call) | {"stored": call.sightings} for call in calls]
 
     return ledger_of
 

@@ -366,7 +366,7 @@ async def test_a_stored_intent_with_a_bare_name_takes_the_taps_run_and_then_its_
     await record(ledger, principal, intent(tool=bare), tapped(), history(tool=bare))
 
     [row] = await stored("tool_calls")
-    assert (row["state"], row["server"], len(call_of(row).marks)) == ("executed", "rig", 3)
+    assert (row["state"], row["server"], len(call_of(row).sightings)) == ("executed", "rig", 3)
 
 
 async def test_a_secret_that_was_split_into_server_and_tool_is_not_stored(ledger, principal, stored):

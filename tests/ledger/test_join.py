@@ -58,7 +58,7 @@ def test_an_equal_copy_does_not_replace_the_first_but_keeps_its_digest(ledger_of
     [row] = ledger_of(hooked(call_id="a", says="first"), hooked(4, call_id="a", says="second"))
 
     assert row["artifact_excerpt"] == "first"
-    assert len({mark.result.digest for mark in row["marks"]}) == 2
+    assert len({sighting.result.digest for sighting in row["stored"]}) == 2
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_a_script_adopts_only_calls_of_its_session_while_it_is_open(ledger_of):
 def test_each_sighting_says_which_key_joined_it(ledger_of):
     [row] = ledger_of(intent(call_id="a"), start(), tapped(execution_id="e"), hooked(call_id="a", execution_id="e"))
 
-    assert [(tie.by, tie.key) for tie in explain(row["marks"])] == [
+    assert [(tie.by, tie.key) for tie in explain(row["stored"])] == [
         ("first", None),
         ("inferred", None),
         ("execution_id", "e"),
@@ -235,7 +235,7 @@ def test_an_unknown_client_may_name_a_tool_with_or_without_its_server(ledger_of,
     [row] = ledger_of(intent(tool=tool), tapped(), history(tool=tool))
 
     assert (row["state"], row["correlation"], row["server"], row["tool"]) == ("executed", "inferred", "rig", "echo")
-    assert len(row["marks"]) == 3
+    assert len(row["stored"]) == 3
 
 
 @pytest.mark.parametrize(

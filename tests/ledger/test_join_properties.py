@@ -8,7 +8,7 @@ WITH_IDS = (ALL_IDS, ALL_IDS_AND_STAMP)
 
 
 def calls_in(run, row):
-    return {run.truth[mark.at] for mark in row["marks"]}
+    return {run.truth[sighting.at] for sighting in row["stored"]}
 
 
 def assert_one_row_a_call(run, rows):
@@ -54,7 +54,7 @@ def test_exact_is_never_claimed_falsely_and_no_sighting_is_lost_or_doubled(ledge
     rows = ledger_of(*run.sightings)
 
     assert all(len(calls_in(run, row)) == 1 for row in rows if row["correlation"] == "exact")
-    kept = [mark.at for row in rows for mark in row["marks"] if mark.kind is not Kind.HISTORY]
+    kept = [sighting.at for row in rows for sighting in row["stored"] if sighting.kind is not Kind.HISTORY]
     assert sorted(kept) == sorted({each.at for each in run.sightings if each.kind is not Kind.HISTORY})
     assert len(rows) <= len(run.calls_seen())
 
@@ -83,6 +83,6 @@ def test_exact_joins_give_the_same_ledger_in_any_order(ledger_of, run):
 def test_history_reaches_its_call_in_any_order_whatever_else_is_lost(ledger_of, run):
     rows = ledger_of(*run.sightings)
 
-    kept = {mark.at for row in rows for mark in row["marks"]}
+    kept = {sighting.at for row in rows for sighting in row["stored"]}
     assert kept == {each.at for each in run.sightings if run.truth[each.at] in run.calls_seen()}
-    assert all(row["artifact_digest"] for row in rows if any(mark.result for mark in row["marks"]))
+    assert all(row["artifact_digest"] for row in rows if any(sighting.result for sighting in row["stored"]))

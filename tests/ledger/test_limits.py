@@ -5,18 +5,18 @@ import pytest
 from tests.ledger.agent_runs import history, hooked, intent, tapped
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from toolledger.ledger import Report, book, lookup
-from toolledger.ledger.join import MAX_MARKS
+from toolledger.ledger.join import MAX_SIGHTINGS
 from toolledger.sightings import Tool
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)
 
 
 def test_sightings_in_one_row(ledger_of):
-    reports = [hooked(number, call_id="a", says=f"{number}") for number in range(MAX_MARKS + 1)]
+    reports = [hooked(number, call_id="a", says=f"{number}") for number in range(MAX_SIGHTINGS + 1)]
 
     [row] = ledger_of(*reports)
 
-    assert [mark.at for mark in row["marks"]] == [report.at for report in reports[:MAX_MARKS]]
+    assert [sighting.at for sighting in row["stored"]] == [report.at for report in reports[:MAX_SIGHTINGS]]
 
 
 @pytest.mark.parametrize("side", [1, -1], ids=["before", "after"])

@@ -9,8 +9,8 @@ from tests.ledger.agent_runs import T0, history, hooked, intent, sighting, start
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE
 from toolledger.ids import new_id
 from toolledger.ledger import Report
-from toolledger.ledger.call import Call
 from toolledger.ledger.early_results import drop_early
+from toolledger.ledger.joined_call import JoinedCall
 from toolledger.principal import Principal
 from toolledger.sightings import Decision, Kind, Outcome, Refusal, Tool, Vantage, Verdict
 from toolledger.store.tables.calls import RAN, RUN_EVIDENCE, UNGUARDED, UNJUDGED
@@ -148,4 +148,6 @@ def test_a_refusals_reason_is_its_result_and_no_artifact_to_count(ledger_of):
 def test_a_call_starts_when_its_timed_run_began_or_else_when_its_start_was_seen(ledger_of, seen, second):
     [row] = ledger_of(*seen)
 
-    assert Call(row["id"], row["marks"]).started_at == (None if second is None else T0 + timedelta(seconds=second))
+    assert JoinedCall(row["id"], row["stored"]).started_at == (
+        None if second is None else T0 + timedelta(seconds=second)
+    )

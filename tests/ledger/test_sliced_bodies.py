@@ -74,7 +74,11 @@ def test_slices_give_the_same_bytes_findings_rows_and_size(scanner, principal, s
         )
         entry = Screen(scanner, b"m" * 32).report(principal, Report([run]))
         [sighting] = entry.sightings
-        return entry.bodies[sighting.mark.result.digest].data, set(sighting.result_findings), sighting.mark.result.rows
+        return (
+            entry.bodies[sighting.stored.result.digest].data,
+            set(sighting.result_findings),
+            sighting.stored.result.rows,
+        )
 
     assert outline.sliced
     assert screened(outline) == screened(whole)

@@ -9,8 +9,8 @@ from toolledger.ledger import Report
 from toolledger.scanning import MARKER, Scanned, safety
 from toolledger.store.bodies import Body
 from toolledger.upkeep.rescan import job, walk
+from toolledger.upkeep.rescan.redacted_bodies import RedactedBody
 from toolledger.upkeep.rescan.redaction import Redaction
-from toolledger.upkeep.rescan.twins import Twin
 
 EXCERPTS = "SELECT artifact_excerpt FROM tool_calls ORDER BY id"
 
@@ -92,11 +92,11 @@ async def test_such_a_secret_goes_from_all_of_its_conversation_and_from_others_o
 
 def test_an_excerpt_loses_the_start_of_a_secret_and_nothing_that_is_like_it_by_chance():
     opening = "word " * 30
-    twin = Twin(dumps(opening + BADGE), Body(dumps(opening + MARKER)), ())
+    redacted = RedactedBody(dumps(opening + BADGE), Body(dumps(opening + MARKER)), ())
     prose = Redaction(None, lambda value, _: Scanned(value), {}).prose
 
-    assert prose(opening + BADGE[:4], [twin]) == opening + MARKER
-    assert [prose(text, [twin]) for text in ("word 1", "show a badge-7741")] == ["word 1", "show a badge-7741"]
+    assert prose(opening + BADGE[:4], [redacted]) == opening + MARKER
+    assert [prose(text, [redacted]) for text in ("word 1", "show a badge-7741")] == ["word 1", "show a badge-7741"]
 
 
 async def test_a_rescan_withdraws_findings_of_no_reply_addresses_alone(services_with, monkeypatch):

@@ -9,10 +9,10 @@ from toolledger import jsondoc
 from toolledger.errors import BadInput, NotFound, TooLarge
 from toolledger.ids import time_of
 from toolledger.ledger import Report
-from toolledger.ledger.corrections import Telling, correct
-from toolledger.ledger.retold import without_repeats
+from toolledger.ledger.already_reported import without_repeats
+from toolledger.ledger.corrections import ImportedEntry, correct
 from toolledger.offload import offload
-from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Answer, Entry
+from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Entry, ImportReceipt
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services
@@ -27,30 +27,30 @@ async def import_entries(request: Request, services: InjectedServices, client: I
     ledger = services.ledger
     ledger.require_available()
     body = await read_body(request)
-    told, refused = await offload(len(body), partial(_read, services, body))
-    events = await without_repeats(services.database, ledger.screen, client, [one.event for one in told])
+    imported, refused = await offload(len(body), partial(_read, services, body))
+    events = await without_repeats(services.database, ledger.screen, client, [one.event for one in imported])
     news = {event.delivery for event in events}
-    told = [one._replace(is_repeat=one.event.delivery not in news) for one in told]
-    corrected = await correct(services.database, ledger.screen, client, told)
+    imported = [one._replace(is_repeat=one.event.delivery not in news) for one in imported]
+    corrected = await correct(services.database, ledger.screen, client, imported)
     placed = (await ledger.record(client, Report(events=events), size=len(body))).sightings if events else []
     # A row's id holds the time of the sighting that made it.
     runs = zip((event for event in events if event.sighting), placed, strict=True)
-    new_calls = sum(home.call_id is not None and time_of(home.call_id) == event.at for event, home in runs)
-    return json_response(Answer(new_calls, refused, corrected))
+    new_calls = sum(place.call_id is not None and time_of(place.call_id) == event.at for event, place in runs)
+    return json_response(ImportReceipt(new_calls, refused, corrected))
 
 
-def _read(services: Services, body: bytes) -> tuple[list[Telling], list[tuple[int, str]]]:
+def _read(services: Services, body: bytes) -> tuple[list[ImportedEntry], list[tuple[int, str]]]:
     jsondoc.check_count(body)
     lines = body.rstrip().split(b"\n", MAX_BATCH_ENTRIES)
     if len(lines) > MAX_BATCH_ENTRIES:
         raise TooLarge(f"a batch holds at most {MAX_BATCH_ENTRIES} entries")
-    told, refused = [], []
+    imported, refused = [], []
     now, servers = datetime.now(UTC), list(services.server_names)
     for place, line in enumerate(lines):
         try:
             entry = Entry.decoded(line)
             until = now.timestamp() if entry.session_until is None else min(entry.session_until, now.timestamp())
-            told.append(Telling(entry.event(now, servers), datetime.fromtimestamp(until, UTC)))
+            imported.append(ImportedEntry(entry.event(now, servers), datetime.fromtimestamp(until, UTC)))
         except (BadInput, NotFound) as error:
             refused.append((place, str(error)))
-    return told, refused
+    return imported, refused

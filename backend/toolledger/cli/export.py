@@ -13,10 +13,10 @@ from rich.console import Console
 from rich.progress import FileSizeColumn, Progress, SpinnerColumn, TextColumn
 
 from toolledger import jsondoc
+from toolledger.atomic_files import atomic_write
 from toolledger.cli import options
 from toolledger.cli.access import get_access
 from toolledger.cli.downloading import downloads_from
-from toolledger.drafts import drafted
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 from toolledger.principal import Role
@@ -90,7 +90,7 @@ def _destination(output: Path | None) -> Iterator[IO[bytes]]:
         return
     try:
         is_device = output.exists() and not output.is_file()
-        with output.open("wb") if is_device else drafted(output) as file:
+        with output.open("wb") if is_device else atomic_write(output) as file:
             yield file
     except OSError as error:
         raise BadInput(f"cannot write {output}: {error.strerror}") from None

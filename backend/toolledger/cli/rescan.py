@@ -9,7 +9,7 @@ from rich.console import Console
 from toolledger.cli import local, options, upkeep
 from toolledger.cli.wording import counted
 from toolledger.errors import ToolledgerError
-from toolledger.upkeep.rescan.twins import Tally
+from toolledger.upkeep.rescan.redacted_bodies import Tally
 from toolledger.upkeep.rescan.walk import rescan_all
 
 

@@ -14,7 +14,7 @@ from toolledger.errors import ToolledgerError
 from toolledger.jsonfields import parsed, string_at
 from toolledger.spool import Connection
 from toolledger.spool.transport import NO_ANSWER, send
-from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Answer
+from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, ImportReceipt
 
 BATCH_BYTES = 1024 * 1024
 """A larger entry travels alone."""
@@ -42,7 +42,7 @@ class Tally:
 
 def upload(connection: Connection, lines: Iterable[Line], on_refusal: Callable[[Path, int, str], None]) -> Tally:
     tally = Tally()
-    sent: deque[tuple[list[Line], Future[Answer]]] = deque()
+    sent: deque[tuple[list[Line], Future[ImportReceipt]]] = deque()
 
     def settle_all_but(count: int) -> None:
         while len(sent) > count:
@@ -75,7 +75,7 @@ def _batches(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield batch
 
 
-def _post(connection: Connection, batch: list[Line]) -> Answer:
+def _post(connection: Connection, batch: list[Line]) -> ImportReceipt:
     """A batch that arrives twice changes nothing, so it is safe to send again."""
     body, headers = b"\n".join(line.entry for line in batch), {"content-type": "application/jsonl"}
     for pause in (0, *RETRY_PAUSES):
@@ -84,9 +84,11 @@ def _post(connection: Connection, batch: list[Line]) -> Answer:
         if status not in _PASSING_FAULTS:
             break
     if status == 413:  # a proxy in front of the server may have a lower limit
-        return Answer(0, [(place, "too large for the server, or for a proxy before it") for place in range(len(batch))])
+        return ImportReceipt(
+            0, [(place, "too large for the server, or for a proxy before it") for place in range(len(batch))]
+        )
     try:
-        return msgspec.json.decode(answer, type=Answer)
+        return msgspec.json.decode(answer, type=ImportReceipt)
     except msgspec.DecodeError:
         error = string_at(parsed(answer), "error")
         cause = f"answered {status}: {error or 'not like a toolledger server'}" if status else "does not answer"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from toolledger.atomic_files import atomic_write, sync
 from toolledger.connect.formats import format_of
 from toolledger.connect.jsonc import Keys
-from toolledger.drafts import drafted, sync
 from toolledger.errors import BadInput
 from toolledger.jsondoc import Json
 
@@ -149,13 +149,13 @@ def save(contents: Iterable[tuple[Path, bytes | None]], *secrets: bytes) -> None
     """
     removed = []
     with ExitStack() as drafts:
-        for path, content in reversed(list(contents)):  # the last one drafted is the first to take effect
+        for path, content in reversed(list(contents)):  # the last one written is the first to take effect
             if content is None:
                 removed.append(path.resolve())
                 continue
             try:
                 path.resolve().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                draft = drafts.enter_context(drafted(path, private=any(secret in content for secret in secrets)))
+                draft = drafts.enter_context(atomic_write(path, private=any(secret in content for secret in secrets)))
                 draft.write(content)
                 sync(draft)
             except OSError as error:

@@ -1,6 +1,6 @@
 """The only writer. A report is screened, joined to the calls already known, and committed with others in a batch.
 
-Sighting ─screening→ Mark ─join, nesting→ Call ─projection→ row ─changes→ PostgreSQL
+Sighting ─screening→ StoredSighting ─join, nesting→ JoinedCall ─projection→ row ─changes→ PostgreSQL
 """
 
 from toolledger.ledger.ingest import Ledger

@@ -1,17 +1,17 @@
-"""One transaction's work: lock the users, load what the marks may touch, join, and write."""
+"""One transaction's work: lock the users, load what the sightings may touch, join, and write."""
 
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from toolledger.ids import first_id_at, time_of
-from toolledger.ledger.book import Book
-from toolledger.ledger.call import LONG_WAIT
 from toolledger.ledger.changes import SKILL_OF_CALL, THIS_CHANGE, Changes
 from toolledger.ledger.early_results import keep_early, load_early, release_early
+from toolledger.ledger.joined_call import LONG_WAIT
 from toolledger.ledger.lookup import deliveries_seen, load_inner, load_related, lock_users
 from toolledger.ledger.report import Entry, ScreenedEvent
 from toolledger.ledger.requests import write_requests
-from toolledger.ledger.saving import Homes, save
+from toolledger.ledger.saving import RowIds, save
+from toolledger.ledger.working_set import WorkingSet
 from toolledger.store.bodies import Body, stage
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow
@@ -19,34 +19,37 @@ from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.known_secrets import KnownSecretRow
 
 
-async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Homes:
+async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> RowIds:
     by_user: dict[tuple[str, str], list[Entry]] = {}
     for entry in entries:
         by_user.setdefault((entry.principal.workspace, entry.principal.user), []).append(entry)
     await connection.execute(f"BEGIN; {lock_users(by_user)}")
 
-    work = [(Book(*user), [s.mark for entry in own for s in entry.sightings]) for user, own in by_user.items()]
+    work = [(WorkingSet(*user), [s.stored for entry in own for s in entry.sightings]) for user, own in by_user.items()]
     waiting = await load_related(connection, work)
-    early = {book: await load_early(connection, book, deliveries) for book, deliveries in waiting.items()}
+    early = {
+        working_set: await load_early(connection, working_set, deliveries)
+        for working_set, deliveries in waiting.items()
+    }
     entries = [*entries, *early.values()]
 
-    changes, homes = Changes(), Homes()
+    changes, row_ids = Changes(), RowIds()
     bodies = {digest: body for entry in entries for digest, body in entry.bodies.items()}
     sessions: dict[tuple[str, UUID], str] = {}
-    for book, marks in work:
-        for mark in marks:
-            book.add(mark)
-        if book in early:
-            release_early(changes, book, early[book])
-        for entry in by_user[book.workspace, book.user] if book.early else ():
-            keep_early(changes, book, entry)
-        await load_inner(connection, book)
-        book.link_parents()
-        homes |= await save(connection, changes, book, bodies)
-        sessions |= _sessions_learned(book)
+    for working_set, sightings in work:
+        for sighting in sightings:
+            working_set.add(sighting)
+        if working_set in early:
+            release_early(changes, working_set, early[working_set])
+        for entry in by_user[working_set.workspace, working_set.user] if working_set.early else ():
+            keep_early(changes, working_set, entry)
+        await load_inner(connection, working_set)
+        working_set.link_parents()
+        row_ids |= await save(connection, changes, working_set, bodies)
+        sessions |= _sessions_learned(working_set)
 
     for entry in entries:
-        _add_findings(changes, entry, homes)
+        _add_findings(changes, entry, row_ids)
         for row in entry.secrets:
             changes.insert(KnownSecretRow, row)
         for body in entry.large:
@@ -54,9 +57,9 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
                 await stage(connection, entry.principal.workspace, body)
             changes.unpin(entry.principal.workspace, body)
     if events := [event for entry in entries for event in entry.events]:
-        events = await _new_events(connection, events, homes)
+        events = await _new_events(connection, events, row_ids)
     for event in events:
-        _add_event(changes, event, homes, bodies)
+        _add_event(changes, event, row_ids, bodies)
     requests = [(entry.principal, entry.request) for entry in entries if entry.request]
     if requests or sessions:
         await write_requests(connection, changes, requests, sessions)
@@ -65,45 +68,45 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> Home
     if invocations := [event for event in events if event.row["skill"]]:
         await _attribute_skills(connection, invocations)
     await connection.execute("COMMIT")
-    return homes
+    return row_ids
 
 
-def _sessions_learned(book: Book) -> dict[tuple[str, UUID], str]:
+def _sessions_learned(working_set: WorkingSet) -> dict[tuple[str, UUID], str]:
     """A request whose wire names no session is in the session that hooks report for its calls."""
     return {
-        (book.workspace, mark.request_id): call.session_id
-        for call in book.changed()
-        for mark in call.marks
-        if call.session_id and mark.request_id and not mark.session_id
+        (working_set.workspace, sighting.request_id): call.session_id
+        for call in working_set.changed()
+        for sighting in call.sightings
+        if call.session_id and sighting.request_id and not sighting.session_id
     }
 
 
-def _add_findings(changes: Changes, entry: Entry, homes: Homes) -> None:
+def _add_findings(changes: Changes, entry: Entry, row_ids: RowIds) -> None:
     workspace, user = entry.principal.workspace, entry.principal.user
-    for sighting in entry.sightings:
-        mark = sighting.mark
-        if (sighting.input_findings or sighting.result_findings) and mark.id in homes:
-            place = {"vantage": mark.vantage, "call_id": homes[mark.id], "request_id": mark.request_id}
-            changes.add_findings(workspace, user, mark.id, sighting.input_findings, subject="input", **place)
-            changes.add_findings(workspace, user, mark.id, sighting.result_findings, subject="result", **place)
+    for screened in entry.sightings:
+        sighting = screened.stored
+        if (screened.input_findings or screened.result_findings) and sighting.id in row_ids:
+            place = {"vantage": sighting.vantage, "call_id": row_ids[sighting.id], "request_id": sighting.request_id}
+            changes.add_findings(workspace, user, sighting.id, screened.input_findings, subject="input", **place)
+            changes.add_findings(workspace, user, sighting.id, screened.result_findings, subject="result", **place)
 
 
-async def _new_events(connection: Connection, events: list[ScreenedEvent], homes: Homes) -> list[ScreenedEvent]:
+async def _new_events(connection: Connection, events: list[ScreenedEvent], row_ids: RowIds) -> list[ScreenedEvent]:
     keys = [(event.row["workspace"], event.row["user_name"], event.row["delivery_key"]) for event in events]
     seen = await deliveries_seen(connection, [key for key in keys if key[2]])
     new = []
     for event, key in zip(events, keys, strict=True):
-        if event.row["id"] in homes if event.has_sighting else key not in seen:
+        if event.row["id"] in row_ids if event.has_sighting else key not in seen:
             new.append(event)
         if key[2]:
             seen.add(key)
     return new
 
 
-def _add_event(changes: Changes, event: ScreenedEvent, homes: Homes, bodies: Mapping[bytes, Body]) -> None:
+def _add_event(changes: Changes, event: ScreenedEvent, row_ids: RowIds, bodies: Mapping[bytes, Body]) -> None:
     row = event.row
     workspace, user, id = row["workspace"], row["user_name"], row["id"]
-    row["call_id"] = homes.get(id)
+    row["call_id"] = row_ids.get(id)
     changes.insert(EventRow, row)
     changes.touch(workspace, user, row["conversation_id"], id)
     if event.findings:

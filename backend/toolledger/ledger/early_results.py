@@ -1,4 +1,4 @@
-"""Storing the history that a book could not place, and handing it to the call that turns up for it."""
+"""Storing the history that a working set could not place, and handing it to the call that turns up for it."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -8,11 +8,11 @@ import msgspec
 from asyncpg import Record
 
 from toolledger.ids import first_id_at
-from toolledger.ledger.book import Book
 from toolledger.ledger.changes import Changes
 from toolledger.ledger.keys import id_key
-from toolledger.ledger.marks import Mark
 from toolledger.ledger.report import Entry, ScreenedSighting
+from toolledger.ledger.stored_sightings import StoredSighting
+from toolledger.ledger.working_set import WorkingSet
 from toolledger.principal import Principal, Role
 from toolledger.scanning import Finding
 from toolledger.store.bodies import Body, unpacked
@@ -25,16 +25,16 @@ _WAITING = """SELECT sighting, body FROM early_results
               WHERE (workspace, user_name) = ($1, $2) AND delivery = ANY($3) ORDER BY delivery"""
 
 _encode = msgspec.msgpack.Encoder(uuid_format="bytes").encode
-_decode = msgspec.msgpack.Decoder(tuple[Mark, list[Finding]]).decode
+_decode = msgspec.msgpack.Decoder(tuple[StoredSighting, list[Finding]]).decode
 
 
-async def load_early(connection: Connection, book: Book, deliveries: Iterable[bytes]) -> Entry:
-    """Put these in the book, and return them as the report that they would have been."""
-    entry = Entry(Principal(book.workspace, book.user, Role.CLIENT), None)
-    for row in await connection.fetch(_WAITING, book.workspace, book.user, set(deliveries)):
-        mark, findings = _decode(row["sighting"])
-        book.early[mark.delivery] = mark
-        entry.sightings.append(ScreenedSighting(mark, (), findings))
+async def load_early(connection: Connection, working_set: WorkingSet, deliveries: Iterable[bytes]) -> Entry:
+    """Put these in the working set, and return them as the report that they would have been."""
+    entry = Entry(Principal(working_set.workspace, working_set.user, Role.CLIENT), None)
+    for row in await connection.fetch(_WAITING, working_set.workspace, working_set.user, set(deliveries)):
+        sighting, findings = _decode(row["sighting"])
+        working_set.early[sighting.delivery] = sighting
+        entry.sightings.append(ScreenedSighting(sighting, (), findings))
         if row["body"]:
             body = Body(unpacked(row["body"]))
             entry.bodies[body.digest] = body
@@ -42,31 +42,31 @@ async def load_early(connection: Connection, book: Book, deliveries: Iterable[by
     return entry
 
 
-def keep_early(changes: Changes, book: Book, entry: Entry) -> None:
+def keep_early(changes: Changes, working_set: WorkingSet, entry: Entry) -> None:
     """Store those of a new report's sightings that wait."""
-    for sighting in entry.sightings:
-        if book.early.get((mark := sighting.mark).delivery) is mark:
-            body = entry.bodies.get(mark.result.digest or b"") if mark.result else None
+    for screened in entry.sightings:
+        if working_set.early.get((sighting := screened.stored).delivery) is sighting:
+            body = entry.bodies.get(sighting.result.digest or b"") if sighting.result else None
             row = {
-                "id": mark.id,
-                "id_key": mark.call_id and id_key(mark.call_id),
-                "match": mark.match,
-                "request_id": mark.request_id,
-                "sighting": _encode((mark, sighting.result_findings)),
+                "id": sighting.id,
+                "id_key": sighting.call_id and id_key(sighting.call_id),
+                "match": sighting.match,
+                "request_id": sighting.request_id,
+                "sighting": _encode((sighting, screened.result_findings)),
                 "body": body and body.packed,
             }
-            changes.insert(EarlyResultRow, _key(book, mark) | row)
+            changes.insert(EarlyResultRow, _key(working_set, sighting) | row)
 
 
-def release_early(changes: Changes, book: Book, loaded: Entry) -> None:
+def release_early(changes: Changes, working_set: WorkingSet, loaded: Entry) -> None:
     """Delete those of the loaded sightings that wait no longer."""
-    for sighting in loaded.sightings:
-        if sighting.mark.delivery not in book.early:
-            changes.delete(EarlyResultRow, _key(book, sighting.mark))
+    for screened in loaded.sightings:
+        if screened.stored.delivery not in working_set.early:
+            changes.delete(EarlyResultRow, _key(working_set, screened.stored))
 
 
-def _key(book: Book, mark: Mark) -> dict[str, object]:
-    return {"workspace": book.workspace, "user_name": book.user, "delivery": mark.delivery}
+def _key(working_set: WorkingSet, sighting: StoredSighting) -> dict[str, object]:
+    return {"workspace": working_set.workspace, "user_name": working_set.user, "delivery": sighting.delivery}
 
 
 async def early_bodies(connection: Connection, workspace: str, request_ids: Sequence[UUID]) -> list[Record]:

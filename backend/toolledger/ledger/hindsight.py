@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from toolledger.governance import Chain, Proposal
-from toolledger.ledger.marks import Missing
 from toolledger.ledger.report import Entry
+from toolledger.ledger.stored_sightings import Missing
 from toolledger.sightings import Kind, Sighting, Verdict
 
 
 async def review(chain: Chain, entry: Entry, sightings: Sequence[Sighting]) -> None:
     """Judge each input that nobody asked about. The row shows an objection unless a verdict came in time."""
     for sighting, screened in zip(sightings, entry.sightings, strict=True):
-        mark = screened.mark
-        if mark.input and not (mark.decision or _is_copy(sighting)):
-            findings = screened.input_findings if mark.input.digest else None
-            decision = await chain.judge(Proposal(entry.principal, sighting, findings, mark.match, late=True))
+        stored = screened.stored
+        if stored.input and not (stored.decision or _is_copy(sighting)):
+            findings = screened.input_findings if stored.input.digest else None
+            decision = await chain.judge(Proposal(entry.principal, sighting, findings, stored.match, late=True))
             if decision.verdict is not Verdict.ALLOW:
-                mark = replace(mark, decision=decision)
+                stored = replace(stored, decision=decision)
         for part in sighting.cut_parts:
-            if copy := getattr(mark, part):
-                mark = replace(mark, **{part: replace(copy, missing=copy.missing or Missing.TOO_LARGE)})
-        screened.mark = mark
+            if ref := getattr(stored, part):
+                stored = replace(stored, **{part: replace(ref, missing=ref.missing or Missing.TOO_LARGE)})
+        screened.stored = stored
 
 
 def _is_copy(sighting: Sighting) -> bool:

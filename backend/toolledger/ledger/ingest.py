@@ -89,10 +89,10 @@ class Ledger:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it
         if entry.large:
             await self._stage(entry)
-        homes = await self._writer.submit(entry, persistent=persistent)
+        row_ids = await self._writer.submit(entry, persistent=persistent)
         if retains:
             await self.retained.enforce()
-        return Receipt([Placed(homes.get(s.mark.id), s.mark.result, s.retained_body) for s in entry.sightings])
+        return Receipt([Placed(row_ids.get(s.stored.id), s.stored.result, s.retained_body) for s in entry.sightings])
 
     async def _stage(self, entry: Entry) -> None:
         """An outage here leaves the rest to the writer, which refuses the entry or stages it when it can."""

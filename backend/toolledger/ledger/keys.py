@@ -1,7 +1,7 @@
 """The keys in `call_keys`."""
 
 from toolledger.hashing import hash_of
-from toolledger.ledger.call import Call
+from toolledger.ledger.joined_call import JoinedCall
 
 
 def id_key(stored_id: str) -> bytes:
@@ -14,13 +14,13 @@ def inner_key(stored_id: str) -> bytes:
     return hash_of("inner", stored_id)
 
 
-def keys_of(call: Call) -> set[bytes]:
+def keys_of(call: JoinedCall) -> set[bytes]:
     keys = {id_key(id) for id in call.ids}
-    for mark in call.marks:
-        if not mark.call_id:
-            keys.add(mark.delivery)  # nothing else would show its repeat for what it is
-        if mark.handle:
-            keys.add(mark.handle)
-        if mark.parent_id:
-            keys.add(inner_key(mark.parent_id))
+    for sighting in call.sightings:
+        if not sighting.call_id:
+            keys.add(sighting.delivery)  # nothing else would show its repeat for what it is
+        if sighting.handle:
+            keys.add(sighting.handle)
+        if sighting.parent_id:
+            keys.add(inner_key(sighting.parent_id))
     return keys

@@ -1,4 +1,4 @@
-"""Loads into a batch's books the stored calls that its marks may touch. Every probe is one bounded index scan."""
+"""Loads the stored calls that a batch's sightings may join. Every look-up is one bounded index scan."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -10,13 +10,12 @@ from asyncpg import Record
 
 from toolledger.hashing import hash_of
 from toolledger.ids import conversation_id, first_id_at
-from toolledger.ledger.book import Book
-from toolledger.ledger.call import (
+from toolledger.ledger.joined_call import (
     CALL_ID,
     HISTORY,
     LONG_WAIT,
     SHORT_WAIT,
-    Call,
+    JoinedCall,
     Parent,
     ids_of,
     is_client_error,
@@ -24,8 +23,9 @@ from toolledger.ledger.call import (
     slot_of,
 )
 from toolledger.ledger.keys import id_key, inner_key
-from toolledger.ledger.marks import Mark, marks_of
 from toolledger.ledger.nesting import may_enclose, script_began
+from toolledger.ledger.stored_sightings import StoredSighting, sightings_of
+from toolledger.ledger.working_set import WorkingSet
 from toolledger.sightings import Kind, Vantage
 from toolledger.store.database import Connection
 
@@ -37,10 +37,10 @@ CALL_COLUMNS = """id, sightings, input_summary, artifact_excerpt, parent_id, par
                   client, session_id, conversation_id, trace_id"""
 
 _RELATED = f"""
-SELECT found.book, found.early, call.* FROM (
-    SELECT book, workspace, target AS id, NULL::bytea AS early
+SELECT found.working_set, found.early, call.* FROM (
+    SELECT working_set, workspace, target AS id, NULL::bytea AS early
     FROM unnest($1::int[], $2::text[], $3::text[], $4::bytea[], $5::uuid[])
-         AS probe(book, workspace, user_name, key, near),
+         AS probe(working_set, workspace, user_name, key, near),
     LATERAL (
         (SELECT target FROM call_keys
          WHERE (workspace, key, user_name) = (probe.workspace, probe.key, probe.user_name) AND target <= near
@@ -51,10 +51,10 @@ SELECT found.book, found.early, call.* FROM (
          ORDER BY target LIMIT {_CANDIDATES})
     ) AS by_key
   UNION ALL
-    SELECT book, workspace, id, NULL
+    SELECT working_set, workspace, id, NULL
     FROM unnest($6::int[], $7::text[], $8::bytea[], $9::text[], $10::uuid[], $11::bool[], $12::uuid[], $13::uuid[],
                 $14::timestamptz[], $15::int[])
-         AS probe(book, workspace, match, slot_sets, conversation, takes_denied, low, high, open_at, wanted),
+         AS probe(working_set, workspace, match, slot_sets, conversation, takes_denied, low, high, open_at, wanted),
     LATERAL (
         SELECT id FROM tool_calls
         WHERE (workspace, match) = (probe.workspace, probe.match) AND slots = ANY(slot_sets::int2[])
@@ -64,17 +64,17 @@ SELECT found.book, found.early, call.* FROM (
         ORDER BY slots, id LIMIT wanted
     ) AS by_match
   UNION ALL
-    SELECT book, workspace, id, NULL
-    FROM unnest($16::int[], $17::text[], $18::text[], $19::timestamptz[]) AS probe(book, workspace, user_name, at),
+    SELECT working_set, workspace, id, NULL
+    FROM unnest($16::int[], $17::text[], $18::text[], $19::timestamptz[]) AS probe(working_set, workspace, user_name, at),
     LATERAL (
         SELECT id FROM tool_calls
         WHERE (workspace, user_name) = (probe.workspace, probe.user_name) AND script_until >= at
         ORDER BY script_until LIMIT {_CANDIDATES * 4}
     ) AS open_scripts
   UNION ALL
-    SELECT book, workspace, NULL, delivery
+    SELECT working_set, workspace, NULL, delivery
     FROM unnest($20::int[], $21::text[], $22::text[], $23::bytea[], $24::bytea[], $25::uuid[])
-         AS probe(book, workspace, user_name, id_key, match, low),
+         AS probe(working_set, workspace, user_name, id_key, match, low),
     LATERAL (
         (SELECT delivery FROM early_results WHERE (workspace, id_key) = (probe.workspace, probe.id_key) AND id >= low
            AND user_name IS NOT DISTINCT FROM probe.user_name ORDER BY id LIMIT {_CANDIDATES})
@@ -105,7 +105,7 @@ LATERAL (SELECT {CALL_COLUMNS} FROM tool_calls WHERE (workspace, id) = ($1, foun
 """
 
 
-def call_of(row: Record) -> Call:
+def call_of(row: Record) -> JoinedCall:
     """From a row with `CALL_COLUMNS`."""
     parent = row["parent_id"] and Parent(
         row["parent_id"],
@@ -116,7 +116,7 @@ def call_of(row: Record) -> Call:
         row["conversation_id"],
         row["trace_id"],
     )
-    return Call(row["id"], marks_of(row), parent)
+    return JoinedCall(row["id"], sightings_of(row), parent)
 
 
 def lock_users(users: Iterable[tuple[str, str]]) -> str:
@@ -128,26 +128,28 @@ def lock_users(users: Iterable[tuple[str, str]]) -> str:
     return "SELECT " + ", ".join(f"pg_advisory_xact_lock('{number}'::bigint)" for number in numbers)
 
 
-async def load_related(connection: Connection, work: Sequence[tuple[Book, list[Mark]]]) -> dict[Book, list[bytes]]:
-    """Returns the deliveries of the early results that may belong to each book's marks."""
+async def load_related(
+    connection: Connection, work: Sequence[tuple[WorkingSet, list[StoredSighting]]]
+) -> dict[WorkingSet, list[bytes]]:
+    """Returns the deliveries of the early results that may belong to each working set."""
     answers: list[tuple[Any, ...]] = []
     by_key: dict[tuple[Any, ...], UUID] = {}
     by_match: dict[tuple[Any, ...], list[datetime]] = {}
     scripts: set[tuple[Any, ...]] = set()
-    for number, (book, marks) in enumerate(work):
-        for mark in marks:
-            for key in _keys_to_probe(mark):
-                by_key[number, book.workspace, book.user, key] = mark.id
-            taken = slot_of(mark) | (CALL_ID if mark.call_id else 0)
-            conversation = mark.session_id and conversation_id(book.user, mark.session_id)
-            takes_denied = mark.kind is not Kind.RUN or is_client_error(mark)
-            for match in matches_of(mark):
-                probe = (number, book.workspace, match, _slot_sets_without(taken), conversation, takes_denied)
-                by_match.setdefault(probe, []).append(mark.at - LONG_WAIT if taken & HISTORY else mark.at)
-            if mark.vantage is not Vantage.GATEWAY:
-                scripts.add((number, book.workspace, book.user, mark.at.replace(microsecond=0)))
-            if mark.kind is not Kind.HISTORY:
-                answers.append((number, book.workspace, book.user, *_early_probe(mark)))
+    for number, (working_set, sightings) in enumerate(work):
+        for sighting in sightings:
+            for key in _keys_to_probe(sighting):
+                by_key[number, working_set.workspace, working_set.user, key] = sighting.id
+            taken = slot_of(sighting) | (CALL_ID if sighting.call_id else 0)
+            conversation = sighting.session_id and conversation_id(working_set.user, sighting.session_id)
+            takes_denied = sighting.kind is not Kind.RUN or is_client_error(sighting)
+            for match in matches_of(sighting):
+                probe = (number, working_set.workspace, match, _slot_sets_without(taken), conversation, takes_denied)
+                by_match.setdefault(probe, []).append(sighting.at - LONG_WAIT if taken & HISTORY else sighting.at)
+            if sighting.vantage is not Vantage.GATEWAY:
+                scripts.add((number, working_set.workspace, working_set.user, sighting.at.replace(microsecond=0)))
+            if sighting.kind is not Kind.HISTORY:
+                answers.append((number, working_set.workspace, working_set.user, *_early_probe(sighting)))
     if not by_match:
         return {}
     rows = await connection.fetch(
@@ -157,27 +159,30 @@ async def load_related(connection: Connection, work: Sequence[tuple[Book, list[M
         *_columns(scripts, 4),
         *_columns(answers, 6),
     )
-    early: dict[Book, list[bytes]] = {}
+    early: dict[WorkingSet, list[bytes]] = {}
     for row in rows:
-        book = work[row["book"]][0]
+        working_set = work[row["working_set"]][0]
         if row["early"]:
-            early.setdefault(book, []).append(row["early"])
-        elif row["id"] and row["id"] not in book.stored:
-            book.load(call_of(row))
+            early.setdefault(working_set, []).append(row["early"])
+        elif row["id"] and row["id"] not in working_set.stored:
+            working_set.load(call_of(row))
     return early
 
 
-def _keys_to_probe(mark: Mark) -> list[bytes]:
-    keys = [id_key(id) for id in ids_of(mark)]
-    if mark.parent_id:
-        keys.append(id_key(mark.parent_id))
-    return keys if mark.call_id else [*keys, mark.delivery]
+def _keys_to_probe(sighting: StoredSighting) -> list[bytes]:
+    keys = [id_key(id) for id in ids_of(sighting)]
+    if sighting.parent_id:
+        keys.append(id_key(sighting.parent_id))
+    return keys if sighting.call_id else [*keys, sighting.delivery]
 
 
-def _early_probe(mark: Mark) -> tuple[bytes | None, bytes | None, UUID]:
+def _early_probe(sighting: StoredSighting) -> tuple[bytes | None, bytes | None, UUID]:
     """History joins a call by its id, or else by an intent's match."""
-    by_id, by_match = id_key(mark.call_id) if mark.call_id else None, mark.match if mark.kind is Kind.INTENT else None
-    return by_id, by_match, first_id_at(mark.at - SHORT_WAIT)
+    by_id, by_match = (
+        id_key(sighting.call_id) if sighting.call_id else None,
+        sighting.match if sighting.kind is Kind.INTENT else None,
+    )
+    return by_id, by_match, first_id_at(sighting.at - SHORT_WAIT)
 
 
 def _window(times: list[datetime]) -> tuple[UUID, UUID, datetime, int]:
@@ -188,7 +193,7 @@ def _window(times: list[datetime]) -> tuple[UUID, UUID, datetime, int]:
 
 @cache
 def _slot_sets_without(taken: int) -> str:
-    """Listing the values lets the index skip calls that cannot take the mark, however many share its input."""
+    """Listing the values lets the index skip calls that cannot take the sighting, however many share its input."""
     return "{" + ",".join(str(slots) for slots in range(1, HISTORY * 2) if not slots & taken) + "}"
 
 
@@ -196,9 +201,9 @@ def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[Sequence[Any]]
     return list(zip(*rows, strict=True)) or [()] * width
 
 
-async def load_inner(connection: Connection, book: Book) -> None:
+async def load_inner(connection: Connection, working_set: WorkingSet) -> None:
     """Load the calls that are, or may now turn out to be, inside a call that has changed."""
-    outer = [call for call in book.changed() + book.outdated() if may_enclose(call)]
+    outer = [call for call in working_set.changed() + working_set.outdated() if may_enclose(call)]
     while outer:
         naming = {
             (inner_key(id), first_id_at(call.began - LONG_WAIT), first_id_at(call.began + 24 * LONG_WAIT))
@@ -212,9 +217,9 @@ async def load_inner(connection: Connection, book: Book) -> None:
         }
         parents = {call.id for call in outer}
         rows = await connection.fetch(
-            _INNER, book.workspace, book.user, parents, *_columns(naming, 3), *_columns(spans, 2)
+            _INNER, working_set.workspace, working_set.user, parents, *_columns(naming, 3), *_columns(spans, 2)
         )
-        outer = [call for call in map(call_of, rows) if book.load(call) and may_enclose(call)]
+        outer = [call for call in map(call_of, rows) if working_set.load(call) and may_enclose(call)]
 
 
 async def deliveries_seen(

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from toolledger.jsondoc import Json
 from toolledger.ledger.known_secrets import Spreads
-from toolledger.ledger.marks import Copy, Mark
 from toolledger.ledger.requests import PreparedRequest
+from toolledger.ledger.stored_sightings import BodyRef, StoredSighting
 from toolledger.principal import Principal
 from toolledger.scanning import Finding
 from toolledger.sightings import HookEvent, Sighting
@@ -32,7 +32,7 @@ class Report(Struct, frozen=True):
 
 
 class ScreenedSighting(Struct):
-    mark: Mark
+    stored: StoredSighting
     input_findings: Sequence[Finding]
     result_findings: Sequence[Finding]
     retained_body: Json = None
@@ -77,7 +77,7 @@ class Entry(Struct):
 class Placed(Struct, frozen=True):
     call_id: UUID | None
     """None where the sighting changed nothing: a repeat, or the history of an unknown call."""
-    result: Copy | None
+    result: BodyRef | None
     retained_body: Json
     """The redacted body, for a retained result."""
 

@@ -7,8 +7,8 @@ from asyncpg import Record
 
 from toolledger.ledger.changes import Changes
 from toolledger.ledger.early_results import drop_early
-from toolledger.ledger.marks import Missing
 from toolledger.ledger.request_chain import prune
+from toolledger.ledger.stored_sightings import Missing
 from toolledger.store.database import Connection
 from toolledger.store.tables.requests import BODY_COLUMNS, digests_in
 

@@ -7,8 +7,8 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from toolledger.config.retention import RetainedResults, first_id_within
-from toolledger.ledger.marks import Mark, Missing
 from toolledger.ledger.revision import CALLS, Revision, Selection
+from toolledger.ledger.stored_sightings import Missing, StoredSighting
 from toolledger.store.database import Database
 
 _IS_RETAINED = "retained AND body_missing IS NULL"
@@ -51,7 +51,11 @@ class Retained:
 
 
 async def _drop(revision: Revision, ids: Sequence[UUID], why: Missing) -> None:
-    def without_body(mark: Mark) -> Mark:
-        return replace(mark, result=replace(mark.result, missing=why)) if mark.result and mark.result.retained else mark
+    def without_body(sighting: StoredSighting) -> StoredSighting:
+        return (
+            replace(sighting, result=replace(sighting.result, missing=why))
+            if sighting.result and sighting.result.retained
+            else sighting
+        )
 
-    await revision.change_marks(ids, without_body)
+    await revision.change_sightings(ids, without_body)

@@ -7,12 +7,12 @@ from uuid import UUID
 
 from asyncpg import Record
 
-from toolledger.ledger.book import Book
-from toolledger.ledger.call import Call, are_twins
 from toolledger.ledger.changes import Changes
+from toolledger.ledger.joined_call import JoinedCall, are_start_and_ending
 from toolledger.ledger.lookup import CALL_COLUMNS, call_of, lock_users
-from toolledger.ledger.marks import Mark
 from toolledger.ledger.saving import save
+from toolledger.ledger.stored_sightings import StoredSighting
+from toolledger.ledger.working_set import WorkingSet
 from toolledger.sightings import Kind
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.columns import select_workspaces
@@ -36,46 +36,55 @@ class Revision:
         statement = f"SELECT {columns} FROM {table} WHERE workspace = $1 AND id = ANY($2)"
         return await self.connection.fetch(statement, self.workspace, ids)
 
-    async def change_marks(self, ids: Sequence[UUID], change: Callable[[Mark], Mark]) -> None:
+    async def change_sightings(self, ids: Sequence[UUID], change: Callable[[StoredSighting], StoredSighting]) -> None:
         """Keys, reference counts, the feed and the rollup follow."""
-        book = await self._book(ids)
-        for call in list(book.calls.values()):
-            marks = [change(mark) for mark in call.marks]
-            if marks != call.marks:
-                book.put(Call(call.id, marks, call.parent))
-        await save(self.connection, self.changes, book, {})
+        working_set = await self._working_set(ids)
+        for call in list(working_set.calls.values()):
+            sightings = [change(sighting) for sighting in call.sightings]
+            if sightings != call.sightings:
+                working_set.put(JoinedCall(call.id, sightings, call.parent))
+        await save(self.connection, self.changes, working_set, {})
 
     async def delete_calls(self, ids: Sequence[UUID]) -> None:
-        book = await self._book(ids)
-        await self.delete_findings([mark.id for call in book.calls.values() for mark in call.marks])
-        stamps = [mark.execution_id for call in book.calls.values() for mark in call.marks if mark.execution_id]
+        working_set = await self._working_set(ids)
+        await self.delete_findings([sighting.id for call in working_set.calls.values() for sighting in call.sightings])
+        stamps = [
+            sighting.execution_id
+            for call in working_set.calls.values()
+            for sighting in call.sightings
+            if sighting.execution_id
+        ]
         statement = "DELETE FROM open_mcp_calls WHERE workspace = $1 AND execution_id = ANY($2)"
         await self.connection.execute(statement, self.workspace, stamps)
-        book.calls.clear()
-        await save(self.connection, self.changes, book, {})
+        working_set.calls.clear()
+        await save(self.connection, self.changes, working_set, {})
 
     async def withdraw_start(self, ids: Sequence[UUID], execution_id: str) -> None:
         """Take a server's start out of its call, unless the call has ended."""
-        book = await self._book(ids)
-        for call in list(book.calls.values()):
-            gone = [mark for mark in call.marks if mark.execution_id == execution_id and mark.kind is Kind.START]
-            if gone and not any(are_twins(gone[0], mark) for mark in call.marks):
-                await self.delete_findings([mark.id for mark in gone])
-                del book.calls[call.id]
-                if rest := [mark for mark in call.marks if mark not in gone]:
-                    ids_left = [mark.id for mark in rest]
-                    book.put(Call(call.id if call.id in ids_left else min(ids_left), rest, call.parent))
-        await save(self.connection, self.changes, book, {})
+        working_set = await self._working_set(ids)
+        for call in list(working_set.calls.values()):
+            gone = [
+                sighting
+                for sighting in call.sightings
+                if sighting.execution_id == execution_id and sighting.kind is Kind.START
+            ]
+            if gone and not any(are_start_and_ending(gone[0], sighting) for sighting in call.sightings):
+                await self.delete_findings([sighting.id for sighting in gone])
+                del working_set.calls[call.id]
+                if rest := [sighting for sighting in call.sightings if sighting not in gone]:
+                    ids_left = [sighting.id for sighting in rest]
+                    working_set.put(JoinedCall(call.id if call.id in ids_left else min(ids_left), rest, call.parent))
+        await save(self.connection, self.changes, working_set, {})
 
     async def delete_findings(self, owner_ids: Sequence[UUID]) -> None:
         statement = "DELETE FROM findings WHERE workspace = $1 AND owner_id = ANY($2)"
         await self.connection.execute(statement, self.workspace, owner_ids)
 
-    async def _book(self, ids: Sequence[UUID]) -> Book:
-        book = Book(self.workspace, self.user)
+    async def _working_set(self, ids: Sequence[UUID]) -> WorkingSet:
+        working_set = WorkingSet(self.workspace, self.user)
         for row in await self.rows(CALLS, ids, CALL_COLUMNS):
-            book.load(call_of(row))
-        return book
+            working_set.load(call_of(row))
+        return working_set
 
 
 Action = Callable[[Revision, list[UUID]], Awaitable[object]]

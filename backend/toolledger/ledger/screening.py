@@ -16,10 +16,10 @@ from toolledger.ids import conversation_id, new_id
 from toolledger.jsondoc import Json, canonical, printable
 from toolledger.ledger.known_secrets import Spreads
 from toolledger.ledger.labels import EVENT_LABELS, SIGHTING_LABELS
-from toolledger.ledger.marks import Copy, Mark, Missing
 from toolledger.ledger.matching import bare_match_of, match_of
 from toolledger.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.ledger.sliced_bodies import screen_sliced
+from toolledger.ledger.stored_sightings import BodyRef, Missing, StoredSighting
 from toolledger.principal import Principal
 from toolledger.scanning import MARKER, Finding, ScanFailed, Scanned, Scanner, Spread, count_secrets
 from toolledger.sightings import EventKind, HookEvent, Kind, Sighting, Tool, Vantage
@@ -128,7 +128,7 @@ class Screen:
         has_result = sighting.kind not in (Kind.INTENT, Kind.START) or sighting.result is not None
         result, kept_result = self._result(entry, sighting, shown, spread) if has_result else (None, None)
         labels: dict[str, Any] = {name: label[getattr(sighting, name)] for name in SIGHTING_LABELS}
-        mark = Mark(
+        stored = StoredSighting(
             id=id,
             kind=sighting.kind,
             vantage=sighting.vantage,
@@ -158,7 +158,7 @@ class Screen:
             **labels,
         )
         return ScreenedSighting(
-            mark,
+            stored,
             input_findings=kept_input.findings if kept_input else (),
             result_findings=kept_result.findings if kept_result else (),
             retained_body=kept_result.value if kept_result and sighting.retained else None,
@@ -172,17 +172,17 @@ class Screen:
             return Kept(value, Body(canonical(value)), judged.findings)
         return self._scanned(value, spread, given)
 
-    def _input(self, entry: Entry, sighting: Sighting, spread: Spread) -> tuple[Copy, Kept | None]:
+    def _input(self, entry: Entry, sighting: Sighting, spread: Spread) -> tuple[BodyRef, Kept | None]:
         try:
             kept = self._kept_input(sighting, spread)
         except ScanFailed as error:
             log.error("an input was refused: %s", error)
-            return Copy(None, missing=Missing.SCAN_FAILED), None
+            return BodyRef(None, missing=Missing.SCAN_FAILED), None
         missing = _hold(entry, kept.body, whole=False)
         summary = excerpt_of(artifacts.summarise_input(kept.value))
-        return Copy(kept.body.digest, len(kept.body.data), missing, count_secrets(kept.findings), summary), kept
+        return BodyRef(kept.body.digest, len(kept.body.data), missing, count_secrets(kept.findings), summary), kept
 
-    def _result(self, entry: Entry, sighting: Sighting, tool: Tool, spread: Spread) -> tuple[Copy, Kept | None]:
+    def _result(self, entry: Entry, sighting: Sighting, tool: Tool, spread: Spread) -> tuple[BodyRef, Kept | None]:
         outline = sighting.result if isinstance(sighting.result, Outline) else Outline(sighting.result)
         normalised = artifacts.normalise(outline.value, tool)
         try:
@@ -192,13 +192,13 @@ class Screen:
                 kept = self._scanned(normalised.body, spread, tool.input)
         except ScanFailed as error:
             log.error("a result was refused: %s", error)
-            return Copy(
+            return BodyRef(
                 None, missing=Missing.SCAN_FAILED, type=normalised.type, is_structured=normalised.is_structured
             ), None
         if sighting.retained and len(kept.body.data) > (self._max_retained_bytes or len(kept.body.data)):
             raise TooLarge("the result is larger than max_bytes in [tools.artifacts]")
         description = artifacts.describe(normalised.type, kept.value, outline.count)
-        copy = Copy(
+        ref = BodyRef(
             digest=kept.body.digest,
             size=len(kept.body.data),
             missing=_hold(entry, kept.body, whole=sighting.retained),
@@ -211,7 +211,7 @@ class Screen:
             is_structured=normalised.is_structured,
             retained=sighting.retained,
         )
-        return copy, kept
+        return ref, kept
 
     def _event(self, entry: Entry, event: HookEvent, id: UUID, label: _Labels, spread: Spread) -> ScreenedEvent:
         principal, session_id = entry.principal, label[event.session_id]

@@ -7,9 +7,9 @@ from asyncpg import Record
 
 from toolledger import jsondoc
 from toolledger.jsondoc import Json
-from toolledger.ledger.call import IN_PROCESS, PROXY, are_twins, rank_of, slot_of
+from toolledger.ledger.joined_call import IN_PROCESS, PROXY, are_start_and_ending, rank_of, slot_of
 from toolledger.ledger.keys import id_key
-from toolledger.ledger.marks import Mark, decode_marks
+from toolledger.ledger.stored_sightings import StoredSighting, decode_sightings
 from toolledger.sightings import Kind
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Connection
@@ -27,8 +27,8 @@ ORDER BY call.id DESC"""
 
 class ServedCall(NamedTuple):
     user: str
-    start: Mark
-    ending: Mark | None
+    start: StoredSighting
+    ending: StoredSighting | None
     """The best that is known so far."""
     input: Json
     """As it is stored, so redacted. None where it is not kept."""
@@ -47,17 +47,23 @@ async def served_calls(
     """Those whose start has one of these ids, or this handle. Newest first."""
     found = []
     for row in await rows_by_key(connection, workspace, [*map(id_key, execution_ids), *filter(None, [handle])], user):
-        marks = [mark for mark in decode_marks(row["sightings"]) if slot_of(mark) & (PROXY | IN_PROCESS)]
-        for start in marks:
+        sightings = [
+            sighting for sighting in decode_sightings(row["sightings"]) if slot_of(sighting) & (PROXY | IN_PROCESS)
+        ]
+        for start in sightings:
             if start.kind is Kind.START and (
                 start.execution_id in execution_ids or (handle and start.handle == handle)
             ):
-                ending = min((mark for mark in marks if are_twins(mark, start)), key=rank_of, default=None)
+                ending = min(
+                    (sighting for sighting in sightings if are_start_and_ending(sighting, start)),
+                    key=rank_of,
+                    default=None,
+                )
                 found.append(ServedCall(row["user_name"], start, ending, await _input_of(connection, workspace, start)))
     return found
 
 
-async def _input_of(connection: Connection, workspace: str, start: Mark) -> Json:
+async def _input_of(connection: Connection, workspace: str, start: StoredSighting) -> Json:
     if not (start.input and start.input.digest) or start.input.missing:
         return None
     body = (await read_bodies(connection, workspace, [start.input.digest])).get(start.input.digest)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from toolledger.errors import ToolledgerError, Unavailable
 from toolledger.ledger.batch import commit_batch
 from toolledger.ledger.report import Entry
-from toolledger.ledger.saving import Homes
+from toolledger.ledger.saving import RowIds
 from toolledger.store.database import STALE_SCHEMA, Connection, Database, outages
 
 MAX_WAITING_BYTES = 128 * 1024 * 1024
@@ -46,9 +46,9 @@ log = logging.getLogger(__name__)
 class _Waiting(Struct):
     entry: Entry
     persistent: bool
-    done: asyncio.Future[Homes]
+    done: asyncio.Future[RowIds]
 
-    def settle(self, outcome: Homes | Exception) -> None:
+    def settle(self, outcome: RowIds | Exception) -> None:
         if self.done.done():
             return
         if isinstance(outcome, Exception):
@@ -93,7 +93,7 @@ class Writer:
         if self._connection:
             await self._connection.close()
 
-    async def submit(self, entry: Entry, *, persistent: bool) -> Homes:
+    async def submit(self, entry: Entry, *, persistent: bool) -> RowIds:
         """Return once the entry is committed. It is written even if the caller is cancelled.
 
         In an outage this raises Unavailable; a `persistent` entry then stays in memory until it can be written.
@@ -151,7 +151,7 @@ class Writer:
 
     async def _write(self, batch: list[_Waiting]) -> None:
         """Write the head of the queue. One bad entry is found by halving, and harms no other."""
-        outcome: Homes | Exception
+        outcome: RowIds | Exception
         try:
             outcome = await self._commit([waiting.entry for waiting in batch])
         except Unavailable:
@@ -173,7 +173,7 @@ class Writer:
             self._waiting_bytes -= waiting.entry.weight
             waiting.settle(outcome)
 
-    async def _commit(self, entries: list[Entry]) -> Homes:
+    async def _commit(self, entries: list[Entry]) -> RowIds:
         connection = self._connection
         assert connection
         try:
@@ -206,7 +206,7 @@ class Writer:
         self._waiting_bytes = sum(waiting.entry.weight for waiting in self._queue)
 
 
-async def _in_transaction(connection: Connection, entries: list[Entry]) -> Homes:
+async def _in_transaction(connection: Connection, entries: list[Entry]) -> RowIds:
     try:
         return await commit_batch(connection, entries)
     except Exception:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from toolledger.drafts import drafted
+from toolledger.atomic_files import atomic_write
 from toolledger.errors import ToolledgerError
 from toolledger.hashing import hash_of
 from toolledger.locations import DEFAULT_URL
@@ -126,7 +126,7 @@ class Courier:
             return Connection.load(self._file)
         with suppress(OSError):
             os.makedirs(os.path.dirname(self._file), mode=0o700, exist_ok=True)
-            with drafted(Path(self._file), private=True) as file:
+            with atomic_write(Path(self._file), private=True) as file:
                 file.write(server.encoded())
             server.register(self._file)
         return server.connection

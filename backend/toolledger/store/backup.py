@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
-from toolledger.drafts import drafted
+from toolledger.atomic_files import atomic_write
 from toolledger.errors import BadInput, ToolledgerError
 from toolledger.store import programs
 from toolledger.store.database import Database
@@ -30,7 +30,7 @@ def write_backup(url: str, file: Path) -> None:
     if os.path.lexists(file):
         raise BadInput(f"{file} already exists; name a new file")
     try:
-        with drafted(file) as draft:
+        with atomic_write(file) as draft:
             options = ["--format=custom", "--compress=zstd", "--no-publications", "--no-subscriptions"]
             dump = _start("pg_dump", *options, f"--file={draft.name}", url=url, stderr=subprocess.PIPE)
             _, complaint = dump.communicate()

@@ -1,4 +1,4 @@
-"""Clients' transcripts, retold as the reports that their hooks would have sent. A new client is one more reader."""
+"""Clients' transcripts, read as the reports that their hooks would have sent. A new client is one more reader."""
 
 from toolledger.transcripts.entries import Damage, Entry, LeftOut
 from toolledger.transcripts.files import Transcript, find, usual_places

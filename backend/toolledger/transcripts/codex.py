@@ -11,7 +11,7 @@ from toolledger.hashing import hash_of
 from toolledger.jsondoc import Json
 from toolledger.jsonfields import parsed, string_at
 from toolledger.sightings import Outcome, Refusal
-from toolledger.transcripts.codex_runs import Call, Ending, ending_in_event, ending_in_output, ending_of
+from toolledger.transcripts.codex_runs import CodexCall, CodexEnding, ending_in_event, ending_in_output, ending_of
 from toolledger.transcripts.codex_threads import Thread
 from toolledger.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
 from toolledger.transcripts.records import Answers, Record, time_of
@@ -35,7 +35,7 @@ class Codex:
         self._named_thread = ""
         self._undated_from: float | None = None
         """The earliest formats have no envelopes, and a time on their first line only."""
-        self._endings: Answers[Ending] = Answers()
+        self._endings: Answers[CodexEnding] = Answers()
         self._shown: set[str] = set()
         self._turn_id, self._may_ask = "", False
         self._scripts: dict[str, float | None] = {}
@@ -127,7 +127,7 @@ class Codex:
         elif kind.endswith("_output") and not self._endings.is_asked(_id_of(item)):
             raise BadInput("the call that this output answers is not in the file")
 
-    def _asked(self, record: Record, call_id: str, call: Call) -> Entry:
+    def _asked(self, record: Record, call_id: str, call: CodexCall) -> Entry:
         endings = self._endings.to(call_id, record)
         if call.name == "exec":
             self._scripts[call_id] = endings[0][0].at if endings else None
@@ -138,7 +138,9 @@ class Codex:
         entry.asked_at = record.at
         return entry
 
-    def _unasked(self, record: Record, event: Fields, call: Call, ending: Ending) -> Iterator[Entry | LeftOut]:
+    def _unasked(
+        self, record: Record, event: Fields, call: CodexCall, ending: CodexEnding
+    ) -> Iterator[Entry | LeftOut]:
         """An ending whose call the model did not write down by itself."""
         if self._endings.is_asked(call_id := _id_of(event)):
             return
@@ -163,7 +165,7 @@ class Codex:
         entry.is_notice = hook is not reply and (name == "compacted" or self._thread.is_agent or not split(text).typed)
         yield entry
 
-    def _call(self, call_id: str, call: Call, ending: Ending | None, at: float) -> Entry:
+    def _call(self, call_id: str, call: CodexCall, ending: CodexEnding | None, at: float) -> Entry:
         hook = {"tool_use_id": call_id, "tool_name": call.name, "tool_input": call.input}
         if ending is None:
             hook |= {"hook_event_name": "PreToolUse"}
@@ -201,11 +203,11 @@ def _text(message: Fields) -> str:
     return "\n".join(filter(None, (string_at(part, "text") for part in message.items("content"))))
 
 
-def _call(kind: str, item: Fields) -> Call:
+def _call(kind: str, item: Fields) -> CodexCall:
     """With the name and input that the hook gives it."""
     name, arguments = item.text("name") or kind.removesuffix("_call"), item.value("arguments")
     decoded = parsed(arguments)
     input = item.value("input") or item.value("action") or (arguments if decoded is None else decoded)
     tool = wire_tool("codex", name, input, namespace=item.text("namespace"))
     tool = tool.alias or tool
-    return Call(f"mcp__{tool.server}__{tool.name}" if tool.server else tool.name, tool.input, item.text("id"))
+    return CodexCall(f"mcp__{tool.server}__{tool.name}" if tool.server else tool.name, tool.input, item.text("id"))

@@ -20,13 +20,13 @@ _WALL_TIME = re.compile(r"Wall time:? (\d{1,9}(?:\.\d{1,9})?) seconds")
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
 
 
-class Call(NamedTuple):
+class CodexCall(NamedTuple):
     name: str
     input: Json
     item_id: str | None = None
 
 
-class Ending(NamedTuple):
+class CodexEnding(NamedTuple):
     response: Json
     outcome: Outcome | None
     duration_ms: float | None = None
@@ -36,7 +36,7 @@ class Ending(NamedTuple):
     """It does not say whether the call ran."""
 
 
-def ending_of(endings: Sequence[tuple[float, Ending]], *, may_ask: bool) -> tuple[float, Ending]:
+def ending_of(endings: Sequence[tuple[float, CodexEnding]], *, may_ask: bool) -> tuple[float, CodexEnding]:
     """The one that tells most: an event, or else the output. `may_ask` is whether Codex may have awaited approval."""
     at, ending = next((one for one in endings if one[1].is_event), endings[0])
     if ending.refusal:  # only the output has the reason
@@ -44,55 +44,59 @@ def ending_of(endings: Sequence[tuple[float, Ending]], *, may_ask: bool) -> tupl
     return at, ending._replace(is_doubtful=True) if may_ask and ending.outcome is Outcome.CANCELLED else ending
 
 
-def ending_in_event(event: Fields) -> tuple[Call, Ending] | None:
+def ending_in_event(event: Fields) -> tuple[CodexCall, CodexEnding] | None:
     """For a completed item, or the `_end` event of older versions."""
     status, duration = event.value("status"), _duration(event.value("duration"))
     match event.value("type"):
         case "CommandExecution" | "exec_command_end":
-            call = Call("Bash", {"command": _command(event.items("command"))})
-            ending = Ending(event.text("aggregated_output") or "", _by_exit_code(event.value("exit_code")), duration)
+            call = CodexCall("Bash", {"command": _command(event.items("command"))})
+            ending = CodexEnding(
+                event.text("aggregated_output") or "", _by_exit_code(event.value("exit_code")), duration
+            )
         case "FileChange" | "patch_apply_end":
-            call = Call("apply_patch", {"changes": event.value("changes")})
+            call = CodexCall("apply_patch", {"changes": event.value("changes")})
             failed = status == "failed" or event.value("success") is False
             output = (event.text("stdout") or "") + (event.text("stderr") or "")
-            ending = Ending(output, Outcome.FAILED if failed else Outcome.SUCCEEDED)
+            ending = CodexEnding(output, Outcome.FAILED if failed else Outcome.SUCCEEDED)
         case "McpToolCall" | "mcp_tool_call_end":
             within = ("invocation",) if event.value("invocation") else ()
             name = f"mcp__{event.required_text(*within, 'server')}__{event.required_text(*within, 'tool')}"
-            call = Call(name, event.value(*within, "arguments"))
+            call = CodexCall(name, event.value(*within, "arguments"))
             error = event.text("error", "message") or event.text("result", "Err")
             result = error or event.value("result", "Ok") or event.value("result")
-            ending = Ending(result, Outcome.FAILED if error else None, duration, refusal_in(error or ""))
+            ending = CodexEnding(result, Outcome.FAILED if error else None, duration, refusal_in(error or ""))
         case _:
             return None
     return call, ending._replace(is_event=True, refusal=Refusal.DENIED if status == "declined" else ending.refusal)
 
 
-def ending_in_output(item: Fields) -> Ending:
+def ending_in_output(item: Fields) -> CodexEnding:
     if item.value("type") == "tool_search_output":
-        return Ending({"tools": item.value("tools")}, Outcome.SUCCEEDED)
+        return CodexEnding({"tools": item.value("tools")}, Outcome.SUCCEEDED)
     output = item.value("output")
     if isinstance(output, dict):  # some early versions
-        return Ending(output.get("content", output), Outcome.FAILED if output.get("success") is False else None)
+        return CodexEnding(output.get("content", output), Outcome.FAILED if output.get("success") is False else None)
     blocks = list(map(_block, output)) if isinstance(output, list) else [text_block(string_at(output) or "")]
     text = string_at(blocks[0], "text") or "" if blocks else ""
     if refusal := refusal_in(text):
-        return Ending(text, None, refusal=refusal)
+        return CodexEnding(text, None, refusal=refusal)
     if _FAILED.match(text):
-        return Ending(text, Outcome.FAILED)
+        return CodexEnding(text, Outcome.FAILED)
     if _ABORTED.match(text):
-        return Ending(text, Outcome.CANCELLED, is_doubtful=text == "aborted")  # what Codex fills in for a lost output
+        return CodexEnding(
+            text, Outcome.CANCELLED, is_doubtful=text == "aborted"
+        )  # what Codex fills in for a lost output
     if _WRAPPED.match(text) and (facts := member(wrapped := parsed(text), "metadata")):
         seconds = milliseconds(member(facts, "duration_seconds"))
-        return Ending(wrapped["output"], _by_exit_code(member(facts, "exit_code")), seconds and seconds * 1000)
+        return CodexEnding(wrapped["output"], _by_exit_code(member(facts, "exit_code")), seconds and seconds * 1000)
     rest, header, _ = framed = of_codex(text)
     if not header:
-        return Ending(blocks if isinstance(output, list) else output, Outcome.UNKNOWN)
+        return CodexEnding(blocks if isinstance(output, list) else output, Outcome.UNKNOWN)
     failed, wall_time = codex_failed(framed), _WALL_TIME.search(header)
     outcome = _by_exit_code(None if failed is None else int(failed))
     duration = float(wall_time[1]) * 1000 if wall_time and "running" not in header else None
     response = ([text_block(rest)] if rest else []) + blocks[1:] if isinstance(output, list) else rest
-    return Ending(response, outcome, duration)
+    return CodexEnding(response, outcome, duration)
 
 
 def _block(item: Json) -> Json:

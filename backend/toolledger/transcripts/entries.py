@@ -116,7 +116,7 @@ class Damage(NamedTuple):
     cause: str
 
 
-class Answer(msgspec.Struct):
+class ImportReceipt(msgspec.Struct):
     """The server's answer to a batch, which is one encoded entry a line."""
 
     new_calls: int

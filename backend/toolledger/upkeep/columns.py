@@ -1,4 +1,4 @@
-"""Where tables hold what a sender wrote. A call holds all of that in its marks."""
+"""Where tables hold what a sender wrote. A call holds all of that in its sightings."""
 
 from toolledger.ledger.labels import EVENT_LABELS, RequestLabels
 from toolledger.ledger.revision import EVENTS, REQUESTS

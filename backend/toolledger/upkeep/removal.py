@@ -7,21 +7,21 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from toolledger.ledger.event_removal import delete_events, expire_events
-from toolledger.ledger.marks import Copy, Mark, Missing
 from toolledger.ledger.request_removal import delete_requests, drop_request_bodies
 from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS, Action, Revision
+from toolledger.ledger.stored_sightings import BodyRef, Missing, StoredSighting
 
 
 async def _expire_calls(revision: Revision, ids: Sequence[UUID]) -> None:
-    def expired(copy: Copy | None) -> Copy | None:
-        if copy is None or copy.digest is None:
-            return copy
-        return replace(copy, missing=Missing.EXPIRED, excerpt=None, title=None)
+    def expired(ref: BodyRef | None) -> BodyRef | None:
+        if ref is None or ref.digest is None:
+            return ref
+        return replace(ref, missing=Missing.EXPIRED, excerpt=None, title=None)
 
-    def without_bodies(mark: Mark) -> Mark:
-        return replace(mark, input=expired(mark.input), result=expired(mark.result))
+    def without_bodies(sighting: StoredSighting) -> StoredSighting:
+        return replace(sighting, input=expired(sighting.input), result=expired(sighting.result))
 
-    await revision.change_marks(ids, without_bodies)
+    await revision.change_sightings(ids, without_bodies)
 
 
 async def blank_pointers(revision: Revision, ids: Sequence[UUID]) -> None:

@@ -6,9 +6,9 @@ from asyncpg import DataCorruptedError, Record
 
 from toolledger.followers.rollup.checking import faults_in_rollup
 from toolledger.ledger.lookup import call_of
-from toolledger.ledger.marks import decode_marks
 from toolledger.ledger.projection import digests_kept, project
 from toolledger.ledger.revision import CALLS, workspaces_in
+from toolledger.ledger.stored_sightings import decode_sightings
 from toolledger.store.bodies import CorruptBody, each_digest, read_bodies
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.requests import digests_in
@@ -74,6 +74,9 @@ async def _note(connection: Connection, references: Iterable[tuple[str, bytes]])
 
 def _misprojected(row: Record) -> str:
     projected = project(row["user_name"], call_of(row))
-    # An earlier release's marks have fewer fields, and whether a call ran inside this one is in that call's row.
-    is_same = {"sightings": decode_marks(projected["sightings"]) == decode_marks(row["sightings"]), "ran_inside": True}
+    # An earlier release's sightings have fewer fields, and whether a call ran inside this one is in that call's row.
+    is_same = {
+        "sightings": decode_sightings(projected["sightings"]) == decode_sightings(row["sightings"]),
+        "ran_inside": True,
+    }
     return ", ".join(name for name, value in projected.items() if not is_same.get(name, row[name] == value))

@@ -2,7 +2,7 @@
 
 import strawberry
 
-from toolledger.api.calls.loaders import marks_by_call
+from toolledger.api.calls.loaders import sightings_by_call
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import Verdict
 from toolledger.api.graph.fields import column, derived
@@ -29,12 +29,12 @@ class GovernanceDecision:
 
     @strawberry.field(description="Each policy in the order in which it ran.")
     async def steps(self, info: Info) -> list[GovernanceStep]:
-        marks = await info.context.load(marks_by_call, self.row.id) or ()
+        sightings = await info.context.load(sightings_by_call, self.row.id) or ()
         return [
             GovernanceStep(policy=policy, result=result)
-            for mark in marks
-            if mark.id == self.row.decision_id and mark.decision
-            for policy, result in mark.decision.steps
+            for sighting in sightings
+            if sighting.id == self.row.decision_id and sighting.decision
+            for policy, result in sighting.decision.steps
         ]
 
 

@@ -12,7 +12,7 @@ from toolledger.api.graph.enums import BodyMissing, Outcome, Vantage, Verdict
 from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.scalars import BigInt, id_text
 from toolledger.ledger.join import Tie
-from toolledger.ledger.marks import Copy, Mark
+from toolledger.ledger.stored_sightings import BodyRef, StoredSighting
 from toolledger.store.tables.calls import CallRow
 
 
@@ -35,7 +35,7 @@ class JoinedBy(Enum):
 
 @strawberry.type(description="An input or a result, as one vantage point saw it.")
 class SeenBody:
-    row: strawberry.Private[Copy]
+    row: strawberry.Private[BodyRef]
 
     size_bytes: BigInt = column("The size of its canonical JSON.", "size")
     missing: BodyMissing | None = column("Why it is not kept; null where it is.")
@@ -48,7 +48,7 @@ class SeenBody:
 
 @strawberry.type(description="One vantage point's view of one call.")
 class Sighting:
-    row: strawberry.Private[Mark]
+    row: strawberry.Private[StoredSighting]
     tie: strawberry.Private[Tie]
     call: strawberry.Private[CallRow]
 

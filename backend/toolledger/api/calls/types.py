@@ -29,8 +29,8 @@ from toolledger.api.graph.scalars import JSON, id_text
 from toolledger.api.links import ArtifactLink, ConversationLink, FindingLink, RequestLink, StepLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
-from toolledger.ledger.call import Call
 from toolledger.ledger.join import explain
+from toolledger.ledger.joined_call import JoinedCall
 from toolledger.sightings import Verdict
 from toolledger.store.tables.calls import CallRow
 
@@ -67,8 +67,8 @@ class ToolCall:
 
     @strawberry.field(description="By its timed run, or else when its start was seen; null where neither was.")
     async def started_at(self, info: Info) -> datetime | None:
-        marks = await info.context.load(loaders.marks_by_call, self.row.id)
-        return Call(self.row.id, marks).started_at if marks else None
+        sightings = await info.context.load(loaders.sightings_by_call, self.row.id)
+        return JoinedCall(self.row.id, sightings).started_at if sightings else None
 
     @derived("The conversation that it belongs to; null where no session or thread is known.")
     def conversation_id(self) -> strawberry.ID | None:
@@ -104,9 +104,9 @@ class ToolCall:
 
     @strawberry.field(description="Why the input is not kept; null where it is.")
     async def input_missing(self, info: Info) -> BodyMissing | None:
-        for mark in await info.context.load(loaders.marks_by_call, self.row.id) or ():
-            if mark.id == self.row.input_sighting_id and mark.input and mark.input.missing:
-                return BodyMissing(mark.input.missing)
+        for sighting in await info.context.load(loaders.sightings_by_call, self.row.id) or ():
+            if sighting.id == self.row.input_sighting_id and sighting.input and sighting.input.missing:
+                return BodyMissing(sighting.input.missing)
         return None
 
     @strawberry.field(description=f"What the scanners found in the input; the first {MAX_RELATED:,}.")
@@ -168,13 +168,13 @@ class ToolCall:
 
     @strawberry.field(description="Each time that a vantage point saw it, in time order.")
     async def sightings(self, info: Info) -> list[Sighting]:
-        marks = await info.context.load(loaders.marks_by_call, self.row.id) or ()
-        return [Sighting(row=tie.mark, tie=tie, call=self.row) for tie in explain(marks)]
+        sightings = await info.context.load(loaders.sightings_by_call, self.row.id) or ()
+        return [Sighting(row=tie.sighting, tie=tie, call=self.row) for tie in explain(sightings)]
 
     @strawberry.field(description="The hook events and transcript entries that carried its sightings, in time order.")
     async def hook_events(self, info: Info) -> list[HookEvent]:
-        marks = await info.context.load(loaders.marks_by_call, self.row.id) or ()
-        events = await asyncio.gather(*(info.context.load(event_by_id, key) for key in sorted(m.id for m in marks)))
+        sightings = await info.context.load(loaders.sightings_by_call, self.row.id) or ()
+        events = await asyncio.gather(*(info.context.load(event_by_id, key) for key in sorted(m.id for m in sightings)))
         return [HookEvent(row=row) for row in events if row]
 
 

@@ -15,7 +15,7 @@ from strawberry import enum_value
 
 from toolledger.api.calls import types as call_types
 from toolledger.api.calls.events import event_by_id, select_events
-from toolledger.api.calls.loaders import call_by_id, marks_by_call
+from toolledger.api.calls.loaders import call_by_id, sightings_by_call
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran
 from toolledger.api.conversations.agents import Session, spawner_of, table_of, with_sub_agents
 from toolledger.api.conversations.timeline import Place, Position, Source, timeline
@@ -25,7 +25,7 @@ from toolledger.api.graph.paging import Connection
 from toolledger.api.graph.scalars import id_text
 from toolledger.api.links import ToolCallLink
 from toolledger.ids import time_of
-from toolledger.ledger.call import Call
+from toolledger.ledger.joined_call import JoinedCall
 from toolledger.sightings import Outcome, Verdict
 from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
@@ -173,8 +173,8 @@ async def _extent(context: Context, call: CallRow) -> tuple[datetime, float | No
     if call.ran_at and call.duration_ms is not None:
         longest = (call.ran_at - time_of(UUID(int=0))) / _MILLISECOND
         return call.ran_at - min(call.duration_ms, longest) * _MILLISECOND, call.duration_ms
-    marks = await context.load(marks_by_call, call.id)
-    start = Call(call.id, marks).started_at if marks else None
+    sightings = await context.load(sightings_by_call, call.id)
+    start = JoinedCall(call.id, sightings).started_at if sightings else None
     if start and call.ran_at and start <= call.ran_at:
         return start, (call.ran_at - start) / _MILLISECOND
     return call.ran_at or start or time_of(call.id), None

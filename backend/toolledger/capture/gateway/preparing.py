@@ -19,8 +19,8 @@ from toolledger.hashing import hash_of
 from toolledger.jsonfields import member, string
 from toolledger.ledger import Ledger
 from toolledger.ledger.labels import RequestLabels
-from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import PreparedRequest
+from toolledger.ledger.stored_sightings import Missing
 from toolledger.offload import offload
 from toolledger.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body

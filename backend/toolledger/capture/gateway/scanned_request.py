@@ -13,8 +13,8 @@ from toolledger import jsondoc
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.parts import PartScanner, RawPart, ScannedPart, raw_parts_of
 from toolledger.hashing import hash_of
-from toolledger.ledger.marks import Missing
 from toolledger.ledger.requests import EarlierFinding
+from toolledger.ledger.stored_sightings import Missing
 from toolledger.scanning import Finding, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Speaker

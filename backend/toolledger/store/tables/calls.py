@@ -21,7 +21,7 @@ _CALLS = "tool_calls"
 
 # Conditions on a row, as SQL. A query must spell them as their partial indexes do. None of them is ever null.
 _NO_RUN = "state = 'intended'"
-_WAS_STARTED = "(slots & 26) <> 0"  # a hook's start, or a server's: the bits of `ledger.call`
+_WAS_STARTED = "(slots & 26) <> 0"  # a hook's start, or a server's: the bits of `ledger.joined_call`
 _WAS_STOPPED = f"(refusal IS NOT NULL OR verdict IS NOT DISTINCT FROM 'deny' OR (incomplete AND NOT {_WAS_STARTED}))"
 RAN = {
     "yes": f"(state IN ('executed', 'unattested') OR (ran_inside AND NOT {_WAS_STOPPED}))",
@@ -144,7 +144,7 @@ class CallRow(SQLModel, table=True):
     is_structured: bool
     retained: bool
     body_missing: OptionalLabel
-    """Why the artifact's body is not kept: a `ledger.marks.Missing`."""
+    """Why the artifact's body is not kept: a `ledger.stored_sightings.Missing`."""
 
     match: bytes | None
     slots: Small

@@ -22,5 +22,5 @@ class EarlyResultRow(SQLModel, table=True):
     match: bytes
     request_id: UUID | None
     sighting: bytes
-    """The mark and its findings, as MessagePack."""
+    """The sighting and its findings, as MessagePack."""
     body: bytes | None

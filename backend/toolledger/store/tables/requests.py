@@ -99,7 +99,7 @@ class RequestRow(SQLModel, table=True):
     request_bytes: Big
     request_sha256: bytes
     request_missing: OptionalLabel
-    """A `ledger.marks.Missing`."""
+    """A `ledger.stored_sightings.Missing`."""
     request_digest: bytes | None
     """The members other than system prompt, tools and messages; or the excerpt of a body that is too large."""
     system_digest: bytes | None

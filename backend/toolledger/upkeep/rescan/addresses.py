@@ -11,7 +11,7 @@ from toolledger.scanning import ScanFailed
 from toolledger.scanning.safety import NO_REPLY
 from toolledger.store.bodies import CorruptBody, read_bodies
 from toolledger.store.database import Database
-from toolledger.upkeep.rescan.twins import Scan
+from toolledger.upkeep.rescan.redacted_bodies import Scan
 
 _ADDRESSES = "FROM findings WHERE workspace = $1 AND owner_id = ANY($2) AND scanner = 'pii_email'"
 

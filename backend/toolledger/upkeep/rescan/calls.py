@@ -1,4 +1,4 @@
-"""Rescanning a call: the names, inputs and results in its marks."""
+"""Rescanning a call: the names, inputs and results in its sightings."""
 
 from uuid import UUID
 
@@ -7,64 +7,71 @@ from msgspec.structs import replace
 
 from toolledger import artifacts, jsondoc
 from toolledger.ledger.labels import SIGHTING_LABELS
-from toolledger.ledger.marks import Copy, Mark, decode_marks, marks_of
 from toolledger.ledger.revision import Revision
 from toolledger.ledger.screening import excerpt_of
+from toolledger.ledger.stored_sightings import BodyRef, StoredSighting, decode_sightings, sightings_of
+from toolledger.upkeep.rescan.redacted_bodies import Wanted
 from toolledger.upkeep.rescan.redaction import Redaction
-from toolledger.upkeep.rescan.twins import Wanted
 
 COLUMNS = "id, user_name, sightings, input_digest, input_summary, artifact_excerpt"
 
 
 def bodies_of(row: Record) -> Wanted:
-    marks = decode_marks(row["sightings"])
-    inputs: dict[bytes, bytes | None] = {digest: None for mark in marks if (digest := _kept(mark.input))}
-    return inputs | {digest: row["input_digest"] for mark in marks if (digest := _kept(mark.result))}
+    sightings = decode_sightings(row["sightings"])
+    inputs: dict[bytes, bytes | None] = {digest: None for sighting in sightings if (digest := _kept(sighting.input))}
+    return inputs | {digest: row["input_digest"] for sighting in sightings if (digest := _kept(sighting.result))}
 
 
 def owners_in(row: Record) -> list[UUID]:
-    return [mark.id for mark in decode_marks(row["sightings"])]
+    return [sighting.id for sighting in decode_sightings(row["sightings"])]
 
 
 def is_kept_whole(row: Record) -> bool:
     return not any(
-        copy and copy.missing for mark in decode_marks(row["sightings"]) for copy in (mark.input, mark.result)
+        ref and ref.missing
+        for sighting in decode_sightings(row["sightings"])
+        for ref in (sighting.input, sighting.result)
     )
 
 
 def is_tainted(redaction: Redaction, row: Record) -> bool:
-    return any(_mark(redaction, mark) != mark for mark in marks_of(row))
+    return any(_redacted_sighting(redaction, sighting) != sighting for sighting in sightings_of(row))
 
 
 async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None:
-    for mark in decode_marks(row["sightings"]):
-        for subject, copy in (("input", mark.input), ("result", mark.result)):
-            if twin := redaction.twins.get(_kept(copy) or b""):
-                place = {"vantage": mark.vantage, "call_id": row["id"], "request_id": mark.request_id}
+    for sighting in decode_sightings(row["sightings"]):
+        for subject, ref in (("input", sighting.input), ("result", sighting.result)):
+            if redacted := redaction.redacted_bodies.get(_kept(ref) or b""):
+                place = {"vantage": sighting.vantage, "call_id": row["id"], "request_id": sighting.request_id}
                 revision.changes.add_findings(
-                    revision.workspace, revision.user, mark.id, twin.secrets, subject=subject, **place
+                    revision.workspace, revision.user, sighting.id, redacted.secrets, subject=subject, **place
                 )
-    await revision.change_marks([row["id"]], lambda mark: _mark(redaction, mark))
+    await revision.change_sightings([row["id"]], lambda sighting: _redacted_sighting(redaction, sighting))
 
 
-def _kept(copy: Copy | None) -> bytes | None:
-    return copy.digest if copy and not copy.missing else None
+def _kept(ref: BodyRef | None) -> bytes | None:
+    return ref.digest if ref and not ref.missing else None
 
 
-def _mark(redaction: Redaction, mark: Mark) -> Mark:
-    labels = redaction.labels((name, getattr(mark, name)) for name in ("tool", "server", *SIGHTING_LABELS))
-    return replace(mark, input=_copy(redaction, mark.input), result=_copy(redaction, mark.result), **labels)
+def _redacted_sighting(redaction: Redaction, sighting: StoredSighting) -> StoredSighting:
+    labels = redaction.labels((name, getattr(sighting, name)) for name in ("tool", "server", *SIGHTING_LABELS))
+    return replace(
+        sighting,
+        input=_redacted_ref(redaction, sighting.input),
+        result=_redacted_ref(redaction, sighting.result),
+        **labels,
+    )
 
 
-def _copy(redaction: Redaction, copy: Copy | None) -> Copy | None:
-    if copy and copy.missing:
-        return replace(copy, excerpt=redaction.prose(copy.excerpt), title=redaction.prose(copy.title))
-    if not (copy and (twin := redaction.twins.get(copy.digest or b""))):
-        return copy
-    secret_count = copy.secret_count + len(twin.secrets)
-    copy = replace(copy, digest=twin.body.digest, size=len(twin.body.data), secret_count=secret_count)
-    value = jsondoc.loads_kept(twin.body.data)
-    if copy.type is None:
-        return replace(copy, excerpt=excerpt_of(artifacts.summarise_input(value)))
-    description = artifacts.describe(copy.type, value)
-    return replace(copy, excerpt=excerpt_of(description.excerpt), title=excerpt_of(description.title))
+def _redacted_ref(redaction: Redaction, ref: BodyRef | None) -> BodyRef | None:
+    if ref and ref.missing:
+        return replace(ref, excerpt=redaction.prose(ref.excerpt), title=redaction.prose(ref.title))
+    if not (ref and (redacted := redaction.redacted_bodies.get(ref.digest or b""))):
+        return ref
+    secret_count = ref.secret_count + len(redacted.secrets)
+    ref = replace(ref, digest=redacted.body.digest, size=len(redacted.body.data), secret_count=secret_count)
+    value = jsondoc.loads_kept(redacted.body.data)
+    if ref.type is None:
+        return replace(ref, excerpt=excerpt_of(artifacts.summarise_input(value)))
+    description = artifacts.describe(ref.type, value)
+    return replace(ref, excerpt=excerpt_of(description.excerpt), title=excerpt_of(description.title))

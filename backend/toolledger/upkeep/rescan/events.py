@@ -6,8 +6,8 @@ from uuid import UUID
 from asyncpg import Record
 
 from toolledger.ledger.revision import EVENTS, Revision
+from toolledger.upkeep.rescan.redacted_bodies import Wanted
 from toolledger.upkeep.rescan.redaction import Redaction
-from toolledger.upkeep.rescan.twins import Wanted
 
 COLUMNS = "*"
 
@@ -30,9 +30,9 @@ def is_tainted(redaction: Redaction, row: Record) -> bool:
 
 
 async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None:
-    for twin in redaction.twins_in(row["text_digest"]):
+    for redacted in redaction.redacted_in(row["text_digest"]):
         place = {"subject": row["kind"], "vantage": row["vantage"]}
-        revision.changes.add_findings(revision.workspace, revision.user, row["id"], twin.secrets, **place)
+        revision.changes.add_findings(revision.workspace, revision.user, row["id"], redacted.secrets, **place)
     await redaction.update(revision, EVENTS, row, _updates(redaction, row))
 
 

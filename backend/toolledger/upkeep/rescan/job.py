@@ -12,8 +12,8 @@ from toolledger.ledger.revision import TABLES
 from toolledger.store import audit
 from toolledger.store.database import Connection
 from toolledger.store.tables.columns import select_workspaces
+from toolledger.upkeep.rescan.redacted_bodies import Tally
 from toolledger.upkeep.rescan.spreading import spread_back
-from toolledger.upkeep.rescan.twins import Tally
 from toolledger.upkeep.rescan.walk import NEWEST, step
 from toolledger.web.pacing import give_way
 from toolledger.web.services import Services

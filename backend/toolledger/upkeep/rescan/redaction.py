@@ -13,7 +13,7 @@ from toolledger.ledger.screening import Screen
 from toolledger.scanning import MARKER, ScanFailed
 from toolledger.store.tables.requests import digests_in
 from toolledger.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
-from toolledger.upkeep.rescan.twins import Scan, Twin, Twins
+from toolledger.upkeep.rescan.redacted_bodies import RedactedBodies, RedactedBody, Scan
 
 _CUT_FROM = 150
 """An excerpt this long may have been cut."""
@@ -25,7 +25,7 @@ _TELLING = 6
 class Redaction:
     screen: Screen
     scan: Scan
-    twins: Twins
+    redacted_bodies: RedactedBodies
 
     def labels(self, named: Iterable[tuple[str, str | None]]) -> dict[str, Any]:
         """Only those that change."""
@@ -33,7 +33,7 @@ class Redaction:
         stored = self.screen.labels(*present.values())
         return {name: stored[text] for name, text in present.items() if stored[text] != text}
 
-    def prose(self, text: str | None, sources: Iterable[Twin] = ()) -> str | None:
+    def prose(self, text: str | None, sources: Iterable[RedactedBody] = ()) -> str | None:
         """An excerpt may end inside a secret, where no rule knows it, so it loses each word that its source lost."""
         if not text:
             return text
@@ -43,29 +43,31 @@ class Redaction:
             return "[not scanned]"
         given = [word for word in text.split(" ") if len(word) > 2]
         cut = len(words) - 1 if len(text) >= _CUT_FROM else None
-        for twin in sources:
-            if 2 * sum(_spelled(word) in twin.original for word in given) > len(given):  # it is of this source
+        for redacted in sources:
+            if 2 * sum(_spelled(word) in redacted.original for word in given) > len(given):  # it is of this source
                 words = [
-                    MARKER if (number == cut or len(word) >= _TELLING) and _was_lost(word, twin) else word
+                    MARKER if (number == cut or len(word) >= _TELLING) and _was_lost(word, redacted) else word
                     for number, word in enumerate(words)
                 ]
         return " ".join(words)
 
-    def twins_in(self, packed: bytes | None) -> list[Twin]:
-        return [self.twins[digest] for digest in digests_in(packed) if digest in self.twins]
+    def redacted_in(self, packed: bytes | None) -> list[RedactedBody]:
+        return [self.redacted_bodies[digest] for digest in digests_in(packed) if digest in self.redacted_bodies]
 
     def swapped(self, packed: bytes) -> bytes:
-        """The digests, end to end, with each twin in its original's place."""
-        return b"".join(self.twins[one].body.digest if one in self.twins else one for one in digests_in(packed))
+        """The digests, end to end, with each redacted body in its original's place."""
+        return b"".join(
+            self.redacted_bodies[one].body.digest if one in self.redacted_bodies else one for one in digests_in(packed)
+        )
 
     def move_references(self, revision: Revision, packed: bytes) -> None:
-        for digest in filter(self.twins.__contains__, digests_in(packed)):
+        for digest in filter(self.redacted_bodies.__contains__, digests_in(packed)):
             revision.changes.refer(revision.workspace, digest, -1)
-            revision.changes.refer(revision.workspace, self.twins[digest].body, 1)
+            revision.changes.refer(revision.workspace, self.redacted_bodies[digest].body, 1)
 
     def updates(self, table: str, row: Record) -> dict[str, Any]:
         """The columns of a hook event or a request that change."""
-        sources = [twin for name in DIGEST_COLUMNS[table] for twin in self.twins_in(row[name])]
+        sources = [redacted for name in DIGEST_COLUMNS[table] for redacted in self.redacted_in(row[name])]
         values = self.labels((name, row[name]) for name in LABEL_COLUMNS[table])
         if "session_id" in values:
             values["conversation_id"] = conversation_id(row["user_name"], values["session_id"])
@@ -85,8 +87,8 @@ class Redaction:
         await revision.connection.execute(statement, revision.workspace, row["id"], *updates.values())
 
 
-def _was_lost(word: str, twin: Twin) -> bool:
-    return _spelled(word) in twin.original and _spelled(word) not in twin.body.data
+def _was_lost(word: str, redacted: RedactedBody) -> bool:
+    return _spelled(word) in redacted.original and _spelled(word) not in redacted.body.data
 
 
 def _spelled(word: str) -> bytes:

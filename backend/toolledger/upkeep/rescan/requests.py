@@ -14,8 +14,8 @@ from toolledger.sightings import Vantage
 from toolledger.store.bodies import read_bodies
 from toolledger.store.tables.requests import digests_in
 from toolledger.upkeep.columns import DIGEST_COLUMNS
+from toolledger.upkeep.rescan.redacted_bodies import RedactedBody, Wanted
 from toolledger.upkeep.rescan.redaction import Redaction
-from toolledger.upkeep.rescan.twins import Twin, Wanted
 from toolledger.wires.request import TOOLS_KEY, system_key_of
 from toolledger.wires.table import WIRES
 
@@ -52,19 +52,19 @@ def is_kept_whole(row: Record) -> bool:
 
 
 def is_tainted(redaction: Redaction, row: Record) -> bool:
-    return bool(redaction.twins_in(_chained(row)) or _updates(redaction, row))
+    return bool(redaction.redacted_in(_chained(row)) or _updates(redaction, row))
 
 
 async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None:
     updates = _updates(redaction, row)
     updates["secret_count"] = row["secret_count"] + await _add_findings(redaction, revision, row)
     for key, messages in row["nodes"]:
-        if redaction.twins_in(messages):
+        if redaction.redacted_in(messages):
             redaction.move_references(revision, messages)
             statement = "UPDATE ai_request_nodes SET messages = $3 WHERE (workspace, key) = ($1, $2)"
             await revision.connection.execute(statement, revision.workspace, key, redaction.swapped(messages))
     await redaction.update(revision, REQUESTS, row, updates)
-    if sources := redaction.twins_in(_chained(row) + (row["turn"] or b"")):
+    if sources := redaction.redacted_in(_chained(row) + (row["turn"] or b"")):
         await _redact_prompts(redaction, revision, updates.get("conversation_id", row["conversation_id"]), sources)
 
 
@@ -80,7 +80,9 @@ def _updates(redaction: Redaction, row: Record) -> dict[str, Any]:
     return updates
 
 
-async def _redact_prompts(redaction: Redaction, revision: Revision, conversation: UUID, sources: list[Twin]) -> None:
+async def _redact_prompts(
+    redaction: Redaction, revision: Revision, conversation: UUID, sources: list[RedactedBody]
+) -> None:
     """Later requests repeat the start of the last prompt."""
     connection, place = revision.connection, (revision.workspace, conversation)
     for prompt, ids in await connection.fetch(f"SELECT prompt, array_agg(id) {_OF_CONVERSATION} GROUP BY 1", *place):
@@ -101,7 +103,7 @@ async def _add_findings(redaction: Redaction, revision: Revision, row: Record) -
     known = set(map(tuple, await connection.fetch(listed, workspace, row["id"])))
     new: dict[tuple[str, str | None], Finding] = {}
     for subject, pointer, digest in _new_parts(row, previous, settings):
-        for found in (found for twin in redaction.twins_in(digest) for found in twin.secrets):
+        for found in (found for redacted in redaction.redacted_in(digest) for found in redacted.secrets):
             if (subject, found.fingerprint) not in known:
                 new.setdefault((subject, found.fingerprint), replace(found, pointer=pointer + found.pointer))
     for (subject, _), found in new.items():

@@ -18,8 +18,8 @@ from toolledger.store.bodies import stage, unpacked
 from toolledger.upkeep.removal import forget_words
 from toolledger.upkeep.rescan import calls, events, requests
 from toolledger.upkeep.rescan.addresses import withdraw_no_reply
+from toolledger.upkeep.rescan.redacted_bodies import Scan, Tally, Wanted, redact_bodies
 from toolledger.upkeep.rescan.redaction import Redaction
-from toolledger.upkeep.rescan.twins import Scan, Tally, Wanted, find_twins
 from toolledger.web.services import Services
 
 _BYTES_AT_ONCE = 4 * 1024 * 1024
@@ -101,18 +101,20 @@ class Rescan:
 
     async def _redact(self, table: str, rows: list[Record], wanted: Wanted) -> None:
         database, kind = self.services.database, _KINDS[table]
-        twins = await find_twins(database, self.workspace, wanted, self.scan, self.tally)
-        redaction = Redaction(self.services.ledger.screen, self.scan, twins)
+        redacted_bodies = await redact_bodies(database, self.workspace, wanted, self.scan, self.tally)
+        redaction = Redaction(self.services.ledger.screen, self.scan, redacted_bodies)
         tainted = await asyncio.to_thread(list, filter(partial(kind.is_tainted, redaction), rows))
         self.tally.rows_changed += len(tainted)
 
         async def rewrite(revision: Revision, ids: list[UUID]) -> None:
             for row in await revision.rows(table, ids, kind.COLUMNS):
-                for twin in (twins[digest] for digest in sorted(kind.bodies_of(row)) if digest in twins):
-                    revision.changes.refer(self.workspace, twin.body, 0)
-                    if twin.body.is_large:
-                        await stage(revision.connection, self.workspace, twin.body)
-                        revision.changes.unpin(self.workspace, twin.body)
+                for redacted in (
+                    redacted_bodies[digest] for digest in sorted(kind.bodies_of(row)) if digest in redacted_bodies
+                ):
+                    revision.changes.refer(self.workspace, redacted.body, 0)
+                    if redacted.body.is_large:
+                        await stage(revision.connection, self.workspace, redacted.body)
+                        revision.changes.unpin(self.workspace, redacted.body)
                 if kind.is_tainted(redaction, row):
                     await kind.rewrite(redaction, revision, row)
                     await forget_words(revision, table, ids)

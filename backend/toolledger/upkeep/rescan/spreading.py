@@ -15,8 +15,8 @@ from toolledger.scanning import KnownSecrets, Scanned, Spread
 from toolledger.scanning.spread import MAX_KNOWN
 from toolledger.store.database import Database
 from toolledger.store.tables.known_secrets import NO_CONVERSATION, KnownSecretRow
+from toolledger.upkeep.rescan.redacted_bodies import Tally
 from toolledger.upkeep.rescan.rows import Rescan
-from toolledger.upkeep.rescan.twins import Tally
 from toolledger.web.services import Services
 
 PAUSE_SECONDS = 1

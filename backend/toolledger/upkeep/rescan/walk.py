@@ -13,9 +13,9 @@ from toolledger.scanning import Scanned, Spread
 from toolledger.store import audit
 from toolledger.store.database import Database
 from toolledger.upkeep.rescan.recurrences import Recurrences
+from toolledger.upkeep.rescan.redacted_bodies import Tally
 from toolledger.upkeep.rescan.rows import Rescan
 from toolledger.upkeep.rescan.spreading import save_learned, spread_back
-from toolledger.upkeep.rescan.twins import Tally
 from toolledger.web.services import Services
 
 ROWS_A_STEP = 200

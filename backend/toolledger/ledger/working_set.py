@@ -4,26 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
-from toolledger.ledger.call import SHORT_WAIT, Call, ids_of, matches_of
 from toolledger.ledger.join import join
-from toolledger.ledger.marks import Mark
+from toolledger.ledger.joined_call import SHORT_WAIT, JoinedCall, ids_of, matches_of
 from toolledger.ledger.nesting import find_parent, has_parent_for_good, may_enclose
 from toolledger.ledger.projection import as_parent, without_spare_results
+from toolledger.ledger.stored_sightings import StoredSighting
 from toolledger.sightings import Kind
 
 _MAX_NESTING = 4
 
 
-class Book:
+class WorkingSet:
     def __init__(self, workspace: str, user: str) -> None:
         self.workspace, self.user = workspace, user
-        self.stored: dict[UUID, Call] = {}
-        self.calls: dict[UUID, Call] = {}
-        self.early: dict[bytes, Mark] = {}
+        self.stored: dict[UUID, JoinedCall] = {}
+        self.calls: dict[UUID, JoinedCall] = {}
+        self.early: dict[bytes, StoredSighting] = {}
         """History that has no call yet, by its delivery."""
         self._by_clue: defaultdict[str | bytes, dict[UUID, None]] = defaultdict(dict)
 
-    def load(self, call: Call) -> bool:
+    def load(self, call: JoinedCall) -> bool:
         """Take in a stored call, unless it is already in hand."""
         if call.id in self.stored:
             return False
@@ -31,37 +31,37 @@ class Book:
         self.put(call)
         return True
 
-    def put(self, call: Call) -> None:
+    def put(self, call: JoinedCall) -> None:
         self.calls[call.id] = call
-        for mark in call.marks:
-            for clue in _clues(mark):
+        for sighting in call.sightings:
+            for clue in _clues(sighting):
                 self._by_clue[clue][call.id] = None
 
-    def add(self, mark: Mark) -> bool:
-        """Join a mark to its call. False means that it changed no call."""
-        related = self._related(mark)
-        is_placed = self._place(mark, related)
-        if mark.kind is Kind.HISTORY:
-            if is_placed or any(other.delivery == mark.delivery for call in related for other in call.marks):
-                self.early.pop(mark.delivery, None)
+    def add(self, sighting: StoredSighting) -> bool:
+        """Join a sighting to its call. False means that it changed no call."""
+        related = self._related(sighting)
+        is_placed = self._place(sighting, related)
+        if sighting.kind is Kind.HISTORY:
+            if is_placed or any(other.delivery == sighting.delivery for call in related for other in call.sightings):
+                self.early.pop(sighting.delivery, None)
             else:
-                self.early.setdefault(mark.delivery, mark)
+                self.early.setdefault(sighting.delivery, sighting)
         elif is_placed and self.early:
-            self._place_early(set(_clues(mark)))
+            self._place_early(set(_clues(sighting)))
         return is_placed
 
     def _place_early(self, clues: set[str | bytes]) -> None:
-        waiting = (mark for mark in self.early.values() if not clues.isdisjoint(_clues(mark)))
-        for mark in sorted(waiting, key=lambda mark: mark.at):
-            if self._place(mark, [call for call in self._related(mark) if _may_answer(mark, call)]):
-                del self.early[mark.delivery]
+        waiting = (sighting for sighting in self.early.values() if not clues.isdisjoint(_clues(sighting)))
+        for sighting in sorted(waiting, key=lambda sighting: sighting.at):
+            if self._place(sighting, [call for call in self._related(sighting) if _may_answer(sighting, call)]):
+                del self.early[sighting.delivery]
 
-    def _related(self, mark: Mark) -> list[Call]:
-        ids = {id: None for clue in _clues(mark) for id in self._by_clue.get(clue, ())}
+    def _related(self, sighting: StoredSighting) -> list[JoinedCall]:
+        ids = {id: None for clue in _clues(sighting) for id in self._by_clue.get(clue, ())}
         return [self.calls[id] for id in ids if id in self.calls]
 
-    def _place(self, mark: Mark, related: list[Call]) -> bool:
-        if (joined := join(mark, related)) is None:
+    def _place(self, sighting: StoredSighting, related: list[JoinedCall]) -> bool:
+        if (joined := join(sighting, related)) is None:
             return False
         for call in joined.replaced:
             del self.calls[call.id]
@@ -69,10 +69,10 @@ class Book:
             self.put(without_spare_results(call))
         return True
 
-    def changed(self) -> list[Call]:
+    def changed(self) -> list[JoinedCall]:
         return [call for call in self.calls.values() if call is not self.stored.get(call.id)]
 
-    def outdated(self) -> list[Call]:
+    def outdated(self) -> list[JoinedCall]:
         """The stored form of each call that has changed or gone."""
         return [call for call in self.stored.values() if call is not self.calls.get(call.id)]
 
@@ -86,7 +86,7 @@ class Book:
             if not any(map(may_enclose, relinked)):
                 return
 
-    def _relinked(self, enclosing: list[Call]) -> Iterator[Call]:
+    def _relinked(self, enclosing: list[JoinedCall]) -> Iterator[JoinedCall]:
         for call in self.calls.values():
             parent = call.parent
             if (
@@ -100,16 +100,16 @@ class Book:
                 found = find_parent(call, enclosing)
                 linked = as_parent(self.user, found, inferred=not call.parent_key) if found else None
                 if linked != parent:
-                    yield Call(call.id, call.marks, linked)
+                    yield JoinedCall(call.id, call.sightings, linked)
 
 
-def _may_answer(history: Mark, call: Call) -> bool:
+def _may_answer(history: StoredSighting, call: JoinedCall) -> bool:
     """A call that seems to have begun after its result was reported slowly, or else is a new one with the same id."""
     if call.intent and call.intent.request_id == history.request_id:
         return call.intent.at <= history.at  # a tool that the provider ran
-    is_alike = any(mark.match == history.match for mark in call.marks)
+    is_alike = any(sighting.match == history.match for sighting in call.sightings)
     return call.began <= history.at or (is_alike and call.began <= history.at + SHORT_WAIT)
 
 
-def _clues(mark: Mark) -> list[str | bytes]:
-    return [*ids_of(mark), *matches_of(mark), mark.delivery]
+def _clues(sighting: StoredSighting) -> list[str | bytes]:
+    return [*ids_of(sighting), *matches_of(sighting), sighting.delivery]

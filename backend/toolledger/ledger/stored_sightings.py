@@ -1,6 +1,6 @@
 """A sighting as it is kept: scanned, with its bodies reduced to digests.
 
-Marks are stored as MessagePack arrays in `tool_calls.sightings`.
+They are stored as MessagePack arrays in `tool_calls.sightings`.
 Fields may be appended, with defaults, but never moved.
 """
 
@@ -18,7 +18,7 @@ from toolledger.sightings import Basis, Decision, Kind, Outcome, Refusal, Vantag
 
 
 class Missing(StrEnum):
-    """Why a copy's body is not kept."""
+    """Why a body is not kept."""
 
     SUPERSEDED = "superseded"  # ids tie it to a better copy
     TOO_LARGE = "too_large"
@@ -27,8 +27,8 @@ class Missing(StrEnum):
     EVICTED = "evicted"
 
 
-class Copy(Struct, array_like=True, frozen=True, gc=False):
-    """An input or a result, as one vantage point saw it."""
+class BodyRef(Struct, array_like=True, frozen=True, gc=False):
+    """Refers to an input or a result, as one vantage point saw it."""
 
     digest: bytes | None
     """Null only where the scan failed."""
@@ -44,7 +44,7 @@ class Copy(Struct, array_like=True, frozen=True, gc=False):
     retained: bool = False
 
 
-class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
+class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
     """The fields are those of `Sighting`."""
 
     id: UUID
@@ -74,8 +74,8 @@ class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
     outcome: Outcome = Outcome.UNKNOWN
     duration_ms: float | None = None
     overflowed: bool = False
-    input: Copy | None = None
-    result: Copy | None = None
+    input: BodyRef | None = None
+    result: BodyRef | None = None
     bare_match: bytes | None = None
     """For a server's sighting: the match of the same call without the server's name."""
     refusal: Refusal | None = None
@@ -87,7 +87,7 @@ class Mark(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
 
 
 _encode = msgspec.msgpack.Encoder(uuid_format="bytes").encode
-decode_marks = msgspec.msgpack.Decoder(tuple[Mark, ...]).decode
+decode_sightings = msgspec.msgpack.Decoder(tuple[StoredSighting, ...]).decode
 """For readers that need no excerpts."""
 
 # Excerpts are a quarter of a row, so those that its columns already hold are not stored again.
@@ -95,18 +95,24 @@ _IN_COLUMN = ""
 _Swap = tuple[str | None, str | None]
 
 
-def encode_marks(marks: Iterable[Mark], input_summary: str | None, artifact_excerpt: str | None) -> bytes:
-    return _encode([_swapped(mark, (input_summary, _IN_COLUMN), (artifact_excerpt, _IN_COLUMN)) for mark in marks])
+def encode_sightings(
+    sightings: Iterable[StoredSighting], input_summary: str | None, artifact_excerpt: str | None
+) -> bytes:
+    return _encode(
+        [_swapped(sighting, (input_summary, _IN_COLUMN), (artifact_excerpt, _IN_COLUMN)) for sighting in sightings]
+    )
 
 
-def marks_of(row: Record) -> list[Mark]:
+def sightings_of(row: Record) -> list[StoredSighting]:
     swaps = (_IN_COLUMN, row["input_summary"]), (_IN_COLUMN, row["artifact_excerpt"])
-    return [_swapped(mark, *swaps) for mark in decode_marks(row["sightings"])]
+    return [_swapped(sighting, *swaps) for sighting in decode_sightings(row["sightings"])]
 
 
-def _swapped(mark: Mark, of_input: _Swap, of_result: _Swap) -> Mark:
-    return replace(mark, input=_with_swap(mark.input, *of_input), result=_with_swap(mark.result, *of_result))
+def _swapped(sighting: StoredSighting, of_input: _Swap, of_result: _Swap) -> StoredSighting:
+    return replace(
+        sighting, input=_with_swap(sighting.input, *of_input), result=_with_swap(sighting.result, *of_result)
+    )
 
 
-def _with_swap(copy: Copy | None, old: str | None, new: str | None) -> Copy | None:
-    return replace(copy, excerpt=new) if copy and old is not None and copy.excerpt == old else copy
+def _with_swap(ref: BodyRef | None, old: str | None, new: str | None) -> BodyRef | None:
+    return replace(ref, excerpt=new) if ref and old is not None and ref.excerpt == old else ref

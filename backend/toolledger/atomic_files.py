@@ -9,21 +9,21 @@ from typing import IO
 
 
 @contextmanager
-def drafted(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
-    """A draft beside `path`, which takes its place unless the block raises.
+def atomic_write(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """A temporary file beside `path`, which takes its place unless the block raises.
 
     A replaced file keeps its mode. A new or a `private` one is for its owner alone.
     """
     target = path.resolve()  # a dotfile is often a link into a repository
-    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as draft:
+    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as temporary:
         try:
-            yield draft
-            sync(draft)
+            yield temporary
+            sync(temporary)
             if target.exists() and not private:
-                os.fchmod(draft.fileno(), target.stat().st_mode & 0o777)
-            os.replace(draft.name, target)
+                os.fchmod(temporary.fileno(), target.stat().st_mode & 0o777)
+            os.replace(temporary.name, target)
         finally:
-            Path(draft.name).unlink(missing_ok=True)
+            Path(temporary.name).unlink(missing_ok=True)
 
 
 def sync(file: IO[bytes]) -> None:

@@ -1,4 +1,4 @@
-"""The redacted twin of each stored body in which today's rules find something."""
+"""A redacted copy of each stored body in which today's rules find something."""
 
 import asyncio
 import logging
@@ -30,19 +30,19 @@ class Tally:
 
 
 @dataclass(frozen=True, slots=True)
-class Twin:
+class RedactedBody:
     original: bytes
     body: Body
     secrets: Sequence[Finding]
 
 
-Twins = dict[bytes, Twin]
+RedactedBodies = dict[bytes, RedactedBody]
 """By the original's digest."""
 
 
-async def find_twins(database: Database, workspace: str, wanted: Wanted, scan: Scan, tally: Tally) -> Twins:
+async def redact_bodies(database: Database, workspace: str, wanted: Wanted, scan: Scan, tally: Tally) -> RedactedBodies:
     """A body that cannot be read or scanned is named and passed over, or it would hold up all the others."""
-    twins = Twins()
+    redacted_bodies = RedactedBodies()
 
     def pass_over(digest: bytes) -> None:
         log.warning("%s: the body %s could not be scanned, and is left as it is", workspace, digest.hex())
@@ -61,25 +61,25 @@ async def find_twins(database: Database, workspace: str, wanted: Wanted, scan: S
     def scan_all(bodies: dict[bytes, bytes]) -> None:
         for digest in filter(bodies.__contains__, wanted):
             try:
-                twin = _twin_of(scan, bodies[digest], bodies.get(wanted[digest] or b"", b"null"))
+                redacted = _redacted_body_of(scan, bodies[digest], bodies.get(wanted[digest] or b"", b"null"))
             except (ScanFailed, BadInput):
                 pass_over(digest)
                 continue
             tally.bodies_scanned += 1
-            if twin:
-                twins[digest] = twin
+            if redacted:
+                redacted_bodies[digest] = redacted
 
     if wanted:
         await asyncio.to_thread(scan_all, await read(list(wanted)))
-    tally.bodies_changed += len(twins)
-    return twins
+    tally.bodies_changed += len(redacted_bodies)
+    return redacted_bodies
 
 
-def _twin_of(scan: Scan, data: bytes, tool_input: bytes) -> Twin | None:
+def _redacted_body_of(scan: Scan, data: bytes, tool_input: bytes) -> RedactedBody | None:
     value = jsondoc.loads_kept(data)
     scanned = scan(value, jsondoc.loads_kept(tool_input))
     if not (secrets := [finding for finding in scanned.findings if finding.redacted]):
         return None
     encode = jsondoc.canonical if jsondoc.canonical(value) == data else jsondoc.dumps  # tools keep their key order
     body = Body(encode(scanned.value))
-    return Twin(data, body, secrets) if body.data != data else None
+    return RedactedBody(data, body, secrets) if body.data != data else None

@@ -1,11 +1,11 @@
-"""A call: the marks that are held to be one tool call, and what the join rules ask about them."""
+"""A call: the sightings that are held to be one tool call, and what the join rules ask about them."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from toolledger.ledger.marks import Mark
+from toolledger.ledger.stored_sightings import StoredSighting
 from toolledger.sightings import Basis, Kind, Outcome, Vantage, Verdict
 
 SHORT_WAIT = timedelta(seconds=120)
@@ -32,19 +32,19 @@ _RANKS = {
 }
 
 
-def slot_of(mark: Mark) -> int:
-    return _SLOTS[mark.kind, mark.vantage]
+def slot_of(sighting: StoredSighting) -> int:
+    return _SLOTS[sighting.kind, sighting.vantage]
 
 
-def rank_of(mark: Mark) -> int:
+def rank_of(sighting: StoredSighting) -> int:
     """Lower is better. Sorting by it is stable, so of two equal copies the first stays."""
-    return _RANKS[mark.kind, mark.vantage] + mark.basis
+    return _RANKS[sighting.kind, sighting.vantage] + sighting.basis
 
 
-def is_client_error(mark: Mark) -> bool:
+def is_client_error(sighting: StoredSighting) -> bool:
     """Clients report a denial in the same way as a tool's failure."""
-    is_failure = bool(slot_of(mark) & (HOOK_RUN | TRANSCRIPT)) and mark.outcome is Outcome.FAILED
-    return is_failure or mark.kind is Kind.REFUSAL
+    is_failure = bool(slot_of(sighting) & (HOOK_RUN | TRANSCRIPT)) and sighting.outcome is Outcome.FAILED
+    return is_failure or sighting.kind is Kind.REFUSAL
 
 
 class Parent(NamedTuple):
@@ -59,8 +59,8 @@ class Parent(NamedTuple):
     trace_id: str | None
 
 
-class Call:
-    """Never changed once made. Its id is that of one of its marks."""
+class JoinedCall:
+    """Never changed once made. Its id is that of one of its sightings."""
 
     __slots__ = (
         "answered_at",
@@ -70,47 +70,47 @@ class Call:
         "endings",
         "id",
         "intent",
-        "marks",
         "parent",
         "refusal",
         "session_id",
+        "sightings",
         "slots",
     )
 
-    def __init__(self, id: UUID, marks: Iterable[Mark], parent: Parent | None = None) -> None:
+    def __init__(self, id: UUID, sightings: Iterable[StoredSighting], parent: Parent | None = None) -> None:
         self.id, self.parent = id, parent
-        self.marks = sorted(marks, key=rank_of)
-        self.began = self.marks[0].at
+        self.sightings = sorted(sightings, key=rank_of)
+        self.began = self.sightings[0].at
         self.slots = 0
-        self.endings: list[Mark] = []
-        self.refusal: Mark | None = None
-        self.intent: Mark | None = None
-        self.denial: Mark | None = None
+        self.endings: list[StoredSighting] = []
+        self.refusal: StoredSighting | None = None
+        self.intent: StoredSighting | None = None
+        self.denial: StoredSighting | None = None
         self.answered_at: datetime | None = None
         self.call_id: str | None = None
         self.session_id: str | None = None
-        for mark in self.marks:
-            self.slots |= slot_of(mark) | (CALL_ID if mark.call_id else 0)
-            self.began = min(self.began, mark.at)
-            self.call_id = self.call_id or mark.call_id
-            self.session_id = self.session_id or mark.session_id
-            if mark.decision and mark.decision.verdict is Verdict.DENY:
-                self.denial = mark
-            if mark.refusal:
-                self.refusal = self.refusal or mark
-            if mark.kind is Kind.RUN or mark.kind is Kind.REFUSAL:
-                self.endings.append(mark)
-            elif mark.kind is Kind.INTENT:
-                self.intent = mark
-            elif mark.kind is Kind.HISTORY:
-                self.answered_at = mark.at
+        for sighting in self.sightings:
+            self.slots |= slot_of(sighting) | (CALL_ID if sighting.call_id else 0)
+            self.began = min(self.began, sighting.at)
+            self.call_id = self.call_id or sighting.call_id
+            self.session_id = self.session_id or sighting.session_id
+            if sighting.decision and sighting.decision.verdict is Verdict.DENY:
+                self.denial = sighting
+            if sighting.refusal:
+                self.refusal = self.refusal or sighting
+            if sighting.kind is Kind.RUN or sighting.kind is Kind.REFUSAL:
+                self.endings.append(sighting)
+            elif sighting.kind is Kind.INTENT:
+                self.intent = sighting
+            elif sighting.kind is Kind.HISTORY:
+                self.answered_at = sighting.at
 
     @property
-    def runs(self) -> list[Mark]:
+    def runs(self) -> list[StoredSighting]:
         """The endings that prove a run. A client's error does not, where the call is known to have been stopped."""
         # A tool's own output can look like a refusal in history, so that alone overrules no report.
         was_stopped = self.denial or (self.refusal and self.refusal.kind is Kind.REFUSAL)
-        return [mark for mark in self.endings if not (was_stopped and is_client_error(mark))]
+        return [sighting for sighting in self.endings if not (was_stopped and is_client_error(sighting))]
 
     @property
     def started_at(self) -> datetime | None:
@@ -119,13 +119,18 @@ class Call:
             if run.duration_ms is not None:
                 return run.at - timedelta(milliseconds=run.duration_ms)
         # A transcript has the time at which the model asked, which is earlier than the hook's.
-        marks = sorted(self.marks, key=lambda mark: mark.vantage is Vantage.TRANSCRIPT)
-        return next(filter(None, (mark.at if mark.kind is Kind.START else mark.started_at for mark in marks)), None)
+        sightings = sorted(self.sightings, key=lambda sighting: sighting.vantage is Vantage.TRANSCRIPT)
+        return next(
+            filter(
+                None, (sighting.at if sighting.kind is Kind.START else sighting.started_at for sighting in sightings)
+            ),
+            None,
+        )
 
     @property
     def match(self) -> bytes:
         """Where the model knew the tool by its bare name, so will the history that is still to come."""
-        best = self.marks[0]
+        best = self.sightings[0]
         return self.intent.match if self.intent and self.intent.match == best.bare_match else best.match
 
     @property
@@ -147,46 +152,52 @@ class Call:
     @property
     def ids(self) -> set[str]:
         """Every id by which a sighting may name the call."""
-        return {id for mark in self.marks for id in ids_of(mark)}
+        return {id for sighting in self.sightings for id in ids_of(sighting)}
 
-    def is_second(self, mark: Mark) -> bool:
-        """An earlier mark already fills its slot."""
-        return mark is not next(other for other in self.marks if slot_of(other) == slot_of(mark))
+    def is_second(self, sighting: StoredSighting) -> bool:
+        """An earlier sighting already fills its slot."""
+        return sighting is not next(other for other in self.sightings if slot_of(other) == slot_of(sighting))
 
     @property
     def parent_key(self) -> str | None:
-        return next((mark.parent_id for mark in self.marks if mark.parent_id), None)
+        return next((sighting.parent_id for sighting in self.sightings if sighting.parent_id), None)
 
 
-def ids_of(mark: Mark) -> list[str]:
-    return list(filter(None, (mark.call_id, mark.execution_id, mark.item_id if mark.runs_script else None)))
+def ids_of(sighting: StoredSighting) -> list[str]:
+    return list(
+        filter(None, (sighting.call_id, sighting.execution_id, sighting.item_id if sighting.runs_script else None))
+    )
 
 
-def matches_of(mark: Mark) -> list[bytes]:
-    return [mark.match, mark.bare_match] if mark.bare_match else [mark.match]
+def matches_of(sighting: StoredSighting) -> list[bytes]:
+    return [sighting.match, sighting.bare_match] if sighting.bare_match else [sighting.match]
 
 
-def tied_groups(marks: Iterable[Mark]) -> list[list[Mark]]:
-    """Split marks into the groups that ids alone tie together, keeping their order."""
-    groups: list[list[Mark]] = []
-    for mark in marks:
-        tied = [group for group in groups if any(shared_id(mark, other) or are_twins(mark, other) for other in group)]
+def tied_groups(sightings: Iterable[StoredSighting]) -> list[list[StoredSighting]]:
+    """Split sightings into the groups that ids alone tie together, keeping their order."""
+    groups: list[list[StoredSighting]] = []
+    for sighting in sightings:
+        tied = [
+            group
+            for group in groups
+            if any(shared_id(sighting, other) or are_start_and_ending(sighting, other) for other in group)
+        ]
         if not tied:
-            groups.append([mark])
+            groups.append([sighting])
             continue
         for group in tied[1:]:
             tied[0] += group
             groups.remove(group)
-        tied[0].append(mark)
+        tied[0].append(sighting)
     return groups
 
 
-def are_twins(one: Mark, other: Mark) -> bool:
+def are_start_and_ending(one: StoredSighting, other: StoredSighting) -> bool:
     """A start and its ending, from a server or a transcript."""
     return one.delivery == other.delivery and one.kind is not other.kind and slot_of(one) == slot_of(other)
 
 
-def shared_id(one: Mark, other: Mark) -> str | None:
+def shared_id(one: StoredSighting, other: StoredSighting) -> str | None:
     if one.call_id and one.call_id == other.call_id:
         return one.call_id
     return one.execution_id if one.execution_id == other.execution_id else None

@@ -29,39 +29,39 @@ LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM pl
 
 
 async def without_repeats(
-    database: Database, screen: Screen, principal: Principal, told: Sequence[HookEvent]
+    database: Database, screen: Screen, principal: Principal, imported: Sequence[HookEvent]
 ) -> list[HookEvent]:
     """The events to record, less each prompt, reply and use of a skill that the session's hooks have reported."""
     by_conversation: defaultdict[UUID, list[HookEvent]] = defaultdict(list)
-    for one in told:
+    for one in imported:
         if one.session_id and (one.text or one.skill):
             by_conversation[conversation_id(principal.user, one.session_id)].append(one)
     if not by_conversation:
-        return list(told)
+        return list(imported)
     times = [[one.at for one in own] for own in by_conversation.values()]
     lows, highs = [first_id_at(min(own) - WINDOW) for own in times], [first_id_at(max(own) + WINDOW) for own in times]
     async with database.transaction() as connection:
         rows = await connection.fetch(_HOOK_EVENTS, principal.workspace, list(by_conversation), lows, highs)
-    heard: defaultdict[UUID, list[Record]] = defaultdict(list)
+    reported: defaultdict[UUID, list[Record]] = defaultdict(list)
     for row in rows:
-        heard[row["conversation_id"]].append(row)
+        reported[row["conversation_id"]].append(row)
 
     def repeats() -> set[int]:
-        return {id(event) for key in heard for event in _repeats(screen, by_conversation[key], heard[key])}
+        return {id(event) for key in reported for event in _repeats(screen, by_conversation[key], reported[key])}
 
-    size = sum(len(one.text or "") for key in heard for one in by_conversation[key]) + 256 * len(rows)
+    size = sum(len(one.text or "") for key in reported for one in by_conversation[key]) + 256 * len(rows)
     dropped = await offload(size, repeats)
-    return [one for one in told if id(one) not in dropped]
+    return [one for one in imported if id(one) not in dropped]
 
 
-def _repeats(screen: Screen, told: Sequence[HookEvent], heard: Sequence[Record]) -> list[HookEvent]:
+def _repeats(screen: Screen, imported: Sequence[HookEvent], reported: Sequence[Record]) -> list[HookEvent]:
     """The events of one conversation that say nothing new. A skill that is no news is taken off its event."""
     times: defaultdict[object, list[datetime]] = defaultdict(list)
-    for row in heard:
+    for row in reported:
         for fact in (row["skill"], _saying(row["kind"], row["agent_id"], row["text_excerpt"])):
             times[fact].append(time_of(row["id"]))
     repeats = []
-    for event in told:
+    for event in imported:
         if event.skill and _take_nearest(times[event.skill], event.at):
             event.skill = None
         if event.text:
