@@ -76,3 +76,16 @@ def test_keys_that_are_pasted_together_are_each_found(console, agent):
     expect(links).to_have_count(2)
     links.last.click()
     expect(findings.region("Where it occurred")).to_contain_text(agent.user)
+
+
+def test_a_place_names_each_body_of_its_call_that_held_the_secret(console, agent):
+    key = new_key()
+    agent.prompt(f"Deploy with {key}")
+    agent.shell(f"echo {key}", key)
+    agent.shell(f"login {new_key()}", key)
+
+    secret = console.list("findings", user=agent.user, subject="prompt").open_row()
+
+    expect(secret.region("Where it occurred").get_by_role("row")).to_contain_text(
+        ["Bash result", "Bash input and result", "Conversation prompt"]
+    )

@@ -84,3 +84,17 @@ def test_failed_requests_and_a_cut_prompt_are_marked(console, upstream, agent):
     expect(conversation.steps).to_contain_text(["(cut short here)", "Failed 529", "Overloaded", "ls"])
     conversation.fact("Failed requests").get_by_role("link").click()
     expect(console.page.get_by_role("row").filter(has_text="Failed 529")).to_have_count(2)
+
+
+def test_a_trace_names_servers_cancellations_and_notices_as_the_dialogue_does(console, agent):
+    agent.prompt("<task-notification>Done</task-notification>")
+    agent.run("mcp__shop__delete", {"order": "o-1"}, "Deleted")
+    call = {"tool_name": "Bash", "tool_input": {"command": "sleep 9"}, "tool_use_id": "toolu_stopped"}
+    agent.hook("PostToolUseFailure", **call, error="Interrupted", is_interrupt=True)
+
+    waterfall = console.detail(f"traces/{agent.last_call()['conversationId']}").region("Waterfall")
+
+    expect(waterfall.get_by_role("row")).to_contain_text(
+        ["UserPromptSubmit (from the client)", "delete · shop", "Cancelled"]
+    )
+    expect(waterfall).not_to_contain_text("Error")

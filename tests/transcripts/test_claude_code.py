@@ -161,3 +161,8 @@ def test_a_plugins_typed_skill_is_named_once():
 def test_a_branch_gives_its_copies_back_to_their_session():
     events, _ = read(lines(record("user", "Hello", forkedFrom={"sessionId": "s-0"})))
     assert events[0].session_id == "s-0"
+
+
+def test_a_prompt_of_an_image_alone_is_still_a_prompt():
+    data = lines(record("user", [{"type": "image", "source": {"type": "base64", "data": "AAAA"}}]))
+    assert said_in(data) == [("prompt", "[image]")]

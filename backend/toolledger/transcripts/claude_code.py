@@ -53,16 +53,20 @@ class ClaudeCode:
     def read(self, record: Record) -> Iterator[Entry | LeftOut]:
         fields = record.fields
         content = _content(fields)
+        attached = _blocks(content, "image", "document")
         if (text := texts_of(content)) and self._agents.is_warm_up(fields):
             yield LeftOut("messages of the sub-agents that only warm up Claude Code's cache")
         elif text and fields.value("type") == "assistant" and not _is_synthetic(fields):
             yield self._entry(record, "assistant", hook_event_name="Stop", last_assistant_message=text)
         elif text:
             yield from self._message(record, text)
+        elif attached and fields.value("type") != "assistant":
+            # Without a prompt here, the calls that follow would be put down to the prompt before.
+            yield from self._message(record, " ".join(f"[{block['type']}]" for block in attached))
         for block in _blocks(content, "tool_use"):
             yield self._call(record, block)
         yield from (PROVIDERS_CALLS for _ in _blocks(content, "server_tool_use", "mcp_tool_use"))
-        yield from (LeftOut("images and documents in prompts") for _ in _blocks(content, "image", "document"))
+        yield from (LeftOut("images and documents in prompts") for _ in attached)
         if not all(self._results.is_asked(block["tool_use_id"]) for block in _blocks(content, "tool_result")):
             raise BadInput("the call that this result answers is not in the file")
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { boundsOf, momentsOf, pickedBounds } from "./time";
+import { boundsOf, momentsOf, needsYear, pickedBounds, tickStyle } from "./time";
 
 const day = (day: string, time = "") => ({ day, time });
 
@@ -24,4 +24,16 @@ test.each([
   [day(""), day("2026-01-10")],
 ])("a picked range reopens as it was picked", (first, end) => {
   expect(momentsOf(pickedBounds(first, end))).toEqual([first, end]);
+});
+
+test.each([
+  ["2026-04-18", "2027-01-04", true],
+  ["2026-12-30", "2027-01-04", false],
+  ["2026-01-10", "2026-12-30", false],
+])("whether %s needs its year on %s", (time, now, needed) => {
+  expect(needsYear(new Date(time), new Date(now))).toBe(needed);
+});
+
+test("an axis of many months names the year", () => {
+  expect(tickStyle(400 * 86_400_000).format(new Date("2025-06-15"))).toContain("2025");
 });

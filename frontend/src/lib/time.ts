@@ -1,4 +1,4 @@
-import { addDays, lightFormat, parseISO, startOfDay, startOfMinute } from "date-fns";
+import { addDays, isSameYear, lightFormat, parseISO, startOfDay, startOfMinute } from "date-fns";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -66,6 +66,7 @@ const style = (options: Intl.DateTimeFormatOptions) => new Intl.DateTimeFormat(u
 const DATE = { month: "short", day: "numeric" } as const;
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
 
+const monthStyle = style({ year: "numeric", month: "short" });
 export const dayStyle = style(DATE);
 export const minuteStyle = style(CLOCK);
 export const secondStyle = style({ ...CLOCK, second: "2-digit" });
@@ -83,6 +84,13 @@ export const fullStyle = style({
 });
 
 export const ZONE = dayStyle.resolvedOptions().timeZone;
+
+/** Whether a date without its year could be misread. Early in January, a day in December cannot. */
+export const needsYear = (time: Date, now = new Date()) =>
+  !isSameYear(time, now) && Math.abs(now.getTime() - time.getTime()) > 31 * DAY;
+
+/** How an axis that covers this many milliseconds names its times. */
+export const tickStyle = (span: number) => (span > 180 * DAY ? monthStyle : span > 2 * DAY ? dayStyle : minuteStyle);
 
 export function describeRange(range: TimeRange): string {
   if ("range" in range) return PRESETS[range.range].label;

@@ -145,6 +145,10 @@ def test_versions_keep_their_order(axis):
     assert places == [16.67, 50, 83.33]
 
 
+def test_a_value_beyond_the_labels_gets_none_made_up():
+    assert ticks(chart("bar", [1, 2], labels=["3.9"])) == ["3.9", "(no label)"]
+
+
 def test_a_total_is_exact():
     assert ">13,350,000.3<" in chart("doughnut", [13_000_000.1, 350_000.2])
 

@@ -55,7 +55,7 @@ class ConversationFilter(TimeRange):
     search: str | None = optional("Words of its prompts and replies, or their beginnings. All of them must occur.")
     hide_empty: bool = switch("Only those with a turn, a prompt, a call or tokens.")
     with_errors: bool = switch("Only those with a failed call or request.")
-    with_denials: bool = switch("Only those with a denied call.")
+    with_denials: bool = switch("Only those with a call that a policy denied.")
 
     def conditions(self, workspace: str, facts: Any) -> Iterator[ColumnElement[bool]]:
         """All but the search and the time range, on the columns of `conversation_facts` or of rows like its own."""

@@ -1,5 +1,6 @@
 """Reading findings by the body that they were found in."""
 
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Select, inspect
@@ -31,4 +32,16 @@ async def findings_by_body(context: Context, bodies: list[BodyKey]) -> dict[Body
     columns = [col(FindingRow.owner_id), col(FindingRow.subject)]
     return await rows_by_key(
         context, bodies, columns, lambda owner, subject: first.where(columns[0] == owner, columns[1] == subject)
+    )
+
+
+async def subjects_by_secret_in_call(context: Context, keys: list[tuple[UUID, str]]) -> dict[Any, list[Any]]:
+    """The keys are a call's id and a secret's fingerprint."""
+    call_id, fingerprint, subject = col(FindingRow.call_id), col(FindingRow.fingerprint), col(FindingRow.subject)
+    subjects = select_findings(context.workspace).with_only_columns(subject).distinct()
+    return await rows_by_key(
+        context,
+        keys,
+        [call_id, fingerprint],
+        lambda call, secret: subjects.where(call_id == call, fingerprint == secret),
     )

@@ -6,7 +6,7 @@ import strawberry
 
 from toolledger.api.calls import types as calls
 from toolledger.api.calls.loaders import call_by_id
-from toolledger.api.findings.loaders import conversation_by_event, findings_by_body
+from toolledger.api.findings.loaders import conversation_by_event, findings_by_body, subjects_by_secret_in_call
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.enums import Vantage
 from toolledger.api.graph.fields import column, derived, row_id, row_time
@@ -33,6 +33,12 @@ class Finding:
 
     id = row_id("The finding's id.")
     created_at = row_time("When the body was seen.")
+
+    @strawberry.field(description="For a secret in a call, each body of that call that held it. Otherwise `subject`.")
+    async def subjects(self, info: Info) -> list[str]:
+        key = (self.row.call_id, self.row.fingerprint)
+        rows = await info.context.load(subjects_by_secret_in_call, key if all(key) else None)
+        return sorted(row.subject for row in rows or [self.row])
 
     @derived("The id of `request`.")
     def request_id(self) -> strawberry.ID | None:

@@ -151,8 +151,10 @@ async def _events(session: Session, context: Context, rows: Sequence[EventRow]) 
         call = calls.get(row.call_id) if row.call_id else None
         place = Place(row.id, "event" if call else "")  # a call has the id of the event that made it
         if call is None:
+            # Clients report their own notices under the same name as what a person typed.
+            name = f"{row.name} (from the client)" if row.kind == "notice" else row.name
             spans.append(
-                _span(place, kind=SpanKind.HOOK, name=row.name, status=SpanStatus.OK, agent_id=session.agent_of(row))
+                _span(place, kind=SpanKind.HOOK, name=name, status=SpanStatus.OK, agent_id=session.agent_of(row))
             )
         elif call.decision_id == row.id:
             spans.append(_decision(session, place, call, row.name))

@@ -61,7 +61,7 @@ def chart(budget: Budget, body: Json) -> h.Node:
     count = max([len(given), *(len(needed_array(dataset, "data")) for dataset in datasets)])
     limit, nodes = (MAX_BARS, 4 * len(datasets)) if shape == "bar" else (MAX_POINTS, 1 + len(datasets) // 2)
     indices = list(budget.take(range(count), "point", nodes=nodes, limit=limit))
-    labels = [given[index] if index < len(given) else index + 1 for index in indices]
+    labels = [given[index] if index < len(given) else "(no label)" if given else index + 1 for index in indices]
     series = [_series(budget, dataset, position, len(labels)) for position, dataset in enumerate(datasets)]
     if not any(value is not None for one in series for value in one.values):
         if any(value is not None for dataset in datasets for value in dataset["data"][: len(labels)]):

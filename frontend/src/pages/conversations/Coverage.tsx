@@ -7,6 +7,18 @@ export const CoverageFields = graphql(
   "fragment CoverageFields on VantageCoverage { vantage reported isGap explanation }",
 );
 
+/** The API puts commands between backticks. */
+const withCommands = (text: string) =>
+  text.split("`").map((part, index) =>
+    index % 2 ? (
+      <code key={part} className="code">
+        {part}
+      </code>
+    ) : (
+      part
+    ),
+  );
+
 /** Which vantage points reported in a session, and what a missing one means. */
 export function Coverage({ coverage, alone }: { coverage: ResultOf<typeof CoverageFields>[]; alone?: boolean }) {
   if (!coverage.length) return null;
@@ -27,7 +39,7 @@ export function Coverage({ coverage, alone }: { coverage: ResultOf<typeof Covera
                   <span className="font-medium">{VANTAGES[vantage]}</span>{" "}
                   <span className={colour}>{reported ? "reported" : "did not report"}</span>
                 </p>
-                <p className="text-xs leading-4.5 text-muted">{explanation}</p>
+                <p className="text-xs leading-4.5 text-muted">{withCommands(explanation)}</p>
               </div>
             </li>
           );

@@ -49,7 +49,7 @@ export const CONVERSATION_CONTROLS: FilterSpec<keyof ConversationFilter>[] = [
   FILTERS.client,
   FILTERS.skill,
   { name: "withErrors", label: "With errors", kind: "flag" },
-  { name: "withDenials", label: "With denials", kind: "flag" },
+  { name: "withDenials", label: "Denied by policy", kind: "flag" },
   ...secondary<keyof ConversationFilter>(FILTERS.session, FILTERS.model),
 ];
 

@@ -20,7 +20,7 @@ const SecretQuery = graphql(
       fingerprint rule lastSeenAt
       spread { users count countIsCapped firstSeenAt reachedProvider explanation }
       places(after: $after) { 
-        nodes { ...PlaceFields call { prompt { id excerpt } } request { prompt conversationId } }
+        nodes { ...PlaceFields subjects call { prompt { id excerpt } } request { prompt conversationId } }
         pageInfo { hasNextPage endCursor }
       }
     }

@@ -24,7 +24,7 @@ export function placeLink({ call, requestId, stepId, stepConversationId }: Place
 }
 
 /** Which body of which call, request or conversation a finding is in. */
-export function Where({ place }: { place: Place }) {
+export function Where({ place }: { place: Place & { subjects?: string[] } }) {
   const to = placeLink(place);
   const text = place.call ? <ToolName {...place.call} /> : place.requestId ? VANTAGES[place.vantage] : "Conversation";
   return (
@@ -36,7 +36,7 @@ export function Where({ place }: { place: Place }) {
       ) : (
         text
       )}
-      <span className="text-muted"> {place.subject}</span>
+      <span className="text-muted"> {place.subjects?.join(" and ") ?? place.subject}</span>
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { BarChart } from "@/charts/BarChart";
 import { Legend } from "@/charts/series";
 import { formatCount, plural } from "@/lib/format";
-import { dayStyle, describeRange, minuteStyle, type TimeRange } from "@/lib/time";
+import { describeRange, type TimeRange, tickStyle } from "@/lib/time";
 import { href } from "@/lib/url";
 import { Card } from "@/ui/Card";
 import { type Counted, rowsBehind } from "@/values/counts";
@@ -14,8 +14,6 @@ const SERIES = [
   { label: "May have run", tone: "warn", count: "runUnknown", counted: "RUN_UNKNOWN" },
   { label: "Not run", tone: "neutral", count: "notRun", counted: "NOT_RUN" },
 ] as const;
-
-const TWO_DAYS_MS = 48 * 3_600_000;
 
 function totalsOf(counts: Overview["counts"], range: TimeRange) {
   const count = (label: string, value: number, to: string, note: string) => ({
@@ -55,7 +53,7 @@ function totalsOf(counts: Overview["counts"], range: TimeRange) {
 export function Activity({ overview: { counts, buckets }, range }: { overview: Overview; range: TimeRange }) {
   const span = Date.parse(buckets.at(-1)?.end ?? "") - Date.parse(buckets[0]?.start ?? "");
   const bars = buckets.map(({ start, end, counts }) => ({
-    tick: (span > TWO_DAYS_MS ? dayStyle : minuteStyle).format(new Date(start)),
+    tick: tickStyle(span).format(new Date(start)),
     title: describeRange({ since: start, until: end }),
     parts: SERIES.map(({ count, counted }) => ({
       value: counts[count],

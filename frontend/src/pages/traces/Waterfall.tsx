@@ -8,6 +8,7 @@ import { reveal } from "@/pages/conversations/position";
 import { Badge, MARKS, type Tone } from "@/ui/Badge";
 import { type Column, DataTable, RowLink } from "@/ui/DataTable";
 import { Duration } from "@/values/amounts";
+import { ToolName } from "@/values/call";
 import { RunFields, UnjudgedBadge, UnusualRun } from "@/values/runs";
 import { Time } from "@/values/Time";
 import { foldedScale, type Interval } from "./scale";
@@ -15,7 +16,7 @@ import { nested, type Row } from "./tree";
 
 export const SpanFields = graphql(
   `
-  fragment SpanFields on Span { id kind name status start durationMs parentId callId requestId artifactId agentId call { ...RunFields inputSummary } }
+  fragment SpanFields on Span { id kind name status start durationMs parentId callId requestId artifactId agentId call { ...RunFields tool server inputSummary execution { outcome } } }
 `,
   [RunFields],
 );
@@ -35,6 +36,11 @@ const TROUBLE: Partial<Record<Schema<"SpanStatus">, { label: string; tone: Tone 
   DENY: { label: "Denied", tone: "bad" },
   ERROR: { label: "Error", tone: "bad" },
 };
+
+const CANCELLED = { label: "Cancelled", tone: "warn" } as const;
+
+const troubleOf = ({ status, call }: Span) =>
+  status === "ERROR" && call?.execution?.outcome === "CANCELLED" ? CANCELLED : TROUBLE[status];
 
 const DEEPEST = 6;
 
@@ -97,7 +103,7 @@ function AgentName({ agent }: { agent: string }) {
 
 function SpanName({ span, depth, isLinked }: { span: Span; depth: number; isLinked: boolean }) {
   const { icon: Icon, label, tone } = SPAN_KINDS[span.kind];
-  const trouble = TROUBLE[span.status];
+  const trouble = troubleOf(span);
   const to = span.callId ? `/tool-calls/${span.callId}` : span.requestId && `/requests/${span.requestId}`;
   const text = tone === "neutral" ? "truncate font-normal text-muted" : "truncate";
   return (
@@ -110,7 +116,7 @@ function SpanName({ span, depth, isLinked }: { span: Span; depth: number; isLink
       <Icon aria-label={label} role="img" color={MARKS[tone]} />
       {to ? (
         <RowLink to={to} className={text}>
-          {span.name}
+          {span.call ? <ToolName {...span.call} /> : span.name}
         </RowLink>
       ) : (
         <span className={text}>{span.name}</span>
@@ -128,7 +134,7 @@ function Bar({ span, scale }: { span: Span; scale: ReturnType<typeof foldedScale
   const { start, end } = intervalOf(span);
   const percent = (share: number) => `${100 * share}%`;
   const isUnseen = span.status === "PENDING" || span.status === "NOT_RUN";
-  const background = MARKS[isUnseen ? "neutral" : (TROUBLE[span.status] ?? SPAN_KINDS[span.kind]).tone];
+  const background = MARKS[isUnseen ? "neutral" : (troubleOf(span) ?? SPAN_KINDS[span.kind]).tone];
   return (
     <div className="relative mr-1.5 h-5">
       {scale.pauses.map((pause) => (
