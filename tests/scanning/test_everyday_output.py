@@ -57,6 +57,10 @@ CHOSEN = [
     "await page.getByRole('textbox', { name: 'Password' }).fill('§');",
     "jwt.sign(claims, process.env.JWT_SECRET || '§');",
     "jwt.sign({ id: user.id }, '§', { expiresIn: '1h' });",
+    "Login: dev-1@corp.test / §\n",
+    "#0 db.php(12): PDO->__construct('mysql:host=db', 'shop', '§')",
+    'Smtp { user: "bot", password: Some("§") }',
+    "ldap_default_authtok = §\n",
     "CREATE USER app IDENTIFIED BY §;",
     'echo "§" > /run/secrets/db_password\n',
     "DB_PASSWORD_READER=§\n",
@@ -76,6 +80,8 @@ GENERATED = [
     "Password for the [elastic] user successfully reset.\nNew value: §\n",
     "Invoke url: https://orders.test/api/hook?code=§\n",
     "root:§\n",
+    '<string name="maps_client_secret" translatable="false">§</string>',
+    "e1d70b56bf07785d\tadmin's Token\t§\tadmin\n",
     "[client.admin]\n\tkey = §\n",
 ]
 
@@ -103,6 +109,12 @@ def test_a_providers_list_of_secrets_names_its_values(scanner, make):
         return {"domain_secrets": [{"domain": "crm.test", "name": "CRM", "value": value}]}
 
     assert scanner.scan(policy(make.alnum(40))).value == policy(MARKER)
+
+
+@pytest.mark.parametrize("secret", ["gbnf mqmg mrqp decr", "Falconglacier6619_x", "IripW9}<EwNsR;wL", "oTZEybpf"])
+@pytest.mark.parametrize("template", ["MAIL_PASSWORD=§\nPORT=587", "smtp.login('dev-1@corp.test', '§')"])
+def test_passwords_of_other_forms(scanner, template, secret):
+    assert scanner.redact(template.replace("§", secret)) == template.replace("§", MARKER)
 
 
 def test_a_password_that_is_a_number(scanner):

@@ -147,7 +147,7 @@ def _is_chosen(found: _Assignment, kind: Kind) -> bool:
 def _is_password(found: _Assignment) -> bool:
     if found.is_firm:
         return is_password(found.text) if found.is_quoted or found.is_setting else is_bare_password(found.text)
-    return is_bare_password(found.text) and (bool(DIGIT.search(found.text)) or is_scrambled(found.text))
+    return is_bare_password(found.text) and (bool(DIGIT.search(found.text)) or is_scrambled(found.text, least=8))
 
 
 def _is_chosen_secret(found: _Assignment) -> bool:

@@ -8,24 +8,24 @@ from toolledger.scanning.pieces import LABEL_END
 from toolledger.scanning.rules.randomness import is_random
 from toolledger.scanning.rules.rule import Rank, Rule, captured
 from toolledger.scanning.rules.shapes import is_made_up, is_placeholder, is_scrambled, is_token, is_word_and_number
-from toolledger.scanning.rules.values import is_bare_password, is_password
+from toolledger.scanning.rules.values import APP_PASSWORD, is_bare_password, is_password
 
 _QUOTED = rb"""(?:"([^"\n\0]{1,200})"|'([^'\n\0]{1,200})')"""
 _BARE = rb"([^\s\0\x1e]{1,200})"
 _ADDRESS = rb"""[\w.$]++, ?|["'][^"'\n]*["'], ?(?=["'][^"'\n]*["'], ?["'])"""
-_APP_PASSWORD = re.compile(rb"[a-z]{4}(?: [a-z]{4}){3}")
+
 _CRYPT = r"(?:\$(?:[1256y]|2[aby]|apr1)\$|\{S?SHA\})"
 _KEY_IN_URL = (
     r"infura\.io/(?:ws/)?v3/|alchemy(?:api\.io|\.com)/v2/|quiknode\.pro/|hc-ping\.com/"
     r"|[?&]appid=|ifttt\.com/\S+/key/"
 )
-_ACCOUNT = r"(?:admin|Administrator|root|sa|postgres|elastic|neo4j)"
+_ACCOUNT = r"(?:admin|Administrator|root|sa|postgres|elastic|neo4j|[\w.+-]+@[\w-]+\.[a-z.]+)"
 _SQL_PASSWORD = (
     r"identified (?:with \w+ )?by |(?:with|login|encrypted) password (?:= )?|password for \S+ = |[ (]crypt\("
 )
 _SIGN_IN = (
     r"auth|log_?[io]n|credentials?|authenticate|connect(?:ion)?|authentication(?:token)?"
-    r"|simple_bind_s|create_(?:super)?user|wifi\.begin"
+    r"|simple_bind_s|create_(?:super)?user|wifi\.begin|__construct|mysqli"
 )
 _NEAR_SECRET_ID = re.compile(rb"(?i)accessor|secret_id_|role[_-]?id|vault|consul|nomad")
 _UUID = re.compile(rb"[\w-]++\W++([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
@@ -51,7 +51,7 @@ def _is_bearer(value: bytes) -> bool:
 
 
 def _is_no_word(value: bytes) -> bool:
-    if _APP_PASSWORD.fullmatch(value):
+    if APP_PASSWORD.fullmatch(value):
         return True
     return b" " not in value and (is_scrambled(value) or (len(value) >= 8 and is_bare_password(value)))
 
@@ -135,7 +135,7 @@ RULES = (
         "sign-in-password",
         Rank.CARRIER,
         rf"""(?:["']{_ACCOUNT}["'], ?["']|\b{_ACCOUNT}(?::| / ))\S{{8}}""",
-        rb"""["'][^"']++["'], ?%b|\w++(?::| / )([^\s"'`,;@/\0\x1e]++)(?![@/])""" % _QUOTED,
+        rb"""["'][^"']++["'], ?%b|[\w.@+-]++(?::| / )([^\s"'`,;@/\0\x1e]++)(?![@/])""" % _QUOTED,
         _looks_chosen,
     ),
     captured(

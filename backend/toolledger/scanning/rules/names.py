@@ -18,7 +18,7 @@ _FOREIGN_PASSWORDS = (
     r"passwort|kennwort|wachtwoord|contrase(?:n|ñ)a|senha|mot[ _]de[ _]passe"
     r"|пароль|Пароль|密码|密碼|パスワード|비밀번호"
 )
-PASSWORD_WORDS = rf"pass(?:word|wd|phrase|code)?s?|pwd?|psk|masterauth|{_FOREIGN_PASSWORDS}"
+PASSWORD_WORDS = rf"pass(?:word|wd|phrase|code)?s?|pwd?|psk|masterauth|authtok|{_FOREIGN_PASSWORDS}"
 OTHER_WORDS = r"secrets?|tokens?|keys?|auth(?:orization)?|cred(?:ential)?s?|[_-](?:pat|salt|cookie)|pepper"
 KEY_QUALIFIERS = (
     r"access|private|priv|app|application|auth|account|client|consumer|master|encryption|signing|licen[sc]e"
@@ -47,7 +47,7 @@ _WHO_OR_WHERE = re.compile(
 # Matched against a name's words in snake case, and the first that fits decides.
 _KINDS = (
     (
-        rf"(?:passw(?:or)?d|pass_?phrase|passcode)s?$|_(?:psk|masterauth|{_FOREIGN_PASSWORDS})$|密码$|パスワード$",
+        rf"(?:passw(?:or)?d|pass_?phrase|passcode)s?$|_(?:psk|masterauth|authtok|{_FOREIGN_PASSWORDS})$|密码$|パスワード$",
         Kind.PASSWORD,
     ),
     (

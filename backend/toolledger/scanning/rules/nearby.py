@@ -27,13 +27,15 @@ _CANDIDATE = re.compile(
     rf"""|(?<=[\s"'`]){CHARACTER}{{8,}}(?=\.\s)|(?<=\*\*){CHARACTER}{{8,}}(?=\*\*)""".encode()
 )
 _is_unlike_a_name = re.compile(_UNLIKE_A_NAME.encode()).search
-_MENTIONS = re.compile(rf"(?i)(?:[a-z]++ )?(?<![\w-])[\w-]{{0,40}}?(?:{_MENTION})[\w-]*+".encode())
+_MENTIONS = re.compile(rf"(?i)(?:[a-z]{{2,}}+ )?(?<![\w-])[\w-]{{0,40}}?(?:{_MENTION})[\w-]*+".encode())
 _takes_a_secret = re.compile(f"(?i){_TAKES_A_SECRET}".encode()).search
-_OWN_NAME = re.compile(rb"""(for (?:\w+ )?)?(?<![\w.-])-*+(\w[\w.-]{0,60}+)(["']? ?[:=>] ?| )\s*["'`(]?\Z""")
+_OWN_NAME = re.compile(rb"""(for (?:\w+ )?)?(?<![\w.-])-*+(\w[\w.-]{0,60}+)(["']? ?[:=] ?|>| )\s*["'`(]?\Z""")
 _holds_anything = re.compile(_HOLDER.encode()).fullmatch
 _ANNOUNCES = re.compile(rb"""(?:[\w)\]'"] *: |\bis |\bas |:\s*\n|^ ?\$ .*\n|(?:\(|, )b?["']|> |\xe2\x80\xba)[\W_]*\Z""")
 _NO_WORD_IN_LINE = re.compile(rb"(?:\n *\d+[.)] |(?:\w+ )?%b(?!\w)|[^\w\x1e])*+" % _HOLDER.encode())
-_ADDRESS_OR_ID = re.compile(rb"//|.*\.[a-z]{2,5}(?:/|\Z)|[\w-]+@[\d.^~]+\Z|[a-z]{2,8}_(?![a-z]+\d+\Z)[A-Za-z0-9]{8,}\Z")
+_ADDRESS_OR_ID = re.compile(
+    rb"//|.*\.[a-z]{2,5}(?:/|\Z)|[\w-]+@[\d.^~]+\Z|[a-z]{2,8}_(?![a-z]+\d+[a-z]?\Z)[A-Za-z0-9]{8,}\Z"
+)
 _MOST_TELLING_FIRST = list(Kind).index
 
 
@@ -75,7 +77,7 @@ def _kind_before(view: bytes, word: re.Match[bytes]) -> Kind | None:
         return kind if len(text) >= 20 and is_scrambled(text) else None
     if is_scrambled(text) or is_made_up(text):
         return kind
-    looks_the_part = is_token(text) or (kind is Kind.PASSWORD and is_word_and_number(text))
+    looks_the_part = is_token(text) or (kind is Kind.PASSWORD and (is_word_and_number(text) or is_scrambled(text, 8)))
     return kind if looks_the_part and _ANNOUNCES.search(before) else None
 
 

@@ -6,7 +6,9 @@ from toolledger.scanning.rules.randomness import is_random, randomness
 
 _HEX = re.compile(rb"[0-9a-f]{16}|[0-9A-F]{16}")
 _PLAIN = re.compile(rb"[\w+/=!@#$%^&*?~.:-]+")
-_WORD_AND_NUMBER = re.compile(rb"[A-Za-z][a-z]{3,}(?:[_-]?[A-Za-z][a-z]+){0,2}[_-]?\d{2,6}(?<=.{8})")
+_WORDS = rb"[a-z]{3,}(?:[_-]?[A-Za-z][a-z]+){0,2}[_-]?"
+_ENDING = rb"(?:[_.-]?[A-Za-z]{1,2}|[!@#$%^&*?]{1,2})?"
+_WORD_AND_NUMBER = re.compile(rb"[A-Za-z]%b\d{2,6}(?<=.{8})%b" % (_WORDS, _ENDING))
 _MASK = re.compile(rb"(?i)x{6}|\*{3}|\.{3}|\xe2\x80[\xa2\xa6]")
 _SAMPLE_WORD = re.compile(rb"(?i)example|placeholder|redacted|your[_ -]|[_-]here\b")
 DIGIT = re.compile(rb"\d")
@@ -33,7 +35,10 @@ _IDENTIFIER = re.compile(
 )
 _MADE_UP = re.compile(
     rb"""(?x) (?=.*[a-z]{2}) (?=.*[A-Z]) (?=.*\d) (?=.*[!@\#$%^&*]) [A-Za-z][\w!@\#$%^&*+-]{7,40}
-    | [A-Z][a-z]{3,} (?:[_-]?[A-Za-z]+)? [_-]? (?:19|20)\d\d"""
+    | [A-Z]"""
+    + _WORDS
+    + rb"\d{4,6}"
+    + _ENDING.replace(b"#", rb"\#")
 )
 
 
@@ -53,11 +58,11 @@ def is_token(value: bytes) -> bool:
     return len(value) >= 16 and is_random(value) and not is_placeholder(value) and not _IDENTIFIER.match(value)
 
 
-def is_scrambled(value: bytes) -> bool:
+def is_scrambled(value: bytes, least: int = 10) -> bool:
     """Plainly generated, and in both cases, so neither a hash nor a UUID."""
-    if len(value) < 10 or value.islower() or value.isupper() or _HEX.search(value) or not _PLAIN.fullmatch(value):
+    if len(value) < least or value.islower() or value.isupper() or _HEX.search(value) or not _PLAIN.fullmatch(value):
         return False
-    is_plain = randomness(value) > max(1.2 * len(value), 15)
+    is_plain = randomness(value) > max(1.2 * len(value), 1.5 * least)
     return is_plain and not is_placeholder(value) and not _IDENTIFIER.match(value)
 
 

@@ -9,7 +9,8 @@ from toolledger.scanning.rules.labels import LABEL_CHARACTERS, SENSITIVE, covers
 _CREDENTIAL_FILE = (
     r"\.env(?:\.(?!example|sample|template|dist)\w+)*|\.envrc|\.pgpass|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.key"
     r"|(?<!cert)(?<!chain)(?<!\bca)(?<!public)\.pem|\.s3cfg|id_(?:rsa|ed25519|ecdsa)|/secrets?/[\w.-]+|\.tfvars"
-    r"|\.erlang\.cookie|(?:password|passwd|secret|token|credential|key)s?(?:\.(?:txt|ya?ml|json|toml|env|ini))?"
+    r"|\.erlang\.cookie|userlist\.txt"
+    r"|(?:password|passwd|secret|token|credential|key)s?(?:\.(?:txt|ya?ml|json|toml|env|ini))?"
 )
 _SECRET_READER = r"kv get|op read|(?:go)?pass show|bw get|--with-decryption|sops (?:-d|decrypt)|keyring get|secret-tool"
 

@@ -17,6 +17,8 @@ class Value(NamedTuple):
 _WHOLE_MEMBER = re.compile(rb"([^\n\x1e]{1,%d})\n+(?:\x1e|\Z)" % SAMPLE)
 # A quote that a word follows is part of the value: it was escaped before the view undid that.
 _QUOTED = re.compile(rb"""[bru@]?(["'`])(?!\1)([^\n]{1,%d}?)\1(?![\w\\!@#$%%^])""" % SAMPLE)
+APP_PASSWORD = re.compile(rb"[a-z]{4}(?: [a-z]{4}){3}(?![ \w])")
+"""As Google shows one. It is the only password with spaces that people leave unquoted."""
 _OPENING = re.compile(rb"""(?:"{3}|'{3}|["'`])|\xe2\x80[\x98\x9c]|""")
 _BARE = re.compile(
     rb"""(?x)(?:
@@ -37,6 +39,8 @@ def read_value(view: bytes, start: int, *, is_member: bool, limit: int) -> Value
         return Value(*member.span(1), True)
     if quoted := _QUOTED.match(view, start):
         return Value(*quoted.span(2), True)
+    if spaced := APP_PASSWORD.match(view, start):
+        return Value(*spaced.span(), False)
     opening = _OPENING.match(view, start)
     bare = _BARE.match(view, opening.end() if opening else start, limit)
     return bare and Value(bare.start(), _without_punctuation(view, *bare.span()), False)
@@ -103,7 +107,7 @@ def is_bare_password(value: bytes) -> bool:
     """For a place where a variable, a type or an ordinary word could stand as well."""
     if not is_password(value, least=6) or is_code(value):
         return False
-    if is_word_and_number(value):
+    if is_word_and_number(value) or is_scrambled(value.translate(None, b"<>{};,|"), least=8):
         return True
     if not value.isascii():
         return value[:1].isalnum() and bool(DIGIT.search(value)) and not is_caption(value)
