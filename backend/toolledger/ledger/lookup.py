@@ -65,7 +65,8 @@ SELECT found.working_set, found.early, call.* FROM (
     ) AS by_match
   UNION ALL
     SELECT working_set, workspace, id, NULL
-    FROM unnest($16::int[], $17::text[], $18::text[], $19::timestamptz[]) AS probe(working_set, workspace, user_name, at),
+    FROM unnest($16::int[], $17::text[], $18::text[], $19::timestamptz[])
+        AS probe(working_set, workspace, user_name, at),
     LATERAL (
         SELECT id FROM tool_calls
         WHERE (workspace, user_name) = (probe.workspace, probe.user_name) AND script_until >= at
