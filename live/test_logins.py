@@ -4,7 +4,7 @@ import pytest
 
 from live.clients import Codex
 from live.laptop import OWN_KEY, SERVERS_KEY
-from toolledger.spool.offer import start_of
+from toolledger.laptop.spool.offer import start_of
 
 
 def test_the_developers_own_key_passes_through_and_our_token_does_not(laptop, server, workspace, model):

@@ -1,6 +1,6 @@
 """Writes the table by which the scanner tells names and words from generated text.
 
-    python scripts/count_letter_pairs.py DIRECTORY ... > backend/toolledger/scanning/rules/letter_pairs.txt
+    python scripts/count_letter_pairs.py DIRECTORY ... > backend/toolledger/rules/scanning/secrets/letter_pairs.txt
 
 It counts which character follows which in the distinct names and words of the source files and manuals under each
 directory. The table in use was made from Python's standard library, .venv and frontend/node_modules.
@@ -13,7 +13,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from toolledger.scanning.rules.randomness import FOLDED, SYMBOLS
+from toolledger.rules.scanning.secrets.randomness import FOLDED, SYMBOLS
 
 NAME = re.compile(rb"(?<![\w+/\\])[A-Za-z][\w-]{5,40}(?![\w+/=])")
 SUFFIXES = {".py", ".pyi", ".ts", ".md", ".rst"}

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.ids import first_id_at, new_id, time_of
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.ids import first_id_at, new_id, time_of
 
 texts = st.text(st.characters() | st.sampled_from('\0\ud83d\\"'))
 values = st.recursive(

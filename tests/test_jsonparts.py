@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolledger import jsondoc
-from toolledger.jsonparts import LEFT_OUT, MAX_STAND_IN_BYTES, marker_of, within_limits, without_stand_ins
+from toolledger.common import jsondoc
+from toolledger.common.jsonparts import LEFT_OUT, MAX_STAND_IN_BYTES, marker_of, within_limits, without_stand_ins
 
 MARKER = marker_of(b"nonce")
 TEXTS = st.text('ab "\\[]{},:\né', max_size=6)

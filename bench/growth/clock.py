@@ -5,8 +5,8 @@ import sys
 import threading
 import time
 
-from toolledger import clock
 from toolledger.cli import main
+from toolledger.common import clock
 
 
 def _follow(file):

@@ -12,11 +12,11 @@ import msgspec
 
 from bench.growth.seed import CALLS_AN_HOUR, HOUR
 from bench.growth.sessions import COPY_MARK
-from toolledger.followers.search.indexer import SEGMENT_DOCUMENTS
-from toolledger.ids import conversation_id
-from toolledger.ledger.keys import id_key
-from toolledger.ledger.lookup import call_of
-from toolledger.ledger.stored_sightings import decode_sightings
+from toolledger.common.ids import conversation_id
+from toolledger.record.followers.search.indexer import SEGMENT_DOCUMENTS
+from toolledger.record.ledger.keys import id_key
+from toolledger.record.ledger.lookup import call_of
+from toolledger.record.ledger.stored_sightings import decode_sightings
 
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 

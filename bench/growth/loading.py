@@ -8,8 +8,8 @@ import asyncpg
 
 from bench.growth.copies import HEADER, TRAILER, Hashes, Template
 from bench.report import progress
-from toolledger.followers.rollup.sql import PERIOD_MINUTES, each, summed
-from toolledger.followers.rollup.totals import PERIOD_COUNTS
+from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, each, summed
+from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.store.embedded import EmbeddedPostgres
 
 COPIED = {

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from bench.actors import RARE_TERM
 from bench.growth.sessions import MODELS, SKILLS
 from bench.texts import WORDS
-from toolledger.ids import time_of
+from toolledger.common.ids import time_of
 
 _CALL_PAIRS = """user+tool user+state user+failed user+search rare_user+rare_tool rare_user+failed rare_user+search
     tool+failed tool+state tool+search rare_tool+secrets session+tool client+state server+failed skill+tool

@@ -12,7 +12,7 @@ from bench.load import WrongAnswer
 from tests.support.postgres import run
 from tests.support.processes import eventually
 from toolledger.cli import local
-from toolledger.followers.rollup import job as rollup
+from toolledger.record.followers.rollup import job as rollup
 
 USUAL_CALLS = 2000
 LISTS = ("", "artifacts", "tool-calls", "requests", "conversations", "traces", "analysis/skills")

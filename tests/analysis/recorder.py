@@ -4,11 +4,11 @@ import secrets
 from datetime import UTC, datetime
 
 from tests.api.agents import Workspace
-from toolledger.followers.rollup import job as rollup
-from toolledger.ids import conversation_id
-from toolledger.ledger import Report
-from toolledger.principal import Principal, Role
-from toolledger.sightings import EventKind, HookEvent
+from toolledger.common.ids import conversation_id
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import EventKind, HookEvent
+from toolledger.record.followers.rollup import job as rollup
+from toolledger.record.ledger import Report
 
 PRICED = "claude-sonnet-4-5"
 TOOLS = [{"name": "Bash", "input_schema": {"type": "object"}}]

@@ -8,8 +8,8 @@ from tests.analysis.recorder import event, said
 from tests.analysis.test_rollup import ago
 from tests.api.agents import sighting
 from tests.support.replay import CAPTURES, Player, name_of, truth_of
-from toolledger.ids import new_id
-from toolledger.sightings import Kind, Refusal, Vantage
+from toolledger.common.ids import new_id
+from toolledger.common.sightings import Kind, Refusal, Vantage
 
 SUB_AGENTS = [capture for capture in CAPTURES if capture.stem.startswith("subagent")]
 

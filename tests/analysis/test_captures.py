@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.replay import CAPTURES, Player, name_of, truth_of
-from toolledger.ids import conversation_id
+from toolledger.common.ids import conversation_id
 
 SCENARIOS = [capture for capture in CAPTURES if capture.stem in ("resume", "subagent", "code_mode", "skill_slash")]
 QUERY = """query($id: ID!) { conversation(id: $id) {

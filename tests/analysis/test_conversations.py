@@ -6,7 +6,7 @@ from tests.analysis.recorder import asks_for, event, result_of, said
 from tests.api.agents import github_token, sighting
 from toolledger.api.conversations.queries import ConversationSort
 from toolledger.api.conversations.texts import MAX_TEXT
-from toolledger.sightings import Decision, Kind, Outcome, Vantage, Verdict
+from toolledger.common.sightings import Decision, Kind, Outcome, Vantage, Verdict
 
 STEP = "kind text call { toolUseId }"
 

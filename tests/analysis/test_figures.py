@@ -7,10 +7,10 @@ import pytest
 from tests.analysis.recorder import event, said
 from tests.analysis.test_rollup import COUNTS, ago, faults, listed, mixed_traffic
 from tests.api.agents import sighting
-from toolledger.ids import new_id
-from toolledger.ledger.revision import TABLES, Selection
-from toolledger.sightings import Kind, Outcome
-from toolledger.upkeep.removal import EXPIRE
+from toolledger.common.ids import new_id
+from toolledger.common.sightings import Kind, Outcome
+from toolledger.record.ledger.revision import TABLES, Selection
+from toolledger.record.upkeep.removal import EXPIRE
 
 COST = "counts { costMicrodollars pricedRequests unpricedRequests }"
 SUMMED = ("costMicrodollars", "tokens", "requests", "calls")

@@ -12,7 +12,7 @@ from toolledger.api.conversations.agents import MAX_NESTING
 from toolledger.api.conversations.dialogue import REQUESTS_SEARCHED
 from toolledger.api.conversations.steps import TURNS_SEARCHED
 from toolledger.api.conversations.texts import MAX_TEXT
-from toolledger.followers.rollup.conversations import ROWS_SEARCHED
+from toolledger.record.followers.rollup.conversations import ROWS_SEARCHED
 
 # Each copy's id is the original's with other last digits, and so comes right after it.
 COPIES = """INSERT INTO ai_requests SELECT (jsonb_populate_record(request, $4::text::jsonb || jsonb_build_object(

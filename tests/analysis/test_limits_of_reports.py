@@ -6,7 +6,7 @@ import hashlib
 from tests.analysis.recorder import asks_for, said
 from tests.api.agents import sighting
 from tests.support.machine import Machine
-from toolledger import jsondoc
+from toolledger.common import jsondoc
 
 
 def test_failed_calls_are_listed_whether_or_not_a_hook_fired(here, tmp_path):

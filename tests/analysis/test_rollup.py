@@ -8,13 +8,13 @@ from strawberry.utils.str_converters import to_camel_case
 from tests.analysis.recorder import asks_for, event, result_of, said
 from tests.api.agents import github_token, sighting, table_result
 from toolledger.api.analysis.counts import CallCount
-from toolledger.followers.rollup import windows
-from toolledger.followers.rollup.checking import faults_in_rollup
-from toolledger.ids import new_id
-from toolledger.ledger.revision import TABLES, Selection
-from toolledger.sightings import Decision, Kind, Outcome, Vantage, Verdict
-from toolledger.upkeep.erasure import erase
-from toolledger.upkeep.removal import DELETE, EXPIRE
+from toolledger.common.ids import new_id
+from toolledger.common.sightings import Decision, Kind, Outcome, Vantage, Verdict
+from toolledger.record.followers.rollup import windows
+from toolledger.record.followers.rollup.checking import faults_in_rollup
+from toolledger.record.ledger.revision import TABLES, Selection
+from toolledger.record.upkeep.erasure import erase
+from toolledger.record.upkeep.removal import DELETE, EXPIRE
 
 FIELDS = {count.name: to_camel_case(count.value) for count in CallCount}
 COUNTS = f"counts {{ {' '.join(FIELDS.values())} }}"

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 
 from websockets.sync.client import connect
 
-from toolledger.ledger import Report
-from toolledger.principal import Principal, Role
-from toolledger.sightings import Kind, Outcome, Sighting, Tool, Vantage
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import Kind, Outcome, Sighting, Tool, Vantage
+from toolledger.record.ledger import Report
 
 VANTAGES = {Kind.INTENT: Vantage.GATEWAY, Kind.HISTORY: Vantage.GATEWAY}
 

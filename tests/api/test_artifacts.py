@@ -5,9 +5,9 @@ from decimal import Decimal
 import pytest
 
 from tests.api.agents import github_token, sighting, table_result
-from toolledger import jsondoc
-from toolledger.scanning import ScanFailed
-from toolledger.sightings import Vantage
+from toolledger.common import jsondoc
+from toolledger.common.sightings import Vantage
+from toolledger.rules.scanning import ScanFailed
 
 ARTIFACTS = "query($where: ArtifactFilter) { artifacts(filter: $where) { nodes { id } } }"
 

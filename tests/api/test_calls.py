@@ -7,9 +7,9 @@ from sqlalchemy import event
 from tests.api.agents import github_token, sighting, table_result
 from toolledger.api.graph.context import Context
 from toolledger.api.schema import build_schema
-from toolledger.ids import new_id
-from toolledger.principal import Principal, Role
-from toolledger.sightings import Decision, Kind, Outcome, Vantage, Verdict
+from toolledger.common.ids import new_id
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import Decision, Kind, Outcome, Vantage, Verdict
 
 PAGE = """query($first: Int, $after: String) {
     toolCalls(first: $first, after: $after) { edges { node { id } } pageInfo { hasNextPage endCursor } } }"""

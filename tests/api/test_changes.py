@@ -3,7 +3,7 @@ import random
 
 from tests.api.agents import sighting
 from tests.support.processes import eventually
-from toolledger.sightings import Kind, Vantage
+from toolledger.common.sightings import Kind, Vantage
 
 FIELDS = "id state correlation execution { source } artifact { digest }"
 FEED = f"""query($after: String, $first: Int) {{ ledgerChanges(after: $after, first: $first) {{

@@ -2,8 +2,8 @@ import re
 from pathlib import Path
 
 from tests.api.agents import github_token, sighting
-from toolledger.followers.search.words import Search, document_of
-from toolledger.sightings import Decision, Kind, Vantage, Verdict
+from toolledger.common.sightings import Decision, Kind, Vantage, Verdict
+from toolledger.record.followers.search.words import Search, document_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 

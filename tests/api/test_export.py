@@ -9,7 +9,7 @@ from tests.api.agents import github_token, sighting
 from toolledger import api
 from toolledger.api.export.formats import csv_lines
 from toolledger.api.export.route import ROWS_A_STEP
-from toolledger.principal import Principal, Role
+from toolledger.common.principal import Principal, Role
 from toolledger.server.app import App
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.api.agents import github_token, sighting
-from toolledger.sightings import Kind
+from toolledger.common.sightings import Kind
 
 SECRETS = """query($where: FindingFilter, $first: Int, $after: String) {
     secrets(filter: $where, first: $first, after: $after) {

@@ -5,7 +5,7 @@ from toolledger.api.calls import queries
 from toolledger.api.graph import budget
 from toolledger.api.graph.context import Context
 from toolledger.api.schema import build_schema
-from toolledger.principal import Principal, Role
+from toolledger.common.principal import Principal, Role
 
 STRICT = {"accept": "application/graphql-response+json"}
 

@@ -25,19 +25,19 @@ from toolledger.api.graph.budget import MAX_BODY_MIB
 from toolledger.api.graph.paging import DEFAULT_PAGE
 from toolledger.api.graph.sockets import MAX_SUBSCRIPTIONS
 from toolledger.api.search.finding import MAX_UNINDEXED
-from toolledger.artifacts import previews
-from toolledger.artifacts.summaries import MAX_SUMMARY
+from toolledger.common.errors import Unavailable
+from toolledger.common.ids import conversation_id
+from toolledger.common.sightings import Vantage
 from toolledger.config.telemetry import TelemetrySettings
-from toolledger.errors import Unavailable
-from toolledger.followers.search.documents import INPUT_CHARACTERS, RESULT_CHARACTERS
-from toolledger.followers.search.words import MAX_WORD_CHARACTERS, MIN_PREFIX_CHARACTERS
-from toolledger.followers.telemetry.export import MAX_CONTENT_BYTES
-from toolledger.followers.telemetry.receiver import Receiver
-from toolledger.followers.telemetry.spans import MAX_LABEL_CHARACTERS
-from toolledger.ids import conversation_id
-from toolledger.scanning.findings import MAX_FINDINGS
+from toolledger.record.followers.search.documents import INPUT_CHARACTERS, RESULT_CHARACTERS
+from toolledger.record.followers.search.words import MAX_WORD_CHARACTERS, MIN_PREFIX_CHARACTERS
+from toolledger.record.followers.telemetry.export import MAX_CONTENT_BYTES
+from toolledger.record.followers.telemetry.receiver import Receiver
+from toolledger.record.followers.telemetry.spans import MAX_LABEL_CHARACTERS
+from toolledger.rules.artifacts import previews
+from toolledger.rules.artifacts.summaries import MAX_SUMMARY
+from toolledger.rules.scanning.findings import MAX_FINDINGS
 from toolledger.server.app import build_litestar
-from toolledger.sightings import Vantage
 
 TAIL = "subscription { toolCallsChanged { id } }"
 
@@ -204,7 +204,7 @@ async def test_a_name_and_content_in_a_span(ledger):  # noqa: F811
 
 
 async def test_a_receiver_of_spans_that_never_answers_is_given_up(monkeypatch):
-    monkeypatch.setattr("toolledger.followers.telemetry.receiver.TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr("toolledger.record.followers.telemetry.receiver.TIMEOUT_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings = TelemetrySettings(endpoint=f"http://127.0.0.1:{silent.getsockname()[1]}")
         async with aiohttp.ClientSession() as session:

@@ -3,7 +3,7 @@ from websockets import ConnectionClosed, InvalidStatus
 
 from tests.support.server import bearer
 from toolledger.auth import SESSION_COOKIE
-from toolledger.principal import Principal, Role
+from toolledger.common.principal import Principal, Role
 
 TAIL = "subscription($where: ToolCallFilter) { toolCallsChanged(filter: $where) { toolUseId state input } }"
 BEGUN = {"data": {"toolCallsChanged": []}}

@@ -8,7 +8,7 @@ from sqlalchemy import event
 from tests.api.agents import sighting
 from toolledger.api.graph.context import Context
 from toolledger.api.schema import build_schema
-from toolledger.principal import Principal, Role
+from toolledger.common.principal import Principal, Role
 
 ROWS = 30_000
 PAGE = """query ($where: ToolCallFilter, $after: String) { toolCalls(filter: $where, after: $after, first: 20) {

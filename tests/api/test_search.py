@@ -6,14 +6,14 @@ import pytest
 from tests.api.agents import github_token, sighting, table_result, text_result
 from tests.support.processes import eventually
 from toolledger.api.search.finding import MAX_UNINDEXED
-from toolledger.artifacts import normalise
-from toolledger.followers.search.documents import RESULT_CHARACTERS
-from toolledger.followers.search.indexer import SEGMENT_DOCUMENTS
-from toolledger.followers.search.reading import texts_in
-from toolledger.followers.search.words import Search, document_of
-from toolledger.ledger import Report
-from toolledger.principal import Principal, Role
-from toolledger.sightings import EventKind, HookEvent, Kind, Tool
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import EventKind, HookEvent, Kind, Tool
+from toolledger.record.followers.search.documents import RESULT_CHARACTERS
+from toolledger.record.followers.search.indexer import SEGMENT_DOCUMENTS
+from toolledger.record.followers.search.reading import texts_in
+from toolledger.record.followers.search.words import Search, document_of
+from toolledger.record.ledger import Report
+from toolledger.rules.artifacts import normalise
 
 TEXT = "Opened /srv/App/config_loader.py: \x1b[31mgetUserById\x1b[0m(41) in Zürich, 東京都. It's ORD-20931!"
 COVERAGE = "{ searchCoverage { isCurrent explanation } }"

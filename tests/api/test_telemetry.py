@@ -12,13 +12,13 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from tests.api.agents import sighting
 from tests.support.hooks import report
 from tests.support.processes import eventually
+from toolledger.common.errors import BadInput, Unavailable
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import Decision, Kind, Outcome, Vantage, Verdict
 from toolledger.config import Config
 from toolledger.config.telemetry import TelemetrySettings
-from toolledger.errors import BadInput, Unavailable
-from toolledger.followers.telemetry.export import BATCH, MAX_CONTENT_BYTES, SpanExport
-from toolledger.ledger.report import Report
-from toolledger.principal import Principal, Role
-from toolledger.sightings import Decision, Kind, Outcome, Vantage, Verdict
+from toolledger.record.followers.telemetry.export import BATCH, MAX_CONTENT_BYTES, SpanExport
+from toolledger.record.ledger.report import Report
 from toolledger.store.database import Database
 from toolledger.store.feed import places_behind
 from toolledger.store.tables.feed import SpanProgressRow

@@ -7,8 +7,8 @@ from tests.support.processes import eventually
 from tests.support.streams import request_to
 from toolledger.api.export.lists import exported_lists
 from toolledger.api.schema import build_schema
+from toolledger.common.sightings import Decision, Kind, Vantage, Verdict
 from toolledger.server.app import FEATURES, App
-from toolledger.sightings import Decision, Kind, Vantage, Verdict
 
 PRIVATE = "zebrafish"
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from toolledger.artifacts import normalise
-from toolledger.artifacts.previews import render_preview
-from toolledger.clients import read_hook
-from toolledger.sightings import Kind, Tool
+from toolledger.common.sightings import Kind, Tool
+from toolledger.rules.artifacts import normalise
+from toolledger.rules.artifacts.previews import render_preview
+from toolledger.rules.clients import read_hook
 
 DATA = Path(__file__).parents[1] / "data"
 EXAMPLES = json.loads((DATA / "artifact-examples.json").read_text())

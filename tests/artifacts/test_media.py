@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from tests.artifacts.samples import PNG, PNG_BASE64, exchanges
-from toolledger.artifacts import strip_media
-from toolledger.clients import CLIENTS
+from toolledger.rules.artifacts import strip_media
+from toolledger.rules.clients import CLIENTS
 
 UNSIGNED = bytes(range(7, 107))
 RAW = base64.b64encode(UNSIGNED).decode()

@@ -6,10 +6,10 @@ from mcp import Client, types
 from mcp.server import Server
 
 from tests.artifacts.samples import ANY_JSON, PNG_BASE64, SERVER_TOOL, typed
-from toolledger import jsondoc
-from toolledger.artifacts import normalise
-from toolledger.artifacts.overflow import budgeted_size, persistence_failed_result, pointer_result
-from toolledger.sightings import EXECUTION_STAMP
+from toolledger.common import jsondoc
+from toolledger.common.sightings import EXECUTION_STAMP
+from toolledger.rules.artifacts import normalise
+from toolledger.rules.artifacts.overflow import budgeted_size, persistence_failed_result, pointer_result
 
 URI = "toolledger://tool-artifacts/art_" + "ab" * 32
 LINK = "http://127.0.0.1:8787/admin/artifacts/1"

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 
 from tests.artifacts.samples import ANY_JSON, EXAMPLES, PNG, PNG_BASE64, SERVER_TOOL, hook_runs, typed
-from toolledger import jsondoc
-from toolledger.artifacts import TYPES, artifact_kind, describe, file_path, normalise, summarise_input
-from toolledger.clients import CLIENTS
-from toolledger.sightings import EXECUTION_STAMP, Tool
+from toolledger.common import jsondoc
+from toolledger.common.sightings import EXECUTION_STAMP, Tool
+from toolledger.rules.artifacts import TYPES, artifact_kind, describe, file_path, normalise, summarise_input
+from toolledger.rules.clients import CLIENTS
 
 TEXT = {"content": [{"type": "text", "text": "a.txt"}]}
 UI = {"content": [{"type": "resource", "resource": {"uri": "ui://orders", "text": "<p>"}}]}

@@ -1,9 +1,9 @@
 import pytest
 
 from toolledger.auth.grants import admit
+from toolledger.common.errors import Forbidden
+from toolledger.common.principal import Principal, Role
 from toolledger.config.access import Grant, OidcSettings
-from toolledger.errors import Forbidden
-from toolledger.principal import Principal, Role
 
 DEV = {"sub": "17", "email": "Dev-1@Example.com", "email_verified": True}
 

@@ -13,9 +13,9 @@ from tests.support.oidc import Provider
 from toolledger.auth import Auth, attempts, links, oidc, service
 from toolledger.auth.attempts import MAX_FAILURES, WINDOW_SECONDS, Attempts
 from toolledger.auth.tokens import MAX_LABEL_CHARACTERS, MAX_LIFETIME_DAYS, MAX_USER_CHARACTERS, lifetime_of
+from toolledger.common.errors import BadInput, ToolledgerError, Unauthenticated, Unavailable
+from toolledger.common.principal import Principal, Role
 from toolledger.config.access import OidcSettings
-from toolledger.errors import BadInput, ToolledgerError, Unauthenticated, Unavailable
-from toolledger.principal import Principal, Role
 from toolledger.server.sign_in import FLOW_COOKIE, FLOW_SECONDS
 
 

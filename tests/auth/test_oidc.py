@@ -7,7 +7,7 @@ from tests.support.oidc import SETTINGS, Provider, new_key
 from tests.support.processes import free_port
 from tests.support.server import bearer
 from toolledger.auth.oidc import secret_method
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 
 
 @pytest.fixture(scope="module")

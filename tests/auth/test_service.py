@@ -5,8 +5,8 @@ import jwt
 import pytest
 
 from toolledger.auth import SESSION_COOKIE, Auth
-from toolledger.errors import BadInput, Forbidden, NotFound, Unauthenticated
-from toolledger.principal import Principal, Role
+from toolledger.common.errors import BadInput, Forbidden, NotFound, Unauthenticated
+from toolledger.common.principal import Principal, Role
 from toolledger.store.database import Database
 from toolledger.web.services import in_background
 

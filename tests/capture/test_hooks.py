@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from toolledger import jsondoc
+from toolledger.common import jsondoc
 from toolledger.config.added_servers import added_server_file
 
 CALLS = """{ toolCalls(first: 100) { edges { node {

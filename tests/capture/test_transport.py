@@ -11,10 +11,10 @@ import brotli
 import pytest
 import uvloop
 
-from toolledger import zstd
 from toolledger.capture.incoming import UpstreamFailed, UpstreamSilent
 from toolledger.capture.outgoing import UpstreamRequest
 from toolledger.capture.transport import Transport
+from toolledger.common import zstd
 
 BODY = b"row " * 1_000_000
 PACKED = gzip.compress(BODY)

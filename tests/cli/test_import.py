@@ -11,8 +11,8 @@ import pytest
 
 from tests.support.server import toolledger
 from tests.support.transcripts import DATA, SCENARIOS, calls_in, files_of, lines, observed
-from toolledger.transcripts.entries import MAX_BATCH_ENTRIES
-from toolledger.transcripts.files import zstd
+from toolledger.laptop.transcripts.entries import MAX_BATCH_ENTRIES
+from toolledger.laptop.transcripts.files import zstd
 
 RAN = sum(call["ran"] for scenario in SCENARIOS for call in observed(scenario)["calls"])
 ASKED = {call.call_id for name in SCENARIOS for path in files_of(name) for call in calls_in(path.read_bytes())}

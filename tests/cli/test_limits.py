@@ -16,8 +16,8 @@ from tests.support.transcripts import files_of, read
 from toolledger.cli import uploading
 from toolledger.cli.check_tools import MAX_FILE_BYTES
 from toolledger.cli.import_ import MAX_FAULTS_SHOWN
-from toolledger.errors import ToolledgerError
-from toolledger.transcripts.entries import MAX_BATCH_ENTRIES, MAX_LINE_BYTES, ImportReceipt
+from toolledger.common.errors import ToolledgerError
+from toolledger.laptop.transcripts.entries import MAX_BATCH_ENTRIES, MAX_LINE_BYTES, ImportReceipt
 
 TRANSCRIPT = files_of("claude-code/mcp_error")[0].read_bytes()
 TAKEN = msgspec.json.encode(ImportReceipt(0, []))

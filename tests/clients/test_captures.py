@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from toolledger import clients, jsondoc
-from toolledger.hashing import hash_of
-from toolledger.sightings import EventKind, Kind, Outcome
+from toolledger.common import jsondoc
+from toolledger.common.hashing import hash_of
+from toolledger.common.sightings import EventKind, Kind, Outcome
+from toolledger.rules import clients
 
 CAPTURES = sorted((Path(__file__).parents[1] / "data" / "captures").glob("*/*.jsonl"))
 each_capture = pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from toolledger import clients
-from toolledger.sightings import Outcome, Refusal
+from toolledger.common.sightings import Outcome, Refusal
+from toolledger.rules import clients
 
 CHUNK = "Chunk ID: 18017b\nWall time: 0.1000 seconds\n{}\nOriginal token count: 8\nOutput:\n{}".format
 SHELL = "<untrusted_context>\nOutput: {}\nProcess Group PGID: 9\n</untrusted_context>".format

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolledger import clients, jsondoc
-from toolledger.errors import BadInput
-from toolledger.sightings import EXECUTION_STAMP, EventKind, Kind, Outcome, Refusal
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.sightings import EXECUTION_STAMP, EventKind, Kind, Outcome, Refusal
+from toolledger.rules import clients
 
 
 def read(client, payload, header=None):

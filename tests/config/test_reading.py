@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from msgspec import inspect
 
+from toolledger.common.errors import BadInput
 from toolledger.config import Config, load_config
-from toolledger.errors import BadInput
 
 DOCS = Path(__file__).parents[2] / "docs"
 CLEAN = '[mcp.servers.orders]\nurl = "http://127.0.0.1:9002/mcp"\n'

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from toolledger.spool.offer import start_of
+from toolledger.laptop.spool.offer import start_of
 
 CONFIG = ".codex/config.toml"
 ROLLOUT = ".codex/sessions/2027/01/04/rollout-{}.jsonl"

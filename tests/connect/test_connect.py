@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.support.machine import Machine
+from toolledger.common.principal import Principal, Role
 from toolledger.config.added_servers import added_server
-from toolledger.connect import PLANNERS
-from toolledger.principal import Principal, Role
-from toolledger.spool.offer import start_of
+from toolledger.laptop.connect import PLANNERS
+from toolledger.laptop.spool.offer import start_of
 
 ORDERS = "http://127.0.0.1:9/orders"
 SERVERS = {"orders": {"url": ORDERS, "headers": {"Authorization": "Bearer mine"}}, "files": {"command": "serve-files"}}

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolledger.connect import jsonc
-from toolledger.connect.files import Action, Edit, SettingsFile, save
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
+from toolledger.laptop.connect import jsonc
+from toolledger.laptop.connect.files import Action, Edit, SettingsFile, save
 
 EDITS = [
     Edit("", ("hooks", "Stop"), [{"command": "ours"}], Action.APPEND),

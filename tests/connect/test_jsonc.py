@@ -7,9 +7,9 @@ from functools import reduce
 from operator import getitem
 
 from tests.faults.mutations import garbled
-from toolledger.connect import jsonc
-from toolledger.connect.files import SettingsFile
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
+from toolledger.laptop.connect import jsonc
+from toolledger.laptop.connect.files import SettingsFile
 
 TEXTS = ["a", "", "//", "/*", "*/", ",]", '"', "\\", "é\u2028", "}"]
 GAPS = ["", "", " ", "\n", "\n\t", "\r\n", ' // note "],\n', "/* note ,} */", "/* note\n// */"]

@@ -2,12 +2,12 @@
 
 import pytest
 
-from toolledger.connect import PLANNERS, claude_code, codex, gemini_cli
-from toolledger.connect.gateway import route
-from toolledger.connect.server import Server
-from toolledger.connect.setup import Setup
-from toolledger.spool import Connection
-from toolledger.spool.offer import Offer, Upstream, fingerprint
+from toolledger.laptop.connect import PLANNERS, claude_code, codex, gemini_cli
+from toolledger.laptop.connect.gateway import route
+from toolledger.laptop.connect.server import Server
+from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.spool import Connection
+from toolledger.laptop.spool.offer import Offer, Upstream, fingerprint
 
 ELSEWHERE = "http://127.0.0.1:9/elsewhere"
 CODEX_OFF = "[features]\nhooks = false\n"
@@ -81,7 +81,7 @@ def test_doctor_sees_our_hook_switched_off_by_itself(machine, connect, project):
 def test_codexs_trust_lapses_when_the_program_moves(machine, connect, project, monkeypatch):
     connect("codex")
     trust_in_codex(machine, project)
-    monkeypatch.setattr("toolledger.connect.changes._program", lambda: "/moved/toolledger")
+    monkeypatch.setattr("toolledger.laptop.connect.changes._program", lambda: "/moved/toolledger")
 
     assert "type /hooks" in connect("codex")
     assert "type /hooks" in machine.run("doctor", status=1)

@@ -1,7 +1,7 @@
 import re
 from datetime import timedelta
 
-from toolledger.ids import time_of
+from toolledger.common.ids import time_of
 
 
 def test_the_demo_fills_a_workspace_of_its_own_with_a_week_of_every_kind_of_row(start_server):

@@ -5,8 +5,8 @@ from collections import Counter
 
 from tests.faults.load import SECRET, result_of
 from tests.support.processes import eventually
-from toolledger import jsondoc
-from toolledger.scanning import MARKER
+from toolledger.common import jsondoc
+from toolledger.rules.scanning import MARKER
 from toolledger.store.bodies import unpacked
 
 _CALLS = """SELECT call.*, request.status, coalesce(payload.body, (

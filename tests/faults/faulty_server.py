@@ -9,7 +9,7 @@ def program(patience_seconds):
 
 def main():
     from toolledger import cli
-    from toolledger.scanning.detectors import SecretDetector
+    from toolledger.rules.scanning.detectors import SecretDetector
     from toolledger.server import listening, protocol
     from toolledger.web import exchange
 

@@ -14,18 +14,18 @@ from tests.faults.load import PATIENCE, Upstream, hook, question
 from tests.faults.sockets import answer_on, begin_post, memory_of
 from tests.mcp.agent import call
 from tests.scanning.credentials import Maker
-from toolledger import jsondoc
 from toolledger.api import mcp as own_server
 from toolledger.api.findings.queries import MAX_PASTED_CHARACTERS
 from toolledger.api.graph import budget, depth, endpoint, execution, paging
 from toolledger.capture.gateway.gateway import MAX_OPEN_REQUESTS
-from toolledger.followers.search.words import MAX_SEARCH_CHARACTERS
-from toolledger.ledger import screening
-from toolledger.scanning.findings import MAX_SECRETS
+from toolledger.common import jsondoc
+from toolledger.laptop.transcripts.entries import MAX_BATCH_ENTRIES
+from toolledger.record.followers.search.words import MAX_SEARCH_CHARACTERS
+from toolledger.record.ledger import screening
+from toolledger.rules.scanning.findings import MAX_SECRETS
 from toolledger.server.listening import allow_many_connections
 from toolledger.server.process import MAX_SOCKET_MESSAGE_BYTES
 from toolledger.server.protocol import MAX_HEAD_BYTES
-from toolledger.transcripts.entries import MAX_BATCH_ENTRIES
 from toolledger.web.exchange import MAX_BODY_BYTES
 from toolledger.wires.request import MAX_MESSAGES
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from toolledger.governance import Chain, GovernanceSettings, Proposal
-from toolledger.hashing import hash_of
-from toolledger.principal import Principal, Role
-from toolledger.sightings import Kind, Sighting, Tool, Vantage
+from toolledger.common.hashing import hash_of
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import Kind, Sighting, Tool, Vantage
+from toolledger.rules.governance import Chain, GovernanceSettings, Proposal
 
 LOOKUP = Tool("lookup", {"id": 1}, "orders")
 

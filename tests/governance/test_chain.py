@@ -2,10 +2,10 @@ import msgspec
 import pytest
 
 from tests.governance.proposals import chain_from, proposal, settings_from
-from toolledger.clients import wire_tool
-from toolledger.principal import Role
-from toolledger.scanning import Finding
-from toolledger.sightings import Tool, Verdict
+from toolledger.common.principal import Role
+from toolledger.common.sightings import Tool, Verdict
+from toolledger.rules.clients import wire_tool
+from toolledger.rules.scanning import Finding
 
 SECRET = Finding("secret", "github-token", "high", "/command", True, "00")
 EMAIL = Finding("pii_email", "email", "low", "/to", False)

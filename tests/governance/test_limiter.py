@@ -7,8 +7,8 @@ import pytest
 from redis.asyncio import Redis
 
 from tests.governance.proposals import chain_from, proposal
-from toolledger.governance import limiter
-from toolledger.sightings import Tool, Vantage, Verdict
+from toolledger.common.sightings import Tool, Vantage, Verdict
+from toolledger.rules.governance import limiter
 
 LIMIT = "[rate_limit]\nmode = 'deny'\nmax_calls = 2\n"
 

@@ -7,9 +7,9 @@ from redis.asyncio import Redis
 
 from tests.governance.proposals import chain_from, proposal
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
-from toolledger.governance import limiter
-from toolledger.governance.tool_names import _MAX_SERVER_NAME, ToolGlobs
-from toolledger.sightings import Tool
+from toolledger.common.sightings import Tool
+from toolledger.rules.governance import limiter
+from toolledger.rules.governance.tool_names import _MAX_SERVER_NAME, ToolGlobs
 
 
 @pytest.mark.parametrize(("rest", "tries"), [(3600, 1), (0, 2)], ids=["within the pause", "after it"])

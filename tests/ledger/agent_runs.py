@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from hypothesis import strategies as st
 
-from toolledger.ids import new_id
-from toolledger.sightings import Decision, Kind, Outcome, Sighting, Tool, Vantage, Verdict
+from toolledger.common.ids import new_id
+from toolledger.common.sightings import Decision, Kind, Outcome, Sighting, Tool, Vantage, Verdict
 
 T0 = datetime(2027, 3, 1, tzinfo=UTC)
 

@@ -2,16 +2,16 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from toolledger.common.locations import cache_dir
+from toolledger.common.principal import Principal, Role
 from toolledger.config.retention import RetainedResults
-from toolledger.governance import Chain, GovernanceSettings
-from toolledger.ledger import Ledger
-from toolledger.ledger.projection import project
-from toolledger.ledger.report import Report
-from toolledger.ledger.screening import Screen
-from toolledger.ledger.working_set import WorkingSet
-from toolledger.locations import cache_dir
-from toolledger.principal import Principal, Role
-from toolledger.scanning import Scanner, ScanSettings
+from toolledger.record.ledger import Ledger
+from toolledger.record.ledger.projection import project
+from toolledger.record.ledger.report import Report
+from toolledger.record.ledger.screening import Screen
+from toolledger.record.ledger.working_set import WorkingSet
+from toolledger.rules.governance import Chain, GovernanceSettings
+from toolledger.rules.scanning import Scanner, ScanSettings
 
 
 @pytest.fixture(scope="session")

@@ -13,14 +13,14 @@ from msgspec import structs
 
 from tests.ledger.agent_runs import ALL_IDS, STAMP_ONLY, T0, history, hooked, intent, runs, start, tapped
 from tests.scanning.credentials import Maker
-from toolledger.errors import ToolledgerError, Unavailable
-from toolledger.ledger import Report, writer
-from toolledger.ledger.keys import keys_of
-from toolledger.ledger.lookup import call_of
-from toolledger.ledger.projection import digests_kept
-from toolledger.ledger.screening import MAX_KEPT_BYTES
-from toolledger.scanning import MARKER, ScanFailed
-from toolledger.sightings import EventKind, HookEvent, Kind, Tool
+from toolledger.common.errors import ToolledgerError, Unavailable
+from toolledger.common.sightings import EventKind, HookEvent, Kind, Tool
+from toolledger.record.ledger import Report, writer
+from toolledger.record.ledger.keys import keys_of
+from toolledger.record.ledger.lookup import call_of
+from toolledger.record.ledger.projection import digests_kept
+from toolledger.record.ledger.screening import MAX_KEPT_BYTES
+from toolledger.rules.scanning import MARKER, ScanFailed
 from toolledger.store.bodies import CHUNK_BYTES, CorruptBody, read_bodies, read_range
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)

@@ -4,8 +4,8 @@ from itertools import permutations
 import pytest
 
 from tests.ledger.agent_runs import history, hooked, intent, sighting, start, tapped
-from toolledger.ledger.join import explain
-from toolledger.sightings import Decision, Kind, Outcome, Tool, Vantage, Verdict
+from toolledger.common.sightings import Decision, Kind, Outcome, Tool, Vantage, Verdict
+from toolledger.record.ledger.join import explain
 
 DENY = Decision(Verdict.DENY, "tool_blocklist", "blocked")
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)

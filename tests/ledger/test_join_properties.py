@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 
 from tests.ledger.agent_runs import ALL_IDS, ALL_IDS_AND_STAMP, STAMP_ONLY, runs
-from toolledger.sightings import Kind
+from toolledger.common.sightings import Kind
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None)
 WITH_IDS = (ALL_IDS, ALL_IDS_AND_STAMP)

@@ -4,9 +4,9 @@ import pytest
 
 from tests.ledger.agent_runs import history, hooked, intent, tapped
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
-from toolledger.ledger import Report, book, lookup
-from toolledger.ledger.join import MAX_SIGHTINGS
-from toolledger.sightings import Tool
+from toolledger.common.sightings import Tool
+from toolledger.record.ledger import Report, book, lookup
+from toolledger.record.ledger.join import MAX_SIGHTINGS
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)
 

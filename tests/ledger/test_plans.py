@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from toolledger.ledger import changes, early_results, lookup, writer
+from toolledger.record.ledger import changes, early_results, lookup, writer
 from toolledger.store.database import Database
 
 STATEMENTS = {"related": lookup._RELATED, "scripts": changes._REVIEW_SCRIPTS, "early": early_results._WAITING}

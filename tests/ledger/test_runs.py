@@ -7,12 +7,12 @@ import pytest
 
 from tests.ledger.agent_runs import T0, history, hooked, intent, sighting, start, tapped
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE
-from toolledger.ids import new_id
-from toolledger.ledger import Report
-from toolledger.ledger.early_results import drop_early
-from toolledger.ledger.joined_call import JoinedCall
-from toolledger.principal import Principal
-from toolledger.sightings import Decision, Kind, Outcome, Refusal, Tool, Vantage, Verdict
+from toolledger.common.ids import new_id
+from toolledger.common.principal import Principal
+from toolledger.common.sightings import Decision, Kind, Outcome, Refusal, Tool, Vantage, Verdict
+from toolledger.record.ledger import Report
+from toolledger.record.ledger.early_results import drop_early
+from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.store.tables.calls import RAN, RUN_EVIDENCE, UNGUARDED, UNJUDGED
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)

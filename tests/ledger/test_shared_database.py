@@ -7,8 +7,8 @@ import pytest
 
 from tests.ledger.agent_runs import hooked
 from tests.support.postgres import sql
-from toolledger.errors import Unavailable
-from toolledger.ledger import Report
+from toolledger.common.errors import Unavailable
+from toolledger.record.ledger import Report
 
 BLOCKED = "FROM pg_locks WHERE NOT granted AND relation = 'tool_calls'::regclass"
 

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from toolledger import jsondoc
-from toolledger.artifacts import overflow, slices
-from toolledger.ledger.report import Report
-from toolledger.ledger.screening import Screen
-from toolledger.sightings import Kind, Sighting, Tool, Vantage
+from toolledger.common import jsondoc
+from toolledger.common.sightings import Kind, Sighting, Tool, Vantage
+from toolledger.record.ledger.report import Report
+from toolledger.record.ledger.screening import Screen
+from toolledger.rules.artifacts import overflow, slices
 from toolledger.wires.mcp.oversize import is_oversized
 
 NOISE = random.Random(3).randbytes(3000)

@@ -8,7 +8,7 @@ from tests.support.hooks import report
 from tests.support.processes import eventually
 from tests.support.provider import Provider
 from tests.support.streams import request_to
-from toolledger.scanning import MARKER
+from toolledger.rules.scanning import MARKER
 
 
 @pytest.fixture(scope="module")

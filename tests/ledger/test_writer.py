@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from tests.ledger.agent_runs import hooked
-from toolledger.errors import Unavailable
-from toolledger.ledger import Report, writer
+from toolledger.common.errors import Unavailable
+from toolledger.record.ledger import Report, writer
 
 
 async def test_past_the_bound_on_what_waits_only_persistent_reports_are_taken(ledger, principal, stored, monkeypatch):

@@ -10,8 +10,8 @@ from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from tests.support.provider import HANG
 from toolledger.api.artifacts.previews import MAX_PREVIEWED_MIB
 from toolledger.api.mcp.ledger_tables import MAX_ROWS
-from toolledger.artifacts.overflow import MAX_BOUNDED_BYTES
 from toolledger.capture.tap.relay import _QUOTED_BYTES
+from toolledger.rules.artifacts.overflow import MAX_BOUNDED_BYTES
 from toolledger.wires.mcp import interceptor
 from toolledger.wires.mcp.interceptor import REMEMBERED_STAMPS, SeenStamps
 from toolledger.wires.mcp.messages import MAX_PACKET_BYTES

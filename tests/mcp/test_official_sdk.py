@@ -190,5 +190,12 @@ def test_importing_the_sdk_loads_no_server_side_and_no_heavy_library():
     program = "import sys, toolledger.sdk; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
 
-    heavy = {"toolledger.store", "toolledger.ledger", "toolledger.web", "toolledger.scanning", "aiohttp", "jsonschema"}
+    heavy = {
+        "toolledger.store",
+        "toolledger.record.ledger",
+        "toolledger.web",
+        "toolledger.rules.scanning",
+        "aiohttp",
+        "jsonschema",
+    }
     assert heavy.isdisjoint(loaded)

@@ -7,8 +7,8 @@ import pytest
 
 from tests.mcp.agent import STAMP, answer, call
 from tests.support.processes import eventually
-from toolledger.errors import Unavailable
-from toolledger.sightings import Outcome
+from toolledger.common.errors import Unavailable
+from toolledger.common.sightings import Outcome
 from toolledger.wires.mcp import background, interceptor
 from toolledger.wires.mcp.channel import REMEMBERED_EVENTS, Channel
 from toolledger.wires.mcp.interceptor import Interceptor

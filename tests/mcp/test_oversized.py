@@ -9,7 +9,7 @@ import pytest
 
 from tests.mcp.agent import STAMP, Agent, answer, call, event, messages_in, uri_in
 from tests.support.shop import order
-from toolledger.locations import SOCKET_NAME, socket_directory
+from toolledger.common.locations import SOCKET_NAME, socket_directory
 
 MIB = 2**20
 

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from tests.mcp.agent import Agent, answer
-from toolledger.artifacts import normalise
+from toolledger.common.sightings import Outcome, Tool, Vantage
+from toolledger.rules.artifacts import normalise
 from toolledger.sdk import artifacts
-from toolledger.sightings import Outcome, Tool, Vantage
 from toolledger.wires.mcp.calls import Completion, ToolRequest
 from toolledger.wires.mcp.reports import encode_proposed, encode_report
 

@@ -3,10 +3,10 @@
 import pytest
 
 from tests.mcp.agent import STAMP, Agent, answer, call
+from toolledger.common.sightings import Vantage
 from toolledger.sdk.courier import Courier
 from toolledger.sdk.reporter import Reporter
 from toolledger.sdk.shared_calls import SharedCalls
-from toolledger.sightings import Vantage
 from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.messages import Packet, request, response

@@ -13,7 +13,7 @@ from tests.mcp.agent import STAMP, UPSTREAM_KEY, Agent, answer, call, event, mes
 from tests.support.postgres import sql
 from tests.support.processes import eventually
 from tests.support.provider import HANG, RESET
-from toolledger.scanning import MARKER
+from toolledger.rules.scanning import MARKER
 
 PROGRESS = {"jsonrpc": "2.0", "method": "notifications/progress", "params": {"progressToken": "p8", "progress": 1}}
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tests.scanning.credentials import Maker
-from toolledger.scanning import Scanner, ScanSettings
+from toolledger.rules.scanning import Scanner, ScanSettings
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tests.scanning.credentials import NAMED, SELF_EVIDENT, Maker
 from tests.scanning.surroundings import ANYWHERE, CARRIED, UNDER_A_NAME
-from toolledger.scanning import Scanner, ScanSettings
+from toolledger.rules.scanning import Scanner, ScanSettings
 
 SHORTEST_REMNANT = 6
 

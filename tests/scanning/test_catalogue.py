@@ -3,7 +3,7 @@
 import pytest
 
 from tests.scanning.surroundings import ANYWHERE
-from toolledger.scanning import MARKER
+from toolledger.rules.scanning import MARKER
 
 
 @pytest.mark.parametrize(

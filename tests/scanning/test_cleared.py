@@ -4,9 +4,9 @@ import random
 import secrets
 
 from tests.scanning.corpus import samples
-from toolledger.scanning import MARKER, Scanner, ScanSettings
-from toolledger.scanning.cleared import MAX_CLEARED_BYTES, Cleared
-from toolledger.scanning.findings import MAX_FINDINGS
+from toolledger.rules.scanning import MARKER, Scanner, ScanSettings
+from toolledger.rules.scanning.cleared import MAX_CLEARED_BYTES, Cleared
+from toolledger.rules.scanning.findings import MAX_FINDINGS
 
 
 def test_a_string_that_was_clean_under_one_name_is_a_secret_under_another(scanner):

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from toolledger.scanning import MARKER
+from toolledger.rules.scanning import MARKER
 
 ESC = "\x1b"
 

@@ -3,12 +3,12 @@
 import pytest
 
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
-from toolledger.scanning import MARKER, Scanner, ScanSettings
-from toolledger.scanning.cleared import _ENTRY_BYTES, MAX_CLEARED_BYTES, Cleared
-from toolledger.scanning.findings import MAX_FINDINGS
-from toolledger.scanning.pieces import WINDOW
-from toolledger.scanning.redaction import _AHEAD, _MAX_PASSES
-from toolledger.scanning.rules.rule import SAMPLE
+from toolledger.rules.scanning import MARKER, Scanner, ScanSettings
+from toolledger.rules.scanning.cleared import _ENTRY_BYTES, MAX_CLEARED_BYTES, Cleared
+from toolledger.rules.scanning.findings import MAX_FINDINGS
+from toolledger.rules.scanning.pieces import WINDOW
+from toolledger.rules.scanning.redaction import _AHEAD, _MAX_PASSES
+from toolledger.rules.scanning.secrets.rule import SAMPLE
 
 
 @pytest.fixture(scope="module")

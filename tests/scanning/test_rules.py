@@ -7,7 +7,7 @@ import pytest
 
 from tests.scanning.corpus import missed, samples, text_files
 from tests.scanning.credentials import Maker
-from toolledger.scanning import MARKER
+from toolledger.rules.scanning import MARKER
 
 DATA = Path(__file__).parents[1] / "data"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from toolledger.scanning import MARKER, Finding
-from toolledger.scanning.pieces import WINDOW
+from toolledger.rules.scanning import MARKER, Finding
+from toolledger.rules.scanning.pieces import WINDOW
 
 VISA = "4111" + " 1111" * 3
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.scanning.credentials import Maker
-from toolledger.scanning import MARKER, Finding, ScanFailed, Scanner, ScanSettings, allowance
-from toolledger.scanning.pieces import WINDOW
+from toolledger.rules.scanning import MARKER, Finding, ScanFailed, Scanner, ScanSettings, allowance
+from toolledger.rules.scanning.pieces import WINDOW
 
 
 def test_a_clean_value_comes_back_as_the_same_object(scanner):

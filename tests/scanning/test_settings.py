@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from toolledger.scanning import MARKER, Scanner, ScanSettings
+from toolledger.rules.scanning import MARKER, Scanner, ScanSettings
 
 
 @pytest.fixture(scope="module")

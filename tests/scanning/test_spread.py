@@ -6,8 +6,8 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from toolledger.scanning import MARKER, KnownSecrets, Spread
-from toolledger.scanning.spread import MAX_KNOWN, KnownSecret
+from toolledger.rules.scanning import MARKER, KnownSecrets, Spread
+from toolledger.rules.scanning.spread import MAX_KNOWN, KnownSecret
 
 PASSWORD = 'Me@dow/la"rk42'
 

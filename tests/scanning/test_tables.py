@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from toolledger.scanning import MARKER
-from toolledger.scanning.rules.rows import MAX_QUOTED
-from toolledger.scanning.rules.tables import MAX_HEADER, MAX_STRAY_LINES
+from toolledger.rules.scanning import MARKER
+from toolledger.rules.scanning.secrets.rows import MAX_QUOTED
+from toolledger.rules.scanning.secrets.tables import MAX_HEADER, MAX_STRAY_LINES
 
 
 def delimited(**options):

@@ -2,8 +2,8 @@ import json
 import logging
 import secrets
 
-from toolledger.locations import cache_dir
-from toolledger.scanning import Scanner, ScanSettings
+from toolledger.common.locations import cache_dir
+from toolledger.rules.scanning import Scanner, ScanSettings
 from toolledger.server.logs import LogFormat
 
 

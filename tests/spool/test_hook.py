@@ -16,7 +16,7 @@ import pytest
 from tests.support.hooks import shell_call
 from tests.support.machine import Machine
 from tests.support.processes import eventually
-from toolledger.spool import Connection, Report, Spool, deliver, drain
+from toolledger.laptop.spool import Connection, Report, Spool, deliver, drain
 
 CALLS = "{ toolCalls { edges { node { toolUseId createdAt execution { outcome } } } } }"
 

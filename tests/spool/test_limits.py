@@ -8,9 +8,9 @@ from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from tests.support.hooks import shell_call
 from tests.support.machine import Machine
 from tests.support.processes import eventually
+from toolledger.laptop.spool import Report, Spool, drain
+from toolledger.laptop.spool.storage import MAX_SEALED_BYTES, MAX_SPOOL_BYTES
 from toolledger.sdk.courier import MAX_HELD_BYTES, Courier
-from toolledger.spool import Report, Spool, drain
-from toolledger.spool.storage import MAX_SEALED_BYTES, MAX_SPOOL_BYTES
 from toolledger.web.exchange import MAX_BODY_BYTES
 
 HOOKS = "/hooks/claude-code"

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from toolledger.spool import Spool
-from toolledger.spool.storage import MAX_SEALED_BYTES
+from toolledger.laptop.spool import Spool
+from toolledger.laptop.spool.storage import MAX_SEALED_BYTES
 
 
 def test_reports_wait_in_the_order_of_their_own_time(tmp_path):

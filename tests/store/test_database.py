@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import text
 
 from tests.support.postgres import sql
-from toolledger.errors import BadInput, Unavailable
+from toolledger.common.errors import BadInput, Unavailable
 from toolledger.store.database import Database
 from toolledger.store.embedded import EmbeddedPostgres
 from toolledger.store.urls import driver_url

@@ -8,7 +8,7 @@ import pytest
 from sqlmodel import SQLModel
 
 from tests.support.postgres import sql
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 from toolledger.store import tables
 from toolledger.store.database import Database
 from toolledger.store.migrate import migrate, revisions

@@ -5,7 +5,7 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
 from tests.support.postgres import sql
-from toolledger import jsondoc
+from toolledger.common import jsondoc
 from toolledger.store.bodies import Body
 from toolledger.store.database import Database
 

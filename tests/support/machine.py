@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from tests.support.server import TOOLLEDGER
 from toolledger.cli.group import toolledger
-from toolledger.connect.files import SettingsFile
-from toolledger.spool import Connection
+from toolledger.laptop.connect.files import SettingsFile
+from toolledger.laptop.spool import Connection
 
 
 class Machine:

@@ -9,8 +9,8 @@ import httpx
 from tests.support.postgres import run, sql
 from tests.support.processes import eventually
 from toolledger.cli import local
-from toolledger.locations import running_server_url
-from toolledger.principal import Principal, Role
+from toolledger.common.locations import running_server_url
+from toolledger.common.principal import Principal, Role
 from toolledger.store.bodies import unpacked
 from toolledger.store.embedded import EmbeddedPostgres
 

@@ -5,8 +5,8 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
-from toolledger import transcripts
-from toolledger.sightings import Kind
+from toolledger.common.sightings import Kind
+from toolledger.laptop import transcripts
 
 DATA = Path(__file__).parents[1] / "data" / "transcripts"
 SCENARIOS = sorted(f"{path.parent.name}/{path.stem}" for path in DATA.glob("*/*.json"))

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.transcripts import calls_in, left_out_of, lines, read, runs_in, said_in, text_of
-from toolledger.clients.claude_code_refusals import refusal_in
-from toolledger.sightings import Kind, Outcome, Refusal
+from toolledger.common.sightings import Kind, Outcome, Refusal
+from toolledger.rules.clients.claude_code_refusals import refusal_in
 
 
 def record(type, content, second=0, **fields):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.transcripts import calls_in, left_out_of, lines, read, runs_in, said_in, text_of
-from toolledger.sightings import Kind, Outcome
+from toolledger.common.sightings import Kind, Outcome
 
 OLD_TURN, THREAD, NEW_TURN = (f"0199000{n}-0000-7000-8000-000000000000" for n in (1, 2, 3))
 TIME = "2025-10-01T10:00:00.000Z"

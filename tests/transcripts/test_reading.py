@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.transcripts import SCENARIOS, files_of, read, said_in
-from toolledger import transcripts
-from toolledger.errors import BadInput
-from toolledger.jsonparts import LEFT_OUT
-from toolledger.transcripts.entries import MAX_LINE_BYTES
+from toolledger.common.errors import BadInput
+from toolledger.common.jsonparts import LEFT_OUT
+from toolledger.laptop import transcripts
+from toolledger.laptop.transcripts.entries import MAX_LINE_BYTES
 
 SAMPLES = [files_of(scenario)[0].read_bytes() for scenario in ("claude-code/mcp_error", "codex/code_mode_mixed")]
 samples = pytest.mark.parametrize("data", SAMPLES, ids=["claude-code", "codex"])

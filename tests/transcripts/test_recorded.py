@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.transcripts import SCENARIOS, calls_in, files_of, observed, read, runs_in
-from toolledger.clients import read_hook
-from toolledger.sightings import Kind, Outcome
+from toolledger.common.sightings import Kind, Outcome
+from toolledger.rules.clients import read_hook
 
 
 def runs_of(scenario):

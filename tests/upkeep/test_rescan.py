@@ -4,13 +4,13 @@ import re
 from tests.ledger.agent_runs import hooked
 from tests.upkeep.test_commands import BADGE, PATTERN
 from tests.upkeep.test_retention import DEV, faults, rows
-from toolledger.jsondoc import dumps
-from toolledger.ledger import Report
-from toolledger.scanning import MARKER, Scanned, safety
+from toolledger.common.jsondoc import dumps
+from toolledger.record.ledger import Report
+from toolledger.record.upkeep.rescan import job, walk
+from toolledger.record.upkeep.rescan.redacted_bodies import RedactedBody
+from toolledger.record.upkeep.rescan.redaction import Redaction
+from toolledger.rules.scanning import MARKER, Scanned, safety
 from toolledger.store.bodies import Body
-from toolledger.upkeep.rescan import job, walk
-from toolledger.upkeep.rescan.redacted_bodies import RedactedBody
-from toolledger.upkeep.rescan.redaction import Redaction
 
 EXCERPTS = "SELECT artifact_excerpt FROM tool_calls ORDER BY id"
 

@@ -4,15 +4,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.ledger.agent_runs import T0, hooked, tapped
+from toolledger.common.errors import BadInput
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import EventKind, HookEvent
 from toolledger.config import load_config
-from toolledger.errors import BadInput
-from toolledger.ledger import Report
-from toolledger.principal import Principal, Role
-from toolledger.sightings import EventKind, HookEvent
+from toolledger.record.ledger import Report
+from toolledger.record.upkeep.ageing import Ageing, sweep_abandoned_bodies
+from toolledger.record.upkeep.erasure import erase
+from toolledger.record.upkeep.verification import faults_in_store
 from toolledger.store.bodies import Body, stage
-from toolledger.upkeep.ageing import Ageing, sweep_abandoned_bodies
-from toolledger.upkeep.erasure import erase
-from toolledger.upkeep.verification import faults_in_store
 
 DEV = Principal("default", "dev-1", Role.CLIENT)
 

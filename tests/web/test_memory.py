@@ -1,6 +1,6 @@
 import pytest
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 from toolledger.web.memory import LARGE_BYTES, ORDINARY_POOL_BYTES, USER_RESERVE_BYTES, MemoryBudget
 
 GREEDY, OTHER = ("default", "greedy"), ("default", "other")

@@ -1,7 +1,7 @@
 import pytest
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
 from toolledger.wires.request import join_request, split_request
 from toolledger.wires.table import WIRES, Action, endpoint_of
 

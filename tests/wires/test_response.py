@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support import streams as s
-from toolledger import jsondoc
+from toolledger.common import jsondoc
 from toolledger.wires.response import ResponseReader
 from toolledger.wires.table import WIRES
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolledger.errors import TooLarge
+from toolledger.common.errors import TooLarge
 from toolledger.wires.sse import Frame, FrameReader, data_in, split_frames
 
 TOKENS = [b"\n", b"\r", b"\r\n", b"\n\n", b"data: ", b"data:", b"data", b"event: e", b": ping", b"x", "é".encode()]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 
 MAX_FAILURES = 20
 WINDOW_SECONDS = 60

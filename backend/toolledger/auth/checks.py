@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from toolledger.errors import Forbidden
-from toolledger.principal import TOKEN_HEADER, Principal, Role
+from toolledger.common.errors import Forbidden
+from toolledger.common.principal import TOKEN_HEADER, Principal, Role
 
 SESSION_COOKIE = "toolledger_session"
 SIGN_IN_SEPARATOR = "~"

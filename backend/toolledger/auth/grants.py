@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
+from toolledger.common.errors import Forbidden
+from toolledger.common.principal import Principal, Role
 from toolledger.config.access import Grant, OidcSettings
-from toolledger.errors import Forbidden
-from toolledger.principal import Principal, Role
 
 _RANK = (Role.CLIENT, Role.REVIEWER, Role.ADMIN)
 

@@ -5,8 +5,8 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from toolledger.errors import Unauthenticated
-from toolledger.principal import Principal, Role
+from toolledger.common.errors import Unauthenticated
+from toolledger.common.principal import Principal, Role
 from toolledger.store.database import Connection
 
 LINK_LIFETIME = timedelta(minutes=15)

@@ -7,7 +7,7 @@ from sqlalchemy import Select, inspect, select
 from sqlmodel import col
 
 from toolledger.auth.tokens import EXPIRY_WARNING, Kind
-from toolledger.jsondoc import printable
+from toolledger.common.jsondoc import printable
 from toolledger.store.tables.access import TokenRow
 
 TOKENS = (Kind.TOKEN,)

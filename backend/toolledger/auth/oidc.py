@@ -12,8 +12,8 @@ from authlib.integrations.base_client.async_app import AsyncOAuth2Mixin
 from authlib.integrations.base_client.async_openid import AsyncOpenIDMixin
 from authlib.integrations.httpx_client import AsyncOAuth2Client
 
+from toolledger.common.errors import BadInput, Unauthenticated, Unavailable
 from toolledger.config.access import OidcSettings
-from toolledger.errors import BadInput, Unauthenticated, Unavailable
 
 TIMEOUT_SECONDS = 10
 _SECRET_METHODS = ("client_secret_basic", "client_secret_post")

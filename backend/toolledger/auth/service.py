@@ -11,10 +11,10 @@ from toolledger.auth import keys, links, tokens
 from toolledger.auth.checks import SESSION_COOKIE, SIGN_IN_SEPARATOR, cookie, presented_token, require_same_origin
 from toolledger.auth.tokens import Claims, IssuedToken, Kind
 from toolledger.auth.uses import Uses
-from toolledger.errors import BadInput, NotFound, Unauthenticated, Unavailable
-from toolledger.ids import new_id
-from toolledger.jsondoc import printable
-from toolledger.principal import Principal, Role
+from toolledger.common.errors import BadInput, NotFound, Unauthenticated, Unavailable
+from toolledger.common.ids import new_id
+from toolledger.common.jsondoc import printable
+from toolledger.common.principal import Principal, Role
 from toolledger.store import audit
 from toolledger.store.database import Connection, Database, outages
 

@@ -10,9 +10,9 @@ from uuid import UUID
 import jwt
 
 from toolledger.auth.keys import SIGNING_PREFIX, SigningKey
-from toolledger.errors import BadInput, Unauthenticated
-from toolledger.principal import WORKSPACE_NAME, Principal, Role
-from toolledger.spool.connection import WARNING_DAYS
+from toolledger.common.errors import BadInput, Unauthenticated
+from toolledger.common.principal import WORKSPACE_NAME, Principal, Role
+from toolledger.laptop.spool.connection import WARNING_DAYS
 
 DEFAULT_LIFETIME = timedelta(days=365)
 MAX_LIFETIME_DAYS = 3650

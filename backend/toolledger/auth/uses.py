@@ -9,7 +9,7 @@ from uuid import UUID
 from cachetools import TTLCache
 
 from toolledger.auth.tokens import Claims
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 from toolledger.store.database import Database
 
 PRECISION_SECONDS = 60

@@ -7,8 +7,8 @@ import os
 from collections.abc import Mapping
 
 from toolledger.auth import Auth, presented_token
-from toolledger.errors import Unauthenticated
-from toolledger.principal import TOKEN_HEADER
+from toolledger.common.errors import Unauthenticated
+from toolledger.common.principal import TOKEN_HEADER
 
 CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 

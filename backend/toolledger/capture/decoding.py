@@ -6,7 +6,7 @@ from functools import partial
 
 import brotli  # type: ignore[import-untyped]
 
-from toolledger import zstd
+from toolledger.common import zstd
 
 ACCEPTED_ENCODINGS = "gzip, br, zstd"
 DECODING_ERRORS = (zlib.error, zstd.ZstdError, brotli.error)

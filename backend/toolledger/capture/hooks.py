@@ -6,16 +6,16 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
-from toolledger import clock, jsondoc, jsonparts
 from toolledger.auth import require
-from toolledger.clients import client_named, hook_sender, read_hook
-from toolledger.errors import ToolledgerError, WrongMethod
-from toolledger.jsondoc import Json
-from toolledger.ledger import Report
-from toolledger.offload import offload
-from toolledger.principal import Principal, Role
-from toolledger.sightings import HookEvent, Kind, Sighting, Verdict
-from toolledger.spool.report import DELIVERY_HEADER, EVENT_HEADER
+from toolledger.common import clock, jsondoc, jsonparts
+from toolledger.common.errors import ToolledgerError, WrongMethod
+from toolledger.common.jsondoc import Json
+from toolledger.common.offload import offload
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import HookEvent, Kind, Sighting, Verdict
+from toolledger.laptop.spool.report import DELIVERY_HEADER, EVENT_HEADER
+from toolledger.record.ledger import Report
+from toolledger.rules.clients import client_named, hook_sender, read_hook
 from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.web.feature import Feature
 from toolledger.web.services import Services

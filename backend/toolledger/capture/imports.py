@@ -5,14 +5,14 @@ from functools import partial
 
 from litestar import Response, post
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput, NotFound, TooLarge
-from toolledger.ids import time_of
-from toolledger.ledger import Report
-from toolledger.ledger.already_reported import without_repeats
-from toolledger.ledger.corrections import ImportedEntry, correct
-from toolledger.offload import offload
-from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Entry, ImportReceipt
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, NotFound, TooLarge
+from toolledger.common.ids import time_of
+from toolledger.common.offload import offload
+from toolledger.laptop.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Entry, ImportReceipt
+from toolledger.record.ledger import Report
+from toolledger.record.ledger.already_reported import without_repeats
+from toolledger.record.ledger.corrections import ImportedEntry, correct
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from toolledger.capture.decoding import DECODING_ERRORS, decoder_for
 from toolledger.capture.outgoing import HOP_HEADERS, UpstreamRequest
-from toolledger.errors import ToolledgerError
-from toolledger.scanning import MARKER
+from toolledger.common.errors import ToolledgerError
+from toolledger.rules.scanning import MARKER
 from toolledger.web.exchange import Exchange
 
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ from functools import partial
 import msgspec
 from litestar import Response, post
 
-from toolledger import clock
 from toolledger.capture.tap.stored_calls import StoredCalls, scope_of
-from toolledger.hashing import hash_of
-from toolledger.jsondoc import Json
-from toolledger.ledger.served import served_calls
-from toolledger.offload import offload
-from toolledger.principal import Principal
-from toolledger.sightings import Decision, Vantage
+from toolledger.common import clock
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsondoc import Json
+from toolledger.common.offload import offload
+from toolledger.common.principal import Principal
+from toolledger.common.sightings import Decision, Vantage
+from toolledger.record.ledger.served import served_calls
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services

@@ -7,9 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from toolledger.cli.local import local_user, open_auth
-from toolledger.errors import BadInput
-from toolledger.locations import running_server_url
-from toolledger.principal import Principal, Role
+from toolledger.common.errors import BadInput
+from toolledger.common.locations import running_server_url
+from toolledger.common.principal import Principal, Role
 
 COMMAND_TOKEN_LIFETIME = timedelta(hours=12)
 

@@ -12,18 +12,18 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
-from toolledger import jsondoc
-from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
 from toolledger.cli import options
 from toolledger.cli.access import Access, get_access
 from toolledger.cli.downloading import downloads_from
-from toolledger.errors import BadInput, ToolledgerError
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, parsed
-from toolledger.locations import running_server_url
-from toolledger.principal import DEFAULT_WORKSPACE, Role
-from toolledger.spool import Connection
-from toolledger.spool.connection import claim_in
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, ToolledgerError
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member, parsed
+from toolledger.common.locations import running_server_url
+from toolledger.common.principal import DEFAULT_WORKSPACE, Role
+from toolledger.laptop.spool import Connection
+from toolledger.laptop.spool.connection import claim_in
+from toolledger.rules.artifacts.overflow import ARTIFACT_URI_PREFIX
 
 
 @click.group()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from toolledger.cli import local, options
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 from toolledger.store.backup import holds_a_store, write_backup
 
 

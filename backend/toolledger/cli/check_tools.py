@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import click
 
-from toolledger import jsondoc
 from toolledger.cli.wording import counted, plain
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import Field, Provider, Verdicts, check_tools, tools_in
 
 MAX_FILE_BYTES = 64 * 1024 * 1024

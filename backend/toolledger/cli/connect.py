@@ -9,13 +9,13 @@ import click
 from toolledger.cli import options
 from toolledger.cli.disconnect import restore_sessions
 from toolledger.cli.servers import find_server
-from toolledger.clients import CLIENTS
-from toolledger.connect import PLANNERS
-from toolledger.connect.changes import Record, connecting, record_of
-from toolledger.connect.claude_code import hosted_hooks
-from toolledger.connect.server import Server, is_loopback
-from toolledger.connect.setup import Setup
-from toolledger.connect.summary import summary
+from toolledger.laptop.connect import PLANNERS
+from toolledger.laptop.connect.changes import Record, connecting, record_of
+from toolledger.laptop.connect.claude_code import hosted_hooks
+from toolledger.laptop.connect.server import Server, is_loopback
+from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.summary import summary
+from toolledger.rules.clients import CLIENTS
 
 HOSTED = "cowork"
 

@@ -17,12 +17,12 @@ from rich.progress import track
 
 from toolledger.auth import Kind
 from toolledger.cli import local, options
+from toolledger.common.locations import DEFAULT_URL, running_server_url
+from toolledger.common.principal import Principal, Role
 from toolledger.config import Config
-from toolledger.demo.player import Player
-from toolledger.demo.stage import open_stage
-from toolledger.demo.week import SEATS, week_until
-from toolledger.locations import DEFAULT_URL, running_server_url
-from toolledger.principal import Principal, Role
+from toolledger.laptop.demo.player import Player
+from toolledger.laptop.demo.stage import open_stage
+from toolledger.laptop.demo.week import SEATS, week_until
 from toolledger.server.app import open_app
 from toolledger.server.protocol import HttpConnection
 from toolledger.store.database import Database

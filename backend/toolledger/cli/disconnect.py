@@ -2,10 +2,10 @@
 
 import click
 
-from toolledger.clients import CLIENTS
-from toolledger.connect import PLANNERS, codex
-from toolledger.connect.changes import disconnecting, record_of
-from toolledger.connect.summary import summary
+from toolledger.laptop.connect import PLANNERS, codex
+from toolledger.laptop.connect.changes import disconnecting, record_of
+from toolledger.laptop.connect.summary import summary
+from toolledger.rules.clients import CLIENTS
 
 
 @click.command("disconnect")

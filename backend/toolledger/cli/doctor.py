@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from toolledger.cli import local, options
-from toolledger.connect.checkup import Health, check_connection
+from toolledger.laptop.connect.checkup import Health, check_connection
 
 _COLOURS = {Health.OK: "green", Health.OFF: None, Health.WARNING: "yellow", Health.BROKEN: "red"}
 
@@ -34,7 +34,7 @@ def _check_vantage_points() -> bool:
 
 
 async def _check_store(data_dir: Path, database_url: str | None) -> bool:
-    from toolledger.upkeep.verification import faults_in_store
+    from toolledger.record.upkeep.verification import faults_in_store
 
     faults = 0
     async with local.open_store(data_dir, database_url) as database:

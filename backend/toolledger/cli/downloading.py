@@ -7,8 +7,8 @@ from functools import partial
 import aiohttp
 
 from toolledger.cli.access import Access
-from toolledger.errors import ToolledgerError
-from toolledger.jsonfields import parsed, string
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.jsonfields import parsed, string
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 120

@@ -7,8 +7,8 @@ import click
 
 from toolledger.cli import local, options, upkeep
 from toolledger.cli.wording import counted
-from toolledger.ledger.revision import CALLS, EVENTS, REQUESTS
-from toolledger.upkeep.erasure import erase
+from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS
+from toolledger.record.upkeep.erasure import erase
 
 
 @click.command("erase")

@@ -12,14 +12,14 @@ import click
 from rich.console import Console
 from rich.progress import FileSizeColumn, Progress, SpinnerColumn, TextColumn
 
-from toolledger import jsondoc
-from toolledger.atomic_files import atomic_write
 from toolledger.cli import options
 from toolledger.cli.access import get_access
 from toolledger.cli.downloading import downloads_from
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
-from toolledger.principal import Role
+from toolledger.common import jsondoc
+from toolledger.common.atomic_files import atomic_write
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.principal import Role
 
 
 @click.command("export")

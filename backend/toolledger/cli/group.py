@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from toolledger.cli import COMMANDS
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 
 
 class _LazyCommands(UserDict[str, Any]):

@@ -6,8 +6,8 @@ import re
 import signal
 import sys
 
-from toolledger.spool import Connection, Report, Spool, deliver
-from toolledger.spool.delivery import HOOKS_ROUTE
+from toolledger.laptop.spool import Connection, Report, Spool, deliver
+from toolledger.laptop.spool.delivery import HOOKS_ROUTE
 
 INPUT_SECONDS = 5
 USAGE = """\
@@ -88,7 +88,7 @@ def _start_draining(spool: Spool) -> None:
         claim.close()
         # A client waits until its pipes are closed, and may end the hook's process group.
         quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
-        command = [sys.executable, "-P", "-m", "toolledger.spool"]
+        command = [sys.executable, "-P", "-m", "toolledger.laptop.spool"]
         os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setpgroup=0)
     except OSError:
         return  # the verdict matters more, and the next hook tries again

@@ -8,15 +8,15 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
-from toolledger import transcripts
 from toolledger.cli import options
 from toolledger.cli.servers import find_server
 from toolledger.cli.uploading import Line, Tally, upload
 from toolledger.cli.wording import counted, plain
-from toolledger.errors import BadInput
-from toolledger.principal import console_path
-from toolledger.transcripts import Damage, Entry, Transcript
-from toolledger.transcripts.census import Census, Fate, Novelty
+from toolledger.common.errors import BadInput
+from toolledger.common.principal import console_path
+from toolledger.laptop import transcripts
+from toolledger.laptop.transcripts import Damage, Entry, Transcript
+from toolledger.laptop.transcripts.census import Census, Fate, Novelty
 
 MAX_FAULTS_SHOWN = 20
 

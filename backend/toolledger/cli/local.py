@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toolledger.errors import BadInput
-from toolledger.locations import CONFIG_PATH_FILE, DATABASE_URL_FILE, open_private
-from toolledger.principal import DEFAULT_WORKSPACE, Principal, Role
+from toolledger.common.errors import BadInput
+from toolledger.common.locations import CONFIG_PATH_FILE, DATABASE_URL_FILE, open_private
+from toolledger.common.principal import DEFAULT_WORKSPACE, Principal, Role
 from toolledger.store.embedded import EmbeddedPostgres
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from pathlib import PurePath
 
 import click
 
+from toolledger.common.sightings import Vantage
 from toolledger.sdk.courier import Courier
 from toolledger.sdk.reporter import Reporter
 from toolledger.sdk.stdio import wrap
-from toolledger.sightings import Vantage
 from toolledger.wires.mcp.interceptor import Interceptor, SeenStamps
 from toolledger.wires.mcp.local_calls import LocalCalls
 

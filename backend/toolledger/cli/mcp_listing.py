@@ -10,8 +10,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import ValidationError
 
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 
 
 async def list_tools(server: str | tuple[str, ...], bearer: str | None, timeout: float) -> list[Json]:

@@ -8,7 +8,7 @@ import click
 
 from toolledger.cli import local, options
 from toolledger.cli.access import server_url
-from toolledger.principal import Role
+from toolledger.common.principal import Role
 
 
 @click.command("open")

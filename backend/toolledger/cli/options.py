@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from toolledger.locations import default_data_dir
-from toolledger.principal import DEFAULT_WORKSPACE
+from toolledger.common.locations import default_data_dir
+from toolledger.common.principal import DEFAULT_WORKSPACE
 
 data_dir = click.option(
     "--data-dir",

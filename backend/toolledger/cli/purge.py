@@ -8,11 +8,11 @@ import click
 from rich.console import Console
 
 from toolledger.cli import local, options, upkeep
-from toolledger.locations import running_server_url
+from toolledger.common.locations import running_server_url
+from toolledger.record.upkeep.ageing import PIN_LIFE, sweep_abandoned_bodies
+from toolledger.record.upkeep.purging import clear_cluster, rewrite_tables
 from toolledger.store.database import outages
 from toolledger.store.embedded import EmbeddedPostgres
-from toolledger.upkeep.ageing import PIN_LIFE, sweep_abandoned_bodies
-from toolledger.upkeep.purging import clear_cluster, rewrite_tables
 
 
 @click.command("purge")

@@ -8,9 +8,9 @@ from rich.console import Console
 
 from toolledger.cli import local, options, upkeep
 from toolledger.cli.wording import counted
-from toolledger.errors import ToolledgerError
-from toolledger.upkeep.rescan.redacted_bodies import Tally
-from toolledger.upkeep.rescan.walk import rescan_all
+from toolledger.common.errors import ToolledgerError
+from toolledger.record.upkeep.rescan.redacted_bodies import Tally
+from toolledger.record.upkeep.rescan.walk import rescan_all
 
 
 @click.command("rescan")

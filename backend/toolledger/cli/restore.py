@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from toolledger.cli import local, options
-from toolledger.errors import BadInput, ToolledgerError
+from toolledger.common.errors import BadInput, ToolledgerError
 from toolledger.store.backup import check_backup, holds_a_store, load_backup
 from toolledger.store.database import Database
 from toolledger.store.migrate import migrate

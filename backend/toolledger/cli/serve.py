@@ -12,7 +12,7 @@ import click
 import uvloop
 
 from toolledger.cli import local, options
-from toolledger.locations import DEFAULT_PORT
+from toolledger.common.locations import DEFAULT_PORT
 from toolledger.server import listening
 from toolledger.server.logs import start_logging
 from toolledger.server.options import ServeOptions

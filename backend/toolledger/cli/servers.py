@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from toolledger.cli.access import get_access, server_url
-from toolledger.connect.server import Server, describe
-from toolledger.errors import Unauthenticated, Unavailable
-from toolledger.locations import running_server_url
-from toolledger.principal import Role
+from toolledger.common.errors import Unauthenticated, Unavailable
+from toolledger.common.locations import running_server_url
+from toolledger.common.principal import Role
+from toolledger.laptop.connect.server import Server, describe
 
 
 def find_server(

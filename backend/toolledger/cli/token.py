@@ -12,7 +12,7 @@ from toolledger.auth import links
 from toolledger.auth.tokens import DEFAULT_LIFETIME, lifetime_of
 from toolledger.cli import local, options
 from toolledger.cli.access import server_url
-from toolledger.principal import Principal, Role
+from toolledger.common.principal import Principal, Role
 
 
 @click.group("token")

@@ -7,8 +7,8 @@ from pathlib import Path
 from toolledger.capture.spool.collecting import collect
 from toolledger.cli import local
 from toolledger.config import load_config
-from toolledger.followers.rollup import job as rollup
-from toolledger.followers.search.indexer import index_job
+from toolledger.record.followers.rollup import job as rollup
+from toolledger.record.followers.search.indexer import index_job
 from toolledger.server.jobs import run_unclaimed
 from toolledger.store.database import Database
 from toolledger.web.services import Services, open_services

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from toolledger.errors import ToolledgerError
-from toolledger.jsonfields import parsed, string_at
-from toolledger.spool import Connection
-from toolledger.spool.transport import NO_ANSWER, send
-from toolledger.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, ImportReceipt
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.jsonfields import parsed, string_at
+from toolledger.laptop.spool import Connection
+from toolledger.laptop.spool.transport import NO_ANSWER, send
+from toolledger.laptop.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, ImportReceipt
 
 BATCH_BYTES = 1024 * 1024
 """A larger entry travels alone."""

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import field
 
+from toolledger.common.settings import Section
 from toolledger.config.access import AuthSettings, ServerSettings
 from toolledger.config.gateway import Providers, Route
 from toolledger.config.mcp import McpSettings
 from toolledger.config.reading import read_toml
 from toolledger.config.retention import RetentionSettings, ToolSettings
 from toolledger.config.telemetry import TelemetrySettings
-from toolledger.governance import GovernanceSettings
-from toolledger.scanning import ScanSettings
-from toolledger.settings import Section
+from toolledger.rules.governance import GovernanceSettings
+from toolledger.rules.scanning import ScanSettings
 
 FILE_NAME = "toolledger.toml"
 

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from toolledger.principal import DEFAULT_WORKSPACE, Role
-from toolledger.settings import Section
+from toolledger.common.principal import DEFAULT_WORKSPACE, Role
+from toolledger.common.settings import Section
 
 
 class ServerSettings(Section):

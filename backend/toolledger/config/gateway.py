@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from toolledger.settings import Section
+from toolledger.common.settings import Section
 
 _VERSION = re.compile(r"v\d+(?:(?:alpha|beta)\d*)?")
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from toolledger.settings import Section
+from toolledger.common.settings import Section
 from toolledger.wires.mcp.calls import DEFAULT_MAX_RESULT_BYTES
 
 OWN_SERVER = "toolledger"

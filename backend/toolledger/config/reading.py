@@ -9,8 +9,8 @@ from typing import TypeVar
 import msgspec
 from msgspec import inspect
 
-from toolledger.errors import BadInput
-from toolledger.settings import Section
+from toolledger.common.errors import BadInput
+from toolledger.common.settings import Section
 
 SectionT = TypeVar("SectionT", bound=Section)
 

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from msgspec import Meta
 
-from toolledger.ids import first_id_at
-from toolledger.settings import Section
+from toolledger.common.ids import first_id_at
+from toolledger.common.settings import Section
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = re.compile(r"(\d+(?:\.\d+)?)(ms|s|m|h|d)")

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from mcp_types import CallToolResult, TextContent
 
-from toolledger import jsondoc
-from toolledger.artifacts.results import TYPE_KEY, TYPES
+from toolledger.common import jsondoc
+from toolledger.rules.artifacts.results import TYPE_KEY, TYPES
 
 _COLUMN_TYPES = ((bool, "boolean"), (int, "integer"), (float | Decimal, "number"), (datetime.date, "date"))
 

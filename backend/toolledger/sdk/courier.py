@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from toolledger.atomic_files import atomic_write
-from toolledger.errors import ToolledgerError
-from toolledger.hashing import hash_of
-from toolledger.locations import DEFAULT_URL
-from toolledger.spool import Connection, Report, Spool, deliver, drain
-from toolledger.spool.connection import home
-from toolledger.spool.delivery import ANSWER_SECONDS, keep
-from toolledger.spool.transport import send
+from toolledger.common.atomic_files import atomic_write
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.hashing import hash_of
+from toolledger.common.locations import DEFAULT_URL
+from toolledger.laptop.spool import Connection, Report, Spool, deliver, drain
+from toolledger.laptop.spool.connection import home
+from toolledger.laptop.spool.delivery import ANSWER_SECONDS, keep
+from toolledger.laptop.spool.transport import send
 
 RETRY_SECONDS = 2
 REST_SECONDS = 10
@@ -115,7 +115,7 @@ class Courier:
 
     def _introduce(self) -> Connection | None:
         """A named server is asked for its key at each start, as it may be a new one at the same address."""
-        from toolledger.connect.server import describe
+        from toolledger.laptop.connect.server import describe
 
         assert self._file
         assert self._token

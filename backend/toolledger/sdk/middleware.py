@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.common.sightings import Outcome, Vantage
 from toolledger.sdk.courier import Courier
 from toolledger.sdk.reporter import Budgets, Reporter
 from toolledger.sdk.shared_calls import SharedCalls
-from toolledger.sightings import Outcome, Vantage
 from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import FOLLOWED_METHODS, Interceptor
 from toolledger.wires.mcp.messages import INTERNAL_ERROR, Packet, error_response, request, response

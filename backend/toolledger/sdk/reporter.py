@@ -7,12 +7,12 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from toolledger import jsondoc
-from toolledger.artifacts.slices import Outline
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.sightings import Basis, Outcome, Vantage
+from toolledger.rules.artifacts.slices import Outline
 from toolledger.sdk.courier import Courier
-from toolledger.sightings import Basis, Outcome, Vantage
 from toolledger.wires.mcp.calls import Completion, ToolRequest, complete
 from toolledger.wires.mcp.messages import MAX_PACKET_BYTES, PAST_THE_LIMIT, error_result
 from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Event, Judged, encode_proposed, encode_report

@@ -8,11 +8,11 @@ import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, string
-from toolledger.sightings import Outcome
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member, string
+from toolledger.common.sightings import Outcome
 from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.messages import (

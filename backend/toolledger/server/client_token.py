@@ -7,8 +7,8 @@ from uuid import UUID, uuid4
 from litestar import Response, get, post
 
 from toolledger.auth.service import AlreadyIssued
-from toolledger.errors import BadInput
-from toolledger.principal import Principal, Role, console_path
+from toolledger.common.errors import BadInput
+from toolledger.common.principal import Principal, Role, console_path
 from toolledger.server.pages import html_page
 from toolledger.server.sessions import InjectedSessions
 from toolledger.web.handlers import InjectedServices, Request, query_of

@@ -10,8 +10,8 @@ from litestar import Response, get, route
 from litestar.response import Redirect
 
 from toolledger.auth import presented_token
-from toolledger.errors import Forbidden, NotFound, Unauthenticated
-from toolledger.principal import DEFAULT_WORKSPACE, console_path, split_console_path
+from toolledger.common.errors import Forbidden, NotFound, Unauthenticated
+from toolledger.common.principal import DEFAULT_WORKSPACE, console_path, split_console_path
 from toolledger.server.pages import PAGE_HEADERS, html_page, redirect
 from toolledger.server.sign_in import address_of, sign_in_page
 from toolledger.web.feature import Feature

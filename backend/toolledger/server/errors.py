@@ -5,7 +5,7 @@ import logging
 from litestar import Response
 from litestar.exceptions import HTTPException, LitestarException
 
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 from toolledger.web.exchange import ClientGone
 from toolledger.web.handlers import Request, headers_of
 

@@ -2,7 +2,7 @@
 
 from litestar import Response, route
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedServices, json_response
 from toolledger.web.services import Services

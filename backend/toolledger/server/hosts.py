@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 from toolledger.web.exchange import Exchange
 
 

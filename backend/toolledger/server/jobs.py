@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 
 from prometheus_client import CollectorRegistry, Counter
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 from toolledger.store.database import WAIT_SECONDS, Connection, Database, outages
 from toolledger.web.feature import Job
 from toolledger.web.services import in_background

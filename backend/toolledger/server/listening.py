@@ -10,8 +10,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from toolledger.errors import BadInput
-from toolledger.locations import SERVER_FILE, SOCKET_NAME, make_data_dir, open_private, socket_directory, try_lock
+from toolledger.common.errors import BadInput
+from toolledger.common.locations import (
+    SERVER_FILE,
+    SOCKET_NAME,
+    make_data_dir,
+    open_private,
+    socket_directory,
+    try_lock,
+)
 
 BACKLOG = 4096
 OPEN_FILES = 65_536

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 
 
 class LogFormat(logging.Formatter):

@@ -8,7 +8,7 @@ from litestar.handlers import BaseRouteHandler
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from toolledger.errors import Forbidden
+from toolledger.common.errors import Forbidden
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import Connection, reviewer_of, services_of
 from toolledger.web.services import Services

@@ -7,7 +7,7 @@ from html import escape
 from litestar import MediaType, Response
 from litestar.datastructures import Cookie
 
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 
 PAGE_HEADERS = {
     "x-content-type-options": "nosniff",

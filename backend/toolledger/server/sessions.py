@@ -13,8 +13,8 @@ from litestar.params import SkipValidation
 from toolledger.auth import SESSION_COOKIE, Kind
 from toolledger.auth.checks import SIGN_IN_SEPARATOR
 from toolledger.auth.tokens import Claims
-from toolledger.errors import Forbidden, NotFound
-from toolledger.principal import Principal
+from toolledger.common.errors import Forbidden, NotFound
+from toolledger.common.principal import Principal
 from toolledger.web.handlers import Request, query_of
 from toolledger.web.services import Services
 

@@ -18,8 +18,8 @@ from toolledger.auth.attempts import Attempts
 from toolledger.auth.checks import cookie, require_same_origin
 from toolledger.auth.grants import admissions, admit
 from toolledger.auth.links import Link
-from toolledger.errors import ToolledgerError, Unauthenticated
-from toolledger.principal import DEFAULT_WORKSPACE, Principal, Role, console_path, split_console_path
+from toolledger.common.errors import ToolledgerError, Unauthenticated
+from toolledger.common.principal import DEFAULT_WORKSPACE, Principal, Role, console_path, split_console_path
 from toolledger.server.client_token import TOKEN_PATH, issue_token, offer_token, token_page
 from toolledger.server.pages import html_page, redirect, sentence
 from toolledger.server.sessions import InjectedSessions, Sessions

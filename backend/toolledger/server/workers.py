@@ -14,8 +14,8 @@ from multiprocessing.process import BaseProcess
 
 import uvloop
 
+from toolledger.common.errors import ToolledgerError
 from toolledger.config import Config
-from toolledger.errors import ToolledgerError
 from toolledger.server.logs import start_logging
 from toolledger.server.options import ServeOptions
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from toolledger.ids import new_id
-from toolledger.jsondoc import printable
+from toolledger.common.ids import new_id
+from toolledger.common.jsondoc import printable
 from toolledger.store.database import Connection
 
 

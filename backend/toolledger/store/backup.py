@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
-from toolledger.atomic_files import atomic_write
-from toolledger.errors import BadInput, ToolledgerError
+from toolledger.common.atomic_files import atomic_write
+from toolledger.common.errors import BadInput, ToolledgerError
 from toolledger.store import programs
 from toolledger.store.database import Database
 from toolledger.store.migrate import require_known

@@ -7,8 +7,8 @@ from itertools import islice
 
 from asyncpg import Record
 
-from toolledger import zstd
-from toolledger.errors import NotFound, ToolledgerError
+from toolledger.common import zstd
+from toolledger.common.errors import NotFound, ToolledgerError
 from toolledger.store.database import Connection, Database
 
 CHUNK_BYTES = 256 * 1024

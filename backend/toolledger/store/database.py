@@ -12,7 +12,7 @@ from sqlalchemy import AsyncAdaptedQueuePool, PoolProxiedConnection, event, exc
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 from toolledger.store.urls import driver_url, parameters_of
 
 if TYPE_CHECKING:

@@ -20,8 +20,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from toolledger.errors import ToolledgerError
-from toolledger.locations import locked, make_data_dir, open_private, socket_directory, try_lock
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.locations import locked, make_data_dir, open_private, socket_directory, try_lock
 from toolledger.store import programs
 
 _SOCKET = ".s.PGSQL.5432"

@@ -11,7 +11,7 @@ from uuid import UUID
 from sqlalchemy import BigInteger, ColumnElement, Select, exists, literal, literal_column, null, text, tuple_, union_all
 from sqlmodel import SQLModel, col
 
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.database import Database
 from toolledger.store.tables.calls import CallRow, RemovedCallRow

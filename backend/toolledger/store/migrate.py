@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy
 
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 from toolledger.store.database import Database
 
 _MIGRATIONS = Path(__file__).with_name("migrations")

@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from toolledger.errors import ToolledgerError
-from toolledger.locations import cache_dir, locked
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.locations import cache_dir, locked
 
 VERSIONS = {
     "postgresql": "18",

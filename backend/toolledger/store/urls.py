@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 
 # toolledger pings the server and times out by itself. The rest change nothing that can be seen.
 _NEEDLESS = (

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 from urllib.parse import parse_qsl
 
-from toolledger import jsondoc
-from toolledger.errors import TooLarge, ToolledgerError
-from toolledger.principal import Principal
+from toolledger.common import jsondoc
+from toolledger.common.errors import TooLarge, ToolledgerError
+from toolledger.common.principal import Principal
 from toolledger.web.memory import MemoryBudget, User
 
 MAX_BODY_BYTES = 64 * 1024 * 1024

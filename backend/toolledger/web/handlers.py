@@ -8,10 +8,10 @@ from litestar import MediaType, Response
 from litestar.di import NamedDependency, Provide
 from litestar.params import SkipValidation
 
-from toolledger import jsondoc
 from toolledger.auth import require
-from toolledger.errors import Forbidden, ToolledgerError
-from toolledger.principal import Principal, Role
+from toolledger.common import jsondoc
+from toolledger.common.errors import Forbidden, ToolledgerError
+from toolledger.common.principal import Principal, Role
 from toolledger.web.exchange import EXCHANGE, MAX_BODY_BYTES, Exchange
 from toolledger.web.services import Services
 

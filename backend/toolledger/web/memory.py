@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 
 LARGE_BYTES = 8 * 1024 * 1024
 """Requests that take more draw on a pool of their own, so that they never crowd out the ordinary ones."""

@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING
 from prometheus_client import CollectorRegistry
 
 from toolledger.auth import Auth
+from toolledger.common.errors import BadInput
+from toolledger.common.locations import cache_dir
+from toolledger.common.principal import Principal
+from toolledger.common.sightings import Vantage
 from toolledger.config import Config
 from toolledger.config.added_servers import ServerNames
 from toolledger.config.credentials import held_credentials
-from toolledger.errors import BadInput
-from toolledger.governance import Chain
-from toolledger.ledger import Ledger
-from toolledger.ledger.mcp_recorder import McpRecorder, RecorderServices
-from toolledger.locations import cache_dir
-from toolledger.principal import Principal
-from toolledger.scanning import Scanner
-from toolledger.sightings import Vantage
+from toolledger.record.ledger import Ledger
+from toolledger.record.ledger.mcp_recorder import McpRecorder, RecorderServices
+from toolledger.rules.governance import Chain
+from toolledger.rules.scanning import Scanner
 from toolledger.store.database import Database
 from toolledger.web.live import ChangeNotifier
 

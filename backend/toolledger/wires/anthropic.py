@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, string
 from toolledger.wires.dialogue import (
     Declaration,
     Message,

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from datetime import datetime
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, member_at, string
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, member_at, string
 from toolledger.wires import openai
 from toolledger.wires.dialogue import Message, Reply, RequestedCall, Result, Speaker, Usage, arguments_of, count, joined
 from toolledger.wires.sse import encode_frame

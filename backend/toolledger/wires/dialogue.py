@@ -4,10 +4,10 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member_at
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member_at
 
 
 class Speaker(StrEnum):

@@ -1,7 +1,7 @@
 """What OpenAI's two wires have in common."""
 
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, string
 from toolledger.wires.dialogue import Declaration, MediaTokens, Speaker, Usage, count, has_count, paragraphs
 
 SPEAKERS = {

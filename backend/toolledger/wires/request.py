@@ -3,9 +3,9 @@
 from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.wire import Wire
 
 MAX_MESSAGES = 100_000

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput, TooLarge
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import as_text, member, parsed, string
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, TooLarge
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import as_text, member, parsed, string
 from toolledger.wires.dialogue import Reply, RequestedCall
 from toolledger.wires.sse import FrameReader, data_in
 from toolledger.wires.wire import Wire

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, member_at, string
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, member_at, string
 from toolledger.wires import openai
 from toolledger.wires.dialogue import Reply, RequestedCall, Usage, count, has_count, joined
 from toolledger.wires.responses_items import call_in, read_item, with_call_ids

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string, string_at
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, string, string_at
 from toolledger.wires import openai
 from toolledger.wires.dialogue import Message, RequestedCall, Result, Speaker, arguments_of
 

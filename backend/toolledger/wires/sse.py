@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from toolledger.errors import TooLarge
+from toolledger.common.errors import TooLarge
 
 MAX_FRAME_BYTES = 64 * 1024 * 1024
 

@@ -9,11 +9,11 @@ import pytest
 
 from tests.artifacts.previews.test_pages import chart, content, percentages, resource, words
 from tests.artifacts.samples import EXAMPLES, SERVER_TOOL, hook_runs, preview, typed
-from toolledger.artifacts import TYPES, describe, normalise
-from toolledger.artifacts.previews import leftovers, render_preview
-from toolledger.artifacts.results import TYPE_KEY
-from toolledger.clients.claude_code import builtin_result
-from toolledger.sightings import Tool
+from toolledger.common.sightings import Tool
+from toolledger.rules.artifacts import TYPES, describe, normalise
+from toolledger.rules.artifacts.previews import leftovers, render_preview
+from toolledger.rules.artifacts.results import TYPE_KEY
+from toolledger.rules.clients.claude_code import builtin_result
 
 # These choose a view, so most rounds leave them alone.
 STEERING = {"type", "chart_type", "section_type", "column_type", "x_axis_type", "layout", "mime_type", "name"}

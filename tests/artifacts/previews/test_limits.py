@@ -8,10 +8,10 @@ import pytest
 
 from tests.artifacts.samples import SERVER_TOOL, preview, typed
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
-from toolledger.artifacts.previews import budget, builtin_tools, cards, charts, code, diffs, markup, tables
-from toolledger.artifacts.previews.dashboards import MAX_SECTIONS
-from toolledger.artifacts.previews.tool_results import MAX_BLOCKS
-from toolledger.sightings import Tool
+from toolledger.common.sightings import Tool
+from toolledger.rules.artifacts.previews import budget, builtin_tools, cards, charts, code, diffs, markup, tables
+from toolledger.rules.artifacts.previews.dashboards import MAX_SECTIONS
+from toolledger.rules.artifacts.previews.tool_results import MAX_BLOCKS
 
 
 def drawn(kind, **fields):

@@ -12,10 +12,10 @@ from tests.artifacts.samples import (
     typed,
     with_each_field_replaced,
 )
-from toolledger.artifacts import TYPES, describe, normalise
-from toolledger.artifacts.previews import render_preview
-from toolledger.clients import CLIENTS
-from toolledger.sightings import Tool
+from toolledger.common.sightings import Tool
+from toolledger.rules.artifacts import TYPES, describe, normalise
+from toolledger.rules.artifacts.previews import render_preview
+from toolledger.rules.clients import CLIENTS
 
 MARKUP = "<svg onload=\"document.title='ran'\">"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from toolledger.capture.gateway.google import GoogleLogin
+from toolledger.common.errors import Unauthenticated
 from toolledger.config.gateway import Vertex
-from toolledger.errors import Unauthenticated
 
 
 @pytest.mark.parametrize(

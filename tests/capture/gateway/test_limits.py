@@ -19,7 +19,7 @@ from toolledger.capture import connections, transport
 from toolledger.capture.gateway.parts import PartScanner, raw_parts_of
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
 from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
-from toolledger.scanning import Spread
+from toolledger.rules.scanning import Spread
 from toolledger.wires.dialogue import Usage
 from toolledger.wires.response import MAX_RESPONSE_BYTES, MAX_STREAM_BYTES
 from toolledger.wires.sse import MAX_FRAME_BYTES

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support import streams as s
 from toolledger.config.added_servers import added_server_file
-from toolledger.connect.files import save
-from toolledger.scanning import MARKER
+from toolledger.laptop.connect.files import save
+from toolledger.rules.scanning import MARKER
 from toolledger.wires.table import WIRES
 
 READ = ("c1", "read", '{"path":"a"}')

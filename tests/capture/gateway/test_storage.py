@@ -15,10 +15,10 @@ import pytest
 from tests.support import streams as s
 from tests.support.postgres import run, sql
 from tests.support.processes import eventually
-from toolledger import jsondoc
-from toolledger.ledger.changes import Changes
-from toolledger.ledger.request_reading import dialogue_of, reply_of
-from toolledger.ledger.request_removal import delete_requests, drop_request_bodies
+from toolledger.common import jsondoc
+from toolledger.record.ledger.changes import Changes
+from toolledger.record.ledger.request_reading import dialogue_of, reply_of
+from toolledger.record.ledger.request_removal import delete_requests, drop_request_bodies
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Database
 from toolledger.store.tables.requests import BODY_COLUMNS, RequestRow, digests_in

@@ -8,7 +8,7 @@ from tests.support import streams as s
 from tests.support.provider import HANG
 from tests.support.server import NOWHERE
 from toolledger.capture.gateway.upstream import ProviderRequest
-from toolledger.spool.offer import start_of
+from toolledger.laptop.spool.offer import start_of
 from toolledger.wires.table import WIRES
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 from toolledger.wires.gemini_rules import RULES, check_tools, rewrite_tools, tools_in
 
 CASES = json.loads((Path(__file__).parents[2] / "data/gemini-cases.json").read_text())

@@ -5,7 +5,7 @@ from google.genai import types
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from toolledger import jsondoc
+from toolledger.common import jsondoc
 from toolledger.wires.gemini_rules import check_tools, rewrite_tools
 
 SCALARS = [None, True, False, 0, 1, 2, 7, -1.5, 1e308, "", "a", "1", "string", "(empty)", "\ud83d"]

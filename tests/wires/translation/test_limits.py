@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from tests.support.gemini import call, chunk
-from toolledger import jsondoc
-from toolledger.errors import BadInput
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
 from toolledger.wires.gemini_rules import MAX_DECLARATIONS, check_tools, rewrite_tools, tools_in
 from toolledger.wires.gemini_rules.declarations import MAX_NAME, SAFE_NAME
 from toolledger.wires.gemini_rules.editing import MAX_COPIED_CHARS, MAX_GROWTH

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from google.genai import types
 
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 from toolledger.wires.gemini_rules import check_tools, tools_in
 from toolledger.wires.translation import Translator
 

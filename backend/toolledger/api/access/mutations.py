@@ -4,12 +4,12 @@ from typing import Annotated
 
 import strawberry
 
-from toolledger import principal
 from toolledger.api.access.types import Invitation, IssuedToken, Role
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.scalars import parse_id
 from toolledger.auth import Kind, links, presented_token, require
 from toolledger.auth.tokens import DEFAULT_LIFETIME, lifetime_of
+from toolledger.common import principal
 
 Label = Annotated[str | None, strawberry.argument(description="What it is for, such as a machine's name.")]
 

@@ -6,11 +6,11 @@ import strawberry
 from sqlalchemy import inspect, select
 from sqlmodel import col
 
-from toolledger import principal
 from toolledger.api.access.types import AuditEvent, Role, Token, Viewer
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.paging import After, Connection, First, page
 from toolledger.auth import listing, require
+from toolledger.common import principal
 from toolledger.store.tables.access import AuditEventRow
 
 OnlyUser = Annotated[str | None, strawberry.argument(description="Only this user's.")]

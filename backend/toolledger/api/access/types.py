@@ -7,11 +7,12 @@ from enum import Enum
 import strawberry
 from strawberry import enum_value
 
-from toolledger import auth, principal
+from toolledger import auth
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.auth import listing
 from toolledger.auth.tokens import EXPIRY_WARNING
+from toolledger.common import principal
 from toolledger.store.tables.access import AuditEventRow, TokenRow
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.scalars import BigInt
-from toolledger.ids import time_of
+from toolledger.common.ids import time_of
 from toolledger.store.tables.rollups import written_files
 
 _files = written_files.c

@@ -15,7 +15,7 @@ from toolledger.api.analysis.periods import END_OF_TIME, minute_of, moment_of, s
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import column
 from toolledger.api.graph.scalars import BigInt
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 from toolledger.store.tables.rollups import COUNTS, period_facts
 
 TOP = 10

@@ -9,9 +9,9 @@ from sqlalchemy import ARRAY, BigInteger, Select, SmallInteger, cast, func, lite
 
 from toolledger.api.analysis.counts import or_zero
 from toolledger.api.graph.paging import TimeRange
-from toolledger.followers.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE
-from toolledger.ids import EPOCH, first_id_at
-from toolledger.jsondoc import printable
+from toolledger.common.ids import EPOCH, first_id_at
+from toolledger.common.jsondoc import printable
+from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE
 from toolledger.store.tables.rollups import period_facts
 
 _MINUTE = timedelta(minutes=1)

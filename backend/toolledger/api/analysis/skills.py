@@ -15,9 +15,9 @@ from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import column, derived, optional
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import BigInt
-from toolledger.followers.rollup.sql import SLICES_A_MINUTE
-from toolledger.followers.rollup.totals import PERIOD_COUNTS
-from toolledger.jsondoc import printable
+from toolledger.common.jsondoc import printable
+from toolledger.record.followers.rollup.sql import SLICES_A_MINUTE
+from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.store.tables.rollups import COUNTS, conversation_skill_facts, slice_facts, written_files
 
 
@@ -79,7 +79,8 @@ def _select_files_written(workspace: str, where: SkillFilter) -> Select[Any]:
     """Each `skill_key` with its number of distinct `files`."""
     minutes, skill_key = Minutes.of(where), written_files.c.skill_key
     if minutes.end is not None:  # periods hold only a file's last write, which may come after the range
-        return Select(skill_key, FILES_WRITTEN.label("files")).where(*where.of_files(workspace)).group_by(skill_key)
+        counted: Select[Any] = Select(skill_key, FILES_WRITTEN.label("files"))
+        return counted.where(*where.of_files(workspace)).group_by(skill_key)
     periods = sums(workspace, "file", minutes.edges, ["files"], user=where.user).subquery()
     return Select(cast(periods.c.name, Uuid).label("skill_key"), periods.c.files)
 

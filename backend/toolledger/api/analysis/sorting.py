@@ -10,7 +10,7 @@ from sqlalchemy import Select, literal, tuple_
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.paging import Connection, Node, connection, page_size
 from toolledger.api.graph.scalars import parse_id
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 
 Ascending = Annotated[bool, strawberry.argument(description="True puts the lowest or earliest first.")]
 

@@ -7,10 +7,10 @@ from asyncpg import DataCorruptedError
 from litestar import Response, get
 from litestar.params import FromPath
 
-from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
-from toolledger.errors import BadInput, NotFound
-from toolledger.jsondoc import Json
-from toolledger.principal import Principal, Role
+from toolledger.common.errors import BadInput, NotFound
+from toolledger.common.jsondoc import Json
+from toolledger.common.principal import Principal, Role
+from toolledger.rules.artifacts.overflow import ARTIFACT_URI_PREFIX
 from toolledger.store.bodies import CorruptBody, read_range
 from toolledger.web.handlers import InjectedServices, Request
 from toolledger.web.services import Services

@@ -9,12 +9,12 @@ from litestar import MediaType, Response, get
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath
 
-from toolledger import jsondoc
 from toolledger.api.calls.loaders import call_by_id
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.scalars import id_or_none
-from toolledger.artifacts.results import TOOL_RESULT
-from toolledger.errors import BadInput, NotFound
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, NotFound
+from toolledger.rules.artifacts.results import TOOL_RESULT
 from toolledger.store.bodies import read_bodies
 from toolledger.store.tables.calls import CallRow, kept_digest
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request
@@ -39,7 +39,7 @@ def preview_route() -> HTTPRouteHandler:
         request: Request, services: InjectedServices, reviewer: InjectedPrincipal, artifact_id: FromPath[str]
     ) -> Response[str]:
         # Its libraries take a while to load, and a node that only records never needs them.
-        from toolledger.artifacts.previews import CONTENT_SECURITY_POLICY, Theme, render_preview
+        from toolledger.rules.artifacts.previews import CONTENT_SECURITY_POLICY, Theme, render_preview
 
         context = Context(services, reviewer)
         theme = request.query_params.get("theme", "auto")

@@ -19,8 +19,8 @@ from toolledger.api.graph.scalars import JSON, BigInt
 from toolledger.api.links import FindingLink, RequestLink, ToolCallLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
-from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
-from toolledger.artifacts.results import TOOL_RESULT
+from toolledger.rules.artifacts.overflow import ARTIFACT_URI_PREFIX
+from toolledger.rules.artifacts.results import TOOL_RESULT
 from toolledger.store.tables.calls import CallRow, kept_digest
 
 MAX_INLINE_BYTES = 1024 * 1024

@@ -12,7 +12,7 @@ from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.enums import Vantage
 from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.scalars import id_or_none
-from toolledger.ledger import call as slots
+from toolledger.record.ledger import joined_call as slots
 from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow

@@ -13,9 +13,9 @@ from toolledger.api.graph.enums import CallState, Correlation, Source, Verdict
 from toolledger.api.graph.fields import optional, switch
 from toolledger.api.graph.paging import TimeRange
 from toolledger.api.graph.scalars import parse_digest, parse_id
-from toolledger.followers.rollup.counts import BYPASSED, CALLS
-from toolledger.jsondoc import printable
-from toolledger.ledger.keys import id_key
+from toolledger.common.jsondoc import printable
+from toolledger.record.followers.rollup.counts import BYPASSED, CALLS
+from toolledger.record.ledger.keys import id_key
 from toolledger.store.tables.calls import RAN, UNJUDGED, CallKeyRow, CallRow
 from toolledger.store.tables.columns import same_text
 

@@ -10,7 +10,7 @@ from sqlmodel import col
 from toolledger.api.calls.filters import ToolCallFilter
 from toolledger.api.graph.context import Context
 from toolledger.api.search.finding import search_calls
-from toolledger.followers.search.words import Search
+from toolledger.record.followers.search.words import Search
 from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.rollups import bypassed_calls

@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among, rows_by_key
-from toolledger.ledger.stored_sightings import StoredSighting, decode_sightings
+from toolledger.record.ledger.stored_sightings import StoredSighting, decode_sightings
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.tables.calls import CallRow, RemovedCallRow
 from toolledger.store.tables.columns import INDEXED_CHARACTERS

@@ -11,8 +11,8 @@ from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import BodyMissing, Outcome, Vantage, Verdict
 from toolledger.api.graph.fields import column, derived, row_id
 from toolledger.api.graph.scalars import BigInt, id_text
-from toolledger.ledger.join import Tie
-from toolledger.ledger.stored_sightings import BodyRef, StoredSighting
+from toolledger.record.ledger.join import Tie
+from toolledger.record.ledger.stored_sightings import BodyRef, StoredSighting
 from toolledger.store.tables.calls import CallRow
 
 

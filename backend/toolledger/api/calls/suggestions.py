@@ -11,8 +11,8 @@ from strawberry import enum_value
 from toolledger.api.findings.queries import MAX_PASTED_CHARACTERS
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.paging import First, page_size
-from toolledger.errors import BadInput
-from toolledger.jsondoc import printable
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import printable
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
 
 VALUES_READ = 200

@@ -29,9 +29,9 @@ from toolledger.api.graph.scalars import JSON, id_text
 from toolledger.api.links import ArtifactLink, ConversationLink, FindingLink, RequestLink, StepLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
-from toolledger.ledger.join import explain
-from toolledger.ledger.joined_call import JoinedCall
-from toolledger.sightings import Verdict
+from toolledger.common.sightings import Verdict
+from toolledger.record.ledger.join import explain
+from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.store.tables.calls import CallRow
 
 

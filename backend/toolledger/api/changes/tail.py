@@ -15,7 +15,7 @@ from toolledger.api.graph.budget import Budget
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.loading import among
 from toolledger.api.search.unindexed import keep_matching
-from toolledger.followers.search.words import Search
+from toolledger.record.followers.search.words import Search
 from toolledger.store.call_rows import select_calls
 from toolledger.store.feed import HORIZON
 from toolledger.store.tables.calls import CallRow

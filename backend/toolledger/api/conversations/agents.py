@@ -7,11 +7,11 @@ from uuid import UUID
 from sqlalchemy import ARRAY, Select, TableValuedAlias, Uuid, false, func, literal, select, true, union_all
 from sqlmodel import col
 
-from toolledger import ids
 from toolledger.api.calls import loaders
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import rows_by_key
-from toolledger.sightings import EventKind
+from toolledger.common import ids
+from toolledger.common.sightings import EventKind
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.rollups import conversation_facts

@@ -14,7 +14,7 @@ from sqlmodel import col
 from toolledger.api.calls.events import select_events
 from toolledger.api.calls.loaders import same_agent
 from toolledger.api.requests.loaders import select_requests
-from toolledger.followers.rollup.counts import IS_TURN, REQUESTS
+from toolledger.record.followers.rollup.counts import IS_TURN, REQUESTS
 from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow

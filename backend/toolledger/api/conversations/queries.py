@@ -20,9 +20,9 @@ from toolledger.api.graph.fields import optional, switch
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import id_or_none
 from toolledger.api.search.conversations import was_said_in
-from toolledger.artifacts.summaries import MAX_SUMMARY
-from toolledger.followers.search.words import Search
-from toolledger.jsondoc import printable
+from toolledger.common.jsondoc import printable
+from toolledger.record.followers.search.words import Search
+from toolledger.rules.artifacts.summaries import MAX_SUMMARY
 from toolledger.store.tables.columns import same_text
 from toolledger.store.tables.rollups import conversation_facts, conversation_skill_facts, sort_keys
 

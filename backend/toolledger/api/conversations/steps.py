@@ -24,7 +24,7 @@ from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import id_text
 from toolledger.api.links import RequestLink, ToolCallLink
 from toolledger.api.requests import types as requests
-from toolledger.artifacts.summaries import MAX_SUMMARY
+from toolledger.rules.artifacts.summaries import MAX_SUMMARY
 from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow

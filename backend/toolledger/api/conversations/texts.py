@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
-from toolledger import jsondoc
 from toolledger.api.graph.bodies import body_by_digest
 from toolledger.api.graph.context import Context
 from toolledger.api.requests.loaders import request_by_id
-from toolledger.ledger.request_reading import dialogue_of, reply_of
+from toolledger.common import jsondoc
+from toolledger.record.ledger.request_reading import dialogue_of, reply_of
 from toolledger.store.tables.requests import RequestRow, digests_in
 from toolledger.wires.dialogue import paragraphs
 from toolledger.wires.prompts import Parts, parts_of, split

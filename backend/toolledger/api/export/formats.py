@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable
 
-from toolledger import jsondoc
 from toolledger.api.export.lists import Path
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
 
 MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
 

@@ -10,15 +10,15 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath
 from litestar.response import Stream
 
-from toolledger import jsondoc
 from toolledger.api.export.formats import MEDIA_TYPES, csv_header, csv_lines, json_lines
 from toolledger.api.export.lists import Path, exported_lists
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.endpoint import MAX_REQUEST_BYTES
 from toolledger.api.graph.execution import Schema
-from toolledger.errors import BadInput, NotFound, TooLarge, ToolledgerError
-from toolledger.jsondoc import Json
-from toolledger.principal import Principal
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, NotFound, TooLarge, ToolledgerError
+from toolledger.common.jsondoc import Json
+from toolledger.common.principal import Principal
 from toolledger.store import audit
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, query_of, read_body, reviewer_of
 from toolledger.web.services import Services

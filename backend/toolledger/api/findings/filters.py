@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement
 from toolledger.api.graph.enums import Vantage
 from toolledger.api.graph.fields import optional
 from toolledger.api.graph.paging import TimeRange
-from toolledger.jsondoc import printable
+from toolledger.common.jsondoc import printable
 from toolledger.store.tables.findings import FindingRow
 
 

@@ -14,8 +14,8 @@ from toolledger.api.findings.types import Finding
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.paging import After, Connection, First, connection, cursor_id, page, page_size
-from toolledger.errors import BadInput
-from toolledger.jsondoc import printable
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import printable
 from toolledger.store.tables.findings import FindingRow
 
 MAX_PASTED_CHARACTERS = 20_000

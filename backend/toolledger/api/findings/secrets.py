@@ -10,7 +10,6 @@ from sqlalchemy import Select, func, literal, or_
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
-from toolledger import ids
 from toolledger.api.findings.filters import FindingFilter
 from toolledger.api.findings.loaders import select_findings
 from toolledger.api.findings.repeats import is_a_place
@@ -19,7 +18,8 @@ from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import column, derived, row_time
 from toolledger.api.graph.loading import rows_by_key
 from toolledger.api.graph.paging import After, Connection, First, connection, cursor_id, page_size
-from toolledger.sightings import Vantage
+from toolledger.common import ids
+from toolledger.common.sightings import Vantage
 from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.findings import FindingRow
 from toolledger.store.tables.requests import RequestRow

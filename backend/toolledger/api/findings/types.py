@@ -36,8 +36,9 @@ class Finding:
 
     @strawberry.field(description="For a secret in a call, each body of that call that held it. Otherwise `subject`.")
     async def subjects(self, info: Info) -> list[str]:
-        key = (self.row.call_id, self.row.fingerprint)
-        rows = await info.context.load(subjects_by_secret_in_call, key if all(key) else None)
+        call_id, fingerprint = self.row.call_id, self.row.fingerprint
+        key = (call_id, fingerprint) if call_id and fingerprint else None
+        rows = await info.context.load(subjects_by_secret_in_call, key)
         return sorted(row.subject for row in rows or [self.row])
 
     @derived("The id of `request`.")

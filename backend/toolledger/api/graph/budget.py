@@ -3,7 +3,7 @@
 import asyncio
 from typing import NoReturn
 
-from toolledger.errors import TooLarge, ToolledgerError
+from toolledger.common.errors import TooLarge, ToolledgerError
 
 MAX_COST = 100_000
 STATEMENT_COST = 400

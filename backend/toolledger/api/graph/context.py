@@ -10,7 +10,7 @@ from sqlalchemy import Executable
 from strawberry.dataloader import DataLoader
 
 from toolledger.api.graph.budget import STATEMENT_COST, Budget
-from toolledger.principal import Principal
+from toolledger.common.principal import Principal
 from toolledger.web.handlers import Request
 from toolledger.web.services import Services
 from toolledger.web.terminal import Terminal

@@ -11,10 +11,10 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOpe
 from strawberry.types import ExecutionResult
 from strawberry.types.graphql import OperationType
 
-from toolledger import jsondoc
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.execution import Schema
-from toolledger.errors import BadInput, ToolledgerError, Unavailable, WrongMethod
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, ToolledgerError, Unavailable, WrongMethod
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, headers_of, query_of, read_body
 
 PATH = "/graphql"

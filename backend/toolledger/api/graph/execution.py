@@ -23,7 +23,7 @@ from strawberry.types import ExecutionContext
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.depth import DepthLimit
 from toolledger.api.graph.executor import Executor
-from toolledger.errors import ToolledgerError
+from toolledger.common.errors import ToolledgerError
 
 MAX_QUERY_CHARACTERS = 50_000
 MAX_TOKENS = 2_000

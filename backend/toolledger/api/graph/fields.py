@@ -8,7 +8,7 @@ from typing import Any
 import strawberry
 from strawberry.types.field import StrawberryField
 
-from toolledger.ids import time_of
+from toolledger.common.ids import time_of
 
 
 class _Column(StrawberryField):

@@ -8,10 +8,10 @@ from uuid import UUID
 import strawberry
 from sqlalchemy import ColumnElement
 
-from toolledger import ids
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.scalars import parse_id
-from toolledger.errors import BadInput
+from toolledger.common import ids
+from toolledger.common.errors import BadInput
 from toolledger.store.call_rows import AnySelect
 
 DEFAULT_PAGE = 50

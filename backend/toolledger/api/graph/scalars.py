@@ -10,7 +10,7 @@ from graphql import GraphQLError
 from strawberry.scalars import JSON
 from strawberry.types.scalar import ScalarDefinition
 
-from toolledger.errors import BadInput
+from toolledger.common.errors import BadInput
 
 __all__ = ["JSON", "SCALARS", "BigInt", "id_or_none", "id_text", "parse_digest", "parse_id"]
 

@@ -11,11 +11,11 @@ from litestar.status_codes import WS_1001_GOING_AWAY
 from strawberry.litestar.controller import GraphQLController
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 
-from toolledger import jsondoc
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.endpoint import PATH
 from toolledger.api.graph.execution import Schema
-from toolledger.errors import ToolledgerError
+from toolledger.common import jsondoc
+from toolledger.common.errors import ToolledgerError
 from toolledger.web.handlers import reviewer_of
 from toolledger.web.services import Services, in_background
 

@@ -7,20 +7,20 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from sqlmodel import col
 
-from toolledger import jsondoc
 from toolledger.api.calls.filters import ArtifactFilter, Condition, ToolCallFilter
 from toolledger.api.calls.listing import matching_calls
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.scalars import parse_id
 from toolledger.api.mcp.reader import ToolOutput
-from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
-from toolledger.artifacts.results import TYPE_KEY
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput, Forbidden
+from toolledger.common.ids import time_of
+from toolledger.common.jsondoc import Json
+from toolledger.common.principal import Principal, Role
 from toolledger.config.mcp import OWN_SERVER
-from toolledger.errors import BadInput, Forbidden
-from toolledger.ids import time_of
-from toolledger.jsondoc import Json
-from toolledger.principal import Principal, Role
+from toolledger.rules.artifacts.overflow import ARTIFACT_URI_PREFIX
+from toolledger.rules.artifacts.results import TYPE_KEY
 from toolledger.store.tables.calls import CallRow, kept_digest
 
 DEFAULT_ROWS = 20

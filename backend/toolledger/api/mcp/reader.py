@@ -6,11 +6,11 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from toolledger import jsondoc
 from toolledger.api.artifacts.pages import MAX_PAGE_BYTES, read_page
 from toolledger.api.graph.context import Context
-from toolledger.artifacts.overflow import ARTIFACT_URI_PREFIX
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.rules.artifacts.overflow import ARTIFACT_URI_PREFIX
 
 DEFAULT_PAGE_BYTES = 8192
 """As text and as base64 together, this stays under the 20 KB to which some clients cut a result."""

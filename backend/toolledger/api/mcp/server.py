@@ -11,11 +11,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from toolledger.api.graph.context import Context
 from toolledger.api.mcp import tools
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.jsondoc import Json
+from toolledger.common.sightings import Vantage
 from toolledger.config.mcp import OWN_SERVER
-from toolledger.errors import ToolledgerError
-from toolledger.jsondoc import Json
 from toolledger.sdk.middleware import intercept
-from toolledger.sightings import Vantage
 from toolledger.web.exchange import Message, Receive, Send
 from toolledger.wires.mcp.interceptor import Interceptor
 from toolledger.wires.mcp.local_calls import LocalCalls

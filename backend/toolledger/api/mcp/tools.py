@@ -8,8 +8,8 @@ import msgspec
 from toolledger.api.graph.context import Context
 from toolledger.api.mcp import ledger_tables, reader
 from toolledger.api.mcp.reader import ToolOutput
-from toolledger.errors import ToolledgerError
-from toolledger.jsondoc import Json
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.jsondoc import Json
 from toolledger.wires.mcp.messages import error_result
 
 

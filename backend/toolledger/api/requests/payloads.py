@@ -3,7 +3,6 @@
 import strawberry
 from msgspec import Raw
 
-from toolledger import jsondoc
 from toolledger.api.findings import types as findings
 from toolledger.api.graph.bodies import body_by_digest, stored_json
 from toolledger.api.graph.budget import STATEMENT_COST
@@ -11,7 +10,8 @@ from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import BodyMissing
 from toolledger.api.graph.scalars import JSON, BigInt
 from toolledger.api.links import FindingLink
-from toolledger.ledger.request_reading import read_request_body
+from toolledger.common import jsondoc
+from toolledger.record.ledger.request_reading import read_request_body
 from toolledger.store.tables.requests import RequestRow
 
 

@@ -17,8 +17,8 @@ from toolledger.api.requests.enums import GeminiProvider, RequestStatus
 from toolledger.api.requests.loaders import request_by_id, select_requests
 from toolledger.api.requests.tool_schemas import GeminiRuleHit
 from toolledger.api.requests.types import AiRequest, request_or_none
-from toolledger.followers.rollup.counts import REQUESTS
-from toolledger.jsondoc import printable
+from toolledger.common.jsondoc import printable
+from toolledger.record.followers.rollup.counts import REQUESTS
 from toolledger.store.tables.columns import same_text
 from toolledger.store.tables.requests import RequestRow
 from toolledger.wires.gemini_rules import Verdicts, check_tools

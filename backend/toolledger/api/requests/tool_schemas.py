@@ -5,12 +5,12 @@ from typing import Any
 
 import strawberry
 
-from toolledger import jsondoc
 from toolledger.api.graph.fields import column
 from toolledger.api.graph.scalars import JSON
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json, printable
-from toolledger.jsonfields import member, string
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json, printable
+from toolledger.common.jsonfields import member, string
 from toolledger.store.tables.requests import RequestRow
 from toolledger.wires import gemini
 from toolledger.wires.dialogue import Declaration

@@ -8,7 +8,7 @@ from sqlalchemy.orm import class_mapper
 
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.scalars import BigInt
-from toolledger.ids import time_of
+from toolledger.common.ids import time_of
 from toolledger.store.tables.rescans import RescanRow
 
 

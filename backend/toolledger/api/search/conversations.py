@@ -11,8 +11,8 @@ from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among
-from toolledger.followers.search.messages import segment_of
-from toolledger.followers.search.words import Search
+from toolledger.record.followers.search.messages import segment_of
+from toolledger.record.followers.search.words import Search
 from toolledger.store.tables.search import SearchMessageRow as Message
 
 _SAMPLE = 400

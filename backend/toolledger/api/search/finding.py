@@ -14,7 +14,7 @@ from sqlmodel import col, select
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among
 from toolledger.api.search.unindexed import keep_matching
-from toolledger.followers.search.words import Search
+from toolledger.record.followers.search.words import Search
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.feed import START, Place, is_past
 from toolledger.store.tables.calls import CallRow

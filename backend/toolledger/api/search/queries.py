@@ -6,8 +6,8 @@ from sqlmodel import select
 
 from toolledger.api.graph.context import Info
 from toolledger.api.search.finding import MAX_UNINDEXED, unindexed_calls
-from toolledger.followers.search.documents import INPUT_CHARACTERS, RESULT_CHARACTERS
-from toolledger.followers.search.messages import MESSAGE_CHARACTERS
+from toolledger.record.followers.search.documents import INPUT_CHARACTERS, RESULT_CHARACTERS
+from toolledger.record.followers.search.messages import MESSAGE_CHARACTERS
 from toolledger.store.tables.search import SearchBacklogRow, search_pending
 
 _RULES = (

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from toolledger.api.graph.budget import STATEMENT_COST
 from toolledger.api.graph.context import Context
-from toolledger.followers.search.documents import documents_of, in_groups
-from toolledger.followers.search.words import Search
+from toolledger.record.followers.search.documents import documents_of, in_groups
+from toolledger.record.followers.search.words import Search
 from toolledger.store.tables.calls import CallRow
 
 

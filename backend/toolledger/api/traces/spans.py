@@ -24,9 +24,9 @@ from toolledger.api.graph.fields import optional
 from toolledger.api.graph.paging import Connection
 from toolledger.api.graph.scalars import id_text
 from toolledger.api.links import ToolCallLink
-from toolledger.ids import time_of
-from toolledger.ledger.joined_call import JoinedCall
-from toolledger.sightings import Outcome, Verdict
+from toolledger.common.ids import time_of
+from toolledger.common.sightings import Outcome, Verdict
+from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.events import EventRow

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from toolledger.capture.gateway.model_request import ModelRequest, read_request
 from toolledger.capture.gateway.preparing import RelayResult
-from toolledger.clients import WireSession
-from toolledger.hashing import hash_of
-from toolledger.ids import time_of
-from toolledger.principal import Principal
+from toolledger.common.hashing import hash_of
+from toolledger.common.ids import time_of
+from toolledger.common.principal import Principal
+from toolledger.rules.clients import WireSession
 from toolledger.store.database import Database
 from toolledger.store.tables.requests import STILL_RUNNING
 from toolledger.web.exchange import Exchange

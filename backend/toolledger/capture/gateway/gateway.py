@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 
-from toolledger import clock
 from toolledger.capture.gateway.background import is_answer, waiting_for
 from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, decompressed, read_request
 from toolledger.capture.gateway.preparing import RelayResult
@@ -14,9 +13,10 @@ from toolledger.capture.gateway.relay import Relay, whole_body
 from toolledger.capture.gateway.tokens import identify, join_token
 from toolledger.capture.gateway.upstream import Upstreams
 from toolledger.capture.transport import Transport
-from toolledger.errors import ToolledgerError, Unavailable
-from toolledger.offload import offload
-from toolledger.principal import Principal
+from toolledger.common import clock
+from toolledger.common.errors import ToolledgerError, Unavailable
+from toolledger.common.offload import offload
+from toolledger.common.principal import Principal
 from toolledger.store.tables.requests import Status
 from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services

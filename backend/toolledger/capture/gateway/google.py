@@ -5,8 +5,8 @@ import os
 from functools import partial
 from typing import Any
 
+from toolledger.common.errors import Unauthenticated, Unavailable
 from toolledger.config.gateway import Vertex
-from toolledger.errors import Unauthenticated, Unavailable
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _TIMEOUT_SECONDS = 20

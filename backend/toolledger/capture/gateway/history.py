@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from toolledger import jsondoc
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.parts import ScannedPart
+from toolledger.common import jsondoc
 from toolledger.wires.dialogue import Message, RequestedCall, Result, Speaker
 
 

@@ -7,11 +7,12 @@ from uuid import UUID
 import brotli  # type: ignore[import-untyped]
 from msgspec import Struct
 
-from toolledger import clients, zstd
-from toolledger.errors import BadInput, TooLarge
-from toolledger.ids import new_id
-from toolledger.jsonfields import string
-from toolledger.principal import Principal
+from toolledger.common import zstd
+from toolledger.common.errors import BadInput, TooLarge
+from toolledger.common.ids import new_id
+from toolledger.common.jsonfields import string
+from toolledger.common.principal import Principal
+from toolledger.rules import clients
 from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.wires.request import Parts, split_request
 from toolledger.wires.table import Endpoint

@@ -13,14 +13,14 @@ from cachetools import TTLCache
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from toolledger import jsondoc
-from toolledger.artifacts.summaries import MAX_SUMMARY
-from toolledger.errors import BadInput
-from toolledger.hashing import hash_of
-from toolledger.jsondoc import Json
-from toolledger.ledger import Ledger
-from toolledger.offload import offload
-from toolledger.scanning import Finding, ScanFailed, Spread
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsondoc import Json
+from toolledger.common.offload import offload
+from toolledger.record.ledger import Ledger
+from toolledger.rules.artifacts.summaries import MAX_SUMMARY
+from toolledger.rules.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Message, Speaker
 from toolledger.wires.prompts import parts_of

@@ -9,20 +9,20 @@ from typing import Any
 
 from msgspec import Struct
 
-from toolledger import jsondoc
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.parts import media_bytes
 from toolledger.capture.gateway.prices import Prices
 from toolledger.capture.gateway.scanned_request import ScannedRequest, ends_of
 from toolledger.capture.gateway.upstream import ProviderRequest
-from toolledger.hashing import hash_of
-from toolledger.jsonfields import member, string
-from toolledger.ledger import Ledger
-from toolledger.ledger.labels import RequestLabels
-from toolledger.ledger.requests import PreparedRequest
-from toolledger.ledger.stored_sightings import Missing
-from toolledger.offload import offload
-from toolledger.scanning import Finding, ScanFailed, Spread
+from toolledger.common import jsondoc
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsonfields import member, string
+from toolledger.common.offload import offload
+from toolledger.record.ledger import Ledger
+from toolledger.record.ledger.labels import RequestLabels
+from toolledger.record.ledger.requests import PreparedRequest
+from toolledger.record.ledger.stored_sightings import Missing
+from toolledger.rules.scanning import Finding, ScanFailed, Spread
 from toolledger.store.bodies import Body
 from toolledger.store.tables.requests import Purpose, Status
 from toolledger.wires.dialogue import Reply

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from cachetools import LRUCache
 
-from toolledger import clock
 from toolledger.capture.gateway.history import calls_with_results, pairs_in
 from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, ModelRequest
 from toolledger.capture.gateway.parts import PartScanner
@@ -12,13 +11,14 @@ from toolledger.capture.gateway.preparing import Preparer, RelayResult
 from toolledger.capture.gateway.prices import Prices
 from toolledger.capture.gateway.scanned_request import ScannedRequest, hash_parts
 from toolledger.capture.gateway.sightings import SightingBuilder
-from toolledger.errors import Unavailable
-from toolledger.hashing import hash_of
-from toolledger.jsonfields import string
-from toolledger.ledger import Report
-from toolledger.ledger.request_session import session_of_prompt, session_of_thread
-from toolledger.offload import offload
-from toolledger.sightings import Sighting
+from toolledger.common import clock
+from toolledger.common.errors import Unavailable
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsonfields import string
+from toolledger.common.offload import offload
+from toolledger.common.sightings import Sighting
+from toolledger.record.ledger import Report
+from toolledger.record.ledger.request_session import session_of_prompt, session_of_thread
 from toolledger.web.services import Services
 from toolledger.wires.table import Action
 

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from toolledger import clock
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.preparing import RelayResult
 from toolledger.capture.gateway.upstream import ProviderRequest
 from toolledger.capture.incoming import RawHeaders, UpstreamFailed, UpstreamResponse
 from toolledger.capture.transport import Transport
-from toolledger.errors import ToolledgerError
-from toolledger.offload import offload
+from toolledger.common import clock
+from toolledger.common.errors import ToolledgerError
+from toolledger.common.offload import offload
 from toolledger.store.tables.requests import Status
 from toolledger.web.exchange import ClientGone, Exchange
 from toolledger.web.resets import reset_on_close

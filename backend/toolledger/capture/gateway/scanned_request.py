@@ -9,13 +9,13 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from toolledger import jsondoc
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.parts import PartScanner, RawPart, ScannedPart, raw_parts_of
-from toolledger.hashing import hash_of
-from toolledger.ledger.requests import EarlierFinding
-from toolledger.ledger.stored_sightings import Missing
-from toolledger.scanning import Finding, Spread
+from toolledger.common import jsondoc
+from toolledger.common.hashing import hash_of
+from toolledger.record.ledger.requests import EarlierFinding
+from toolledger.record.ledger.stored_sightings import Missing
+from toolledger.rules.scanning import Finding, Spread
 from toolledger.store.bodies import Body
 from toolledger.wires.dialogue import Speaker
 from toolledger.wires.request import TOOLS_KEY, added_tools, join_request, system_key_of

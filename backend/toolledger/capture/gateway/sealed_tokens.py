@@ -7,7 +7,7 @@ from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 
 from toolledger.auth import Auth
-from toolledger.errors import Unauthenticated
+from toolledger.common.errors import Unauthenticated
 
 
 def _key(auth: Auth) -> bytes:

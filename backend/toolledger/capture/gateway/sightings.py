@@ -6,13 +6,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from toolledger import clients, jsondoc
 from toolledger.capture.gateway.history import CallWithResult
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.parts import pairing_key
-from toolledger.hashing import hash_of
-from toolledger.jsonfields import array, string
-from toolledger.sightings import EXECUTION_STAMP, Kind, Outcome, Refusal, Sighting, Tool, Vantage
+from toolledger.common import jsondoc
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsonfields import array, string
+from toolledger.common.sightings import EXECUTION_STAMP, Kind, Outcome, Refusal, Sighting, Tool, Vantage
+from toolledger.rules import clients
 from toolledger.wires.dialogue import RequestedCall
 from toolledger.wires.response import Response
 

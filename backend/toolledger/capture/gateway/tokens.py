@@ -6,9 +6,9 @@ from urllib.parse import unquote_plus
 from toolledger.auth import Auth, require
 from toolledger.capture.credentials import CREDENTIAL_HEADERS, client_credentials, without_scheme
 from toolledger.capture.gateway.sealed_tokens import unseal
-from toolledger.errors import NotFound, Unauthenticated
-from toolledger.principal import TOKEN_HEADER, Principal, Role
-from toolledger.spool.offer import start_of
+from toolledger.common.errors import NotFound, Unauthenticated
+from toolledger.common.principal import TOKEN_HEADER, Principal, Role
+from toolledger.laptop.spool.offer import start_of
 from toolledger.web.exchange import Exchange
 from toolledger.wires.table import PATH_PREFIXES, SEALED_TOKEN_PREFIX, SPLIT_TOKEN_PREFIX, endpoint_of
 

@@ -6,16 +6,16 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from toolledger import jsondoc
 from toolledger.capture.credentials import Credentials, client_credentials, is_our_token, server_secret
 from toolledger.capture.gateway.google import GoogleLogin
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.tokens import split_key
 from toolledger.capture.outgoing import Headers, UpstreamRequest, forwarded_headers, proxy_for
+from toolledger.common import jsondoc
+from toolledger.common.errors import NotFound, Unauthenticated
+from toolledger.common.offload import offload
+from toolledger.common.principal import TOKEN_HEADER
 from toolledger.config.gateway import Provider, Route, holds_version
-from toolledger.errors import NotFound, Unauthenticated
-from toolledger.offload import offload
-from toolledger.principal import TOKEN_HEADER
 from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services
 from toolledger.wires.table import Action, Endpoint

@@ -5,8 +5,8 @@ from litestar import Response, get, post
 from toolledger.capture.spool.collecting import collect_forever
 from toolledger.capture.spool.offering import offer_for
 from toolledger.capture.spool.sealed import record_sealed
-from toolledger.spool.delivery import SPOOL_ROUTE
-from toolledger.spool.storage import MAX_SEALED_BYTES
+from toolledger.laptop.spool.delivery import SPOOL_ROUTE
+from toolledger.laptop.spool.storage import MAX_SEALED_BYTES
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services, in_background

@@ -10,10 +10,10 @@ from cachetools import TTLCache
 
 from toolledger.auth import require
 from toolledger.capture.spool.sealed import public_key, record_sealed
-from toolledger.errors import BadInput, Forbidden, TooLarge, Unauthenticated, Unavailable
-from toolledger.principal import Role
-from toolledger.spool import Connection, Spool
-from toolledger.spool.offer import REGISTER_DIRECTORY
+from toolledger.common.errors import BadInput, Forbidden, TooLarge, Unauthenticated, Unavailable
+from toolledger.common.principal import Role
+from toolledger.laptop.spool import Connection, Spool
+from toolledger.laptop.spool.offer import REGISTER_DIRECTORY
 from toolledger.web.services import Services
 
 COLLECT_SECONDS = 2

@@ -7,9 +7,9 @@ from toolledger.auth import presented_token
 from toolledger.capture.gateway.sealed_tokens import seal
 from toolledger.capture.gateway.upstream import PROVIDER_DEFAULTS
 from toolledger.capture.spool.sealed import public_key
+from toolledger.common.principal import Principal
 from toolledger.config.gateway import Provider, Providers
-from toolledger.principal import Principal
-from toolledger.spool.offer import Offer, Upstream, fingerprint
+from toolledger.laptop.spool.offer import Offer, Upstream, fingerprint
 from toolledger.web.handlers import Request
 from toolledger.web.services import Services
 

@@ -9,9 +9,9 @@ from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey, SealedBox
 
 from toolledger.capture import hooks, reports
-from toolledger.errors import BadInput, NotFound
-from toolledger.offload import offload
-from toolledger.principal import Principal
+from toolledger.common.errors import BadInput, NotFound
+from toolledger.common.offload import offload
+from toolledger.common.principal import Principal
 from toolledger.web.services import Services
 from toolledger.wires.mcp.reports import REPORT_ROUTE
 

@@ -8,15 +8,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from toolledger import jsondoc
 from toolledger.capture.incoming import UpstreamFailed, UpstreamResponse
 from toolledger.capture.outgoing import UpstreamRequest
 from toolledger.capture.transport import Transport
-from toolledger.errors import TooLarge, ToolledgerError
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member
-from toolledger.offload import offload
-from toolledger.sightings import Outcome
+from toolledger.common import jsondoc
+from toolledger.common.errors import TooLarge, ToolledgerError
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member
+from toolledger.common.offload import offload
+from toolledger.common.sightings import Outcome
 from toolledger.web.exchange import ClientGone, Exchange
 from toolledger.wires.mcp.channel import Channel
 from toolledger.wires.mcp.interceptor import Interceptor

@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 
 from asyncpg import Record
 
-from toolledger import clock
-from toolledger.hashing import hash_of
-from toolledger.ledger.served import ServedCall, served_calls
-from toolledger.principal import Principal, Role
-from toolledger.sightings import Basis, Vantage
+from toolledger.common import clock
+from toolledger.common.hashing import hash_of
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import Basis, Vantage
+from toolledger.record.ledger.served import ServedCall, served_calls
 from toolledger.web.services import Services
 from toolledger.wires.mcp.calls import Completion, ToolRequest
 from toolledger.wires.mcp.open_calls import KnownCall, Pause, Wait, in_scope

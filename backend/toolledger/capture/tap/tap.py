@@ -11,13 +11,13 @@ from toolledger.capture.tap.sessions import SessionClients
 from toolledger.capture.tap.stored_calls import StoredCalls, scope_of
 from toolledger.capture.tap.upstream import Upstreams
 from toolledger.capture.transport import Transport
-from toolledger.clients import mcp_keys
-from toolledger.errors import BadInput, ToolledgerError, Unavailable
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member
-from toolledger.offload import offload
-from toolledger.principal import Principal, Role
-from toolledger.sightings import Vantage
+from toolledger.common.errors import BadInput, ToolledgerError, Unavailable
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member
+from toolledger.common.offload import offload
+from toolledger.common.principal import Principal, Role
+from toolledger.common.sightings import Vantage
+from toolledger.rules.clients import mcp_keys
 from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services, in_background
 from toolledger.wires.mcp.background import Background

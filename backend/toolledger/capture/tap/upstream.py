@@ -12,9 +12,9 @@ from toolledger.capture.outgoing import (
     forwarded_headers,
     proxy_for,
 )
+from toolledger.common.errors import NotFound
 from toolledger.config.added_servers import added_server
 from toolledger.config.mcp import McpServer
-from toolledger.errors import NotFound
 from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services
 

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlmodel import Field
 
-from toolledger.jsondoc import printable
+from toolledger.common.jsondoc import printable
 
 Workspace = Annotated[str, Field(sa_type=Text, primary_key=True)]
 Label = Annotated[str, Field(sa_type=Text)]

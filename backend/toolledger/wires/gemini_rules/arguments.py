@@ -7,9 +7,9 @@ through later rewrites, and the rules take them for the plain strings that the p
 from collections.abc import Callable
 from contextlib import suppress
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules.node import Schema, is_number, type_named, type_of
 
 WRAPPER = "value"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from toolledger.jsondoc import Json
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules.declarations import Declaration, Field, declarations_of
 from toolledger.wires.gemini_rules.editing import listed
 from toolledger.wires.gemini_rules.node import Node, Provider

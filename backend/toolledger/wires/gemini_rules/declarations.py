@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.hashing import hash_of
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules.node import type_of
 
 Field: TypeAlias = Literal["parameters", "parametersJsonSchema"]

@@ -2,7 +2,7 @@
 
 import re
 
-from toolledger.jsondoc import Json
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules.node import (
     APPLICATORS,
     COMBINATORS,

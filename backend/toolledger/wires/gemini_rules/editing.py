@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules.arguments import WRAPPER, Encoded, Wrapping, unmarked
 from toolledger.wires.gemini_rules.node import Node, Schema
 

@@ -2,8 +2,8 @@
 
 import math
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import detect
 from toolledger.wires.gemini_rules.arguments import StandIn, unmarked
 from toolledger.wires.gemini_rules.editing import Edit, EditableNode, listed, quoted

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from toolledger.jsondoc import Json, pointer_to
+from toolledger.common.jsondoc import Json, pointer_to
 
 Provider: TypeAlias = Literal["gemini", "vertex"]
 Schema: TypeAlias = dict[str, Json]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from toolledger.jsondoc import Json
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import arguments
 from toolledger.wires.gemini_rules.declarations import Declaration, declarations_of, fingerprint
 from toolledger.wires.gemini_rules.editing import EditableNode, OfferedSchema

@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote
 
-from toolledger.jsondoc import Json
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules.editing import Edit, EditableNode, listed, quoted
 from toolledger.wires.gemini_rules.node import KEYWORDS_OF, Schema, is_number, type_named, type_of
 

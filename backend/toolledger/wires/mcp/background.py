@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import TypeVar
 
-from toolledger.errors import Unavailable
+from toolledger.common.errors import Unavailable
 
 T = TypeVar("T")
 

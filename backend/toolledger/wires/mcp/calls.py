@@ -6,10 +6,10 @@ from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
 
-from toolledger.clients import mcp_keys
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, string
-from toolledger.sightings import Basis, Decision, Outcome, Verdict
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member, string
+from toolledger.common.sightings import Basis, Decision, Outcome, Verdict
+from toolledger.rules.clients import mcp_keys
 from toolledger.wires.mcp.messages import PROTOCOL_META
 from toolledger.wires.traces import trace_id_of
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from toolledger.jsondoc import Json
+from toolledger.common.jsondoc import Json
 from toolledger.wires.mcp.calls import ToolRequest
 
 REMEMBERED_EVENTS = 256

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from toolledger import clock
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
-from toolledger.sightings import EXECUTION_STAMP, Basis, Outcome
+from toolledger.common import clock
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, string
+from toolledger.common.sightings import EXECUTION_STAMP, Basis, Outcome
 from toolledger.wires.mcp.background import Background
 from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest, complete, read_request
 from toolledger.wires.mcp.channel import Channel, PendingRequest

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from toolledger import clock
+from toolledger.common import clock
 from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest
 from toolledger.wires.mcp.open_calls import KnownCall, Wait
 

@@ -5,12 +5,12 @@ import os
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from toolledger import jsondoc, jsonparts
-from toolledger.artifacts.slices import loads_lazily
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import as_text, member, string
-from toolledger.sightings import EXECUTION_STAMP
+from toolledger.common import jsondoc, jsonparts
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import as_text, member, string
+from toolledger.common.sightings import EXECUTION_STAMP
+from toolledger.rules.artifacts.slices import loads_lazily
 
 PROTOCOL_META = "io.modelcontextprotocol/"
 VERSION_META = PROTOCOL_META + "protocolVersion"

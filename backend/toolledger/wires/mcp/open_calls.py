@@ -7,10 +7,10 @@ from collections.abc import Hashable, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from toolledger.hashing import hash_of
-from toolledger.jsondoc import Json, canonical
-from toolledger.jsonfields import string
-from toolledger.sightings import Basis, Outcome
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsondoc import Json, canonical
+from toolledger.common.jsonfields import string
+from toolledger.common.sightings import Basis, Outcome
 from toolledger.wires.mcp.calls import Completion, ToolRequest, complete
 from toolledger.wires.mcp.messages import error_result
 

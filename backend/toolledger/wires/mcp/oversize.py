@@ -1,10 +1,10 @@
 """Whether a result is too large to hand to a model, and what the model gets if it cannot be stored."""
 
-from toolledger import jsondoc
-from toolledger.artifacts import overflow, strip_media
-from toolledger.artifacts.slices import Outline
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import array, member, string
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import array, member, string
+from toolledger.rules.artifacts import overflow, strip_media
+from toolledger.rules.artifacts.slices import Outline
 from toolledger.wires.mcp.calls import ToolRequest
 from toolledger.wires.mcp.messages import PAST_THE_LIMIT, in_revision_of, response, stamped
 

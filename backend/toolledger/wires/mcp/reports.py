@@ -6,11 +6,11 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import asdict
 
-from toolledger import clock, jsondoc
-from toolledger.artifacts.slices import loads_lazily
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
-from toolledger.sightings import Decision, Vantage
+from toolledger.common import clock, jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.sightings import Decision, Vantage
+from toolledger.rules.artifacts.slices import loads_lazily
 from toolledger.wires.mcp.calls import Completion, ToolRequest
 from toolledger.wires.mcp.messages import within_limits
 

@@ -6,9 +6,9 @@ A call that is answered on its own request never touches `OpenCalls`.
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import as_text, member, string
-from toolledger.sightings import Basis, Outcome
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import as_text, member, string
+from toolledger.common.sightings import Basis, Outcome
 from toolledger.wires.mcp.calls import Completion, ToolRequest, complete, protocol_meta_of
 from toolledger.wires.mcp.channel import Channel, PendingRequest
 from toolledger.wires.mcp.messages import (

@@ -4,9 +4,9 @@ import mimetypes
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import RewrittenTools
 from toolledger.wires.translation import signatures
 from toolledger.wires.translation.generation import SELF_TUNING, version_of

@@ -4,9 +4,9 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from toolledger import jsondoc
-from toolledger.jsondoc import Json
-from toolledger.jsonfields import member, parsed
+from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member, parsed
 from toolledger.wires import anthropic
 
 MAX_MESSAGE_CHARS = 8192

@@ -3,7 +3,7 @@
 import math
 import re
 
-from toolledger.jsondoc import Json
+from toolledger.common.jsondoc import Json
 from toolledger.wires.translation.messages import Request
 
 MAX_OUTPUT_TOKENS = 65_535

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias, TypeVar
 import msgspec
 from msgspec import Struct, field
 
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 
 Content: TypeAlias = str | list[dict[str, Json]]
 T = TypeVar("T")

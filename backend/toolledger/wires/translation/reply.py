@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import RewrittenTools
 from toolledger.wires.translation import signatures
 from toolledger.wires.translation.errors import ProviderFailure, failure_of

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from toolledger.hashing import hash_of
+from toolledger.common.hashing import hash_of
 
 MAX_SHORT_ID = 128
 UNKNOWN_SIGNATURE = "skip_thought_signature_validator"

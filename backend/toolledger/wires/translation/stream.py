@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from toolledger import jsondoc
-from toolledger.errors import TooLarge
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import TooLarge
+from toolledger.common.jsondoc import Json
 from toolledger.wires.sse import Frame, FrameReader, encode_frame
 from toolledger.wires.translation.errors import ProviderFailure
 from toolledger.wires.translation.reply import Reply

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import MAX_DECLARATIONS, RewrittenTools
 from toolledger.wires.translation.messages import Request, blocks_of
 

@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 
 from msgspec import Struct
 
-from toolledger import jsondoc
-from toolledger.errors import BadInput
-from toolledger.jsondoc import Json
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
 from toolledger.wires.gemini_rules import Provider, RewrittenTools, rewrite_tools
 from toolledger.wires.translation.contents import Conversation
 from toolledger.wires.translation.errors import ProviderFailure, TranslatedResponse

@@ -5,9 +5,9 @@ from itertools import islice
 from alembic import op
 from sqlalchemy import Connection, text
 
-from toolledger import jsondoc
-from toolledger.artifacts.summaries import MAX_SUMMARY
-from toolledger.errors import BadInput
+from toolledger.common import jsondoc
+from toolledger.common.errors import BadInput
+from toolledger.rules.artifacts.summaries import MAX_SUMMARY
 from toolledger.store.bodies import unpacked
 from toolledger.wires.prompts import may_be_injected, split
 

@@ -1,0 +1,1 @@
+"""The vocabulary and the small tools that every other package may use."""

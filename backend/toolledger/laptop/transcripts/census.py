@@ -1,0 +1,57 @@
+"""What one import has read so far, with each entry counted once however many files hold it."""
+
+from collections import Counter
+from enum import Enum, StrEnum, auto
+
+from toolledger.common.hashing import hash_of
+from toolledger.common.jsonfields import member
+from toolledger.common.sightings import Outcome
+from toolledger.laptop.transcripts.entries import Entry
+
+
+class Fate(StrEnum):
+    RAN = "ran"
+    FAILED = "ran and failed"
+    INTERRUPTED = "ran and were interrupted"
+    REFUSED = "were denied or refused"
+    UNKNOWN = "may or may not have run"
+    MESSAGE = "message"
+
+
+class Novelty(Enum):
+    NEW = auto()
+    COPY = auto()
+    ORIGINAL = auto()
+    """Of a copy that came before it, or a fuller account of the same call."""
+
+
+class Census:
+    def __init__(self) -> None:
+        self.left_out: Counter[str] = Counter()
+        self.copies = 0
+        self._best: dict[bytes, tuple[tuple[int, float, float, str], Fate]] = {}
+
+    def count(self, entry: Entry) -> Novelty:
+        key = hash_of(entry.client, entry.key)
+        vagueness = 2 * entry.is_unfinished + (entry.outcome is Outcome.UNKNOWN)
+        rank = (vagueness, entry.at, entry.session_until or 0, entry.hook["session_id"])
+        known = self._best.get(key)
+        self.copies += known is not None
+        if known and known[0] <= rank:
+            return Novelty.COPY
+        self._best[key] = rank, _fate_of(entry)
+        return Novelty.ORIGINAL if known else Novelty.NEW
+
+    def fates(self) -> Counter[Fate]:
+        return Counter(fate for _, fate in self._best.values())
+
+
+def _fate_of(entry: Entry) -> Fate:
+    if not entry.is_call:
+        return Fate.MESSAGE
+    if entry.is_unfinished or entry.refusal:
+        return Fate.UNKNOWN if entry.is_unfinished else Fate.REFUSED
+    response = entry.hook.get("tool_response")
+    if entry.outcome is Outcome.CANCELLED or entry.hook.get("is_interrupt") or member(response, "interrupted") is True:
+        return Fate.INTERRUPTED
+    return Fate.FAILED if "error" in entry.hook or member(response, "isError") is True else Fate.RAN

@@ -1,9 +1,0 @@
-"""The only writer. A report is screened, joined to the calls already known, and committed with others in a batch.
-
-Sighting ─screening→ StoredSighting ─join, nesting→ JoinedCall ─projection→ row ─changes→ PostgreSQL
-"""
-
-from toolledger.ledger.ingest import Ledger
-from toolledger.ledger.report import Receipt, Report
-
-__all__ = ["Ledger", "Receipt", "Report"]

@@ -1,0 +1,95 @@
+"""What a transcript tells again after hooks have reported it. Calls join by their ids; this is about all else."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from asyncpg import Record
+
+from toolledger.common.ids import conversation_id, first_id_at, time_of
+from toolledger.common.offload import offload
+from toolledger.common.principal import Principal
+from toolledger.common.sightings import EventKind, HookEvent
+from toolledger.record.ledger.screening import Screen, said_in
+from toolledger.rules.scanning import ScanFailed
+from toolledger.store.database import Database
+
+WINDOW = timedelta(minutes=10)
+"""A hook has the server's time and a transcript the client's, and a prompt may wait in a queue between the two."""
+
+_COMPARED_CHARACTERS = 100
+
+_HOOK_EVENTS = """
+SELECT event.* FROM unnest($2::uuid[], $3::uuid[], $4::uuid[]) AS span(conversation, low, high),
+LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM plugin_usage_events
+         WHERE (workspace, conversation_id) = ($1, span.conversation) AND id BETWEEN low AND high AND vantage = 'hook'
+         OFFSET 0) AS event
+"""
+
+
+async def without_repeats(
+    database: Database, screen: Screen, principal: Principal, imported: Sequence[HookEvent]
+) -> list[HookEvent]:
+    """The events to record, less each prompt, reply and use of a skill that the session's hooks have reported."""
+    by_conversation: defaultdict[UUID, list[HookEvent]] = defaultdict(list)
+    for one in imported:
+        if one.session_id and (one.text or one.skill):
+            by_conversation[conversation_id(principal.user, one.session_id)].append(one)
+    if not by_conversation:
+        return list(imported)
+    times = [[one.at for one in own] for own in by_conversation.values()]
+    lows, highs = [first_id_at(min(own) - WINDOW) for own in times], [first_id_at(max(own) + WINDOW) for own in times]
+    async with database.transaction() as connection:
+        rows = await connection.fetch(_HOOK_EVENTS, principal.workspace, list(by_conversation), lows, highs)
+    reported: defaultdict[UUID, list[Record]] = defaultdict(list)
+    for row in rows:
+        reported[row["conversation_id"]].append(row)
+
+    def repeats() -> set[int]:
+        return {id(event) for key in reported for event in _repeats(screen, by_conversation[key], reported[key])}
+
+    size = sum(len(one.text or "") for key in reported for one in by_conversation[key]) + 256 * len(rows)
+    dropped = await offload(size, repeats)
+    return [one for one in imported if id(one) not in dropped]
+
+
+def _repeats(screen: Screen, imported: Sequence[HookEvent], reported: Sequence[Record]) -> list[HookEvent]:
+    """The events of one conversation that say nothing new. A skill that is no news is taken off its event."""
+    times: defaultdict[object, list[datetime]] = defaultdict(list)
+    for row in reported:
+        for fact in (row["skill"], _saying(row["kind"], row["agent_id"], row["text_excerpt"])):
+            times[fact].append(time_of(row["id"]))
+    repeats = []
+    for event in imported:
+        if event.skill and _take_nearest(times[event.skill], event.at):
+            event.skill = None
+        if event.text:
+            is_repeat = _take_nearest(times[_saying(event.kind, event.agent_id, _excerpt(screen, event))], event.at)
+        else:
+            is_repeat = not (event.skill or event.sighting)
+        if is_repeat:
+            repeats.append(event)
+    return repeats
+
+
+def _saying(kind: str, agent_id: str | None, excerpt: str | None) -> tuple[bool, str | None, str] | None:
+    """Who said it and how it begins, once redacted. Hooks trim their text, so white space does not count."""
+    is_users = kind in (EventKind.PROMPT, EventKind.NOTICE)
+    return (is_users, agent_id, "".join(excerpt.split())[:_COMPARED_CHARACTERS]) if excerpt else None
+
+
+def _excerpt(screen: Screen, event: HookEvent) -> str:
+    try:
+        return said_in(event.kind, screen.keep(event.text).value)[1] or " "
+    except ScanFailed:
+        return " "
+
+
+def _take_nearest(times: list[datetime], at: datetime) -> bool:
+    """A report is used up, so that it stands for one entry only."""
+    nearest = min(times, key=lambda time: abs(time - at), default=None)
+    if nearest is None or abs(nearest - at) > WINDOW:
+        return False
+    times.remove(nearest)
+    return True

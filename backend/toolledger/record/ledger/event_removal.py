@@ -1,0 +1,32 @@
+"""Deleting hook events, and keeping them without their text."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from toolledger.record.ledger.revision import EVENTS, Revision
+from toolledger.store.tables.calls import CallKeyRow
+
+
+async def _release_events(revision: Revision, ids: Sequence[UUID]) -> None:
+    for event in await revision.rows(EVENTS, ids, "id, conversation_id, text_digest"):
+        revision.changes.touch(revision.workspace, revision.user, event["conversation_id"], event["id"])
+        if event["text_digest"]:
+            revision.changes.refer(revision.workspace, event["text_digest"], -1)
+
+
+async def expire_events(revision: Revision, ids: Sequence[UUID]) -> None:
+    await _release_events(revision, ids)
+    statement = f"UPDATE {EVENTS} SET text_digest = NULL, text_excerpt = NULL WHERE workspace = $1 AND id = ANY($2)"
+    await revision.connection.execute(statement, revision.workspace, ids)
+
+
+async def delete_events(revision: Revision, ids: Sequence[UUID]) -> None:
+    await _release_events(revision, ids)
+    statement = f"DELETE FROM {EVENTS} WHERE workspace = $1 AND id = ANY($2) RETURNING id, delivery_key, call_id"
+    events = await revision.connection.fetch(statement, revision.workspace, ids)
+    # An event that carried a sighting shares its id, and the sighting's findings go with its call.
+    await revision.delete_findings([event["id"] for event in events if not event["call_id"]])
+    for event in events:
+        if event["delivery_key"]:
+            key = {"key": event["delivery_key"], "user_name": revision.user, "target": event["id"]}
+            revision.changes.delete(CallKeyRow, {"workspace": revision.workspace} | key)

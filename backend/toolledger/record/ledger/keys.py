@@ -1,0 +1,26 @@
+"""The keys in `call_keys`."""
+
+from toolledger.common.hashing import hash_of
+from toolledger.record.ledger.joined_call import JoinedCall
+
+
+def id_key(stored_id: str) -> bytes:
+    """Finds the calls that have this call id, item id or execution id."""
+    return hash_of("id", stored_id)
+
+
+def inner_key(stored_id: str) -> bytes:
+    """Finds the calls that name this id as their parent's."""
+    return hash_of("inner", stored_id)
+
+
+def keys_of(call: JoinedCall) -> set[bytes]:
+    keys = {id_key(id) for id in call.ids}
+    for sighting in call.sightings:
+        if not sighting.call_id:
+            keys.add(sighting.delivery)  # nothing else would show its repeat for what it is
+        if sighting.handle:
+            keys.add(sighting.handle)
+        if sighting.parent_id:
+            keys.add(inner_key(sighting.parent_id))
+    return keys

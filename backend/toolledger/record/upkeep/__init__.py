@@ -1,0 +1,26 @@
+"""Removing, rescanning and checking what is stored. Only secrets are removed unasked."""
+
+from functools import partial
+
+from toolledger.record.ledger.early_results import drop_unclaimed
+from toolledger.record.upkeep.ageing import Ageing, sweep_abandoned_bodies
+from toolledger.record.upkeep.rescan import job as rescan
+from toolledger.record.upkeep.rescan import spreading
+from toolledger.web.feature import Feature, Job
+from toolledger.web.services import Services
+
+HOUR = 3600
+
+
+def feature(services: Services) -> Feature:
+    return Feature(
+        jobs=[
+            Job("retention", HOUR, Ageing(services.database, services.config.retention).run),
+            Job("retained_results", HOUR, services.ledger.retained.enforce),
+            Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
+            Job("early_results", HOUR, partial(drop_unclaimed, services.database)),
+            Job("rescan", rescan.PAUSE_SECONDS, partial(rescan.catch_up, services)),
+            Job("spread", spreading.PAUSE_SECONDS, partial(spreading.spread_back, services)),
+        ],
+        lifespan=partial(rescan.with_edition, services),
+    )

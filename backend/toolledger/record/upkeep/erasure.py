@@ -1,0 +1,33 @@
+"""Erasing everything that was recorded about one user or one session."""
+
+from toolledger.record.ledger.revision import TABLES, Selection
+from toolledger.record.upkeep.removal import DELETE
+from toolledger.record.upkeep.sessions import parts_of
+from toolledger.store import audit
+from toolledger.web.services import Services
+
+_FORGET_SECRETS = "DELETE FROM known_secrets WHERE workspace = $1 AND (user_name = $2 OR conversation_id = ANY($3))"
+
+
+async def erase(
+    services: Services, workspace: str, *, user: str | None, session_id: str | None, by: str, dry_run: bool
+) -> dict[str, int]:
+    """How many rows of each table were erased, or would be."""
+    database = services.database
+    if session_id := services.ledger.screen.labels(session_id)[session_id]:
+        async with database.transaction() as connection:
+            selections, conversations = await parts_of(connection, workspace, session_id, user)
+    elif user:
+        selections = [Selection(table, workspace, "user_name = $2", (user,)) for table in TABLES]
+        conversations = set()
+    else:
+        raise ValueError("an erasure names a user or a session")
+    if not dry_run:
+        subject = ", ".join(f"{name} {value}" for name, value in (("user", user), ("session", session_id)) if value)
+        async with database.transaction() as connection:  # first, so that an erasure that is cut short is on record too
+            await audit.record(connection, workspace, by, "erasure", subject)
+            await connection.execute(_FORGET_SECRETS, workspace, None if session_id else user, conversations)
+    counts = dict.fromkeys(TABLES, 0)
+    for some in selections:
+        counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))
+    return counts

@@ -1,0 +1,67 @@
+"""For each table: how to delete some rows, and how to keep them without their bodies."""
+
+from collections.abc import Sequence
+from functools import partial
+from uuid import UUID
+
+from msgspec.structs import replace
+
+from toolledger.record.ledger.event_removal import delete_events, expire_events
+from toolledger.record.ledger.request_removal import delete_requests, drop_request_bodies
+from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, Action, Revision
+from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting
+
+
+async def _expire_calls(revision: Revision, ids: Sequence[UUID]) -> None:
+    def expired(ref: BodyRef | None) -> BodyRef | None:
+        if ref is None or ref.digest is None:
+            return ref
+        return replace(ref, missing=Missing.EXPIRED, excerpt=None, title=None)
+
+    def without_bodies(sighting: StoredSighting) -> StoredSighting:
+        return replace(sighting, input=expired(sighting.input), result=expired(sighting.result))
+
+    await revision.change_sightings(ids, without_bodies)
+
+
+async def blank_pointers(revision: Revision, ids: Sequence[UUID]) -> None:
+    """A finding's pointer holds the body's keys."""
+    statement = "UPDATE findings SET pointer = '' WHERE workspace = $1 AND id = ANY($2)"
+    await revision.connection.execute(statement, revision.workspace, ids)
+
+
+async def _expire_requests(revision: Revision, ids: Sequence[UUID]) -> None:
+    await drop_request_bodies(revision.connection, revision.changes, revision.workspace, ids)
+
+
+async def _delete_requests(revision: Revision, ids: Sequence[UUID]) -> None:
+    await delete_requests(revision.connection, revision.changes, revision.workspace, ids)
+
+
+async def forget_words(revision: Revision, table: str, ids: Sequence[UUID]) -> None:
+    """At once, as the search index may be far behind. It comes to these rows again, and to any that it now holds."""
+    documents = "search_documents" if table == CALLS else "search_messages"
+    await revision.connection.execute(
+        f"""DELETE FROM {documents} WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM {documents} WHERE workspace = $1 AND id = ANY($2) FOR UPDATE SKIP LOCKED))""",
+        revision.workspace,
+        ids,
+    )
+
+
+def _with_their_words(actions: dict[str, Action]) -> dict[str, Action]:
+    async def act(table: str, revision: Revision, ids: list[UUID]) -> None:
+        await actions[table](revision, ids)
+        await forget_words(revision, table, ids)
+
+    return {table: partial(act, table) for table in actions}
+
+
+DELETE = _with_their_words({CALLS: Revision.delete_calls, EVENTS: delete_events, REQUESTS: _delete_requests})
+EXPIRE = _with_their_words({CALLS: _expire_calls, EVENTS: expire_events, REQUESTS: _expire_requests})
+HAS_BODIES = {
+    CALLS: """num_nonnulls(input_digest, input_summary, artifact_excerpt, artifact_title) > 0
+              OR (artifact_digest IS NOT NULL AND body_missing IS NULL)""",
+    EVENTS: "text_excerpt IS NOT NULL OR text_digest IS NOT NULL",
+    REQUESTS: f"request_missing IS DISTINCT FROM '{Missing.EXPIRED}' OR error IS NOT NULL",
+}

@@ -1,0 +1,1 @@
+"""What clients' payloads, results, secrets and policies mean. Only the rate limiter does any I/O."""
