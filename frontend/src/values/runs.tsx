@@ -5,7 +5,7 @@ import { RAN, STATE_MEANINGS, STATES } from "./labels";
 
 /** What is known of whether a call ran, and whether it was judged first. */
 export const RunFields = graphql(
-  "fragment RunFields on ToolCall { state ran runEvidence unjudged requestId execution { source } artifact { source } }",
+  "fragment RunFields on ToolCall { state ran runEvidence unjudged requestId execution { source } artifact { provenance { source } } }",
 );
 
 type Run = ResultOf<typeof RunFields>;
@@ -58,7 +58,7 @@ export function RunCell({ call }: { call: Run }) {
 
 /** No policy is asked about an imported call or a provider's tool, and a script's inner calls are judged instead. */
 export function UnjudgedBadge({ call, always }: { call: Run; always?: boolean }) {
-  const source = (call.execution ?? call.artifact)?.source;
+  const source = (call.execution ?? call.artifact?.provenance)?.source;
   const isImported = source === "TRANSCRIPT" && !call.requestId && call.state !== "EXECUTED";
   const isExpected = isImported || call.runEvidence === "INNER_CALLS" || call.runEvidence === "RUN_BY_PROVIDER";
   if (!call.unjudged || (isExpected && !always)) return null;
