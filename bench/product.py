@@ -15,7 +15,7 @@ STUCK_SECONDS = 60
 
 _ROUTE = '[[routes]]\nmodel = "gemini-*"\nprovider = "gemini"\n'
 _BACKLOG = """SELECT count(*), (SELECT count(*) FROM stale_ranges) FROM tool_calls WHERE workspace = 'default'
-    AND change > COALESCE((SELECT change FROM search_progress WHERE workspace = 'default'), 0)"""
+    AND change > COALESCE((SELECT max(change) FROM follower_places WHERE follower = 'search'), 0)"""
 
 
 @contextmanager

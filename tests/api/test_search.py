@@ -70,8 +70,8 @@ def indexed(here):
 
 def wait_for_index(here):
     behind = """SELECT 1 FROM tool_calls AS call WHERE workspace = $1 AND NOT EXISTS (
-                SELECT FROM search_progress AS done
-                WHERE done.workspace = $1 AND (done.change, done.id) >= (call.change, call.id)) LIMIT 1"""
+                SELECT FROM follower_places AS done WHERE follower = 'search'
+                AND done.workspace = $1 AND (done.change, done.id) >= (call.change, call.id)) LIMIT 1"""
     eventually(lambda: not here.server.sql(behind, here.name))
 
 

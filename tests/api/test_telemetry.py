@@ -20,8 +20,6 @@ from toolledger.config.telemetry import TelemetrySettings
 from toolledger.record.followers.telemetry.export import BATCH, MAX_CONTENT_BYTES, SpanExport
 from toolledger.record.ledger.report import Report
 from toolledger.store.database import Database
-from toolledger.store.feed import places_behind
-from toolledger.store.tables.feed import SpanProgressRow
 from toolledger.web.services import open_services
 
 
@@ -66,7 +64,7 @@ async def ledger(databases, tmp_path, receiver):
                     SpanExport(database, TelemetrySettings(endpoint=receiver.url, **{"settle_seconds": 0} | settings)),
                 )
                 await export.run()
-                while await places_behind(database, SpanProgressRow):
+                while await export.follower.workspaces_behind(database):
                     await export.run()
                 return receiver.spans[before:]
 

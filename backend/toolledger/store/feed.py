@@ -8,31 +8,17 @@ import re
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import BigInteger, ColumnElement, Select, exists, literal, literal_column, null, text, tuple_, union_all
-from sqlmodel import SQLModel, col
+from sqlalchemy import BigInteger, ColumnElement, Select, exists, literal, literal_column, null, tuple_, union_all
+from sqlmodel import col
 
 from toolledger.common.errors import BadInput
 from toolledger.store.call_rows import AnySelect, select_calls
-from toolledger.store.database import Database
 from toolledger.store.tables.calls import CallRow, RemovedCallRow
-from toolledger.store.tables.columns import select_workspaces
 
 HORIZON = literal_column(
     "(SELECT base + pg_snapshot_xmin(pg_current_snapshot())::text::bigint FROM change_feed)", BigInteger
 )
 """Every transaction below it has ended."""
-
-_BEHIND = """
-    SELECT known.workspace, done.change, done.id
-    FROM (({workspaces}) UNION SELECT workspace FROM {progress}) AS known
-    LEFT JOIN {progress} AS done USING (workspace)
-    WHERE done.change IS NULL OR (done.change, done.id) < ANY(
-        (SELECT change, id FROM tool_calls WHERE workspace = known.workspace AND change >= done.change
-         ORDER BY change DESC, id DESC LIMIT 1)
-        UNION ALL
-        (SELECT change, id FROM removed_calls WHERE workspace = known.workspace AND change >= done.change
-         ORDER BY change DESC, id DESC LIMIT 1))
-"""
 
 
 class Place(NamedTuple):
@@ -54,14 +40,6 @@ class Place(NamedTuple):
 
 
 START = Place(-1, UUID(int=0))
-
-
-async def places_behind(database: Database, progress: type[SQLModel]) -> dict[str, Place]:
-    """For a follower that keeps its places in the table `progress`: those with changes after them, by workspace."""
-    statement = _BEHIND.format(workspaces=select_workspaces("tool_calls"), progress=progress.__tablename__)
-    async with database.reader.connect() as connection:
-        rows = await connection.execute(text(statement))
-    return {workspace: START if change is None else Place(change, row_id) for workspace, change, row_id in rows}
 
 
 def is_past(table: type[CallRow | RemovedCallRow], place: Place) -> ColumnElement[bool]:

@@ -18,8 +18,8 @@ from toolledger.record.followers.search.words import Search
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.feed import START, Place, is_past
 from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.feed import FollowerPlaceRow
 from toolledger.store.tables.search import SearchDocumentRow as Document
-from toolledger.store.tables.search import SearchProgressRow
 from toolledger.store.tables.search import SearchSegmentRow as Segment
 
 MAX_UNINDEXED = 500
@@ -54,8 +54,8 @@ async def search_calls(context: Context, search: Search, conditions: Conditions,
 
 async def unindexed_calls(context: Context, limit: int) -> set[UUID]:
     """The calls that changed last among those that the index has yet to reach."""
-    progress = select(SearchProgressRow.change, SearchProgressRow.id)
-    places = await context.rows(progress.where(SearchProgressRow.workspace == context.workspace))
+    progress = select(FollowerPlaceRow.change, FollowerPlaceRow.id).where(FollowerPlaceRow.follower == "search")
+    places = await context.rows(progress.where(FollowerPlaceRow.workspace == context.workspace))
     rows = await context.rows(
         select(CallRow.id)
         .where(CallRow.workspace == context.workspace, is_past(CallRow, Place(*places[0]) if places else START))

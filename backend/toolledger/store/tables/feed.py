@@ -1,8 +1,8 @@
-"""The change feed's own state, and that of the export of spans which follows it."""
+"""The change feed's own state, its followers' places, and the spans that are due."""
 
 from uuid import UUID
 
-from sqlalchemy import Index, text
+from sqlalchemy import Index, Text, text
 from sqlmodel import Field, SQLModel
 
 from toolledger.store.tables.columns import Big, Label, OptionalMoment, Workspace
@@ -21,11 +21,12 @@ class ChangeFeedRow(SQLModel, table=True):
     """What `store_home()` gave when the row was last renewed."""
 
 
-class SpanProgressRow(SQLModel, table=True):
-    """The place in a workspace's change feed up to which `call_spans` is current."""
+class FollowerPlaceRow(SQLModel, table=True):
+    """The place in a workspace's change feed up to which a follower has done its work."""
 
-    __tablename__ = "span_progress"
+    __tablename__ = "follower_places"
 
+    follower: str = Field(sa_type=Text, primary_key=True)
     workspace: Workspace
     change: Big
     id: UUID

@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import Column, Index, Table, Text, Uuid, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Big, Label, Workspace, list_index
+from toolledger.store.tables.columns import Label, Workspace, list_index
 
 
 def _word_index(table: str) -> Index:
@@ -40,16 +40,6 @@ class SearchSegmentRow(SQLModel, table=True):
     documents: int
     oldest: UUID
     newest: UUID
-
-
-class SearchProgressRow(SQLModel, table=True):
-    """The place in a workspace's change feed up to which its documents are current."""
-
-    __tablename__ = "search_progress"
-
-    workspace: Workspace
-    change: Big
-    id: UUID
 
 
 class SearchMessageRow(SQLModel, table=True):

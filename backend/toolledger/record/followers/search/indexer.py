@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from toolledger.record.followers.following import Follower
 from toolledger.record.followers.search.backlog import work_off
 from toolledger.record.followers.search.documents import documents_of, made_from
 from toolledger.record.followers.search.messages import index_messages
 from toolledger.store.database import Connection, Database
-from toolledger.store.feed import Place, places_behind, select_changes
-from toolledger.store.tables.search import SearchProgressRow
+from toolledger.store.feed import Place, select_changes
 from toolledger.web.feature import Job
 from toolledger.web.pacing import give_way
 
@@ -31,13 +31,10 @@ _SEGMENT = """
         WHERE NOT EXISTS (SELECT FROM filled) RETURNING number)
     TABLE filled UNION ALL TABLE begun"""
 _WRITE = """
-    WITH gone AS (DELETE FROM search_documents WHERE workspace = $1 AND id = ANY($2)),
-    written AS (
-        INSERT INTO search_documents (workspace, id, made_from, words, segment)
-        SELECT $1, *, $8::int FROM unnest($3::uuid[], $4::bytea[], $5::text[])
-        ON CONFLICT (workspace, id) DO UPDATE SET made_from = excluded.made_from, words = excluded.words, segment = $8)
-    INSERT INTO search_progress (workspace, change, id) VALUES ($1, $6, $7)
-    ON CONFLICT (workspace) DO UPDATE SET change = excluded.change, id = excluded.id"""
+    WITH gone AS (DELETE FROM search_documents WHERE workspace = $1 AND id = ANY($2))
+    INSERT INTO search_documents (workspace, id, made_from, words, segment)
+    SELECT $1, *, $6::int FROM unnest($3::uuid[], $4::bytea[], $5::text[])
+    ON CONFLICT (workspace, id) DO UPDATE SET made_from = excluded.made_from, words = excluded.words, segment = $6"""
 _TAKE_PENDING = f"""
     WITH taken AS (
         DELETE FROM search_pending WHERE ctid = ANY(ARRAY(SELECT ctid FROM search_pending LIMIT {BATCH})) RETURNING *)
@@ -52,8 +49,7 @@ async def catch_up(database: Database, *, with_backlog: bool = True) -> None:
     """Index all that is committed. Workspaces take turns, a batch at a time."""
     while True:
         has_more = await _index_pending(database)
-        for workspace, place in (await places_behind(database, SearchProgressRow)).items():
-            has_more |= await _index_batch(database, workspace, place)
+        has_more |= await Follower("search", partial(_index_batch, database)).take_turns(database)
         started = time.monotonic()
         if with_backlog and not has_more and await work_off(database, BATCH):
             await give_way(time.monotonic() - started)
@@ -73,23 +69,11 @@ async def _index_pending(database: Database) -> bool:
     return bool(count == BATCH)
 
 
-async def _index_batch(database: Database, workspace: str, after: Place) -> bool:
-    started = time.monotonic()
+async def _index_batch(database: Database, connection: Connection, workspace: str, after: Place) -> Place:
     async with database.reader.connect() as reading:
-        changes = (await reading.execute(select_changes(workspace, after, BATCH))).all()
+        changes: Sequence[Any] = (await reading.execute(select_changes(workspace, after, BATCH))).all()
     if not changes:
-        return False
-    async with database.transaction() as connection:
-        others_wrote = await _write(connection, workspace, changes)
-    if others_wrote and len(changes) > _TRICKLE:
-        await give_way(time.monotonic() - started)
-    return len(changes) == BATCH
-
-
-async def _write(connection: Connection, workspace: str, changes: Sequence[Any]) -> bool:
-    """Returns whether other transactions wrote meanwhile."""
-    transactions = "SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint"
-    before = await connection.fetchval(transactions)
+        return after
     calls = {row.id: (row, made_from(row)) for row in changes if row.id is not None}
     indexed = "SELECT id, made_from FROM search_documents WHERE workspace = $1 AND id = ANY($2)"
     for call_id, source in await connection.fetch(indexed, workspace, list(calls)):
@@ -104,6 +88,6 @@ async def _write(connection: Connection, workspace: str, changes: Sequence[Any])
         workspace,
         [row.changed_id for row in changes if row.id is None],
         *(list(calls), [source for _, source in calls.values()], documents),
-        *(changes[-1].change, changes[-1].changed_id, segment),
+        segment,
     )
-    return bool(await connection.fetchval(transactions) > before)
+    return Place(changes[-1].change, changes[-1].changed_id)

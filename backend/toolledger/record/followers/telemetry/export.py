@@ -11,13 +11,13 @@ from sqlalchemy import text
 
 from toolledger.common.ids import time_of
 from toolledger.config.telemetry import TelemetrySettings
+from toolledger.record.followers.following import Follower
 from toolledger.record.followers.telemetry.receiver import Receiver
 from toolledger.record.followers.telemetry.spans import request_of, span_of
 from toolledger.store.bodies import read_bodies
-from toolledger.store.database import Database
-from toolledger.store.feed import Place, places_behind, select_changes
+from toolledger.store.database import Connection, Database
+from toolledger.store.feed import Place, select_changes
 from toolledger.store.tables.calls import CallRow, kept_digest
-from toolledger.store.tables.feed import SpanProgressRow
 
 BATCH = 100
 MAX_CONTENT_BYTES = 16 * 1024
@@ -36,8 +36,6 @@ _FORGET = """
     INSERT INTO call_spans (workspace, id) SELECT DISTINCT $1, merged_into FROM gone
     WHERE due_at IS NULL AND merged_into <> ALL($2) AND merged_into IS NOT NULL
     ON CONFLICT (workspace, id) DO UPDATE SET due_at = NULL"""
-_ADVANCE = """INSERT INTO span_progress (workspace, change, id) VALUES ($1, $2, $3)
-    ON CONFLICT (workspace) DO UPDATE SET change = excluded.change, id = excluded.id"""
 # The join leaves out a call that is gone, and the feed soon tells of that.
 _DUE = text(f"""SELECT call.* FROM call_spans AS span, LATERAL (
         SELECT * FROM tool_calls WHERE (workspace, id) = (span.workspace, span.id) LIMIT 1) AS call
@@ -50,30 +48,27 @@ _SMALL = "SELECT digest FROM artifact_payloads WHERE workspace = $1 AND digest =
 class SpanExport:
     def __init__(self, database: Database, settings: TelemetrySettings) -> None:
         self._database, self._settings, self._receiver = database, settings, Receiver(settings)
+        self.follower = Follower("spans", self._schedule)
 
     async def run(self) -> None:
         async with aiohttp.ClientSession() as session:
             has_more = True
             while has_more:
                 started = time.monotonic()
-                has_more = False
-                for workspace, place in (await places_behind(self._database, SpanProgressRow)).items():
-                    has_more |= await self._follow(workspace, place)
+                has_more = await self.follower.take_turns(self._database)
                 has_more |= await self._send_due(session)
                 await asyncio.sleep(time.monotonic() - started)  # recording comes first
 
-    async def _follow(self, workspace: str, after: Place) -> bool:
+    async def _schedule(self, connection: Connection, workspace: str, after: Place) -> Place:
         async with self._database.reader.connect() as reading:
             changes: Sequence[Any] = (await reading.execute(select_changes(workspace, after, BATCH))).all()
         if not changes:
-            return False
+            return after
         calls, removed = [row for row in changes if row.id], [row for row in changes if not row.id]
-        async with self._database.transaction() as connection:
-            await connection.execute(_SCHEDULE, workspace, [row.id for row in calls], list(map(self._due, calls)))
-            survivors = [row.merged_into for row in removed]
-            await connection.execute(_FORGET, workspace, [row.changed_id for row in removed], survivors)
-            await connection.execute(_ADVANCE, workspace, changes[-1].change, changes[-1].changed_id)
-        return len(changes) == BATCH
+        await connection.execute(_SCHEDULE, workspace, [row.id for row in calls], list(map(self._due, calls)))
+        survivors = [row.merged_into for row in removed]
+        await connection.execute(_FORGET, workspace, [row.changed_id for row in removed], survivors)
+        return Place(changes[-1].change, changes[-1].changed_id)
 
     def _due(self, call: CallRow) -> datetime:
         settled = datetime.now(UTC) + timedelta(seconds=self._settings.settle_seconds)
