@@ -12,7 +12,7 @@ from pathlib import Path
 from bench.mock import running_mock
 from bench.report import Report, hardware
 
-PARTS = ("streams", "peers", "growth", "width", "soak")
+PARTS = ("streams", "peers", "growth", "space", "width", "soak")
 
 
 class Options(argparse.Namespace):
@@ -36,6 +36,7 @@ def _parse(arguments):
     add("--sizes", type=_sizes, default="1e4,1e6,1e7", help="growth: calls in each store (1e4,1e6,1e7)")
     add("--reload", action="store_true", help="growth: load the stores again even if they are kept")
     add("--verify", action="store_true", help="growth: run `doctor --store` on every store, not only on small ones")
+    add("--transcripts", type=Path, help="space: import this folder, in place of a made-up history")
     add("--scale", type=float, default=1, help="width: a factor for every size (1)")
     add("--minutes", type=float, default=20, help="soak: its length (20)")
     add("--folder", type=Path, default=Path(tempfile.gettempdir(), "toolledger-bench"), help="for data directories")
