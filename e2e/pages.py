@@ -7,6 +7,13 @@ from playwright.sync_api import Locator, Page, expect
 
 AXE = Path(__file__).parents[1] / "frontend/node_modules/axe-core/axe.min.js"
 
+TABS = {
+    "Conversations": ("Traces", "Rankings", "Skills"),
+    "Tool calls": ("Artifacts", "Requests"),
+    "Governance": ("Rules", "Alerts", "Integrity", "Audit trail"),
+    "Setup": ("Connect a client", "Tokens", "Sign-ins", "API explorer"),
+}
+
 
 class Console:
     def __init__(self, page: Page, url: str):
@@ -36,6 +43,16 @@ class Console:
 
     def menu(self, name) -> Locator:
         return self.page.get_by_role("navigation", name="Main").get_by_role("link", name=name, exact=True)
+
+    def tab(self, name) -> Locator:
+        return self.page.get_by_role("navigation", name="Section").get_by_role("link", name=name, exact=True)
+
+    def go_to(self, name):
+        """By the menu, and then by its tab if the page shares an entry."""
+        section = next((section for section, tabs in TABS.items() if name in tabs), None)
+        self.menu(section or name).click()
+        if section:
+            self.tab(name).click()
 
     @property
     def workspace(self) -> Locator:

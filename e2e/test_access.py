@@ -41,7 +41,7 @@ def test_a_reviewer_is_not_offered_the_admins_pages(open_console, deployment):
         tokens = console.list("tokens")
 
         expect(tokens.main.get_by_role("alert")).to_contain_text("admin")
-        expect(console.menu("Tokens")).to_have_count(0)
+        expect(console.visit("connect").tab("Tokens")).to_have_count(0)
 
 
 def test_a_revoked_viewer_is_sent_to_sign_in(open_console, deployment):
@@ -60,7 +60,7 @@ def test_a_link_signs_in_to_an_empty_console_that_says_how_to_connect(open_conso
 
     console.page.goto(server.sign_in_link(workspace))
     expect(view.main).to_contain_text("toolledger connect claude-code")
-    console.menu("Artifacts").click()
+    console.go_to("Artifacts")
     expect(console.heading).to_have_text("Artifacts")
     expect(view.main).to_contain_text("toolledger demo")
 
@@ -88,7 +88,7 @@ def test_an_invited_reviewer_gets_in_and_an_admin_ends_that(console, open_consol
     sign_ins.button("End sign-in").click()
     expect(sign_ins.cell(0, "Status")).to_have_text("Revoked")
 
-    guest.menu("Traces").click()  # its code is not loaded yet
+    guest.menu("Findings").click()  # its code is not loaded yet
     expect(guest.heading).to_have_text("Sign in")
 
 
@@ -118,7 +118,7 @@ def test_each_tab_keeps_its_workspace(open_console, server, workspace):
         console.page.reload()
         expect(console.workspace).to_contain_text(name)
     first.switch_to(workspace)
-    expect(first.menu("Tokens")).to_have_attribute("href", f"/admin/@{workspace}/tokens")
+    expect(first.menu("Findings")).to_have_attribute("href", f"/admin/@{workspace}/findings")
 
 
 def test_a_preview_and_an_export_come_from_the_tabs_own_workspace(open_console, server, agent, workspace):

@@ -85,7 +85,7 @@ def test_a_narrow_window_has_the_pages_behind_a_menu(open_console):
     console = open_console(viewport={"width": 380, "height": 800}).visit("artifacts")
 
     ListPage(console.page).button("Menu").click()
-    console.menu("Traces").click()
+    console.menu("Findings").click()
 
-    expect(console.heading).to_have_text("Traces")
-    expect(console.menu("Traces")).to_be_hidden()
+    expect(console.heading).to_have_text("Findings")
+    expect(console.menu("Findings")).to_be_hidden()

@@ -51,7 +51,7 @@ def test_the_operation_at_the_cursor_runs_and_outlasts_a_visit_elsewhere(console
 
     page.get_by_role("button", name="Run Two").click()
     expect(page.get_by_role("figure", name="Answer")).to_contain_text("two")
-    console.menu("Connect a client").click()
+    console.go_to("Connect a client")
     expect(console.heading).to_have_text("Connect a client")
     page.go_back()
 

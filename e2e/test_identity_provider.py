@@ -50,7 +50,7 @@ def test_a_user_of_two_workspaces_signs_in_switches_and_has_a_sign_in_ended(base
 
     expect(console.workspace).to_contain_text("default")
     console.switch_to("payments")
-    console.menu("Sign-ins").click()
+    console.go_to("Sign-ins")
     expect(view.cell(0, "Signed in by")).to_have_text("Identity provider")
     view.rows.filter(has_text="reviewer-1@example.com").get_by_role("button", name="End").click()
     view.button("End sign-in").click()

@@ -53,7 +53,7 @@ def test_why_gemini_would_refuse_a_tool(console):
 def test_which_skill_made_the_most_files(console, server, demo_token):
     skills = server.graphql("{ skills { nodes { name filesWritten } } }", token=demo_token)["skills"]["nodes"]
 
-    console.menu("By skill").click()
+    console.go_to("Skills")
 
     most = max(skills, key=lambda skill: skill["filesWritten"])
     expect(ListPage(console.page).region("Most files written").get_by_role("link").first).to_contain_text(most["name"])

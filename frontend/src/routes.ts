@@ -49,5 +49,9 @@ const pages: RouteObject[] = [
 ];
 
 export const routes: RouteObject[] = [
-  { Component: Shell, children: [{ ErrorBoundary: Crashed, HydrateFallback: Loading, children: pages }] },
+  {
+    Component: Shell,
+    handle: pages.map(({ path = "" }) => `/${path}`),
+    children: [{ ErrorBoundary: Crashed, HydrateFallback: Loading, children: pages }],
+  },
 ];

@@ -2,9 +2,9 @@ import { AxisBottom, AxisLeft } from "@visx/axis";
 import { useParentSize } from "@visx/responsive";
 import { scaleBand, scaleLinear } from "@visx/scale";
 import { useState } from "react";
-import { Link } from "react-router";
 import { formatCompact, formatCount } from "@/lib/format";
 import { Dot, MARKS } from "@/ui/Badge";
+import { Link } from "@/ui/Link";
 
 import { type Series, sum } from "./series";
 

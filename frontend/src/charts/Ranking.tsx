@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { MARKS } from "@/ui/Badge";
+import { Link } from "@/ui/Link";
 import { type Series, sum } from "./series";
 
 export type Rank = { label: ReactNode; to: string; values: number[]; figure: ReactNode };

@@ -1,5 +1,5 @@
-import { Link } from "react-router";
 import { head } from "@/lib/format";
+import { Link } from "@/ui/Link";
 import { Notice } from "@/ui/states";
 import { HELD } from "./held";
 import type { List } from "./useList";

@@ -10,7 +10,8 @@ const AnyCallQuery = graphql("query AnyCall { toolCalls(first: 1) { nodes { id }
 
 /** Says why a list is empty: nothing is connected yet, the filters match nothing, or `children`. */
 export function NoRows({ list, noun, children }: { list: List; noun: string; children?: ReactNode }) {
-  const isFiltered = Object.keys(list.values).length > 0 || !("range" in list.range && list.range.range === "all");
+  const isFiltered =
+    list.project || Object.keys(list.values).length > 0 || !("range" in list.range && list.range.range === "all");
   return (
     <Loaded query={useGraph(AnyCallQuery, {})}>
       {({ toolCalls }) =>

@@ -1,3 +1,4 @@
+import { PROJECT } from "@/lib/project";
 import { PRESETS, type Preset, readInstant, type TimeRange } from "@/lib/time";
 import { ENUMS, INPUTS } from "../../../schema.graphql";
 import { type FilterSpec, type FilterValues, parseValue } from "./filters";
@@ -10,7 +11,11 @@ export type ListAddress = {
   own?: Record<string, string[]>;
   /** False for a list that has no time range. */
   timed?: boolean;
+  /** For a page that applies the chosen project though it has no filter with that field. */
+  byProject?: boolean;
 };
+
+export const takesProject = ({ filter = "", byProject }: ListAddress) => byProject || PROJECT in (INPUTS[filter] ?? {});
 
 const SWITCH = ["true", "false"];
 const BOUNDS = ["since", "until"];
@@ -33,6 +38,8 @@ export function readAddress(params: URLSearchParams, address: ListAddress, specs
 
   function apply(name: string, text: string): boolean {
     if (name === "after") return true;
+    // Lists without a time range are not of the agents' work, and only pass the project on.
+    if (name === PROJECT) return takesProject(address) || !timed;
     if (Object.hasOwn(choices, name)) {
       if (choices[name]?.includes(text)) own[name] = text;
       return name in own;
@@ -51,5 +58,6 @@ export function readAddress(params: URLSearchParams, address: ListAddress, specs
 
   const unapplied = [...params].filter(([name, text]) => text && (text !== params.get(name) || !apply(name, text)));
   const range: TimeRange = hasBounds ? bounds : { range: (own.range as Preset | undefined) ?? fallback };
-  return { values, own, range, unapplied };
+  const project = (takesProject(address) && params.get(PROJECT)) || undefined;
+  return { values, own, range, project, unapplied };
 }

@@ -13,7 +13,7 @@ import { HELD, holdSearch, useHeldSearch, withHeldSearch } from "./held";
 export function useList<Filter>(specs: FilterSpec<keyof Filter & string>[], defaultRange: Preset = "all") {
   const [params, setParams] = useSearchParams();
   const address = useMatches().at(-1)?.handle as ListAddress;
-  const { values, own, range, unapplied } = readAddress(withHeldSearch(params), address, specs, defaultRange);
+  const { values, own, range, project, unapplied } = readAddress(withHeldSearch(params), address, specs, defaultRange);
   /** It reads the address, as one change may follow another before a render. */
   const go = (changes: Params, replace = false) =>
     setParams(withParams(changes, new URLSearchParams(location.search)), { preventScrollReset: true, replace });
@@ -26,13 +26,14 @@ export function useList<Filter>(specs: FilterSpec<keyof Filter & string>[], defa
     values,
     own,
     range,
+    project,
     unapplied,
     heldSearch: useHeldSearch(params, (search) => go({ search, [HELD]: null }, true)),
     after: params.get("after"),
     change,
     setRange: (next: TimeRange) => change({ range: null, since: null, until: null, ...next }),
     /** For the API. A preset is resolved at each call, so that it moves with the clock. */
-    filter: () => ({ ...conditionsOf(specs, values), ...boundsOf(range) }) as Filter,
+    filter: () => ({ ...conditionsOf(specs, values), ...boundsOf(range), ...(project && { project }) }) as Filter,
   };
 }
 
@@ -48,7 +49,7 @@ export function useListQuery<Filter, Data, Page>(
   more: object = {},
 ) {
   return useQuery({
-    queryKey: [print(document), useLocation().pathname, list.values, list.range, list.after, more],
+    queryKey: [print(document), useLocation().pathname, list.values, list.range, list.project, list.after, more],
     queryFn: ({ signal }) => request(document, { filter: list.filter(), after: list.after, ...more }, signal),
     select: pick,
     placeholderData: keepPreviousData,
@@ -63,7 +64,7 @@ export function useViewQuery<Data, Variables>(
   refetchInterval?: number,
 ) {
   return useQuery({
-    queryKey: [print(document), list.values, list.range],
+    queryKey: [print(document), list.values, list.range, list.project],
     queryFn: ({ signal }) => request(document, variables(), signal),
     placeholderData: keepPreviousData,
     refetchInterval,

@@ -1,6 +1,6 @@
-import { Link } from "react-router";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { formatBytes } from "@/lib/format";
+import { Link } from "@/ui/Link";
 import { Notice } from "@/ui/states";
 
 export const OverflowFields = graphql(`

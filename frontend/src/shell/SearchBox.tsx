@@ -1,8 +1,8 @@
 import { Search } from "lucide-react";
 import { useEffect, useRef } from "react";
-import { useNavigate } from "react-router";
 import { href } from "@/lib/url";
 import { holdSearch } from "@/list/held";
+import { useGo } from "@/ui/Link";
 
 // `target` would name only the host of an editor in a shadow root.
 const isTyping = (event: Event) =>
@@ -11,7 +11,7 @@ const isTyping = (event: Event) =>
 /** Searches calls, prompts and replies. "/" reaches it from anywhere. */
 export function SearchBox() {
   const input = useRef<HTMLInputElement>(null);
-  const navigate = useNavigate();
+  const navigate = useGo();
   useEffect(() => {
     const listening = new AbortController();
     const reach = (event: KeyboardEvent) => {

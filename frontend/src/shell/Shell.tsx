@@ -1,9 +1,10 @@
 import clsx from "clsx";
 import { Menu, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { Link, Outlet, ScrollRestoration, useLocation } from "react-router";
+import { Outlet, ScrollRestoration, useLocation } from "react-router";
 import { ThemeContext, useThemeChoice } from "@/lib/theme";
 import { Button } from "@/ui/Button";
+import { Link } from "@/ui/Link";
 import { Account } from "./Account";
 import logo from "./logo.svg";
 import { Navigation } from "./Navigation";

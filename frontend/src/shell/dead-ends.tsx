@@ -1,7 +1,8 @@
 import { SearchX } from "lucide-react";
-import { Link, useRouteError } from "react-router";
+import { useRouteError } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql } from "@/api/graphql";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Empty, Failure, Loading } from "@/ui/states";
 

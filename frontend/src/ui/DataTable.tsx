@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { KeyboardEvent, MouseEvent, ReactNode } from "react";
-import { Link, type LinkProps } from "react-router";
 import { Absent } from "./Card";
+import { Link, type LinkProps } from "./Link";
 
 export type Column<Row> = {
   header: string;

@@ -1,8 +1,9 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { head } from "@/lib/format";
 import { WORKSPACE } from "@/lib/workspace";
+import { SectionTabs } from "@/shell/SectionTabs";
+import { Link } from "./Link";
 
 const TITLE_LENGTH = 160;
 
@@ -41,6 +42,7 @@ export function Page({ title, parent, badges, summary, actions, children }: Prop
         </div>
         {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
       </header>
+      {!parent && <SectionTabs />}
       {children}
     </div>
   );

@@ -1,7 +1,7 @@
-import { Link } from "react-router";
 import { head } from "@/lib/format";
 import { Absent } from "@/ui/Card";
 import { CopyButton } from "@/ui/Copy";
+import { Link } from "@/ui/Link";
 
 const SHOWN_LENGTH = 500;
 

@@ -1,7 +1,7 @@
-import { Link } from "react-router";
 import type { Schema } from "@/api/graphql";
 import { formatCount } from "@/lib/format";
 import { href, type Params } from "@/lib/url";
+import { Link } from "@/ui/Link";
 
 export type Counted = Schema<"CallCount">;
 

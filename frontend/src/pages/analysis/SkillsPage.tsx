@@ -1,4 +1,3 @@
-import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { Ranking } from "@/charts/Ranking";
 import { formatCount } from "@/lib/format";
@@ -11,6 +10,7 @@ import { sortingOf } from "@/list/sorting";
 import { type List, useList, useListQuery, useViewQuery } from "@/list/useList";
 import { Card } from "@/ui/Card";
 import { type Column, RowLink } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { Segments } from "@/ui/Segments";
 import { Count } from "@/values/amounts";
 import { type Counted, CountLink } from "@/values/counts";

@@ -1,4 +1,4 @@
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { JsonView } from "@/json/JsonView";
@@ -10,6 +10,7 @@ import { OverflowFields, OverflowNotice } from "@/result/OverflowNotice";
 import { ResultCard, ResultFields } from "@/result/ResultCard";
 import { buttonStyle } from "@/ui/Button";
 import { Card, Fact, Facts } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Found } from "@/ui/states";
 import { ArtifactType } from "@/values/ArtifactType";

@@ -1,4 +1,4 @@
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
@@ -12,6 +12,7 @@ import { Badge, type Tone } from "@/ui/Badge";
 import { buttonStyle } from "@/ui/Button";
 import { Card } from "@/ui/Card";
 import { DataTable } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Empty, Found, Notice } from "@/ui/states";
 import { type Call, CallFlags, CallLine } from "@/values/call";

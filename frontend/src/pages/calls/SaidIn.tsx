@@ -1,11 +1,11 @@
 import { Fragment, useMemo } from "react";
-import { Link } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { head } from "@/lib/format";
 import { href } from "@/lib/url";
 import { holdSearch } from "@/list/held";
 import { titleOf } from "@/pages/conversations/list";
+import { Link } from "@/ui/Link";
 import { Notice } from "@/ui/states";
 
 const TITLE_LENGTH = 50;

@@ -1,8 +1,8 @@
-import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { formatBytes, formatDuration } from "@/lib/format";
 import { Badge, Dot } from "@/ui/Badge";
 import { Card } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { CorrelationBadge, VerdictBadge } from "@/values/badges";
 import { Identifier } from "@/values/Identifier";
 import { VANTAGES } from "@/values/labels";

@@ -1,6 +1,6 @@
 import { CornerDownRight } from "lucide-react";
-import { Link } from "react-router";
 import { type Column, RowLink } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { ArtifactType } from "@/values/ArtifactType";
 import { Duration } from "@/values/amounts";
 import { type Call, CallFlags, ToolName } from "@/values/call";

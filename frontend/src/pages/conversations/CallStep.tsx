@@ -1,6 +1,5 @@
 import clsx from "clsx";
 import { ChevronRight } from "lucide-react";
-import { Link } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { JsonView } from "@/json/JsonView";
@@ -8,6 +7,7 @@ import { useToggled } from "@/lib/url";
 import { FullResult } from "@/result/FullResult";
 import { OverflowFields, OverflowNotice } from "@/result/OverflowNotice";
 import { Preview, PreviewFields } from "@/result/Preview";
+import { Link } from "@/ui/Link";
 import { Loaded } from "@/ui/states";
 import { ArtifactType } from "@/values/ArtifactType";
 import { Duration } from "@/values/amounts";

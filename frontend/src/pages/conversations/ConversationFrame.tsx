@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
 import { buttonStyle } from "@/ui/Button";
 import { CARD, Fact, Facts } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Notice } from "@/ui/states";
 import { Count, Duration } from "@/values/amounts";

@@ -1,8 +1,9 @@
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { href } from "@/lib/url";
 import { Card, Fact, Facts } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { Empty, Found } from "@/ui/states";
 import { Identifier } from "@/values/Identifier";
 import { ConversationFrame, FrameFields } from "./ConversationFrame";

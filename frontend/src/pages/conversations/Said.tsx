@@ -1,10 +1,10 @@
 import clsx from "clsx";
 import { Bot, User } from "lucide-react";
-import { Link } from "react-router";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { LongText } from "@/json/LongText";
 import { secondStyle } from "@/lib/time";
 import { RequestStatus } from "@/pages/requests/status";
+import { Link } from "@/ui/Link";
 import { Duration } from "@/values/amounts";
 import { Time } from "@/values/Time";
 

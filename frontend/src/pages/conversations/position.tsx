@@ -1,8 +1,9 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import { Link, useNavigate, useSearchParams } from "react-router";
+import { useSearchParams } from "react-router";
 import { plural } from "@/lib/format";
 import { href, type Params } from "@/lib/url";
 import { Button } from "@/ui/Button";
+import { Link, useGo } from "@/ui/Link";
 
 /** Ids are in time order, so the page around the highest one is the last. */
 const PAST_THE_END = "ffffffff-ffff-ffff-ffff-ffffffffffff";
@@ -30,7 +31,7 @@ export const endsOf = ({ page, opening }: Stretch) => ({
 
 /** Goes either way from any page, also from one that a link opened. */
 export function TwoWayPager({ noun, ...stretch }: Stretch & { noun: string }) {
-  const navigate = useNavigate();
+  const navigate = useGo();
   const { nodes } = stretch.page;
   const { atStart, atEnd } = endsOf(stretch);
   const go = (cursor: Params) => navigate(href(".", cursor));

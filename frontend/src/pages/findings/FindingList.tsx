@@ -1,10 +1,9 @@
 import { ShieldCheck } from "lucide-react";
 import { useState } from "react";
-import { Link } from "react-router";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { formatCount } from "@/lib/format";
-
 import { Card } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { SeverityBadge } from "@/values/badges";
 
 export const FindingFields = graphql(`

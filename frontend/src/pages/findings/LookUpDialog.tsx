@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Link, useNavigate } from "react-router";
 import { request } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButtons, Field } from "@/ui/Dialog";
+import { Link, useGo } from "@/ui/Link";
 import { Notice } from "@/ui/states";
 
 const LookUpQuery = graphql(
@@ -12,7 +12,7 @@ const LookUpQuery = graphql(
 
 /** The key travels in one request's body. It never reaches the URL, the history or the query cache. */
 export function LookUpDialog({ onClose }: { onClose: () => void }) {
-  const navigate = useNavigate();
+  const navigate = useGo();
   const lookUp = useMutation({
     gcTime: 0,
     mutationFn: async (value: string) => (await request(LookUpQuery, { value })).lookUpSecrets,

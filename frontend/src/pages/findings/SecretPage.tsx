@@ -1,4 +1,4 @@
-import { Link, useParams, useSearchParams } from "react-router";
+import { useParams, useSearchParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { formatCount } from "@/lib/format";
@@ -7,6 +7,7 @@ import { href } from "@/lib/url";
 import { Pager } from "@/list/Pager";
 import { CARD, Card, Fact, Facts } from "@/ui/Card";
 import { type Column, DataTable } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Found, Notice } from "@/ui/states";
 import { Identifier } from "@/values/Identifier";

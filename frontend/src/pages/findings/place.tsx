@@ -1,7 +1,7 @@
-import { Link } from "react-router";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
 import { Badge } from "@/ui/Badge";
+import { Link } from "@/ui/Link";
 import { ToolName } from "@/values/call";
 import { VANTAGES } from "@/values/labels";
 import { FindingFields } from "./FindingList";

@@ -1,8 +1,8 @@
 import { KeyRound, ShieldOff } from "lucide-react";
-import { Link } from "react-router";
 import { dayMinuteStyle, type TimeRange } from "@/lib/time";
 import { href } from "@/lib/url";
 import { Card } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { Time } from "@/values/Time";
 import type { OverviewData } from "./query";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Link } from "react-router";
+import { Link } from "@/ui/Link";
 
 type Props = { to: string | null; className: string; hover: string; children: ReactNode };
 

@@ -1,4 +1,3 @@
-import { Link } from "react-router";
 import { useGraph } from "@/api/client";
 import { Ranking } from "@/charts/Ranking";
 import { formatCount } from "@/lib/format";
@@ -10,6 +9,7 @@ import { useList, useViewQuery } from "@/list/useList";
 import { ConnectGuide } from "@/pages/connect/ConnectGuide";
 import { buttonStyle } from "@/ui/Button";
 import { CARD, Card } from "@/ui/Card";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Loaded } from "@/ui/states";
 import { PROVIDERS } from "@/values/labels";

@@ -1,4 +1,4 @@
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
@@ -8,6 +8,7 @@ import { FindingFields, FindingList } from "@/pages/findings/FindingList";
 import { buttonStyle } from "@/ui/Button";
 import { CARD, Card, Fact, Facts } from "@/ui/Card";
 import { DataTable } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Found, Loaded, Notice } from "@/ui/states";
 import { Count, Duration, Microdollars } from "@/values/amounts";

@@ -1,4 +1,3 @@
-import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { humanise } from "@/lib/format";
 import { FILTERS, secondary } from "@/list/controls";
@@ -9,6 +8,7 @@ import { NoRows } from "@/list/NoRows";
 import { useList, useListQuery } from "@/list/useList";
 import { Badge } from "@/ui/Badge";
 import { type Column, RowLink } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { Count, Duration, Microdollars, Tokens } from "@/values/amounts";
 import { SecretsBadge } from "@/values/badges";
 import { PROVIDERS } from "@/values/labels";

@@ -1,12 +1,12 @@
 import { Bot, GitFork, type LucideIcon, ShieldCheck, Webhook, Wrench } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { Link } from "react-router";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { formatDuration } from "@/lib/format";
 import { secondStyle } from "@/lib/time";
 import { reveal } from "@/pages/conversations/position";
 import { Badge, MARKS, type Tone } from "@/ui/Badge";
 import { type Column, DataTable, RowLink } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { Duration } from "@/values/amounts";
 import { ToolName } from "@/values/call";
 import { RunFields, UnjudgedBadge, UnusualRun } from "@/values/runs";
