@@ -87,6 +87,14 @@ def test_a_nonce_tells_identical_reports_without_ids_apart(post, calls):
     assert len(calls()) == 2
 
 
+@pytest.mark.parametrize(("odd", "read"), [(b"NaN", "NaN"), (b'"caf\xe9"', "caf\ufffd"), (b'"a\tb"', "a\tb")])
+def test_a_payload_that_is_not_quite_json_keeps_its_call(post, server, workspace, odd, read):
+    assert post(json.dumps(after(tool_input={"n": 7})).encode().replace(b'"n": 7', b'"n": ' + odd)).status_code == 200
+
+    listed = server.graphql("{ toolCalls { nodes { input } } }", workspace=workspace)
+    assert listed["toolCalls"]["nodes"] == [{"input": {"n": read}}]
+
+
 def test_an_unknown_event_is_accepted(post, calls):
     assert post({"hook_event_name": "SomethingNew", "session_id": "s1"}).json() == {}
     assert calls() == []

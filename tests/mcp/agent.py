@@ -21,7 +21,7 @@ UPSTREAM_KEY = "key-of-the-mcp-server"
 ERAS = ("legacy", "auto")
 
 _ROWS = """{ toolCalls(first: 100) { nodes { id state tool server client input toolUseId sessionId traceId parentId
-    correlation decision { verdict } execution { id source outcome durationMs } sightings { kind vantage }
+    runEvidence correlation decision { verdict } execution { id source outcome durationMs } sightings { kind vantage }
     artifact { type body uri digest rowCount retained bodyMissing findings { scanner pointer } } } } }"""
 
 

@@ -141,7 +141,8 @@ def test_each_call_of_a_batch_is_judged_and_recorded(agent, scripted, streamed):
     [
         (answer("no", isError=True), 200, "no"),
         ({"jsonrpc": "2.0", "id": 1, "error": {"code": -32603, "message": "broken"}}, 200, "-32603: broken"),
-        ({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "bad"}}, 400, "status 400"),
+        (answer("Unknown tool: another", isError=True), 200, "another"),
+        (b"Timed out", 408, "status 408"),
         (b"<h1>Bad Gateway</h1>", 502, "Bad Gateway"),
     ],
 )
@@ -155,12 +156,43 @@ def test_every_kind_of_error_is_relayed_and_is_one_failed_row(agent, scripted, b
     assert recorded in json.dumps(row["artifact"]["body"])
 
 
-def test_a_server_that_is_down_gives_a_json_rpc_error_and_a_failed_row(agent):
+@pytest.mark.parametrize(
+    ("body", "status", "evidence"),
+    [
+        ({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "bad"}}, 400, "NOT_ACCEPTED"),
+        (b"Forbidden", 403, "NOT_ACCEPTED"),
+        (b"Slow down", 429, "NOT_ACCEPTED"),
+        ({"jsonrpc": "2.0", "id": 1, "error": {"code": -32602, "message": "Unknown tool: echo"}}, 200, "UNKNOWN_TOOL"),
+        (answer("MCP error -32602: Tool echo not found", isError=True), 200, "UNKNOWN_TOOL"),
+    ],
+)
+def test_a_call_that_the_server_turns_down_did_not_run(agent, scripted, body, status, evidence):
+    scripted.answer(body, status)
+
+    assert agent.post(call(meta={"claudecode/toolUseId": "toolu_1"})).status_code == status
+    failure = {"hook_event_name": "PostToolUseFailure", "tool_name": "mcp__scripted__echo", "tool_input": {}}
+    agent.server.http.post(
+        "/hooks/claude-code", json=failure | {"tool_use_id": "toolu_1", "error": "Failed"}, headers=agent.headers
+    )
+
+    [row] = agent.rows()
+    assert (row["runEvidence"], row["execution"], len(row["sightings"])) == (evidence, None, 3)
+
+
+def test_a_call_that_a_batch_leaves_unanswered_is_not_given_the_others_results(agent, scripted):
+    scripted.answer([answer("only for the first", id=1)])
+
+    agent.post([call(id=1, n=1), call(id=2, n=2)])
+
+    assert ["only for" in json.dumps(row["artifact"]["body"]) for row in agent.rows()] == [True, False]
+
+
+def test_a_server_that_is_down_gives_a_json_rpc_error_and_a_call_that_did_not_run(agent):
     response = agent.post(call(id=5), to="down")
 
     assert (response.status_code, response.json()["id"]) == (502, 5)
     assert "MCP server down" in response.json()["error"]["message"]
-    assert agent.outcomes() == ["FAILED"]
+    assert [row["runEvidence"] for row in agent.rows()] == ["NOT_ACCEPTED"]
 
 
 @pytest.mark.parametrize("status", [401, 404])

@@ -3,7 +3,15 @@
 import asyncio
 import ssl
 
-from aiohttp import ClientError, ClientSession, ClientTimeout, ConnectionTimeoutError, DummyCookieJar, TCPConnector
+from aiohttp import (
+    ClientConnectorError,
+    ClientError,
+    ClientSession,
+    ClientTimeout,
+    ConnectionTimeoutError,
+    DummyCookieJar,
+    TCPConnector,
+)
 from yarl import URL
 
 from toolledger.capture.decoding import ACCEPTED_ENCODINGS
@@ -45,8 +53,10 @@ class Pool:
                     allow_redirects=False,
                     timeout=ClientTimeout(connect=connect_seconds),
                 )
-        except ConnectionTimeoutError:
-            raise UpstreamSilent(f"{request.address} accepted no connection within {connect_seconds:g} s") from None
         except (ClientError, OSError) as error:
-            raise failure(request, error, "could not be reached") from None
+            failed = failure(request, error, "could not be reached")
+            if isinstance(error, ConnectionTimeoutError):
+                failed = UpstreamSilent(f"{request.address} accepted no connection within {connect_seconds:g} s")
+            failed.was_sent = not isinstance(error, ConnectionTimeoutError | ClientConnectorError)
+            raise failed from None
         return UpstreamResponse(request, response)

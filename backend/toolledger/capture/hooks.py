@@ -8,7 +8,7 @@ from functools import partial
 
 from toolledger.auth import require
 from toolledger.common import clock, jsondoc, jsonparts
-from toolledger.common.errors import ToolledgerError, WrongMethod
+from toolledger.common.errors import BadInput, ToolledgerError, WrongMethod
 from toolledger.common.jsondoc import Json
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal, Role
@@ -85,6 +85,8 @@ def _read(payload: bytes, nonce: bytes, event_in: Callable[[Json], HookEvent]) -
         value, is_cut = jsondoc.loads(payload), marker.rstrip().encode() in payload  # by the hook command
     except jsondoc.PastLimit:
         value, is_cut = jsondoc.loads(jsonparts.within_limits(payload, marker, MAX_BODY_BYTES)), True
+    except BadInput:  # the call will run all the same, so it needs its row and its verdict
+        value, is_cut = jsondoc.loads_mended(payload), False
     event = event_in(value)
     if not is_cut:
         return event, event.sighting

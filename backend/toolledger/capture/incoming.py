@@ -35,6 +35,8 @@ RawHeaders = list[tuple[bytes, bytes]]
 
 class UpstreamFailed(ToolledgerError):
     status = 502
+    was_sent = True
+    """False where no connection was made, so that the other side cannot have acted on the request."""
 
 
 class UpstreamSilent(UpstreamFailed):

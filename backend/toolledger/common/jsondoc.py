@@ -77,6 +77,14 @@ def loads_kept(data: bytes | str | msgspec.Raw) -> Json:
     return value
 
 
+def loads_mended(data: bytes | memoryview) -> Json:
+    """For what `loads` refused: NaN becomes a string, broken UTF-8 U+FFFD, and a string may hold control characters."""
+    try:
+        return loads(dumps(json.loads(str(data, "utf-8", "replace"), parse_constant=str, strict=False)))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"not valid JSON: {error}") from None
+
+
 def values_at_most(data: bytes) -> int:
     """Each value but the outermost follows a comma or an opening bracket. Those within strings are counted too."""
     return data.count(b",") + data.count(b"[") + data.count(b"{")

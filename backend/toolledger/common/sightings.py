@@ -52,6 +52,7 @@ class Refusal(StrEnum):
     DENIED = "denied"  # by the client, its user or another of its hooks
     BAD_INPUT = "bad_input"
     UNKNOWN_TOOL = "unknown_tool"
+    NOT_ACCEPTED = "not_accepted"  # its MCP server could not be reached, or turned the request down
     INCOMPLETE = "incomplete"  # the model never finished asking, or the client dropped it before it began
 
 

@@ -18,6 +18,7 @@ export const EVIDENCE: Record<Schema<"RunEvidence">, { brief: string; meaning: s
   DENIED_BY_CLIENT: { brief: "denied in client", meaning: "The client, its user or another hook denied it." },
   BAD_INPUT: { brief: "input refused", meaning: "Its input was refused." },
   UNKNOWN_TOOL: { brief: "no such tool", meaning: "There is no such tool." },
+  NOT_ACCEPTED: { brief: "server refused", meaning: "Its MCP server was out of reach, or turned the request down." },
   INCOMPLETE: { brief: "cut off", meaning: "It was cut off or dropped before it could begin." },
   RESULT_IN_HISTORY: { brief: "result in history", meaning: "The model got a result, and nothing reported a run." },
   STARTED: { brief: "started", meaning: "It was about to run, and nothing reported how it ended." },

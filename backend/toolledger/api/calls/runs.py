@@ -22,6 +22,7 @@ class RunEvidence(Enum):
     DENIED_BY_CLIENT = enum_value("denied", description="NO: the client, its user or another hook denied it.")
     BAD_INPUT = enum_value("bad_input", description="NO: its input was refused.")
     UNKNOWN_TOOL = enum_value("unknown_tool", description="NO: there is no such tool.")
+    NOT_ACCEPTED = enum_value("not_accepted", description="NO: its server was out of reach, or turned it down.")
     INCOMPLETE = enum_value("incomplete", description="NO: it was cut off or dropped before it could begin.")
     RESULT_IN_HISTORY = enum_value("result", description="UNKNOWN: the model was handed a result.")
     STARTED = enum_value("started", description="UNKNOWN: it was about to run, and no end was reported.")
@@ -30,6 +31,6 @@ class RunEvidence(Enum):
 
 RAN_BY_EVIDENCE = {
     **dict.fromkeys(("run", "inner_calls", "provider"), Ran.YES),
-    **dict.fromkeys(("policy", "denied", "bad_input", "unknown_tool", "incomplete"), Ran.NO),
+    **dict.fromkeys(("policy", "denied", "bad_input", "unknown_tool", "not_accepted", "incomplete"), Ran.NO),
     **dict.fromkeys(("result", "started", "asked"), Ran.UNKNOWN),
 }

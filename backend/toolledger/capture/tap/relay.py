@@ -29,6 +29,7 @@ _EVENT_STREAM = "text/event-stream"
 _JSON = (b"content-type", b"application/json")
 _LISTENING = "subscriptions/listen"
 _QUOTED_BYTES = 64 * 1024
+_GAVE_UP_WAITING = (408, 499)  # a proxy may say these while the tool runs
 _BEFORE_DATA = re.compile(rb"(?:(?:event|id|retry):[^\r\n]*\r?\n)*data: ?")
 _EVENT_ID = re.compile(rb"id:(?<![^\r\n]id:)[ \t]*(\S[^\r\n]*)")
 """At the start of a line. With the look-behind first, a search would be many times slower."""
@@ -69,7 +70,8 @@ class Relay:
             raise
         except BaseException as error:
             cause = error if isinstance(error, ToolledgerError) else "the tap stopped"
-            await self._session.close(self._channel, Outcome.FAILED, f"No result came: {cause}.")
+            was_sent = not isinstance(error, UpstreamFailed) or error.was_sent
+            await self._session.close(self._channel, Outcome.FAILED, f"No result came: {cause}.", was_accepted=was_sent)
             if not self._was_stopped:
                 raise
             last = b""
@@ -113,9 +115,12 @@ class Relay:
         packet, changed = await self._intercept(body)
         if self._channel.pending or self._channel.resumed_calls:
             # It is quoted whole or not at all: the scanner might not know a secret that was cut.
-            quote = body.decode(errors="replace") if len(body) <= _QUOTED_BYTES else f"({len(body)} bytes)"
+            # An answer that holds other calls' results is not quoted, or they would seem to be this call's.
+            is_quoted = len(body) <= _QUOTED_BYTES and not any(member(one, "result") for one in packet.messages)
+            quote = body.decode(errors="replace") if is_quoted else f"({len(body)} bytes)"
             reason = f"The server answered with status {upstream.status} and no result: {quote}"
-            await self._session.close(self._channel, Outcome.FAILED, reason)
+            is_turned_down = 400 <= upstream.status < 500 and upstream.status not in _GAVE_UP_WAITING
+            await self._session.close(self._channel, Outcome.FAILED, reason, was_accepted=not is_turned_down)
         if changed or (self._denials and upstream.status < 300):
             return await offload(len(body), partial(self._encoded, packet.messages))
         return body

@@ -191,6 +191,7 @@ class McpRecorder:
         if not self._scope:  # the start of a call that another process reports may never have arrived
             run.decision = call.decision
         run.outcome, run.overflowed = completion.outcome, oversize.is_pointer(completion.result)
+        run.refuse(completion.refusal)
         try:
             run.result = Outline(completion.result)
             return run, completion.is_answer and completion.size > call.budget and oversize.is_oversized(

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import member, string
-from toolledger.common.sightings import Basis, Decision, Outcome, Verdict
+from toolledger.common.sightings import Basis, Decision, Outcome, Refusal, Verdict
 from toolledger.rules.clients import mcp_keys
 from toolledger.wires.mcp.messages import PROTOCOL_META
 from toolledger.wires.traces import trace_id_of
@@ -66,6 +66,8 @@ class Completion(Struct, kw_only=True):
     """At least the size of the result's JSON."""
     output_schema: Json = None
     """The tool's; `{}` if it has none, and None if that is not known."""
+    refusal: Refusal | None = None
+    """Why the tool did not run, where that is known."""
 
 
 class Recorder(Protocol):
@@ -79,7 +81,9 @@ class Recorder(Protocol):
         """Return what the client gets in the place of the result, or None. It never fails."""
 
 
-def complete(call: ToolRequest, outcome: Outcome, basis: Basis, result: Json, at: float) -> Completion:
+def complete(
+    call: ToolRequest, outcome: Outcome, basis: Basis, result: Json, at: float, refusal: Refusal | None = None
+) -> Completion:
     duration_ms = None if outcome is Outcome.UNKNOWN else round(max(at - call.began, 0) * 1000, 3)
     return Completion(
         call=call,
@@ -89,6 +93,7 @@ def complete(call: ToolRequest, outcome: Outcome, basis: Basis, result: Json, at
         at=at,
         duration_ms=duration_ms,
         result=result,
+        refusal=refusal,
     )
 
 

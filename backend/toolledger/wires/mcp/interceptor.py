@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from toolledger.common import clock
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array, member, string
-from toolledger.common.sightings import EXECUTION_STAMP, Basis, Outcome
+from toolledger.common.sightings import EXECUTION_STAMP, Basis, Outcome, Refusal
 from toolledger.wires.mcp.background import Background
 from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest, complete, read_request
 from toolledger.wires.mcp.channel import Channel, PendingRequest
@@ -138,7 +138,7 @@ class Interceptor:
         running, channel.pending = channel.running, {}
         await self.background.finish(turn_away)
 
-    async def close(self, channel: Channel, outcome: Outcome, reason: str) -> None:
+    async def close(self, channel: Channel, outcome: Outcome, reason: str, *, was_accepted: bool = True) -> None:
         """No more replies come on this channel. Its calls end with this outcome, unless it can be resumed."""
 
         async def close() -> None:
@@ -148,7 +148,9 @@ class Interceptor:
                 return
             for request, call in running:
                 if not request.is_cancelled:
-                    await self._record(FinishedCall(complete(call, outcome, Basis.SILENCE, error_result(reason), now)))
+                    refusal = None if was_accepted or request.is_later_round else Refusal.NOT_ACCEPTED
+                    ending = complete(call, outcome, Basis.SILENCE, error_result(reason), now, refusal)
+                    await self._record(FinishedCall(ending))
 
         running, channel.pending, now = channel.running, {}, clock.timestamp()
         if running or channel.resumed_calls:

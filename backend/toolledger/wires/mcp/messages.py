@@ -1,6 +1,5 @@
 """JSON-RPC messages, and the MCP results that we make ourselves."""
 
-import json
 import os
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -59,9 +58,8 @@ def read_leniently(data: bytes | memoryview) -> Packet:
             return Packet([], is_exact=False)
     except BadInput:
         try:
-            mended = json.loads(str(data, "utf-8", "replace"), parse_constant=str, strict=False)
-            return _packet(jsondoc.loads(jsondoc.dumps(mended)), len(data), is_exact=False)
-        except (ValueError, RecursionError, BadInput):
+            return _packet(jsondoc.loads_mended(data), len(data), is_exact=False)
+        except BadInput:
             return Packet([], is_exact=False)
 
 

@@ -3,12 +3,13 @@
 A call that is answered on its own request never touches `OpenCalls`.
 """
 
+import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from toolledger.common.jsondoc import Json
-from toolledger.common.jsonfields import as_text, member, string
-from toolledger.common.sightings import Basis, Outcome
+from toolledger.common.jsonfields import array, as_text, member, string
+from toolledger.common.sightings import Basis, Outcome, Refusal
 from toolledger.wires.mcp.calls import Completion, ToolRequest, complete, protocol_meta_of
 from toolledger.wires.mcp.channel import Channel, PendingRequest
 from toolledger.wires.mcp.messages import (
@@ -35,6 +36,7 @@ from toolledger.wires.mcp.open_calls import (
 TASK_REQUESTS = ("tasks/get", "tasks/result", "tasks/cancel")
 _TASK_NOTIFICATIONS = ("notifications/tasks", "notifications/tasks/status")
 _RELATED_TASK = PROTOCOL_META + "related-task"
+_NO_SUCH_TOOL = re.compile(r"(?:MCP error -3260[12]: )?(?:Unknown tool: '?([^\s']+)'?|Tool '?([^\s']+)'? not found)")
 _STRAY_CANCELLATION_SECONDS = 5
 _REPLAY_SECONDS = 300
 _LISTENING_SECONDS = 24 * 3600
@@ -224,8 +226,19 @@ def _spellings(message: dict[str, Json]) -> list[Hashable]:
 
 def _answered(call: ToolRequest, holder: dict[str, Json], basis_of_error: Basis, now: float) -> FinishedCall:
     if (error := holder.get("error")) is not None or "result" not in holder:
-        return FinishedCall(complete(call, Outcome.FAILED, basis_of_error, error_as_result(error), now))
-    outcome = Outcome.FAILED if member(holder["result"], "isError") is True else Outcome.SUCCEEDED
-    completion = complete(call, outcome, Basis.RESULT, holder["result"], now)
+        refusal = _refusal_in(string(error, "message"), call)
+        return FinishedCall(complete(call, Outcome.FAILED, basis_of_error, error_as_result(error), now, refusal))
+    result = holder["result"]
+    if member(result, "isError") is True:
+        refusal = _refusal_in(string(next(iter(array(result, "content")), None), "text"), call)
+        completion = complete(call, Outcome.FAILED, Basis.RESULT, result, now, refusal)
+    else:
+        completion = complete(call, Outcome.SUCCEEDED, Basis.RESULT, result, now)
     completion.is_answer = True
     return FinishedCall(completion, holder)
+
+
+def _refusal_in(error: str | None, call: ToolRequest) -> Refusal | None:
+    """Error codes prove nothing, as a tool may raise them itself. So it goes by the official SDKs' own words."""
+    words = _NO_SUCH_TOOL.fullmatch(error or "")
+    return Refusal.UNKNOWN_TOOL if words and call.tool in words.groups() else None
