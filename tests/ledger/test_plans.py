@@ -6,8 +6,10 @@ import pytest
 
 from toolledger.record.ledger import changes, early_results, lookup, writer
 from toolledger.store.database import Database
+from toolledger.store.journal.writing import update_statement
 
-STATEMENTS = {"related": lookup._RELATED, "scripts": changes._REVIEW_SCRIPTS, "early": early_results._WAITING}
+REVIEW_SCRIPTS = update_statement("tool_calls", changes._TURN_RAN_INSIDE, changes._IS_MISJUDGED, "call")
+STATEMENTS = {"related": lookup._RELATED, "scripts": REVIEW_SCRIPTS, "early": early_results._WAITING}
 
 
 @pytest.mark.parametrize("statement", STATEMENTS.values(), ids=STATEMENTS)

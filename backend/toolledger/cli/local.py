@@ -69,9 +69,10 @@ async def open_store(data_dir: Path, database_url: str | None = None) -> AsyncIt
     """The migrated database, whether or not `serve` runs. `web.services.open_services` adds scanner and ledger."""
     from toolledger.store.database import Database
     from toolledger.store.migrate import migrate
+    from toolledger.store.notary import Notary
 
     with store_url(data_dir, database_url) as url:
-        async with Database(url) as database:
+        async with Database(url, Notary.of(data_dir, url)) as database:
             await migrate(database)
             yield database
 

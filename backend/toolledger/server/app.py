@@ -33,6 +33,7 @@ FEATURES = (
     "toolledger.api",
     "toolledger.api.mcp",
     "toolledger.record.followers.jobs",
+    "toolledger.record.proof.jobs",
     "toolledger.record.upkeep",
     "toolledger.server.health",
     "toolledger.server.metrics",

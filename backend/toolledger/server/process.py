@@ -16,6 +16,7 @@ from toolledger.server.options import ServeOptions
 from toolledger.server.protocol import HttpConnection
 from toolledger.server.signals import on_stop_signal
 from toolledger.store.database import Database
+from toolledger.store.notary import Notary
 from toolledger.web.services import Services, open_services
 
 MAX_SOCKET_MESSAGE_BYTES = 1024 * 1024
@@ -26,7 +27,7 @@ async def serve(
     options: ServeOptions, config: Config, sockets: list[socket.socket], ready: Callable[[], object]
 ) -> None:
     async with (
-        Database(options.database_url) as database,
+        Database(options.database_url, Notary.of(options.data_dir, options.database_url)) as database,
         open_services(
             config,
             database,

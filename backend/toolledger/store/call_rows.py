@@ -10,7 +10,7 @@ from toolledger.store.tables.rollups import bypassed_calls
 
 AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 
-_UNREAD = {"sightings", "match", "slots", "open_until", "script_until", "first_change", "change"}
+_UNREAD = {"sightings", "match", "slots", "open_until", "script_until", "first_change", "change", "salt"}
 # Not EXISTS, for which the planner may read the whole table.
 _BYPASSED = select(true()).where(bypassed_calls.c.workspace == CallRow.workspace, bypassed_calls.c.id == CallRow.id)
 _CALLS: AnySelect = Select(

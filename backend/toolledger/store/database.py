@@ -13,12 +13,20 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from toolledger.common.errors import Unavailable
+from toolledger.common.signed_notes import PrivateKey
+from toolledger.store.notary import Notary
 from toolledger.store.urls import driver_url, parameters_of
 
 if TYPE_CHECKING:
-    Connection = asyncpg.Connection[asyncpg.Record]
+    _DriverConnection = asyncpg.Connection[asyncpg.Record]
 else:
-    Connection = asyncpg.Connection
+    _DriverConnection = asyncpg.Connection
+
+
+class Connection(_DriverConnection):
+    signing_key: PrivateKey
+    """Signs the journal's entries for what is written through it. It stays in this process."""
+
 
 POOL_SIZE = 8
 READER_POOL_SIZE = 8
@@ -66,9 +74,9 @@ def outages(connection: Connection) -> Iterator[None]:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, notary: Notary | None = None) -> None:
         driver_url(url)  # a bad one is refused now, rather than at the first connection
-        self.url = url
+        self.url, self.notary = url, notary or Notary.temporary()
         name = parameters_of(url).get("application_name")
         self._session = _SESSION | ({"application_name": unquote(name)} if name else {})
         self._open: WeakSet[Connection] = WeakSet()
@@ -89,6 +97,7 @@ class Database:
             connection: Connection = await _connect(driver_url(self.url), self._session | server_settings)
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise _unavailable(error) from error
+        connection.signing_key = self.notary.key
         self._open.add(connection)
         return connection
 
@@ -137,7 +146,7 @@ class Database:
 
 
 async def _connect(url: str, settings: dict[str, str]) -> Connection:
-    connection: Connection = await asyncpg.connect(url, timeout=WAIT_SECONDS)
+    connection = await asyncpg.connect(url, timeout=WAIT_SECONDS, connection_class=Connection)
     try:
         await connection.execute(_APPLY_SETTINGS, list(settings), list(settings.values()), timeout=WAIT_SECONDS)
     except BaseException:

@@ -24,6 +24,7 @@ from toolledger.common.errors import ToolledgerError
 from toolledger.common.locations import locked, make_data_dir, open_private, socket_directory, try_lock
 from toolledger.store import programs
 
+URL_START = "postgresql://toolledger@/postgres?host="
 _SOCKET = ".s.PGSQL.5432"
 _SETTINGS = {
     "listen_addresses": "",
@@ -78,7 +79,7 @@ class EmbeddedPostgres:
 
     @property
     def url(self) -> str:
-        return f"postgresql://toolledger@/postgres?host={quote(str(self._sockets))}&port=5432"
+        return f"{URL_START}{quote(str(self._sockets))}&port=5432"
 
     @property
     def pid(self) -> int:

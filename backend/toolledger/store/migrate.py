@@ -7,6 +7,7 @@ import sqlalchemy
 
 from toolledger.common.errors import ToolledgerError
 from toolledger.store.database import Database
+from toolledger.store.journal.adoption import adopt
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 # No PostgreSQL gets through 2**44 transactions, so every later change sorts after every restored one.
@@ -23,6 +24,7 @@ async def migrate(database: Database) -> None:
             await connection.run_sync(_migrate)
     except sqlalchemy.exc.DBAPIError as error:
         raise ToolledgerError(f"the database could not be migrated, and is unchanged: {error.orig}") from error
+    await adopt(database)
 
 
 def revisions() -> list[str]:

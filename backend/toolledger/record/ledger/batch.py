@@ -12,6 +12,7 @@ from toolledger.record.ledger.report import Entry, ScreenedEvent
 from toolledger.record.ledger.requests import write_requests
 from toolledger.record.ledger.saving import RowIds, save
 from toolledger.record.ledger.working_set import WorkingSet
+from toolledger.store import journal
 from toolledger.store.bodies import Body, stage
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow
@@ -124,15 +125,17 @@ async def _attribute_skills(connection: Connection, invocations: list[ScreenedEv
     changes = Changes()
     for event in invocations:
         workspace, conversation_id = event.row["workspace"], event.row["conversation_id"]
-        for call in await connection.fetch(
-            f"""UPDATE tool_calls AS call SET skill = {SKILL_OF_CALL}, change = {THIS_CHANGE}
-                WHERE (workspace, conversation_id) = ($1, $2) AND id >= $3
-                  AND COALESCE(artifact_sighting_id, id) >= $4 AND skill IS DISTINCT FROM {SKILL_OF_CALL}
-                RETURNING id""",
+        for call in await journal.update(
+            connection,
+            "tool_calls",
+            f"skill = {SKILL_OF_CALL}, change = {THIS_CHANGE}",
+            f"""(workspace, conversation_id) = ($1, $2) AND id >= $3
+                AND COALESCE(artifact_sighting_id, id) >= $4 AND skill IS DISTINCT FROM {SKILL_OF_CALL}""",
             workspace,
             conversation_id,
             first_id_at(time_of(event.row["id"]) - LONG_WAIT),
             event.row["id"],
+            alias="call",
         ):
             changes.touch(workspace, event.row["user_name"], conversation_id, call["id"])
     await changes.write(connection)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import repeat
 from typing import Any
 from uuid import UUID
 
@@ -11,8 +12,10 @@ from sqlmodel import SQLModel
 from toolledger.common.ids import new_id, time_of
 from toolledger.common.jsondoc import printable
 from toolledger.rules.scanning import Finding
+from toolledger.store import journal
 from toolledger.store.bodies import Body
 from toolledger.store.database import Connection
+from toolledger.store.journal.writing import NEW_SALT
 from toolledger.store.tables.calls import CallKeyRow, CallRow, RemovedCallRow, StaleRangeRow
 from toolledger.store.tables.findings import FindingRow
 from toolledger.store.tables.known_secrets import KnownSecretRow
@@ -30,11 +33,8 @@ SKILL_OF_CALL = """(
 _RAN_INSIDE = """(call.state = 'intended' AND (call.source IS NOT NULL OR (
     SELECT true FROM tool_calls AS child WHERE (child.workspace, child.parent_id) = (call.workspace, call.id)
        AND child.execution_id IS NOT NULL ORDER BY child.id LIMIT 1) IS NOT NULL))"""
-_REVIEW_SCRIPTS = f"""
-UPDATE tool_calls AS call SET ran_inside = NOT ran_inside, change = {THIS_CHANGE}
-    FROM unnest($1::text[], $2::uuid[]) AS script(workspace, id)
-    WHERE (call.workspace, call.id) = (script.workspace, script.id) AND ran_inside <> {_RAN_INSIDE}
-    RETURNING call.workspace, call.id, user_name, conversation_id"""
+_TURN_RAN_INSIDE = f"ran_inside = NOT ran_inside, change = {THIS_CHANGE}"
+_IS_MISJUDGED = f"(workspace, id) IN (SELECT * FROM unnest($1::text[], $2::uuid[])) AND ran_inside <> {_RAN_INSIDE}"
 
 _NOT_SENT = -1
 
@@ -108,16 +108,36 @@ class Changes:
         payloads = [row for _, row in sorted(self._payloads.items()) if row["ref_count"] or row["pins"]]
         if not (parts or payloads):
             return
-        odd = await connection.fetch(_statement(tuple(parts)), payloads, *(self._rows[part] for part in parts))
-        if any(row["ref_count"] > 0 for row in odd):
+        statement = _statement(tuple(parts))
+        [(odd, *written)] = await connection.fetch(statement, payloads, *(self._rows[part] for part in parts))
+        if any(ref_count > 0 for _, _, ref_count in odd):
             raise MissingBody
         if odd:
-            await delete_bodies(connection, [(row["workspace"], row["digest"]) for row in odd])
+            await delete_bodies(connection, [(workspace, digest) for workspace, digest, _ in odd])
+        await _enter_in_journal(connection, parts, written)
         if self._scripts:
             after = Changes()
-            for call in await connection.fetch(_REVIEW_SCRIPTS, *zip(*self._scripts, strict=True)):
+            scripts = zip(*self._scripts, strict=True)
+            for call in await journal.update(
+                connection, "tool_calls", _TURN_RAN_INSIDE, _IS_MISJUDGED, *scripts, alias="call"
+            ):
                 after.touch(call["workspace"], call["user_name"], call["conversation_id"], call["id"])
             await after.write(connection)
+
+
+async def _enter_in_journal(connection: Connection, parts: list[_Part], written: list[list[Any]]) -> None:
+    """`written` holds, for each part in a journaled table, the old and the new versions of its rows."""
+    entries, versions = journal.Entries(), iter(written)
+    for action, table in filter(_is_journaled, parts):
+        olds = repeat(None) if action is _insert else next(versions)
+        news = repeat(None) if action is _delete else next(versions)
+        for old, new in zip(olds, news, strict=False):
+            entries.add(str(table.__tablename__), old, new)
+    await entries.write(connection)
+
+
+def _is_journaled(part: _Part) -> bool:
+    return journal.is_journaled(str(part[1].__tablename__))
 
 
 async def delete_bodies(connection: Connection, keys: list[tuple[str, bytes]]) -> None:
@@ -131,9 +151,12 @@ async def delete_bodies(connection: Connection, keys: list[tuple[str, bytes]]) -
 
 @cache
 def _statement(parts: tuple[_Part, ...]) -> str:
-    steps = [
-        f"step{number} AS ({action(table, f'${number}')})" for number, (action, table) in enumerate(parts, start=2)
-    ]
+    steps, versions = [], []
+    for number, (action, table) in enumerate(parts, start=2):
+        returned = _versions(action, table) if _is_journaled((action, table)) else {}
+        returning = ", ".join(f"{value} AS {name}" for name, value in returned.items())
+        steps.append(f"step{number} AS ({action(table, f'${number}')} {returning and f'RETURNING {returning}'})")
+        versions += [f"ARRAY(SELECT {name} FROM step{number})" for name in returned]
     steps.append(f"""bodies AS (
         INSERT INTO artifact_payloads AS stored SELECT * FROM unnest($1::{PayloadRow.__tablename__}[])
         ON CONFLICT (workspace, digest) DO UPDATE SET
@@ -142,7 +165,21 @@ def _statement(parts: tuple[_Part, ...]) -> str:
             pinned_at = CASE WHEN stored.pins + excluded.pins > 0 THEN stored.pinned_at END
         RETURNING workspace, digest, ref_count, pins, size)""")
     unused_or_absent = f"(ref_count <= 0 AND pins <= 0) OR size = {_NOT_SENT}"
-    return f"WITH {', '.join(steps)} SELECT workspace, digest, ref_count FROM bodies WHERE {unused_or_absent}"
+    odd = f"ARRAY(SELECT (workspace, digest, ref_count) FROM bodies WHERE {unused_or_absent})"
+    return f"WITH {', '.join(steps)} SELECT {', '.join([odd, *versions])}"
+
+
+def _versions(action: object, table: type[SQLModel]) -> dict[str, str]:
+    if action is not _replace:
+        return {"old_row" if action is _delete else "new_row": "stored"}
+    # A statement sees its tables as they were before it.
+    old = f"(SELECT earlier FROM {table.__tablename__} AS earlier WHERE {_same_key(table, 'earlier')})"
+    return {"old_row": old, "new_row": "stored"}
+
+
+def _same_key(table: type[SQLModel], other: str) -> str:
+    key = SQLModel.metadata.tables[str(table.__tablename__)].primary_key.columns.keys()
+    return " AND ".join(f'stored."{column}" = {other}."{column}"' for column in key)
 
 
 _COMPUTED: dict[type[SQLModel], dict[str, str]] = {
@@ -156,13 +193,15 @@ _ALWAYS_NEW = (CallRow, CallKeyRow, StaleRangeRow, FindingRow)
 
 def _values(table: type[SQLModel]) -> dict[str, str]:
     columns = SQLModel.metadata.tables[str(table.__tablename__)].columns.keys()
-    return {f'"{column}"': _COMPUTED.get(table, {}).get(column, f'call."{column}"') for column in columns}
+    computed = _COMPUTED.get(table, {}) | {"salt": NEW_SALT}
+    return {f'"{column}"': computed.get(column, f'call."{column}"') for column in columns}
 
 
 def _insert(table: type[SQLModel], parameter: str) -> str:
     name, values = table.__tablename__, _values(table)
     rows = f"SELECT {', '.join(values.values())} FROM unnest({parameter}::{name}[]) AS call"
-    return f"INSERT INTO {name} ({', '.join(values)}) {rows} {'' if table in _ALWAYS_NEW else 'ON CONFLICT DO NOTHING'}"
+    on_conflict = "" if table in _ALWAYS_NEW else "ON CONFLICT DO NOTHING"
+    return f"INSERT INTO {name} AS stored ({', '.join(values)}) {rows} {on_conflict}"
 
 
 def _replace(table: type[SQLModel], parameter: str) -> str:
@@ -173,6 +212,4 @@ def _replace(table: type[SQLModel], parameter: str) -> str:
 
 def _delete(table: type[SQLModel], parameter: str) -> str:
     name = table.__tablename__
-    key = SQLModel.metadata.tables[str(name)].primary_key.columns.keys()
-    same = " AND ".join(f'stored."{column}" = gone."{column}"' for column in key)
-    return f"DELETE FROM {name} AS stored USING unnest({parameter}::{name}[]) AS gone WHERE {same}"
+    return f"DELETE FROM {name} AS stored USING unnest({parameter}::{name}[]) AS gone WHERE {_same_key(table, 'gone')}"

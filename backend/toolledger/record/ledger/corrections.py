@@ -24,6 +24,7 @@ from toolledger.record.ledger.saving import save
 from toolledger.record.ledger.screening import Screen
 from toolledger.record.ledger.stored_sightings import StoredSighting, decode_sightings
 from toolledger.record.ledger.working_set import WorkingSet
+from toolledger.store import journal
 from toolledger.store.database import Connection, Database
 
 _NAMESAKES = 8
@@ -81,9 +82,10 @@ async def correct(database: Database, screen: Screen, principal: Principal, impo
             await connection.execute(lock_users([(principal.workspace, principal.user)]))
             revision = Revision(connection, Changes(), principal.workspace, principal.user)
             by_id = {one.id: fix for one, fix in fixes}
-            await _mend_events(revision, by_id)
-            await _mend_calls(revision, {one.call_id for one, _ in fixes if one.call_id}, by_id)
-            await revision.changes.write(connection)
+            with journal.because(journal.Reason.CORRECTED):
+                await _mend_events(revision, by_id)
+                await _mend_calls(revision, {one.call_id for one, _ in fixes if one.call_id}, by_id)
+                await revision.changes.write(connection)
     return len({id(one.entry) for one, _ in fixes})
 
 
@@ -177,13 +179,9 @@ async def _mend_events(revision: Revision, fixes: Mapping[UUID, _Fix]) -> None:
     for row in await revision.rows(EVENTS, list(moved), "id, conversation_id"):
         for conversation in (row["conversation_id"], conversation_id(revision.user, moved[row["id"]]["session_id"])):
             revision.changes.touch(revision.workspace, revision.user, conversation, row["id"])
-    await revision.connection.executemany(
-        f"UPDATE {EVENTS} SET session_id = $3, agent_id = $4, conversation_id = $5 WHERE (workspace, id) = ($1, $2)",
-        [
-            (revision.workspace, id, *map(fix.get, _PLACE), conversation_id(revision.user, fix["session_id"]))
-            for id, fix in moved.items()
-        ],
-    )
+        fix = moved[row["id"]]
+        place = *map(fix.get, _PLACE), conversation_id(revision.user, fix["session_id"])
+        await revision.update(EVENTS, [row["id"]], "session_id = $3, agent_id = $4, conversation_id = $5", *place)
 
 
 async def _mend_calls(revision: Revision, call_ids: set[UUID], fixes: Mapping[UUID, _Fix]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from toolledger.record.ledger.revision import EVENTS, Revision
+from toolledger.store import journal
 from toolledger.store.tables.calls import CallKeyRow
 
 
@@ -16,14 +17,15 @@ async def _release_events(revision: Revision, ids: Sequence[UUID]) -> None:
 
 async def expire_events(revision: Revision, ids: Sequence[UUID]) -> None:
     await _release_events(revision, ids)
-    statement = f"UPDATE {EVENTS} SET text_digest = NULL, text_excerpt = NULL WHERE workspace = $1 AND id = ANY($2)"
-    await revision.connection.execute(statement, revision.workspace, ids)
+    await revision.update(EVENTS, ids, "text_digest = NULL, text_excerpt = NULL")
 
 
 async def delete_events(revision: Revision, ids: Sequence[UUID]) -> None:
     await _release_events(revision, ids)
-    statement = f"DELETE FROM {EVENTS} WHERE workspace = $1 AND id = ANY($2) RETURNING id, delivery_key, call_id"
-    events = await revision.connection.fetch(statement, revision.workspace, ids)
+    chosen = "workspace = $1 AND id = ANY($2)"
+    events = await journal.delete(
+        revision.connection, EVENTS, chosen, revision.workspace, ids, returning="delivery_key, call_id"
+    )
     # An event that carried a sighting shares its id, and the sighting's findings go with its call.
     await revision.delete_findings([event["id"] for event in events if not event["call_id"]])
     for event in events:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from toolledger.common.hashing import hash_of
 from toolledger.record.ledger.changes import Changes
+from toolledger.store import journal
 from toolledger.store.database import Connection
 from toolledger.store.tables.requests import NodeRow, RequestRow, digests_in
 
@@ -81,10 +82,11 @@ async def prune(connection: Connection, workspace: str, keys: set[bytes]) -> lis
                                  WHERE (request.workspace, request.node) = ($1, node.key))
                  AND NOT EXISTS (SELECT FROM ai_request_nodes AS child
                                  WHERE (child.workspace, child.parent) = ($1, node.key))
-               RETURNING parent, messages""",
+               RETURNING workspace, salt, parent, messages""",
             workspace,
             list(keys),
         )
+        await journal.note_removed(connection, "ai_request_nodes", nodes)
         digests += [digest for node in nodes for digest in digests_in(node["messages"])]
         keys = {node["parent"] for node in nodes} - {None}
     return digests

@@ -13,6 +13,7 @@ from toolledger.common.sightings import Vantage
 from toolledger.record.ledger import request_chain as chain
 from toolledger.record.ledger.changes import Changes
 from toolledger.rules.scanning import Finding, count_secrets
+from toolledger.store import journal
 from toolledger.store.bodies import Body, stage
 from toolledger.store.database import Connection
 from toolledger.store.tables.requests import BODY_COLUMNS, STILL_RUNNING, Purpose, RequestRow
@@ -119,13 +120,17 @@ async def _add_late_answer(
         return
     secrets = _report(changes, row, "response", request.response_findings)
     answer = ", ".join(f"{column} = ${number}" for number, column in enumerate(_ANSWER_COLUMNS, 4))
-    query = f"UPDATE ai_requests SET secret_count = secret_count + $3, {answer} WHERE (workspace, id) = ($1, $2)"
-    await connection.execute(query, workspace, row["id"], secrets, *map(row.get, _ANSWER_COLUMNS))
+    assignments = f"secret_count = secret_count + $3, {answer}"
+    await _update(connection, assignments, workspace, row["id"], secrets, *map(row.get, _ANSWER_COLUMNS))
     if waiting["response_digest"]:
         changes.refer(workspace, waiting["response_digest"], -1)
     if body := next((body for body in request.bodies if body.digest == row.get("response_digest")), None):
         changes.refer(workspace, body, 1)
     changes.touch(workspace, principal.user, waiting["conversation_id"], row["id"])
+
+
+async def _update(connection: Connection, assignments: str, workspace: str, id: UUID, *values: Any) -> None:
+    await journal.update(connection, "ai_requests", assignments, "(workspace, id) = ($1, $2)", workspace, id, *values)
 
 
 def _needs_previous(work: _Work) -> bool:
@@ -203,8 +208,7 @@ async def _promote_opening(connection: Connection, changes: Changes, work: _Work
     """A first request without tools is stored as a side call. Once its thread goes on, it becomes a turn."""
     if _may_follow_opening(work) and previous["purpose"] == Purpose.SIDE:
         workspace, opening = work.principal.workspace, previous["id"]
-        query = "UPDATE ai_requests SET purpose = $3 WHERE (workspace, id) = ($1, $2)"
-        await connection.execute(query, workspace, opening, Purpose.TURN)
+        await _update(connection, "purpose = $3", workspace, opening, Purpose.TURN)
         changes.touch(workspace, work.principal.user, work.row["conversation_id"], opening)
 
 
@@ -214,7 +218,8 @@ async def _move_to_sessions(connection: Connection, changes: Changes, sessions: 
         row = await connection.fetchrow(query, workspace, request_id)
         if row and row["session_id"] != session_id:
             conversation_id = ids.conversation_id(row["user_name"], session_id)
-            query = "UPDATE ai_requests SET session_id = $3, conversation_id = $4 WHERE (workspace, id) = ($1, $2)"
-            await connection.execute(query, workspace, request_id, session_id, conversation_id)
+            await _update(
+                connection, "session_id = $3, conversation_id = $4", workspace, request_id, session_id, conversation_id
+            )
             for touched in (row["conversation_id"], conversation_id):
                 changes.touch(workspace, row["user_name"], touched, request_id)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from toolledger.config.retention import RetainedResults, first_id_within
 from toolledger.record.ledger.revision import CALLS, Revision, Selection
 from toolledger.record.ledger.stored_sightings import Missing, StoredSighting
+from toolledger.store import journal
 from toolledger.store.database import Database
 
 _IS_RETAINED = "retained AND body_missing IS NULL"
@@ -38,7 +39,8 @@ class Retained:
             results = await connection.fetch(_OVER_BOUNDS, oldest, bounds.max_count, bounds.max_bytes)
         for workspace, digest, is_old in results:
             holders = Selection(CALLS, workspace, f"artifact_digest = $2 AND {_IS_RETAINED}", (digest,))
-            await holders.revise(self._database, partial(_drop, why=Missing.EXPIRED if is_old else Missing.EVICTED))
+            with journal.because(journal.Reason.EXPIRED if is_old else journal.Reason.EVICTED):
+                await holders.revise(self._database, partial(_drop, why=Missing.EXPIRED if is_old else Missing.EVICTED))
 
     async def expire(self) -> None:
         """Before a read: only age can have put a result out of bounds since the last write."""

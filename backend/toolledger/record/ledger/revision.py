@@ -14,6 +14,7 @@ from toolledger.record.ledger.lookup import CALL_COLUMNS, call_of, lock_users
 from toolledger.record.ledger.saving import save
 from toolledger.record.ledger.stored_sightings import StoredSighting
 from toolledger.record.ledger.working_set import WorkingSet
+from toolledger.store import journal
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.columns import select_workspaces
 
@@ -77,8 +78,13 @@ class Revision:
         await save(self.connection, self.changes, working_set, {})
 
     async def delete_findings(self, owner_ids: Sequence[UUID]) -> None:
-        statement = "DELETE FROM findings WHERE workspace = $1 AND owner_id = ANY($2)"
-        await self.connection.execute(statement, self.workspace, owner_ids)
+        owned = "workspace = $1 AND owner_id = ANY($2)"
+        await journal.delete(self.connection, "findings", owned, self.workspace, owner_ids)
+
+    async def update(self, table: str, ids: Sequence[UUID], assignments: str, *values: Any) -> None:
+        """`assignments` takes `values` as $3 and on."""
+        chosen = "workspace = $1 AND id = ANY($2)"
+        await journal.update(self.connection, table, assignments, chosen, self.workspace, ids, *values)
 
     async def _working_set(self, ids: Sequence[UUID]) -> WorkingSet:
         working_set = WorkingSet(self.workspace, self.user)

@@ -11,6 +11,7 @@ from toolledger.record.ledger.keys import keys_of
 from toolledger.record.ledger.nesting import may_enclose
 from toolledger.record.ledger.projection import conversation_of, digests_kept, project
 from toolledger.record.ledger.working_set import WorkingSet
+from toolledger.store import journal
 from toolledger.store.bodies import Body
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow, CallRow, RemovedCallRow
@@ -66,8 +67,8 @@ async def save(
     moves = [
         (workspace, id, row_ids[id]) for id, row_id in row_ids_of(before).items() if row_ids.get(id, row_id) != row_id
     ]
-    if moves:
-        await connection.executemany(_FOLLOW_SIGHTING, moves)
+    for move in moves:
+        await _follow_sighting(connection, *move)
     return row_ids
 
 
@@ -75,10 +76,15 @@ def row_ids_of(calls: Iterable[JoinedCall]) -> RowIds:
     return {sighting.id: call.id for call in calls for sighting in call.sightings}
 
 
-# What points at a sighting follows it to its new call. A sighting that names its own row again is no longer "removed".
-_FOLLOW_SIGHTING = """
-WITH found AS (UPDATE findings SET call_id = $3 WHERE (workspace, owner_id) = ($1, $2)),
-     reported AS (UPDATE plugin_usage_events SET call_id = $3 WHERE (workspace, id) = ($1, $2)),
-     revived AS (DELETE FROM removed_calls WHERE (workspace, id) = ($1, $2) AND $2::uuid = $3::uuid)
+async def _follow_sighting(connection: Connection, *move: str | UUID) -> None:
+    """What points at a sighting follows it to its new call. `move` is the workspace, the sighting and that call."""
+    for table, owner in (("findings", "owner_id"), ("plugin_usage_events", "id")):
+        await journal.update(connection, table, "call_id = $3", f"(workspace, {owner}) = ($1, $2)", *move)
+    await connection.execute(_FOLLOW_REMOVED, *move)
+
+
+# A sighting that names its own row again is no longer "removed".
+_FOLLOW_REMOVED = """
+WITH revived AS (DELETE FROM removed_calls WHERE (workspace, id) = ($1, $2) AND $2::uuid = $3::uuid)
 UPDATE removed_calls SET merged_into = $3 WHERE (workspace, id) = ($1, $2) AND $2::uuid <> $3::uuid
 """

@@ -8,6 +8,7 @@ from toolledger.config.retention import RetentionSettings, first_id_within
 from toolledger.record.ledger.changes import delete_bodies
 from toolledger.record.ledger.revision import TABLES, Selection, workspaces_in
 from toolledger.record.upkeep.removal import DELETE, EXPIRE, HAS_BODIES, blank_pointers
+from toolledger.store import journal
 from toolledger.store.database import Database
 
 RUNS_BETWEEN_FULL_PASSES = 24
@@ -21,6 +22,10 @@ class Ageing:
         self._runs, self._expired_until = 0, UUID(int=0)
 
     async def run(self) -> None:
+        with journal.because(journal.Reason.EXPIRED):
+            await self._run()
+
+    async def _run(self) -> None:
         if age := self._settings.max_row_age:
             await self._delete_before(first_id_within(age))
         if age := self._settings.max_body_age:

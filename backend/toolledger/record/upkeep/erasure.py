@@ -3,7 +3,7 @@
 from toolledger.record.ledger.revision import TABLES, Selection
 from toolledger.record.upkeep.removal import DELETE
 from toolledger.record.upkeep.sessions import parts_of
-from toolledger.store import audit
+from toolledger.store import audit, journal
 from toolledger.web.services import Services
 
 _FORGET_SECRETS = "DELETE FROM known_secrets WHERE workspace = $1 AND (user_name = $2 OR conversation_id = ANY($3))"
@@ -29,5 +29,6 @@ async def erase(
             await connection.execute(_FORGET_SECRETS, workspace, None if session_id else user, conversations)
     counts = dict.fromkeys(TABLES, 0)
     for some in selections:
-        counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))
+        with journal.because(journal.Reason.ERASED):
+            counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))
     return counts

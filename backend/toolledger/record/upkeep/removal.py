@@ -26,8 +26,7 @@ async def _expire_calls(revision: Revision, ids: Sequence[UUID]) -> None:
 
 async def blank_pointers(revision: Revision, ids: Sequence[UUID]) -> None:
     """A finding's pointer holds the body's keys."""
-    statement = "UPDATE findings SET pointer = '' WHERE workspace = $1 AND id = ANY($2)"
-    await revision.connection.execute(statement, revision.workspace, ids)
+    await revision.update("findings", ids, "pointer = ''")
 
 
 async def _expire_requests(revision: Revision, ids: Sequence[UUID]) -> None:

@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import Index, Text, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Label, Moment, OptionalLabel, OptionalMoment, Workspace
+from toolledger.store.tables.columns import Label, Moment, OptionalLabel, OptionalMoment, Salt, Workspace
 
 
 class KeyRow(SQLModel, table=True):
@@ -56,3 +56,4 @@ class AuditEventRow(SQLModel, table=True):
     actor: Label
     action: Label
     detail: Label
+    salt: Salt

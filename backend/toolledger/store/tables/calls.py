@@ -11,6 +11,7 @@ from toolledger.store.tables.columns import (
     OptionalBig,
     OptionalLabel,
     OptionalMoment,
+    Salt,
     Small,
     Workspace,
     list_index,
@@ -164,6 +165,7 @@ class CallRow(SQLModel, table=True):
     """Nobody reported a run of its own, but a call ran inside it, or it ran inside the provider's response."""
     judged_late: bool
     """It has a decision, and none that could have stopped it."""
+    salt: Salt
 
 
 class CallKeyRow(SQLModel, table=True):

@@ -27,6 +27,8 @@ Big = Annotated[int, Field(sa_type=BigInteger)]
 OptionalBig = Annotated[int | None, Field(sa_type=BigInteger)]
 Moment = Annotated[datetime, Field(sa_type=DateTime(timezone=True))]
 OptionalMoment = Annotated[datetime | None, Field(sa_type=DateTime(timezone=True))]
+Salt = Annotated[bytes, Field(sa_column_kwargs={"server_default": text("new_salt()")})]
+"""A column `salt` of this type puts its table in the journal: see `store.journal`."""
 
 INDEXED_CHARACTERS = 200
 """A B-tree entry holds about 2,700 bytes, and a client's ids can be longer."""

@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import Index, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Label, OptionalLabel, Workspace, list_index
+from toolledger.store.tables.columns import Label, OptionalLabel, Salt, Workspace, list_index
 
 _EVENTS = "plugin_usage_events"
 
@@ -38,3 +38,4 @@ class EventRow(SQLModel, table=True):
     text_excerpt: OptionalLabel
     """A prompt's is the start of what was typed."""
     delivery_key: bytes | None
+    salt: Salt

@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import Index, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Label, OptionalLabel, Workspace, list_index
+from toolledger.store.tables.columns import Label, OptionalLabel, Salt, Workspace, list_index
 
 
 class FindingRow(SQLModel, table=True):
@@ -47,3 +47,4 @@ class FindingRow(SQLModel, table=True):
     pointer: Label
     redacted: bool
     fingerprint: OptionalLabel
+    salt: Salt

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import Index, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Big, Label, OptionalBig, OptionalLabel, Workspace, list_index
+from toolledger.store.tables.columns import Big, Label, OptionalBig, OptionalLabel, Salt, Workspace, list_index
 
 _REQUESTS = "ai_requests"
 _NODES = "ai_request_nodes"
@@ -120,6 +120,7 @@ class RequestRow(SQLModel, table=True):
     response_missing: OptionalLabel
     response_digest: bytes | None
     """The response, or its excerpt."""
+    salt: Salt
 
 
 class NodeRow(SQLModel, table=True):
@@ -133,6 +134,7 @@ class NodeRow(SQLModel, table=True):
     """A hash of the user and of every message up to the node's end."""
     parent: bytes | None
     messages: bytes
+    salt: Salt
 
 
 def digests_in(packed: bytes | None) -> list[bytes]:

@@ -10,10 +10,11 @@ from toolledger.common.errors import BadInput
 from toolledger.record.upkeep.rescan.redacted_bodies import Scan
 from toolledger.rules.scanning import ScanFailed
 from toolledger.rules.scanning.safety import NO_REPLY
+from toolledger.store import journal
 from toolledger.store.bodies import CorruptBody, read_bodies
 from toolledger.store.database import Database
 
-_ADDRESSES = "FROM findings WHERE workspace = $1 AND owner_id = ANY($2) AND scanner = 'pii_email'"
+_ADDRESSES = "workspace = $1 AND owner_id = ANY($2) AND scanner = 'pii_email'"
 
 
 async def withdraw_no_reply(
@@ -22,7 +23,8 @@ async def withdraw_no_reply(
     """Takes each row's owners of findings, and its bodies. A row that also holds a person's address keeps them all."""
     async with database.transaction() as connection:
         everyone = [owner for owners, _ in rows for owner in owners]
-        flagged = {row[0] for row in await connection.fetch(f"SELECT owner_id {_ADDRESSES}", workspace, everyone)}
+        owned = f"SELECT owner_id FROM findings WHERE {_ADDRESSES}"
+        flagged = {row[0] for row in await connection.fetch(owned, workspace, everyone)}
     for owners, digests in rows:
         if flagged.isdisjoint(owners):
             continue
@@ -31,7 +33,7 @@ async def withdraw_no_reply(
                 bodies = await read_bodies(connection, workspace, digests)
             if len(bodies) == len(digests) and await asyncio.to_thread(_has_only_no_reply, scan, bodies.values()):
                 async with database.transaction() as connection:
-                    await connection.execute(f"DELETE {_ADDRESSES}", workspace, owners)
+                    await journal.delete(connection, "findings", _ADDRESSES, workspace, owners)
 
 
 def _has_only_no_reply(scan: Scan, bodies: Collection[bytes]) -> bool:

@@ -83,8 +83,7 @@ class Redaction:
         for conversation in {row["conversation_id"], updates.get("conversation_id", row["conversation_id"])}:
             revision.changes.touch(revision.workspace, revision.user, conversation, row["id"])
         assignments = ", ".join(f"{name} = ${number}" for number, name in enumerate(updates, start=3))
-        statement = f"UPDATE {table} SET {assignments} WHERE (workspace, id) = ($1, $2)"
-        await revision.connection.execute(statement, revision.workspace, row["id"], *updates.values())
+        await revision.update(table, [row["id"]], assignments, *updates.values())
 
 
 def _was_lost(word: str, redacted: RedactedBody) -> bool:

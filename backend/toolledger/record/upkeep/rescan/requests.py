@@ -14,6 +14,7 @@ from toolledger.record.upkeep.columns import DIGEST_COLUMNS
 from toolledger.record.upkeep.rescan.redacted_bodies import RedactedBody, Wanted
 from toolledger.record.upkeep.rescan.redaction import Redaction
 from toolledger.rules.scanning import Finding
+from toolledger.store import journal
 from toolledger.store.bodies import read_bodies
 from toolledger.store.tables.requests import digests_in
 from toolledger.wires.request import TOOLS_KEY, system_key_of
@@ -61,8 +62,9 @@ async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None
     for key, messages in row["nodes"]:
         if redaction.redacted_in(messages):
             redaction.move_references(revision, messages)
-            statement = "UPDATE ai_request_nodes SET messages = $3 WHERE (workspace, key) = ($1, $2)"
-            await revision.connection.execute(statement, revision.workspace, key, redaction.swapped(messages))
+            node = "(workspace, key) = ($1, $2)", revision.workspace, key
+            swapped = redaction.swapped(messages)
+            await journal.update(revision.connection, "ai_request_nodes", "messages = $3", *node, swapped)
     await redaction.update(revision, REQUESTS, row, updates)
     if sources := redaction.redacted_in(_chained(row) + (row["turn"] or b"")):
         await _redact_prompts(redaction, revision, updates.get("conversation_id", row["conversation_id"]), sources)
@@ -87,8 +89,7 @@ async def _redact_prompts(
     connection, place = revision.connection, (revision.workspace, conversation)
     for prompt, ids in await connection.fetch(f"SELECT prompt, array_agg(id) {_OF_CONVERSATION} GROUP BY 1", *place):
         if (redacted := redaction.prose(prompt, sources)) != prompt:
-            statement = "UPDATE ai_requests SET prompt = $3 WHERE workspace = $1 AND id = ANY($2)"
-            await connection.execute(statement, revision.workspace, ids, redacted)
+            await revision.update(REQUESTS, ids, "prompt = $3", redacted)
             for id in ids:
                 revision.changes.touch(revision.workspace, revision.user, conversation, id)
 

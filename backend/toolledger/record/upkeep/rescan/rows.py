@@ -19,6 +19,7 @@ from toolledger.record.upkeep.rescan.addresses import withdraw_no_reply
 from toolledger.record.upkeep.rescan.redacted_bodies import Scan, Tally, Wanted, redact_bodies
 from toolledger.record.upkeep.rescan.redaction import Redaction
 from toolledger.rules.scanning import ScanFailed
+from toolledger.store import journal
 from toolledger.store.bodies import stage, unpacked
 from toolledger.web.services import Services
 
@@ -59,6 +60,10 @@ class Rescan:
 
     async def rows(self, table: str, ids: Sequence[UUID]) -> None:
         """Bodies are scanned with no lock held, and only rows that change take one."""
+        with journal.because(journal.Reason.RESCANNED):
+            await self._rows(table, ids)
+
+    async def _rows(self, table: str, ids: Sequence[UUID]) -> None:
         kind = _KINDS[table]
         async with self.services.database.transaction() as connection:
             newest = f"SELECT {kind.COLUMNS} FROM {table} WHERE workspace = $1 AND id = ANY($2) ORDER BY id DESC"
@@ -129,8 +134,9 @@ class Rescan:
         redacted = await asyncio.to_thread(lambda: {text: prose(text) for text in {row["pointer"] for row in findings}})
         if changed := [(self.workspace, id, text, redacted[text]) for id, text in findings if redacted[text] != text]:
             async with self.services.database.transaction() as connection:
-                statement = "UPDATE findings SET pointer = $4 WHERE (workspace, id, pointer) = ($1, $2, $3)"
-                await connection.executemany(statement, changed)
+                for values in changed:
+                    unchanged = "(workspace, id, pointer) = ($1, $2, $3)"
+                    await journal.update(connection, "findings", "pointer = $4", unchanged, *values)
 
 
 def _by_size(
