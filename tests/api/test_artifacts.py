@@ -58,10 +58,10 @@ async def test_a_body_over_1_mib_is_left_to_paged_reads_and_one_over_the_ceiling
 async def test_a_result_that_could_not_be_scanned_has_no_body_and_says_so(here, monkeypatch):
     scan = here.services.scanner.scan
 
-    def fail_on_poison(value):
+    def fail_on_poison(value, *arguments, **options):
         if "poison" in str(value):
             raise ScanFailed("the scanner broke")
-        return scan(value)
+        return scan(value, *arguments, **options)
 
     monkeypatch.setattr(here.services.scanner, "scan", fail_on_poison)
     [call_id] = await here.record(sighting(input="poison", result="poison"))

@@ -36,7 +36,6 @@ from toolledger.record.followers.telemetry.receiver import Receiver
 from toolledger.record.followers.telemetry.spans import MAX_LABEL_CHARACTERS
 from toolledger.rules.artifacts import previews
 from toolledger.rules.artifacts.summaries import MAX_SUMMARY
-from toolledger.rules.scanning.findings import MAX_FINDINGS
 from toolledger.server.app import build_litestar
 
 TAIL = "subscription { toolCallsChanged { id } }"
@@ -104,9 +103,8 @@ async def test_a_calls_related_rows(here):
 async def test_a_secrets_spread(here):
     secret = github_token()
     query = "query ($key: String!) { lookUpSecret(value: $key) { spread { count countIsCapped } } }"
-    many_places = {"content": [], "structuredContent": {"keys": [secret] * MAX_FINDINGS}}
 
-    await here.record(*distinct(MAX_COUNTED // MAX_FINDINGS, result=many_places))
+    await here.record(*distinct(MAX_COUNTED, result=f"{secret} and again {secret}"))
     assert here.ask(query, key=secret)["lookUpSecret"]["spread"] == {"count": MAX_COUNTED, "countIsCapped": False}
     await here.record(sighting(result=secret))
     assert here.ask(query, key=secret)["lookUpSecret"]["spread"] == {"count": MAX_COUNTED, "countIsCapped": True}

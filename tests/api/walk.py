@@ -3,6 +3,7 @@
 import base64
 import itertools
 import json
+import math
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -21,6 +22,7 @@ from graphql import (
 )
 
 UUID = re.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+NEAREST_TYPES = 5
 HASH = re.compile("(?<![0-9a-f])(?:[0-9a-f]{64}|[0-9a-f]{32})(?![0-9a-f])")
 
 
@@ -28,7 +30,7 @@ def read_schema(workspace):
     return build_client_schema(workspace.ask(get_introspection_query()))
 
 
-def operation(kind, name, field):
+def operation(kind, name, field, max_types=math.inf):
     """Selects every field of every type that the root field leads to. Relations are followed once for each type."""
     selections, queue, fragments = {}, [get_named_type(field.type)], []
     expanded = set(queue)
@@ -39,10 +41,12 @@ def operation(kind, name, field):
             target = get_named_type(definition.type)
             if is_leaf_type(target):
                 leaves.append(member)
-                continue
-            relations.append(f"{member} {{ ...{target}{'' if target in expanded else 'Whole'} }}")
-            queue += [] if target in expanded else [target]
-            expanded.add(target)
+            elif target in expanded:
+                relations.append(f"{member} {{ ...{target} }}")
+            elif len(expanded) < max_types:
+                relations.append(f"{member} {{ ...{target}Whole }}")
+                queue.append(target)
+                expanded.add(target)
         selections[owner] = f"{{ ...{owner}Whole }}"
         fragments.append(f"fragment {owner} on {owner} {{ {' '.join(leaves)} }}")
         fragments.append(f"fragment {owner}Whole on {owner} {{ ...{owner} {' '.join(relations)} }}")
@@ -86,11 +90,14 @@ def _values(kind, name, clues):
 def ask_graphql(workspace, schema, kind, clues):
     """Yields the name, the arguments and the data of each way to ask each root field."""
     for name, field in getattr(schema, f"{kind}_type").fields.items():
-        query = operation(kind, name, field)
+        whole, rows_only = operation(kind, name, field), operation(kind, name, field, NEAREST_TYPES)
         for arguments in argument_sets(field.args, clues):
+            # A filter only chooses among the rows, and what they lead to is asked without one.
+            query = rows_only if "filter" in arguments else whole
             answer = workspace.post(query, "admin", **arguments).json()
             assert "data" in answer, (name, answer)
-            assert {error["extensions"]["code"] for error in answer.get("errors", ())} <= {"BAD_INPUT", "NOT_FOUND"}
+            for error in answer.get("errors", ()):
+                assert error["extensions"]["code"] in ("BAD_INPUT", "NOT_FOUND"), (name, arguments, error)
             yield name, arguments, answer["data"]
 
 

@@ -1,5 +1,6 @@
 """The limits that refuse, at their real values: just below and just above, with the server's memory watched."""
 
+import itertools
 import json
 import random
 import socket
@@ -97,29 +98,46 @@ def hook_with(result):
     return json.dumps(hook("hook-1", "@")).encode().replace(b'"@"', result)
 
 
-def test_nesting(post):
+@pytest.fixture
+def is_read_whole(server, post, workspace):
+    """Sends a hook with this result. Its call must have a row either way."""
+    numbers = itertools.count()
+
+    def is_read_whole(result):
+        call_id = f"hook-{next(numbers)}"
+        assert post(HOOKS, hook_with(result).replace(b"hook-1", call_id.encode())).status_code == 200
+        return calls_in(server, workspace)[call_id]["artifact_bytes"] > len(result)
+
+    return is_read_whole
+
+
+def test_nesting(is_read_whole):
     def nested(levels):
-        return post(HOOKS, hook_with(b"[" * (levels - 1) + b"]" * (levels - 1)))
+        return b"[" * (levels - 1) + b"]" * (levels - 1)
 
-    assert nested(jsondoc.MAX_DEPTH).status_code == 200
-    assert "nested deeper" in nested(jsondoc.MAX_DEPTH + 1).text
-    assert "nested deeper" in nested(2 * 10**6).text
+    assert is_read_whole(nested(jsondoc.MAX_DEPTH))
+    assert not is_read_whole(nested(jsondoc.MAX_DEPTH + 1))
+    assert not is_read_whole(nested(2 * 10**6))
 
 
-def test_values(post):
+def test_values(is_read_whole):
     def with_values(count):
-        return post(HOOKS, hook_with(b"[%b0]" % (b"0," * (count - 1 - jsondoc.values_at_most(hook_with(b""))))))
+        return b"[%b0]" % (b"0," * (count - 1 - jsondoc.values_at_most(hook_with(b""))))
 
-    assert with_values(jsondoc.MAX_VALUES).status_code == 200
-    assert "more than 5,000,000 values" in with_values(jsondoc.MAX_VALUES + 1).text
+    assert is_read_whole(with_values(jsondoc.MAX_VALUES))
+    assert not is_read_whole(with_values(jsondoc.MAX_VALUES + 1))
 
 
-@pytest.mark.parametrize("route", [HOOKS, "/v1/messages", "/mcp/shop", "/reports", "/reports/judge", "/imports"])
-def test_a_whole_body_of_tiny_values(post, route):
+@pytest.mark.parametrize(
+    ("route", "cause"),
+    [(HOOKS, "no name"), ("/reports", "not a report")]
+    + [(route, "more than 5,000,000 values") for route in ("/v1/messages", "/mcp/shop", "/reports/judge", "/imports")],
+)
+def test_a_whole_body_of_tiny_values(post, route, cause):
     response = post(route, b'{"messages": [%b0]}' % (b'{"":[[]]},' * (MAX_BODY_BYTES // 10 - 10)))
 
     assert response.status_code == 400
-    assert "more than 5,000,000 values" in response.text
+    assert cause in response.text
 
 
 def test_commas_and_brackets_in_strings_are_no_values():

@@ -5,7 +5,7 @@ import pytest
 from tests.ledger.agent_runs import history, hooked, intent, tapped
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from toolledger.common.sightings import Tool
-from toolledger.record.ledger import Report, book, lookup
+from toolledger.record.ledger import Report, lookup, working_set
 from toolledger.record.ledger.join import MAX_SIGHTINGS
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)
@@ -49,9 +49,9 @@ async def test_inner_calls_that_a_script_adopts(ledger, principal, stored):
 def test_levels_of_inner_calls_that_a_late_script_attests(ledger_of):
     levels = [
         tapped(1 + level, text=f"{level}", parent_id=f"e{level}", execution_id=f"e{level + 1}", overflowed=True)
-        for level in range(book._MAX_NESTING + 1)
+        for level in range(working_set._MAX_NESTING + 1)
     ]
 
     _, *inner = ledger_of(*levels, intent(tool=SCRIPT, call_id="e0"))
 
-    assert [row["state"] for row in inner] == [*["executed"] * book._MAX_NESTING, "unattested"]
+    assert [row["state"] for row in inner] == [*["executed"] * working_set._MAX_NESTING, "unattested"]

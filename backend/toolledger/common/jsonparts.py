@@ -5,6 +5,7 @@ Each member that is too much gives way to a stand-in: a string of a marker and t
 
 import os
 import re
+from functools import reduce
 
 from toolledger.common import jsondoc
 from toolledger.common.errors import BadInput
@@ -21,7 +22,9 @@ _DROPS = 8
 # These read a document whose escaped quotes are masked.
 _STRING = rb'"[^"]*+"'
 _FLAT = rb'(?:[^"\[\]{}]++|%b)' % _STRING
-_BRACKETS = re.compile(rb"(?:%b|[\[{]%b*+[\]}])*+([\[{]++|[\]}]++)" % (_FLAT, _FLAT))
+_SHALLOW = reduce(lambda inner, _: rb"(?:%b|[\[{]%b*+[\]}])" % (_FLAT, inner), range(8), _FLAT)
+_BRACKETS = re.compile(rb"%b*+([\[{]++|[\]}]++)" % _SHALLOW)
+"""The next run of brackets, after all values of up to eight levels. Passing those one by one in Python is slow."""
 _KEY = re.compile(rb"\s*+[{,]\s*+(%b)\s*+:\s*+" % _STRING)
 _SCALAR = re.compile(rb"%b|[^,}\s]++" % _STRING)
 _ITEM = re.compile(rb"\s*+[\[,]\s*+(?={)")
@@ -88,13 +91,18 @@ class _Cutter:
     def _stand_in(self, data: bytes) -> bytes:
         """A string a line, and then again with the strings of each array on one line."""
         data = data.replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
+        if len(data) > (room := min(MAX_STAND_IN_BYTES, self._max_bytes // 16) // 2):
+            data = _start_and_end(data, room // 2)
         forms = dict.fromkeys((data, _NEXT_WORD.sub(b" ", data)))
         text = b"".join(_NEXT_STRING.sub(rb"\1\\n", form) for form in forms).decode(errors="replace")
-        if len(text) > (room := min(MAX_STAND_IN_BYTES, self._max_bytes // 16)):
-            half = room // 2
-            end = text.rfind("\\", half - _LONGEST_ESCAPE, half)  # not within an escape
-            text = f"{text[: half if end < 0 else end]}\\n{text[-half:]}"
         return jsondoc.dumps(self._marker)[:-1] + text.encode() + b'"'
+
+
+def _start_and_end(masked: bytes, size: int) -> bytes:
+    """About `size` bytes of each, with the strings that are cut closed again."""
+    escape = masked.rfind(b"\\", size - _LONGEST_ESCAPE, size)
+    start, end = masked[: size if escape < 0 else escape], masked[-size:]
+    return start + b'"' * (start.count(b'"') % 2 + end.count(b'"') % 2) + end
 
 
 def _members_of(data: bytes, before_value: re.Pattern[bytes]) -> dict[bytes, bytes] | None:
