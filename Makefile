@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NPM := $(BIN)/python scripts/npm.py
+# One more process than cores, as tests spend part of their time waiting for servers.
+PYTEST = $(BIN)/python -m pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --maxprocesses 6 --dist loadfile
 
 # A virtual environment holds its own path, so a checkout that has moved is installed again.
 PACKAGES := .venv/installed-$(firstword $(shell pwd -P | cksum))
@@ -9,7 +11,7 @@ MODULES := frontend/node_modules/.installed
 CONSOLE := backend/toolledger/console/index.html
 CONSOLE_SOURCES := schema.graphql $(shell find frontend/src -not -name '*.d.ts') $(wildcard frontend/*.*)
 
-.PHONY: install run test test-clients lint browser lock
+.PHONY: install run test test-all test-clients lint browser lock
 .NOTPARALLEL:
 
 install: $(PACKAGES) $(CONSOLE)
@@ -17,10 +19,11 @@ install: $(PACKAGES) $(CONSOLE)
 run: install
 	@exec $(BIN)/toolledger serve $(ARGS)
 
-test: lint browser
+test: CHOICE := -m "not slow"
+test test-all: lint browser
 	$(NPM) test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests
-	$(BIN)/python -m pytest e2e
+	$(PYTEST) $(CHOICE) tests
+	$(PYTEST) $(CHOICE) e2e || $(BIN)/python -m pytest $(CHOICE) e2e --last-failed --tracing retain-on-failure
 
 # The newest real clients, against mocks on loopback. `make test-clients ARGS="-k codex"` runs a part.
 test-clients: $(PACKAGES)

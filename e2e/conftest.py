@@ -19,8 +19,6 @@ TOKEN_VARIABLE = "TOOLLEDGER_ADMIN_TOKEN"
 
 def pytest_configure(config):
     expect.set_options(timeout=PATIENCE_MS)
-    if config.option.tracing == "off":
-        config.option.tracing = "retain-on-failure"
     if config.option.base_url and TOKEN_VARIABLE not in os.environ:
         raise pytest.UsageError(f"--base-url needs an admin's token in {TOKEN_VARIABLE}")
 

@@ -58,7 +58,8 @@ def test_a_place_in_a_prompt_leads_to_that_prompt(console, agent):
     agent.prompt("Look around")
     agent.prompt(f"Deploy with {new_key()}")
 
-    console.list("findings", user=agent.user).open_row().link("Conversation").click()
+    places = console.list("findings", user=agent.user).open_row().region("Where it occurred")
+    places.get_by_role("link", name="Conversation", exact=True).click()
 
     expect(console.page.locator("li[aria-current=true]")).to_contain_text("Deploy with [REDACTED")
 

@@ -13,6 +13,8 @@ from e2e.pages import Console, ListPage
 from tests.support.oidc import SETTINGS
 from tests.support.processes import free_port
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 SECRET = {"OIDC_SECRET": "with +/%: and a space"}
 ALSO_PAYMENTS = '\n[[auth.oidc.grants]]\nrole = "admin"\nworkspace = "payments"\nvalues = ["security"]\n'

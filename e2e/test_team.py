@@ -7,6 +7,8 @@ from e2e.deployment import Deployment
 from e2e.pages import Console, ListPage
 from tests.support.oidc import Provider
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def team(base_url, request):

@@ -2,10 +2,13 @@
 
 import secrets
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.pages import ListPage
 from tests.support.processes import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_word_of_a_reply_leads_from_the_search_box_to_its_conversation(console, agent, deployment):

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TINY = {
     "streams": ("--only translation", "| translation | 32 |"),
     "peers": ("--without-peers --calls 60 --only agent-rate,mcp-rate,search", "The ledger held each of the"),

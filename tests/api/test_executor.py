@@ -27,6 +27,7 @@ class Subscription:
             yield Event(number=number)
 
 
+@pytest.mark.slow
 async def test_a_subscription_keeps_nothing_of_the_events_that_it_has_sent():
     schema = Schema(query=Event, subscription=Subscription)
     context = SimpleNamespace(budget=Budget())
@@ -93,6 +94,7 @@ async def test_an_error_names_its_place_in_the_list():
     assert [row["broken"] for row in result.data["rows"][2344:2347]] == [-1, None, 1]
 
 
+@pytest.mark.slow
 async def test_a_spent_budget_stops_the_work_and_gives_one_error():
     result, context = await answer("{ rows(count: 500) { rows(count: 500) { double { number } } } }")
 

@@ -64,6 +64,7 @@ async def test_a_page_by_default(here):
     assert page() == (DEFAULT_PAGE, True)
 
 
+@pytest.mark.slow
 async def test_an_inline_body_and_all_the_bodies_in_one_answer(here):
     [probe] = await here.record(sighting(result="x"))
     room = MAX_INLINE_BYTES - here.call(probe, "artifact { sizeBytes }")["artifact"]["sizeBytes"] + 1

@@ -79,6 +79,7 @@ def call_ids(spans):
     return sorted(attributes(span)["gen_ai.tool.call.id"] for span in spans)
 
 
+@pytest.mark.slow
 def test_a_server_sends_a_call_in_the_conventions_once_the_receiver_is_back(start_server, receiver):
     key, receiver.status = secrets.token_hex(8), 503
     config = f'[telemetry]\nendpoint = "{receiver.url}"\nheaders_env = "OTLP"\nsettle_seconds = 0\n'

@@ -12,6 +12,8 @@ from tests.support.processes import eventually
 from tests.support.server import Server, bearer, toolledger
 from toolledger.store.backup import _without_password, write_backup
 
+pytestmark = pytest.mark.slow
+
 FEED = "query($after: String) { ledgerChanges(after: $after, first: 500) { changes { call { toolUseId } } cursor } }"
 KEPT = """{ toolCalls(filter: {user: "dev-1"}) { nodes { id toolUseId input artifact { digest body } } } }"""
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"

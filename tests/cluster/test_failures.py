@@ -6,11 +6,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
+
 from tests.support.hooks import report
 from tests.support.processes import eventually, is_listening
 from tests.support.streams import anthropic_stream, request_to
 from tests.support.tail import live_tail
 from toolledger.common.principal import Principal, Role
+
+pytestmark = pytest.mark.slow
 
 RATE_LIMIT = '[governance.rate_limit]\nmode = "deny"\nmax_calls = 4\nper = "user"\n'
 JOB_LOCKS = """SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND classid = hashtext('toolledger job')::oid

@@ -5,7 +5,11 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.streams import anthropic_stream, request_to
+
+pytestmark = pytest.mark.slow
 
 USERS, TURNS, CALLS_A_TURN = ("dev-1", "dev-2", "dev-3"), 8, 4
 LEDGER = """SELECT user_name, tool_use_id, tool, server, session_id, state, source, correlation, outcome, verdict,

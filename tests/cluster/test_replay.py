@@ -90,7 +90,7 @@ def assert_true_ledger(rows, calls, vantages):
 
 
 @pytest.mark.parametrize("capture", CAPTURES, ids=name_of)
-@pytest.mark.parametrize("node_count", [1, 2], ids=["one node", "two nodes"])
+@pytest.mark.parametrize("node_count", [1, pytest.param(2, marks=pytest.mark.slow)], ids=["one node", "two nodes"])
 def test_a_capture_gives_the_true_ledger(nodes, upstreams, workspace, capture, node_count):
     rows = replayed(capture, nodes[:node_count], upstreams, workspace, EVERYWHERE)
 

@@ -16,6 +16,8 @@ from tests.support.tail import live_tail
 from tests.support.upstreams import Upstreams
 from toolledger.store import programs
 
+pytestmark = pytest.mark.slow
+
 DEPLOY = Path(__file__).parents[2] / "deploy"
 FRAMES = anthropic_stream("On it.", ("toolu_1", "Bash", "{}"))
 

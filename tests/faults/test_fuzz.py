@@ -23,6 +23,8 @@ from tests.mcp.agent import answer, call, event
 from tests.support import streams
 from tests.support.provider import Provider
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 CAPTURED = [
     (path.parent.name, line)

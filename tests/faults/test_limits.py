@@ -30,6 +30,8 @@ from toolledger.server.protocol import MAX_HEAD_BYTES
 from toolledger.web.exchange import MAX_BODY_BYTES
 from toolledger.wires.request import MAX_MESSAGES
 
+pytestmark = pytest.mark.slow
+
 HOOKS = "/hooks/claude-code"
 MEMORY_CAP_MIB = 1024
 

@@ -17,6 +17,8 @@ from tests.support.processes import eventually
 from tests.support.server import Server
 from toolledger.store.embedded import EmbeddedPostgres
 
+pytestmark = pytest.mark.slow
+
 LONG_OUTAGE_SECONDS = 60
 
 

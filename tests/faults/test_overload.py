@@ -15,6 +15,8 @@ from tests.support.processes import eventually
 from tests.support.provider import Provider
 from toolledger.web.memory import LARGE_BYTES, LARGE_POOL_BYTES, ORDINARY_POOL_BYTES
 
+pytestmark = pytest.mark.slow
+
 UPLOAD_BYTES = 60 * 2**20
 UPLOADS = 100
 ROUTES = ("/hooks/claude-code", "/v1/messages", "/mcp/shop", "/reports", "/spool", "/imports")

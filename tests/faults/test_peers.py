@@ -19,6 +19,8 @@ from tests.mcp.agent import call
 from tests.support.processes import eventually
 from tests.support.provider import HANG, RESET
 
+pytestmark = pytest.mark.slow
+
 ROUTES = {"gateway": ("/v1/messages", question), "tap": ("/mcp/shop", lambda id: call(id=id, command=id))}
 FLOOD_MIB = 200
 _COMMENT = b":" + b"." * (2**20 - 3) + b"\n\n"

@@ -38,6 +38,7 @@ def holds(server, workspace, text):
     return text in str([server.stored_bodies(workspace), [row[0] for row in excerpts]])
 
 
+@pytest.mark.slow
 def test_later_calls_lose_it_on_another_node(nodes, workspace, password):
     first, second = nodes
     report(second, "before", workspace=workspace)

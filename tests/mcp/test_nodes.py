@@ -11,6 +11,8 @@ from tests.support.processes import eventually
 from tests.support.provider import HANG
 from toolledger.wires.mcp.messages import request, response
 
+pytestmark = pytest.mark.slow
+
 DONE = answer()["result"]
 SESSIONS = [{"mcp_session_id": "s-1"}, {}]
 KEY = "ghp_" + "4f9Kq2Lm8Zx1" * 3

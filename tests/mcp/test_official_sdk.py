@@ -156,6 +156,7 @@ def test_a_command_that_cannot_run_is_named(tmp_path):
     assert "cannot run no-such-server" in Machine(tmp_path).run("mcp", "wrap", "--", "no-such-server", status=1)
 
 
+@pytest.mark.slow
 async def test_with_toolledger_stopped_tools_answer_and_their_reports_arrive_later_once(start_server, tmp_path):
     server, machine = start_server(), Machine(tmp_path / "connected")
     agent = Agent(server, "default")

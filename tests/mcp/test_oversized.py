@@ -11,6 +11,8 @@ from tests.mcp.agent import STAMP, Agent, answer, call, event, messages_in, uri_
 from tests.support.shop import order
 from toolledger.common.locations import SOCKET_NAME, socket_directory
 
+pytestmark = pytest.mark.slow
+
 MIB = 2**20
 
 

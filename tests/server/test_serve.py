@@ -6,10 +6,13 @@ import socket
 from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.support.processes import eventually, is_listening
 from tests.support.server import Server, toolledger
 from toolledger.store.embedded import EmbeddedPostgres
+
+pytestmark = pytest.mark.slow
 
 EVENT = {"hook_event_name": "PostToolUse", "session_id": "s", "tool_name": "Bash", "tool_response": "ok"}
 

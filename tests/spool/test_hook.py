@@ -116,6 +116,7 @@ def test_a_hook_imports_nothing_that_is_slow_to_load():
     assert not {"click", "msgspec", "nacl", "http", "ssl", "asyncio", "dataclasses", "subprocess"} & set(loaded)
 
 
+@pytest.mark.slow
 def test_hooks_outlast_a_stopped_server_sealed_and_are_counted_once_with_no_further_hook(tmp_path, start_server):
     server, machine, secret = start_server(), Machine(tmp_path), secrets.token_hex(16)
     machine.connect("gemini-cli", server, server.token())

@@ -8,6 +8,8 @@ from tests.support.processes import eventually
 from tests.support.server import environment, toolledger
 from tests.upkeep.stored import everything_stored
 
+pytestmark = pytest.mark.slow
+
 BADGE = "badge-7741-zebra"
 PATTERN = "[scanning.secret_patterns]\nbadge = 'badge-\\d+-[a-z]+'\n"
 

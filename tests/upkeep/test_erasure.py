@@ -103,6 +103,7 @@ def test_the_hashes_of_a_sessions_secrets_go_with_it(server, whom):
     assert tables_with(server, "dev-4") == {"tokens"}
 
 
+@pytest.mark.slow
 def test_a_purge_leaves_no_byte_of_what_was_erased_in_the_data_directory(server, provider):
     for user, word in (("dev-2", "jackalope"), ("dev-3", "kookaburra")):
         provider.answer({}), provider.answer({})
