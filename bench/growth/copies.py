@@ -16,7 +16,8 @@ from toolledger.common.ids import conversation_id
 from toolledger.record.followers.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.record.ledger.keys import id_key
 from toolledger.record.ledger.lookup import call_of
-from toolledger.record.ledger.stored_sightings import decode_sightings
+from toolledger.record.ledger.stored_sightings import StoredSighting
+from toolledger.store.packing import packed, unpacked
 
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
@@ -105,20 +106,26 @@ class Template:
         elif name == "segment":
             yield 0, value, lambda copy: (1 + copy * CALLS_AN_HOUR // SEGMENT_DOCUMENTS).to_bytes(4)
         elif name == "sightings":
-            yield from _in_sightings(value)
+            yield -4, _with_length(value), _sightings(unpacked(value))
 
 
-def _in_sightings(packed):
-    makers = {found: _execution(found) for found in _EXECUTION.findall(packed)}
-    for sighting in decode_sightings(packed):
-        makers |= {id.bytes: _earlier_id(id.bytes) for id in (sighting.id, sighting.request_id) if id}
+def _with_length(value):
+    return len(value).to_bytes(4) + value
+
+
+def _sightings(plain):
+    """They are compressed, so each copy has to pack its own."""
+    makers = {found: _execution(found) for found in _EXECUTION.findall(plain)}
+    makers[COPY_MARK.encode()] = lambda copy: _mark(copy).encode()
+    for sighting in msgspec.msgpack.decode(plain, type=list[StoredSighting]):
+        makers |= {id.bytes: _earlier_id(id.bytes) for id in (sighting.id, sighting.request_id) if id and id.int}
         moment = msgspec.msgpack.encode(sighting.at)  # its lowest bits are the seconds
         makers[moment] = _earlier(moment, HOUR)
-    for value_at in sorted((at, value) for value in makers for at in _places(packed, value)):
-        yield *value_at, makers[value_at[1]]
 
+    def make(copy):
+        data = plain
+        for value, maker in makers.items():
+            data = data.replace(value, maker(copy))
+        return _with_length(packed(data))
 
-def _places(data, value):
-    at = -1
-    while (at := data.find(value, at + 1)) >= 0:
-        yield at
+    return make

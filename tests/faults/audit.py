@@ -7,7 +7,7 @@ from tests.faults.load import SECRET, result_of
 from tests.support.processes import eventually
 from toolledger.common import jsondoc
 from toolledger.rules.scanning import MARKER
-from toolledger.store.bodies import unpacked
+from toolledger.store.packing import unpacked
 
 _CALLS = """SELECT call.*, request.status, coalesce(payload.body, (
         SELECT string_agg(data, '' ORDER BY number) FROM artifact_payload_chunks AS chunk
@@ -59,6 +59,8 @@ def assert_sound(server):
     )
     assert server.sql(holding, SECRET[4:].lower(), SECRET[4:].encode().hex()) == [], "stored unscanned"
     assert not any(SECRET[4:] in body for body in server.stored_bodies()), "stored unscanned"
+    sightings = server.sql("SELECT sightings FROM tool_calls")
+    assert not any(SECRET[4:].encode() in unpacked(stored) for (stored,) in sightings), "stored unscanned"
     assert SECRET not in server.log
     doctor = server.cli("doctor", "--store", *(["--database-url", server.database_url] if server.database_url else []))
     assert (doctor.returncode, doctor.stdout) == (0, "The store is sound.\n"), doctor.stdout + doctor.stderr

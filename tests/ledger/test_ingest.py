@@ -22,6 +22,7 @@ from toolledger.record.ledger.projection import digests_kept
 from toolledger.record.ledger.screening import MAX_KEPT_BYTES
 from toolledger.rules.scanning import MARKER, ScanFailed
 from toolledger.store.bodies import CHUNK_BYTES, CorruptBody, read_bodies, read_range
+from toolledger.store.packing import unpacked
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)
 AWS_KEY = "AKIA" + "Q7ZP3XK2M5RWTB6D"
@@ -108,9 +109,9 @@ async def test_an_equal_body_is_stored_once_and_each_artifact_has_its_findings(l
     await record(ledger, principal, *(hooked(call_id=id, says=f"key {AWS_KEY}.") for id in "abc"))
 
     calls = await stored("tool_calls")
-    [body] = await stored("artifact_payloads", "body LIKE '%REDACTED%'")
+    [body] = [row for row in await stored("artifact_payloads") if b"REDACTED" in unpacked(row["body"])]
     assert body["ref_count"] == 3
-    assert {call["artifact_digest"] for call in calls} == {hashlib.sha256(body["body"]).digest()}
+    assert {call["artifact_digest"] for call in calls} == {hashlib.sha256(unpacked(body["body"])).digest()}
     assert [finding["owner_id"] for finding in await stored("findings")] == [c["artifact_sighting_id"] for c in calls]
 
 
@@ -259,7 +260,7 @@ async def test_a_call_keeps_its_row_when_the_scanner_fails(open_ledger, scanner,
 
     [row] = await stored("tool_calls")
     assert (row["state"], row["body_missing"], row["artifact_digest"]) == ("unattested", "scan_failed", None)
-    assert not await stored("artifact_payloads", "body LIKE '%poison%'")
+    assert not any(b"poison" in unpacked(row["body"]) for row in await stored("artifact_payloads"))
 
 
 async def test_past_the_ceiling_only_a_retained_body_is_kept(ledger, principal, stored, database):
@@ -303,7 +304,7 @@ async def test_a_compressed_body_reads_back_whole_and_its_damage_is_found(ledger
         assert (hashlib.sha256(data).digest(), size) == (row["digest"], len(data))
         assert len(row["body"]) < 200
         await connection.execute(
-            "UPDATE artifact_payloads SET body = substr(body, 1, 30) WHERE workspace = $1", place[0]
+            "UPDATE artifact_payloads SET body = substr(body, 1, 15) WHERE workspace = $1", place[0]
         )
         with pytest.raises(CorruptBody):
             await read_range(connection, *place, 0, 10)
@@ -376,4 +377,5 @@ async def test_a_secret_that_was_split_into_server_and_tool_is_not_stored(ledger
 
     [row] = await stored("tool_calls")
     assert row["tool"].startswith(MARKER)
-    assert rest not in str([dict(each) for each in (row, *await stored("artifact_payloads"))])
+    bodies = [unpacked(payload["body"]) for payload in await stored("artifact_payloads")]
+    assert rest not in str([dict(row), unpacked(row["sightings"]), *bodies])

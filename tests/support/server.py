@@ -11,8 +11,8 @@ from tests.support.processes import eventually
 from toolledger.cli import local
 from toolledger.common.locations import running_server_url
 from toolledger.common.principal import Principal, Role
-from toolledger.store.bodies import unpacked
 from toolledger.store.embedded import EmbeddedPostgres
+from toolledger.store.packing import unpacked
 
 TOOLLEDGER = [sys.executable, "-m", "toolledger"]
 NOWHERE = "http://127.0.0.1:9"

@@ -2,7 +2,7 @@
 
 from tests.support.postgres import sql
 from toolledger.cli import local
-from toolledger.store.bodies import unpacked
+from toolledger.store.packing import unpacked
 
 
 def everything_stored(server):

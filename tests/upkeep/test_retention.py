@@ -143,12 +143,21 @@ async def test_a_body_whose_report_never_followed_is_swept_after_a_day(services_
     assert await rows(services, "SELECT DISTINCT get_byte(data, 0) FROM artifact_payload_chunks") == [(ord("2"),)]
 
 
+IS_RESULT = "digest IN (SELECT artifact_digest FROM tool_calls)"
+
+
 @pytest.mark.parametrize(
     ("damage", "fault"),
     [
-        ("UPDATE artifact_payloads SET body = body || ' ' WHERE body LIKE '%blocks%'", "does not match its digest"),
-        ("UPDATE artifact_payloads SET ref_count = 2 WHERE body LIKE '%blocks%'", "has 1 references, and counts 2"),
-        ("DELETE FROM artifact_payloads WHERE body LIKE '%blocks%'", "is missing"),
+        (
+            "UPDATE artifact_payloads SET body = body || ' ' WHERE digest IN (SELECT artifact_digest FROM tool_calls)",
+            "does not match its digest",
+        ),
+        (
+            "UPDATE artifact_payloads SET ref_count = 2 WHERE digest IN (SELECT artifact_digest FROM tool_calls)",
+            "has 1 references, and counts 2",
+        ),
+        (f"DELETE FROM artifact_payloads WHERE {IS_RESULT}", "is missing"),
         ("UPDATE tool_calls SET state = 'executed'", "disagrees with its sightings on state"),
     ],
 )

@@ -2,20 +2,16 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import suppress
 from itertools import islice
 
 from asyncpg import Record
 
-from toolledger.common import zstd
 from toolledger.common.errors import NotFound, ToolledgerError
 from toolledger.store.database import Connection, Database
+from toolledger.store.packing import packed, unpacked
 
 CHUNK_BYTES = 256 * 1024
 _CHUNKS_A_STATEMENT = 8
-_PLAIN_BYTES = 1024
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_compress = zstd.ZstdCompressor().compress  # making one costs more than a body does; threads take turns at it
 
 
 class CorruptBody(ToolledgerError):
@@ -34,19 +30,10 @@ class Body:
 
     @property
     def packed(self) -> bytes:
-        """What `artifact_payloads.body` holds. A result then fits in its row, at two thirds of what lz4 would take."""
+        """What `artifact_payloads.body` holds."""
         if self._packed is None:
-            is_plain = len(self.data) <= _PLAIN_BYTES
-            self._packed = self.data if is_plain else _compress(self.data, zstd.ZstdCompressor.FLUSH_FRAME)
+            self._packed = packed(self.data)
         return self._packed
-
-
-def unpacked(packed: bytes) -> bytes:
-    """No JSON begins like a Zstandard frame. A damaged frame is left as it is, and so fails its digest."""
-    with suppress(zstd.ZstdError):
-        if packed.startswith(_ZSTD_MAGIC):
-            return zstd.decompress(packed)
-    return packed
 
 
 def _checksum(digest: bytes, number: int, data: bytes | memoryview) -> bytes:
@@ -146,8 +133,8 @@ async def read_range(
     return data[offset - start : offset - start + limit], size
 
 
-def _verified(digest: bytes, packed: bytes) -> bytes:
-    data = unpacked(packed)
+def _verified(digest: bytes, stored: bytes) -> bytes:
+    data = unpacked(stored)
     if hashlib.sha256(data).digest() != digest:
         raise CorruptBody(digest)
     return data

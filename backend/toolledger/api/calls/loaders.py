@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among, rows_by_key
-from toolledger.record.ledger.stored_sightings import StoredSighting, decode_sightings
+from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSighting, sightings_of
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.tables.calls import CallRow, RemovedCallRow
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
@@ -40,11 +40,11 @@ def _merges(workspace: str, call_ids: list[UUID]) -> AnySelect:
     )
 
 
-async def sightings_by_call(context: Context, call_ids: list[UUID]) -> dict[UUID, tuple[StoredSighting, ...]]:
-    statement = select(CallRow.id, CallRow.sightings).where(
-        CallRow.workspace == context.workspace, among(col(CallRow.id), call_ids)
+async def sightings_by_call(context: Context, call_ids: list[UUID]) -> dict[UUID, list[StoredSighting]]:
+    statement: AnySelect = Select(*(getattr(CallRow, name) for name in SIGHTING_COLUMNS)).where(
+        col(CallRow.workspace) == context.workspace, among(col(CallRow.id), call_ids)
     )
-    return {call_id: decode_sightings(sightings) for call_id, sightings in await context.rows(statement)}
+    return {row.id: sightings_of(row._mapping) for row in await context.rows(statement)}
 
 
 async def calls_by_parent(context: Context, parent_ids: list[UUID]) -> dict[UUID, list[CallRow]]:

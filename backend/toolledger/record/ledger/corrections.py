@@ -22,7 +22,7 @@ from toolledger.record.ledger.lookup import CALL_COLUMNS, call_of, lock_users
 from toolledger.record.ledger.revision import CALLS, EVENTS, Revision
 from toolledger.record.ledger.saving import save
 from toolledger.record.ledger.screening import Screen
-from toolledger.record.ledger.stored_sightings import StoredSighting, decode_sightings
+from toolledger.record.ledger.stored_sightings import StoredSighting, sightings_of
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
 from toolledger.store.database import Connection, Database
@@ -36,7 +36,7 @@ FROM unnest($3::bytea[]) AS probe(key),
 LATERAL (SELECT target FROM call_keys WHERE (workspace, key, user_name) = ($1, probe.key, $2)
          ORDER BY target DESC LIMIT {_NAMESAKES}) AS found"""
 _STORED_CALLS = f"""SELECT call.* {_TARGETS},
-LATERAL (SELECT id, sightings FROM {CALLS} WHERE (workspace, id) = ($1, target) OFFSET 0) AS call"""
+LATERAL (SELECT {CALL_COLUMNS} FROM {CALLS} WHERE (workspace, id) = ($1, target) OFFSET 0) AS call"""
 _STORED_EVENTS = f"""SELECT event.* {_TARGETS},
 LATERAL (SELECT id, delivery_key, session_id, agent_id, kind FROM {EVENTS}
          WHERE (workspace, id) = ($1, target) OFFSET 0) AS event"""
@@ -107,7 +107,7 @@ async def _stored(
                 sighting.id, sighting.session_id, sighting.agent_id, imported[sighting.delivery], sighting, row["id"]
             )
             for row in calls
-            for sighting in decode_sightings(row["sightings"])
+            for sighting in sightings_of(row)
             if sighting.delivery in imported
         ),
     ]

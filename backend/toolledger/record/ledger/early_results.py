@@ -15,8 +15,9 @@ from toolledger.record.ledger.report import Entry, ScreenedSighting
 from toolledger.record.ledger.stored_sightings import StoredSighting
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.rules.scanning import Finding
-from toolledger.store.bodies import Body, unpacked
+from toolledger.store.bodies import Body
 from toolledger.store.database import Connection, Database
+from toolledger.store.packing import unpacked
 from toolledger.store.tables.early_results import EarlyResultRow
 
 EARLY_RESULT_LIFETIME = timedelta(hours=24)

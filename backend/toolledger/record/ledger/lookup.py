@@ -25,7 +25,7 @@ from toolledger.record.ledger.joined_call import (
 )
 from toolledger.record.ledger.keys import id_key, inner_key
 from toolledger.record.ledger.nesting import may_enclose, script_began
-from toolledger.record.ledger.stored_sightings import StoredSighting, sightings_of
+from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSighting, sightings_of
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store.database import Connection
 
@@ -33,8 +33,7 @@ MAX_ADOPTED = 10_000
 _CANDIDATES = 32
 _MICROSECOND = timedelta(microseconds=1)
 
-CALL_COLUMNS = """id, sightings, input_summary, artifact_excerpt, parent_id, parent_inferred, parent_attested,
-                  client, session_id, conversation_id, trace_id"""
+CALL_COLUMNS = ", ".join((*SIGHTING_COLUMNS, "parent_id", "parent_inferred", "parent_attested", "conversation_id"))
 
 _RELATED = f"""
 SELECT found.working_set, found.early, call.* FROM (

@@ -91,7 +91,7 @@ def project(user: str, call: JoinedCall) -> dict[str, Any]:
     if best := _best(runs + answers + cut_off, "result"):
         row.update(_artifact(*best))
         row["secret_count"] += best[1].secret_count
-    row["sightings"] = encode_sightings(sightings, row.get("input_summary"), row.get("artifact_excerpt"))
+    row["sightings"] = encode_sightings(sightings, row)
     return row
 
 

@@ -10,7 +10,7 @@ from toolledger.common.jsondoc import Json
 from toolledger.common.sightings import Kind
 from toolledger.record.ledger.joined_call import IN_PROCESS, PROXY, are_start_and_ending, rank_of, slot_of
 from toolledger.record.ledger.keys import id_key
-from toolledger.record.ledger.stored_sightings import StoredSighting, decode_sightings
+from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSighting, sightings_of
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Connection
 
@@ -20,7 +20,7 @@ _BY_KEY = f"""
 SELECT DISTINCT ON (call.id) call.* FROM unnest($2::bytea[]) AS probe(key),
 LATERAL (SELECT target FROM call_keys WHERE (workspace, key) = ($1, probe.key) AND ($3::text IS NULL OR user_name = $3)
          ORDER BY user_name DESC, target DESC LIMIT {_NEWEST}) AS found,
-LATERAL (SELECT id, user_name, sightings, artifact_digest, artifact_bytes, body_missing FROM tool_calls
+LATERAL (SELECT {", ".join(SIGHTING_COLUMNS)}, user_name, artifact_bytes, body_missing FROM tool_calls
          WHERE (workspace, id) = ($1, found.target) OFFSET 0) AS call
 ORDER BY call.id DESC"""
 
@@ -47,9 +47,7 @@ async def served_calls(
     """Those whose start has one of these ids, or this handle. Newest first."""
     found = []
     for row in await rows_by_key(connection, workspace, [*map(id_key, execution_ids), *filter(None, [handle])], user):
-        sightings = [
-            sighting for sighting in decode_sightings(row["sightings"]) if slot_of(sighting) & (PROXY | IN_PROCESS)
-        ]
+        sightings = [sighting for sighting in sightings_of(row) if slot_of(sighting) & (PROXY | IN_PROCESS)]
         for start in sightings:
             if start.kind is Kind.START and (
                 start.execution_id in execution_ids or (handle and start.handle == handle)

@@ -1,20 +1,23 @@
 """A sighting as it is kept: scanned, with its bodies reduced to digests.
 
-They are stored as MessagePack arrays in `tool_calls.sightings`.
+They are stored as compressed MessagePack arrays in `tool_calls.sightings`.
 Fields may be appended, with defaults, but never moved.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from copy import copy
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 from uuid import UUID
 
 import msgspec
 from asyncpg import Record
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr
 
 from toolledger.common.sightings import Basis, Decision, Kind, Outcome, Refusal, Vantage
+from toolledger.store.packing import packed, unpacked
 
 
 class Missing(StrEnum):
@@ -86,33 +89,55 @@ class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=Fals
     by_provider: bool = False
 
 
-_encode = msgspec.msgpack.Encoder(uuid_format="bytes").encode
-decode_sightings = msgspec.msgpack.Decoder(tuple[StoredSighting, ...]).decode
-"""For readers that need no excerpts."""
+as_messagepack = msgspec.msgpack.Encoder(uuid_format="bytes").encode
+_decode = msgspec.msgpack.Decoder(list[StoredSighting]).decode
 
-# Excerpts are a quarter of a row, so those that its columns already hold are not stored again.
-_IN_COLUMN = ""
-_Swap = tuple[str | None, str | None]
+# Most of a sighting is also in its row's columns. A value that equals its column's is stored as a blank, which no
+# real value is. These are each such field, its column and its blank.
+_Shared = tuple[tuple[str, str, Any], ...]
+_OWN: _Shared = (
+    ("id", "id", UUID(int=0)),
+    ("request_id", "request_id", UUID(int=0)),
+    ("match", "match", b""),
+    ("call_id", "tool_use_id", ""),
+    *((name, name, "") for name in ("server", "client", "session_id", "trace_id", "execution_id", "agent_id")),
+)
+_PARTS: dict[str, _Shared] = {
+    "input": (("digest", "input_digest", b""), ("excerpt", "input_summary", "")),
+    "result": (("digest", "artifact_digest", b""), ("excerpt", "artifact_excerpt", "")),
+}
 
-
-def encode_sightings(
-    sightings: Iterable[StoredSighting], input_summary: str | None, artifact_excerpt: str | None
-) -> bytes:
-    return _encode(
-        [_swapped(sighting, (input_summary, _IN_COLUMN), (artifact_excerpt, _IN_COLUMN)) for sighting in sightings]
-    )
-
-
-def sightings_of(row: Record) -> list[StoredSighting]:
-    swaps = (_IN_COLUMN, row["input_summary"]), (_IN_COLUMN, row["artifact_excerpt"])
-    return [_swapped(sighting, *swaps) for sighting in decode_sightings(row["sightings"])]
-
-
-def _swapped(sighting: StoredSighting, of_input: _Swap, of_result: _Swap) -> StoredSighting:
-    return replace(
-        sighting, input=_with_swap(sighting.input, *of_input), result=_with_swap(sighting.result, *of_result)
-    )
+SIGHTING_COLUMNS = ("sightings", *(column for shared in (_OWN, *_PARTS.values()) for _, column, _ in shared))
+"""What `sightings_of` reads of a row."""
 
 
-def _with_swap(ref: BodyRef | None, old: str | None, new: str | None) -> BodyRef | None:
-    return replace(ref, excerpt=new) if ref and old is not None and ref.excerpt == old else ref
+def encode_sightings(sightings: Iterable[StoredSighting], row: Mapping[str, Any]) -> bytes:
+    """For `row`, which must have its other columns' final values."""
+    return packed(as_messagepack([_blanked(sighting, _OWN, row, _PARTS) for sighting in sightings]))
+
+
+def _blanked(value: Any, shared: _Shared, row: Mapping[str, Any], parts: Mapping[str, _Shared]) -> Any:
+    value = copy(value)
+    for field, column, blank in shared:
+        if (own := getattr(value, field)) is not None and own == row.get(column):
+            force_setattr(value, field, blank)
+    for name, fields in parts.items():
+        if part := getattr(value, name):
+            force_setattr(value, name, _blanked(part, fields, row, {}))
+    return value
+
+
+def sightings_of(row: Record | Mapping[Any, Any]) -> list[StoredSighting]:
+    sightings = _decode(unpacked(row["sightings"]))
+    for sighting in sightings:
+        _fill(sighting, _OWN, row)
+        for name, fields in _PARTS.items():
+            if part := getattr(sighting, name):
+                _fill(part, fields, row)
+    return sightings
+
+
+def _fill(value: Struct, shared: _Shared, row: Record | Mapping[Any, Any]) -> None:
+    for field, column, blank in shared:
+        if getattr(value, field) == blank:
+            force_setattr(value, field, row[column])

@@ -8,7 +8,7 @@ from toolledger.record.followers.rollup.checking import faults_in_rollup
 from toolledger.record.ledger.lookup import call_of
 from toolledger.record.ledger.projection import digests_kept, project
 from toolledger.record.ledger.revision import CALLS, workspaces_in
-from toolledger.record.ledger.stored_sightings import decode_sightings
+from toolledger.record.ledger.stored_sightings import sightings_of
 from toolledger.record.upkeep.columns import DIGEST_COLUMNS
 from toolledger.store.bodies import CorruptBody, each_digest, read_bodies
 from toolledger.store.database import Connection, Database
@@ -76,7 +76,7 @@ def _misprojected(row: Record) -> str:
     projected = project(row["user_name"], call_of(row))
     # An earlier release's sightings have fewer fields, and whether a call ran inside this one is in that call's row.
     is_same = {
-        "sightings": decode_sightings(projected["sightings"]) == decode_sightings(row["sightings"]),
+        "sightings": sightings_of(dict(row) | projected) == sightings_of(row),
         "ran_inside": True,
     }
     return ", ".join(name for name, value in projected.items() if not is_same.get(name, row[name] == value))

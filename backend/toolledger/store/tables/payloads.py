@@ -18,7 +18,7 @@ class PayloadRow(SQLModel, table=True):
     """Reports that have stored this large body ahead of the rows that will refer to it."""
     pinned_at: OptionalMoment
     body: bytes | None
-    """JSON, in a Zstandard frame if it is over 1 KiB. Null for a large body, which is in chunks."""
+    """JSON, as `store.packing` leaves it. Null for a large body, which is in chunks."""
 
 
 class PayloadChunkRow(SQLModel, table=True):

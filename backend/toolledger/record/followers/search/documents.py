@@ -10,8 +10,8 @@ from toolledger.common.errors import BadInput
 from toolledger.common.hashing import hash_of
 from toolledger.record.followers.search.reading import both_readings, texts_in, unescaped
 from toolledger.record.followers.search.words import document_of
-from toolledger.store.bodies import unpacked
 from toolledger.store.database import Connection
+from toolledger.store.packing import unpacked
 from toolledger.store.tables.calls import CallRow, kept_digest
 
 INPUT_CHARACTERS = 16_000

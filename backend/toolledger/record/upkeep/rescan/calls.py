@@ -9,30 +9,26 @@ from toolledger.common import jsondoc
 from toolledger.record.ledger.labels import SIGHTING_LABELS
 from toolledger.record.ledger.revision import Revision
 from toolledger.record.ledger.screening import excerpt_of
-from toolledger.record.ledger.stored_sightings import BodyRef, StoredSighting, decode_sightings, sightings_of
+from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, BodyRef, StoredSighting, sightings_of
 from toolledger.record.upkeep.rescan.redacted_bodies import Wanted
 from toolledger.record.upkeep.rescan.redaction import Redaction
 from toolledger.rules import artifacts
 
-COLUMNS = "id, user_name, sightings, input_digest, input_summary, artifact_excerpt"
+COLUMNS = ", ".join((*SIGHTING_COLUMNS, "user_name"))
 
 
 def bodies_of(row: Record) -> Wanted:
-    sightings = decode_sightings(row["sightings"])
+    sightings = sightings_of(row)
     inputs: dict[bytes, bytes | None] = {digest: None for sighting in sightings if (digest := _kept(sighting.input))}
     return inputs | {digest: row["input_digest"] for sighting in sightings if (digest := _kept(sighting.result))}
 
 
 def owners_in(row: Record) -> list[UUID]:
-    return [sighting.id for sighting in decode_sightings(row["sightings"])]
+    return [sighting.id for sighting in sightings_of(row)]
 
 
 def is_kept_whole(row: Record) -> bool:
-    return not any(
-        ref and ref.missing
-        for sighting in decode_sightings(row["sightings"])
-        for ref in (sighting.input, sighting.result)
-    )
+    return not any(ref and ref.missing for sighting in sightings_of(row) for ref in (sighting.input, sighting.result))
 
 
 def is_tainted(redaction: Redaction, row: Record) -> bool:
@@ -40,7 +36,7 @@ def is_tainted(redaction: Redaction, row: Record) -> bool:
 
 
 async def rewrite(redaction: Redaction, revision: Revision, row: Record) -> None:
-    for sighting in decode_sightings(row["sightings"]):
+    for sighting in sightings_of(row):
         for subject, ref in (("input", sighting.input), ("result", sighting.result)):
             if redacted := redaction.redacted_bodies.get(_kept(ref) or b""):
                 place = {"vantage": sighting.vantage, "call_id": row["id"], "request_id": sighting.request_id}

@@ -20,7 +20,8 @@ from toolledger.record.upkeep.rescan.redacted_bodies import Scan, Tally, Wanted,
 from toolledger.record.upkeep.rescan.redaction import Redaction
 from toolledger.rules.scanning import ScanFailed
 from toolledger.store import journal
-from toolledger.store.bodies import stage, unpacked
+from toolledger.store.bodies import stage
+from toolledger.store.packing import unpacked
 from toolledger.web.services import Services
 
 _BYTES_AT_ONCE = 4 * 1024 * 1024

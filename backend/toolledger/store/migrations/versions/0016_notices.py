@@ -8,7 +8,7 @@ from sqlalchemy import Connection, text
 from toolledger.common import jsondoc
 from toolledger.common.errors import BadInput
 from toolledger.rules.artifacts.summaries import MAX_SUMMARY
-from toolledger.store.bodies import unpacked
+from toolledger.store.packing import unpacked
 from toolledger.wires.prompts import may_be_injected, split
 
 revision = "0016"
