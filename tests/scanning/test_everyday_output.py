@@ -229,3 +229,8 @@ def test_the_calls_input_says_that_its_result_is_a_secret(scanner, tool_input, t
 )
 def test_what_only_looks_like_a_secret_is_left_alone(scanner, text):
     assert scanner.redact(text) == text
+
+
+@pytest.mark.parametrize("text", ["Returns the Curve25519 shared secret.", "Takes a secret Ed25519 key as bytes."])
+def test_a_keys_algorithm_is_no_secret(scanner, text):
+    assert scanner.redact(text) == text

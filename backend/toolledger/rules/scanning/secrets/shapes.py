@@ -29,6 +29,7 @@ _DIGEST_BEFORE = re.compile(rb"sha\d{1,3}[-=:]\Z")
 _ESCAPE_BEFORE = re.compile(rb"(?:\\[bf0]|\\x[0-9a-fA-F]{2}|%[0-9A-Fa-f]{2}|\s-[a-zA-Z])\Z")
 _IDENTIFIER = re.compile(
     rb"""(?x) (?:(?:srv|mcp)?toolu|call|msg|exec|ses|req|resp|fc|rs|prt|art)_ | chatcmpl-  # clients' ids
+    | [A-Za-z]+25519\Z | (?:secp|prime)\d{3}[a-z]\d\Z  # a key's algorithm
     | GHSA- | [A-Z]{3,}_[a-z]{3} | pk_ | ssh- | AAAA[BCE][23] | --[a-z]{3}
     | [a-z][A-Za-z]{3,}(?:\$[a-z]+)*\$\d+\Z  # a bundler's variable
     | 0x[0-9a-fA-F]{40}\Z | \$(?:[1256y]|2[aby]|apr1|argon2\w*)\$"""
