@@ -7,6 +7,7 @@ import strawberry
 
 from toolledger.api.artifacts import types as artifacts
 from toolledger.api.calls import loaders
+from toolledger.api.calls.activity import Activity, Lines, activity_of
 from toolledger.api.calls.coverage import VantageCoverage, coverage_of
 from toolledger.api.calls.decisions import GovernanceDecision, decision_of
 from toolledger.api.calls.events import HookEvent, event_by_id
@@ -101,6 +102,10 @@ class ToolCall:
     @strawberry.field(description="The redacted input; null also where `inputMissing` says why it is not kept.")
     async def input(self, info: Info) -> JSON | None:
         return await stored_json(info.context, self.row.input_digest)
+
+    @strawberry.field(description="Its command and output, and its edits as diffs.")
+    async def activity(self, info: Info, lines: Lines = 12) -> Activity:
+        return await activity_of(info.context, self.row, lines)
 
     @strawberry.field(description="Why the input is not kept; null where it is.")
     async def input_missing(self, info: Info) -> BodyMissing | None:

@@ -26,6 +26,7 @@ class Context:
         self.request = request
         self.services, self.viewer, self.workspace = services, viewer, viewer.workspace
         self.budget = Budget()
+        self.drawing = asyncio.Lock()
         self._loaders: dict[Loader[Any, Any], DataLoader[Any, Any]] = {}
 
     @property

@@ -1,7 +1,6 @@
 """The clients' own tools, shown as their user saw them. One reader serves every client's spelling of a tool."""
 
 import re
-import shlex
 
 import htpy as h
 
@@ -9,22 +8,19 @@ from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array, member, string
 from toolledger.common.sightings import Tool
 from toolledger.rules.artifacts import kinds
-from toolledger.rules.artifacts.framing import Framed, unframed
 from toolledger.rules.artifacts.previews import diffs
 from toolledger.rules.artifacts.previews.budget import MAX_PASSAGE, Budget
 from toolledger.rules.artifacts.previews.code import code_view, lexer_for
 from toolledger.rules.artifacts.previews.markup import markdown_fold
 from toolledger.rules.artifacts.previews.parts import empty, folded, muted, panel
+from toolledger.rules.artifacts.previews.reported import Reported, reported, texts_of
 from toolledger.rules.artifacts.previews.terminal import terminal
+from toolledger.rules.effects.tools import Action, command_in, edits_in, old_and_new, tools_that
 
-_SHELLS = (
-    *("bash", "powershell", "shell", "shell_command", "local_shell"),
-    *("exec_command", "write_stdin", "run_shell_command"),
-)
-_SCRIPTS = ("exec", "codemode")
+_SHELLS = tools_that(Action.SHELL, Action.KEYS)
+_SCRIPTS = tools_that(Action.SCRIPT)
 _WRITE_MARKDOWN = ("agent", "task", "webfetch", "web_fetch", "google_web_search", "exitplanmode")
 _MARKDOWN_FILES = (".md", ".markdown", ".mdx")
-_DETAIL_KEYS = ("metadata", "details", "returnDisplay")
 _MAX_EDITS = 200
 
 _CLAUDE_CODE_LINE = re.compile(r" {0,8}(\d{1,9})[→\t](.*)")
@@ -32,18 +28,15 @@ _OPENCODE_LINE = re.compile(r"(\d{1,9})[:|] ?(.*)")
 _OPENCODE_OPENING = re.compile(r"<path>.*\n<type>file</type>\n<content>\n?|<file>\n")
 
 
-def builtin_view(budget: Budget, tool: Tool, texts: list[str], body: Json, client: str | None) -> h.Node:
-    """None for a tool, or a result, that has no view of its own. Otherwise `texts` are drawn in it."""
-    name, data, failed = tool.name.lower(), body.get("structured_content"), body.get("is_error") is True
-    facts = _facts(data)
-    text = "\n".join(texts) or string(facts, "output", "llmContent") or (data if type(data) is str else "")
-    # The call may have another name than this copy of its result, which is framed as its own name says.
-    result = unframed(text, string(body, "tool_name") or tool.name, failed=failed, client=client)
+def builtin_view(budget: Budget, tool: Tool, body: Json, client: str | None) -> h.Node:
+    """None for a tool, or a result, that has no view of its own. Otherwise its texts are drawn in it."""
+    name, run = tool.name.lower(), reported(body, tool.name, client)
+    text, result, facts, failed = run
     path = kinds.file_path(tool) or ""
     script = tool.input if type(tool.input) is str else string(tool.input, "code", "input")
     view: h.Node
     if name in _SHELLS:
-        view = _shell(budget, tool.input, result, facts)
+        view = _shell(budget, tool.input, run)
     elif name in _SCRIPTS and script:
         source = code_view(budget, script, lexer_for(language="javascript"), 1)
         view = [panel("Script", source), terminal(budget, "Output", result)]
@@ -53,34 +46,16 @@ def builtin_view(budget: Budget, tool: Tool, texts: list[str], body: Json, clien
         text = text or string(facts, "result", "plan") or ""
         view = text and _report(budget, tool.name, text)
     else:
-        view = _change(budget, name, path, tool.input, text, facts, failed=failed)
+        view = _change(budget, name, path, tool.input, run)
     if view:
-        budget.account_for_texts([text, *texts, result.output, path])
+        budget.account_for_texts([text, *texts_of(body), result.output, path])
     return view
 
 
-def _facts(data: Json) -> dict[str, Json]:
-    """What the client reported, with the nesting that differs between clients taken out."""
-    facts = dict(data) if type(data) is dict else {}
-    for key in _DETAIL_KEYS:
-        if type(facts.get(key)) is dict:
-            facts = facts[key] | facts
-    return facts
-
-
-def _shell(budget: Budget, input: Json, result: Framed, facts: Json) -> h.Node:
-    words = [word for word in array(input, "command", "cmd")[:200] if type(word) is str]
-    command = input if type(input) is str else string(input, "command", "cmd", "chars") or shlex.join(words)
-    code = next((facts[key] for key in ("exit_code", "exitCode", "exit") if type(facts.get(key)) is int), None)
-    stdout, stderr = string(facts, "stdout") or "", string(facts, "stderr") or ""
-    # The text for the model usually repeats both streams.
-    if result.output.strip() in ("", f"{stdout.rstrip()}\n{stderr}".strip()):
-        result = result._replace(output=stdout)
-    elif stderr in result.output:
-        stderr = ""
+def _shell(budget: Budget, input: Json, run: Reported) -> h.Node:
+    command = command_in(input) or ""
+    result, stderr = run.streams()
     budget.account_for_texts([result.output, stderr, command])
-    if code is not None:
-        result = result._replace(exit_code=code)
     return terminal(budget, string(input, "description") or "", result, command=command, errors=stderr)
 
 
@@ -125,14 +100,15 @@ def _message(budget: Budget, text: str) -> h.Node:
     return text.strip() and h.p(".passage.muted")[budget.text(text.strip("\n"), MAX_PASSAGE)]
 
 
-def _change(budget: Budget, name: str, path: str, input: Json, text: str, facts: Json, *, failed: bool) -> h.Node:
+def _change(budget: Budget, name: str, path: str, input: Json, run: Reported) -> h.Node:
+    text, _, facts, failed = run
     written = string(facts, "content", "newContent") or member(input, "content")
     is_diffed = array(facts, "structuredPatch") or string(facts, "originalContent")
     if name in kinds.WRITE_TOOLS and type(written) is str and not is_diffed:
         change = _file(budget, path, written, 1)
         # Gemini CLI repeats a new file as a diff.
         budget.account_for_texts([string(facts, "fileDiff") or ""])
-    elif lines := _changed_lines(budget, name, input, facts):
+    elif lines := _changed_lines(budget, name, input, run):
         change = diffs.diff_view(budget, "Patch" if name in kinds.PATCH_TOOLS else path, lines)
     else:
         return None
@@ -148,22 +124,19 @@ def _change(budget: Budget, name: str, path: str, input: Json, text: str, facts:
     ]
 
 
-def _changed_lines(budget: Budget, name: str, input: Json, facts: Json) -> list[str]:
+def _changed_lines(budget: Budget, name: str, input: Json, run: Reported) -> list[str]:
     if name in kinds.PATCH_TOOLS and (patch := kinds.patch_text(input)):
         return diffs.patch_lines(patch)
     if name not in kinds.EDIT_TOOLS | kinds.WRITE_TOOLS:
         return []
-    if hunks := array(facts, "structuredPatch"):
-        lines = diffs.hunk_lines(hunks)
-        budget.account_for_texts(lines)
+    lines, sources = run.diff()
+    if sources:
+        budget.account_for_texts(sources)
         return lines
-    if "@@ -" in (unified := string(facts, "fileDiff", "patch", "diff") or ""):
-        budget.account_for_texts([unified])
-        return diffs.patch_lines(unified)
     lines = []
-    for edit in budget.take(array(input, "edits") or [input], "edit", nodes=50, limit=_MAX_EDITS):
-        old = string(edit, "old_string", "oldString", "oldText") or string(facts, "old_source") or ""
-        new = string(edit, "new_string", "newString", "newText", "new_source") or ""
+    for edit in budget.take(edits_in(input), "edit", nodes=50, limit=_MAX_EDITS):
+        old, new = old_and_new(edit)
+        old = old or string(run.facts, "old_source") or ""
         budget.account_for_texts([old, new] * (old != new))
         lines += ["@@"] * bool(lines) + diffs.replacement(old, new)
     return lines

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any
 
 import htpy as h
 from pygments import token
@@ -14,6 +16,9 @@ from toolledger.common.jsonfields import as_text
 from toolledger.rules.artifacts.previews.budget import MAX_PASSAGE, Budget, visible
 
 MAX_LINES = 2000
+
+Token = tuple[str | None, str]
+"""A class of the style sheet, and the text that has it."""
 
 # Some lexers take quadratic time on long lines, and a few on long files.
 _MAX_HIGHLIGHTED_LINE = 1000
@@ -43,10 +48,18 @@ _CLASSES = (
 
 
 def lexer_for(*, language: str | None = None, path: str | None = None) -> Lexer | None:
+    stem, dot, suffix = (path or "")[-200:].replace("\\", "/").rpartition("/")[2].rpartition(".")
+    # Finding a lexer takes milliseconds, so files with one suffix share the answer. Some are known by a whole name.
+    is_named = not stem or suffix == "txt"
+    return _lexer(language and language[:40], (stem if is_named else "file") + dot + suffix)
+
+
+@lru_cache(256)
+def _lexer(language: str | None, name: str) -> Lexer | None:
     try:
         if language:
-            return get_lexer_by_name(language[:40], stripnl=False)
-        return get_lexer_for_filename(path[-200:].replace("\\", "/"), stripnl=False) if path else None
+            return get_lexer_by_name(language, stripnl=False)
+        return get_lexer_for_filename(name, stripnl=False) if name else None
     except ClassNotFound:
         return None
 
@@ -65,18 +78,43 @@ def code_view(budget: Budget, text: str, lexer: Lexer | None = None, first_line:
 
 
 def _highlighted(budget: Budget, text: str, lexer: Lexer) -> Iterator[h.Node]:
-    """Once nodes or time run out, the rest is plain."""
+    """Once nodes run out, the rest is plain."""
+    done = 0
+    for name, part in _tokens(text, lexer):
+        if name and not budget.spend(1):
+            break
+        yield h.span(class_=name)[part] if name else part
+        done += len(part)
+    yield text[done:]
+
+
+def _tokens(text: str, lexer: Lexer) -> Iterator[Token]:
+    """Once time runs out, the rest is plain."""
     deadline = time.thread_time() + _HIGHLIGHT_SECONDS
     done = 0
     for start, kind, value in lexer.get_tokens_unprocessed(text + "\n"):
-        name = next((name for parent, name in _CLASSES if token.is_token_subtype(kind, parent)), None)
-        if time.thread_time() > deadline or (name and not budget.spend(1)):
+        if time.thread_time() > deadline:
             break
-        if name and start >= done:
-            yield text[done:start]
+        if (name := _class_of(kind)) and start >= done:
+            yield None, text[done:start]
             done = start + len(value)
-            yield h.span(class_=name)[text[start:done]]
-    yield text[done:]
+            yield name, text[start:done]
+    yield None, text[done:]
+
+
+@cache
+def _class_of(kind: Any) -> str | None:
+    return next((name for parent, name in _CLASSES if token.is_token_subtype(kind, parent)), None)
+
+
+def tokens_by_line(lines: list[str], lexer: Lexer | None) -> list[list[Token]]:
+    found: list[list[Token]] = [[]]
+    text = "\n".join(lines)
+    for name, part in _tokens(text, lexer) if lexer else [(None, text)]:
+        for number, piece in enumerate(part.split("\n")):
+            found += [[]] * bool(number)
+            found[-1] += [(name, piece)] * bool(piece)
+    return found[: len(lines)]
 
 
 def json_view(budget: Budget, value: Json) -> h.Element:

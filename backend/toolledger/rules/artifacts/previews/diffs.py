@@ -2,6 +2,8 @@
 
 import difflib
 import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import htpy as h
 
@@ -16,7 +18,15 @@ _MAX_COMPARED_LINES = 300
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _FILE_LINE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): ")
 _FRAME = ("*** Begin Patch", "*** End Patch", "*** End of File")
-_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
+_CLASSES = {"+": "added", "-": "removed", "@": "hunk", "\\": "hunk"}
+_SIGNS = {"added": "+", "removed": "-", "same": " "}
+
+
+class NumberedLine(NamedTuple):
+    kind: str
+    old: int | None
+    new: int | None
+    text: str
 
 
 def replacement(old: str, new: str) -> list[str]:
@@ -46,26 +56,37 @@ def patch_lines(patch: str) -> list[str]:
     return [line for line in patch.removesuffix("\n").split("\n") if line.rstrip("\r") not in _FRAME]
 
 
+def numbered(lines: Iterable[str]) -> Iterator[NumberedLine]:
+    """The lines without their signs. They have numbers from a hunk's heading on."""
+    old = new = None
+    for line in lines:
+        kind = "file" if _FILE_LINE.match(line) else _CLASSES.get(line[:1], "same")
+        if kind in ("file", "hunk"):
+            if not line.startswith("\\"):
+                hunk = _HUNK.match(line)
+                old, new = (int(hunk[1]), int(hunk[2])) if hunk else (None, None)
+            yield NumberedLine(kind, None, None, line.removeprefix("*** "))
+            continue
+        text = line.removeprefix(_SIGNS[kind])
+        yield NumberedLine(kind, None if kind == "added" else old, None if kind == "removed" else new, text)
+        if old is not None and new is not None:
+            old, new = old + (kind != "added"), new + (kind != "removed")
+
+
 def diff_view(budget: Budget, title: str, lines: list[str]) -> h.Node:
     added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
     name = budget.text(title) or "Changes"
     # A carriage return is worth showing only where some lines lack it.
     is_crlf = all(line.endswith("\r") for line in lines if line.startswith(("+", "-")))
+    taken = budget.take(lines, "line", nodes=5, limit=MAX_LINES)
     rows = []
-    old = new = None
-    for whole in budget.take(lines, "line", nodes=5, limit=MAX_LINES):
-        line = visible(budget.clip(whole.removesuffix("\r") if is_crlf else whole, 2000))
-        kind = "file" if _FILE_LINE.match(line) else _CLASSES.get(line[:1], "same")
-        if kind in ("file", "hunk") or line.startswith("\\"):
-            if not line.startswith("\\"):
-                hunk = _HUNK.match(line)
-                old, new = (int(hunk[1]), int(hunk[2])) if hunk else (None, None)
-            rows.append(h.tr(class_="file" if kind == "file" else "hunk")[h.td(colspan="4")[line.removeprefix("*** ")]])
-            continue
-        numbers = (None if kind == "added" else old, None if kind == "removed" else new)
-        sign, text = (line[:1], line[1:]) if line[:1] in "+- " else ("", line)
-        rows.append(h.tr(class_=kind)[[h.td(".at")[number] for number in numbers], h.td(".sign")[sign], h.td[text]])
-        if old is not None and new is not None:
-            old, new = old + (kind != "added"), new + (kind != "removed")
+    for kind, old, new, text in numbered(
+        visible(budget.clip(line.removesuffix("\r") if is_crlf else line, 2000)) for line in taken
+    ):
+        if kind in ("file", "hunk"):
+            rows.append(h.tr(class_=kind)[h.td(colspan="4")[text]])
+        else:
+            numbers = [h.td(".at")[old], h.td(".at")[new]]
+            rows.append(h.tr(class_=kind)[numbers, h.td(".sign")[_SIGNS[kind]], h.td[text]])
     content = h.table(".diff")[h.tbody[rows]] if lines else empty("No change")
     return panel(name, content, badge(f"+{added:,}", "good"), badge(f"−{removed:,}", "bad"))

@@ -33,6 +33,10 @@ def terminal(budget: Budget, title: str, result: Framed, *, command: str = "", e
     return panel(budget.text(title) or "Terminal", [screen, muted(budget.text(frame.strip(), 2000))], status)
 
 
+def without_colours(text: str) -> str:
+    return _STYLE.sub("", text)
+
+
 def _coloured(budget: Budget, output: str) -> Iterator[h.Node]:
     decoder = AnsiDecoder()
     lines = budget.clip(output).replace("\r\n", "\n").removesuffix("\n").split("\n") if output else []

@@ -25,6 +25,7 @@ from toolledger.rules.artifacts.previews.parts import (
     notice,
     panel,
 )
+from toolledger.rules.artifacts.previews.reported import is_text
 from toolledger.rules.artifacts.previews.terminal import terminal
 from toolledger.rules.artifacts.summaries import human_size
 
@@ -39,10 +40,10 @@ def tool_result(budget: Budget, body: Json, *, tool: Tool, client: str | None) -
     budget.account_for(body, "tool_name", "server_name", "is_error", "truncated")
     own_view = None
     if tool.server is None:
-        own_view = builtin_view(budget, tool, [block["text"] for block in blocks if _is_text(block)], body, client)
-    for block in filter(_is_text, blocks):
+        own_view = builtin_view(budget, tool, body, client)
+    for block in filter(is_text, blocks):
         budget.account_for(block, "type")
-    remaining = [block for block in blocks if not _is_text(block)] if own_view else blocks
+    remaining = [block for block in blocks if not is_text(block)] if own_view else blocks
     drawn = [_block(budget, block) for block in budget.take(remaining, "block", nodes=16, limit=MAX_BLOCKS)]
     if not own_view and body.get("structured_content") is not None:
         budget.account_for(body, "structured_content")
@@ -54,13 +55,9 @@ def tool_result(budget: Budget, body: Json, *, tool: Tool, client: str | None) -
     ]
 
 
-def _is_text(block: Json) -> bool:
-    return member(block, "type") == "text" and type(block.get("text")) is str
-
-
 def _block(budget: Budget, block: Json) -> h.Node:
     kind = string(block, "type") or ""
-    if _is_text(block):
+    if is_text(block):
         budget.account_for(block, "text")
         return _text(budget, block["text"])
     title = budget.field(block, "type")
