@@ -10,10 +10,9 @@ from operator import itemgetter
 
 import msgspec
 
-from bench.growth.seed import CALLS_AN_HOUR, HOUR
+from bench.growth.seed import HOUR
 from bench.growth.sessions import COPY_MARK
 from toolledger.common.ids import conversation_id
-from toolledger.record.followers.search.indexer import SEGMENT_DOCUMENTS
 from toolledger.record.ledger.keys import id_key
 from toolledger.record.ledger.lookup import call_of
 from toolledger.record.ledger.stored_sightings import StoredSighting
@@ -103,8 +102,6 @@ class Template:
             yield 0, value, _earlier(value, _UNITS_AN_HOUR[name])
         elif name == "execution_id" and (start := _EXECUTION.match(value)):
             yield 0, start[0], _execution(start[0])
-        elif name == "segment":
-            yield 0, value, lambda copy: (1 + copy * CALLS_AN_HOUR // SEGMENT_DOCUMENTS).to_bytes(4)
         elif name == "sightings":
             yield -4, _with_length(value), _sightings(unpacked(value))
 

@@ -10,12 +10,12 @@ from bench.growth.copies import HEADER, TRAILER, Hashes, Template
 from bench.report import progress
 from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, each, summed
 from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
+from toolledger.record.followers.search import indexer
+from toolledger.store.database import Database
 from toolledger.store.embedded import EmbeddedPostgres
 
 COPIED = {
-    **dict.fromkeys(
-        ("tool_calls", "plugin_usage_events", "ai_requests", "findings", "search_documents"), "ORDER BY id"
-    ),
+    **dict.fromkeys(("tool_calls", "plugin_usage_events", "ai_requests", "findings"), "ORDER BY id"),
     **dict.fromkeys(("call_keys", "bypassed_calls", "slice_facts", "written_files"), ""),
     **dict.fromkeys(("conversation_facts", "conversation_skill_facts"), ""),
     "period_facts": "WHERE minutes <= 60",
@@ -39,7 +39,7 @@ _INDEXES = """
         CASE WHEN indisprimary THEN
             format('ALTER TABLE %s ADD PRIMARY KEY USING INDEX %s', indrelid::regclass, indexrelid::regclass) END
     FROM pg_index WHERE indrelid::regclass::text = ANY($1)
-    ORDER BY pg_get_indexdef(indexrelid) LIKE '%USING gin%' DESC, indrelid"""
+    ORDER BY indrelid"""
 _COUNT_REFERENCES = """
     WITH shared AS (SELECT substring(messages FROM at FOR 32) AS digest, count(*) AS count
                     FROM ai_request_nodes, generate_series(1, length(messages), 32) AS at GROUP BY 1)
@@ -50,8 +50,6 @@ _LONGER_PERIODS = f"""
     SELECT workspace, subject, user_name, longer, start - start % longer, key, name, {summed(PERIOD_COUNTS)}
     FROM period_facts, unnest(ARRAY{list(PERIOD_MINUTES)}) AS longer WHERE minutes = 60 AND longer > 60
     GROUP BY 1, 2, 3, 4, 5, 6, 7"""
-_SEGMENTS = """TRUNCATE search_segments; INSERT INTO search_segments
-    SELECT workspace, segment, count(*), min(id::text)::uuid, max(id::text)::uuid FROM search_documents GROUP BY 1, 2"""
 
 
 def multiply(data_dir, copies):
@@ -81,11 +79,14 @@ async def _load(url, copies):
         await asyncio.gather(*(_fill(pool, table, hashes, copies) for table in COPIED))
         await pool.execute(_COUNT_REFERENCES, copies)
         await pool.execute(_LONGER_PERIODS)
-        await pool.execute(_SEGMENTS)
         progress(f"building {len(indexes)} indexes")
         await asyncio.gather(*(pool.execute(create) for _, create, _ in indexes))
         await pool.execute("; ".join(key for _, _, key in indexes if key))
         progress("analysing")
+        await pool.execute("ANALYZE; CALL rebuild_search()")
+        progress("making the search index")
+        async with Database(url) as database:
+            await indexer.catch_up(database)
         await pool.execute("VACUUM ANALYZE")
 
 

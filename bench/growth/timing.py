@@ -21,8 +21,8 @@ RESULT_BYTES = 2048
 RARE_HITS = 40
 WRITER = "ingest"
 
-_SIZES = """SELECT sum(pg_total_relation_size(oid)) FILTER (WHERE relname <> 'search_documents')::bigint,
-    pg_total_relation_size('search_documents')
+_SIZES = """SELECT sum(pg_total_relation_size(oid)) FILTER (WHERE relname !~ '^search_')::bigint,
+    sum(pg_total_relation_size(oid)) FILTER (WHERE relname ~ '^search_')::bigint
     FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"""
 
 

@@ -29,7 +29,7 @@ from toolledger.common.errors import Unavailable
 from toolledger.common.ids import conversation_id
 from toolledger.common.sightings import Vantage
 from toolledger.config.telemetry import TelemetrySettings
-from toolledger.record.followers.search.documents import INPUT_CHARACTERS, RESULT_CHARACTERS
+from toolledger.record.followers.search.calls import INPUT_CHARACTERS, RESULT_CHARACTERS
 from toolledger.record.followers.search.words import MAX_WORD_CHARACTERS, MIN_PREFIX_CHARACTERS
 from toolledger.record.followers.telemetry.export import MAX_CONTENT_BYTES
 from toolledger.record.followers.telemetry.receiver import Receiver

@@ -1,19 +1,26 @@
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.api.agents import github_token, sighting, table_result, text_result
+from tests.support.postgres import sql
 from tests.support.processes import eventually
+from tests.support.search import index_holds, indexed_calls
 from toolledger.api.search.finding import MAX_UNINDEXED
 from toolledger.common.principal import Principal, Role
 from toolledger.common.sightings import EventKind, HookEvent, Kind, Tool
-from toolledger.record.followers.search.documents import RESULT_CHARACTERS
-from toolledger.record.followers.search.indexer import SEGMENT_DOCUMENTS
+from toolledger.config import Config
+from toolledger.record.followers.search.calls import RESULT_CHARACTERS
+from toolledger.record.followers.search.indexer import catch_up, forget_now
 from toolledger.record.followers.search.reading import texts_in
 from toolledger.record.followers.search.words import Search, document_of
 from toolledger.record.ledger import Report
+from toolledger.record.upkeep.erasure import erase
 from toolledger.rules.artifacts import normalise
+from toolledger.store.database import Database
+from toolledger.web.services import open_services
 
 TEXT = "Opened /srv/App/config_loader.py: \x1b[31mgetUserById\x1b[0m(41) in Zürich, 東京都. It's ORD-20931!"
 COVERAGE = "{ searchCoverage { isCurrent explanation } }"
@@ -63,11 +70,6 @@ def test_a_backslash_that_is_no_escape_hides_nothing():
     assert Search.of(r"new\table.txt").matches(document_of(texts_in(r"C:\new\table.txt", 1000)))
 
 
-def indexed(here):
-    rows = here.server.sql("SELECT id::text, words FROM search_documents WHERE workspace = $1", here.name)
-    return dict(map(tuple, rows))
-
-
 def wait_for_index(here):
     behind = """SELECT 1 FROM tool_calls AS call WHERE workspace = $1 AND NOT EXISTS (
                 SELECT FROM follower_places AS done WHERE follower = 'search'
@@ -91,7 +93,7 @@ async def test_a_search_finds_a_call_in_its_input_or_result_at_once(here, stalle
     )
     artifacts = here.ask('{ artifacts(filter: {search: "needle"}) { nodes { id } } }')["artifacts"]["nodes"]
 
-    assert indexed(here) == {}
+    assert indexed_calls(here.server, here.name) == 0
     assert here.ids(search="needle") == [in_table, in_input]
     assert here.ids(search="needle", tool="Bash") == here.ids(search="src/needle.py") == [in_input]
     assert artifacts == [{"id": in_table}]
@@ -129,16 +131,15 @@ async def test_rare_and_common_terms_page_through_the_index_alike(here):
     assert paged(500, search="absent") == paged(500, search="' & \\ \x00") == []
 
 
-async def test_a_search_pages_across_segments_that_overlap_in_time(here):
-    ids, order, now = {}, [4, 5, 0, 6, 2, 7, 1, 3], datetime.now(UTC)
+async def test_a_search_pages_across_segments_that_are_merged_and_overlap_in_time(here):
+    ids, order, now = {}, [4, 5, 0, 9, 6, 2, 7, 1, 8, 3], datetime.now(UTC)
     for age in order:
         [ids[age]] = await here.record(sighting(result=f"needle {age}", at=now - timedelta(hours=1 + age)))
         wait_for_index(here)
-        here.server.sql("UPDATE search_segments SET documents = $2 WHERE workspace = $1", here.name, SEGMENT_DOCUMENTS)
     await here.record(*(sighting() for _ in range(500)))
     wait_for_index(here)
 
-    assert len(here.server.sql("SELECT FROM search_segments WHERE workspace = $1", here.name)) == len(order) + 1
+    assert 1 < len(here.server.sql("SELECT FROM search_segments WHERE workspace = $1", here.name)) < len(order)
     for first in (1, 3, 50):
         query = '{ toolCalls(filter: {search: "needle"}, first: %d) { nodes { id } } }'
         nodes = here.ask(query % first)["toolCalls"]["nodes"]
@@ -153,16 +154,32 @@ async def test_the_index_follows_changes_and_removals_and_holds_no_secret(here):
     assert here.ids(search="alpha omega") == [call_id]
     wait_for_index(here)
     assert here.ids(search="alpha omega") == [call_id]
-    assert token[4:].lower() not in indexed(here)[call_id]
+    assert index_holds(here.server, here.name, "omega")
+    assert not index_holds(here.server, here.name, token[4:].lower())
 
     expire = "UPDATE tool_calls SET body_missing = 'expired', change = pg_current_xact_id()::text::bigint"
     here.server.sql(f"{expire} WHERE workspace = $1", here.name)
     assert here.ids(search="omega") == []
     wait_for_index(here)
-    assert "omega" not in indexed(here)[call_id]
+    eventually(lambda: not index_holds(here.server, here.name, "omega"))
 
     here.erase(call_id)
-    eventually(lambda: indexed(here) == {})
+    eventually(lambda: not index_holds(here.server, here.name, "alpha"))
+
+
+async def test_an_erasure_takes_its_words_from_an_index_that_is_held_back(here):
+    _, kept = await here.record(*(sighting(result=name, session_id=name) for name in ("aardvark", "bandicoot")))
+    await say(here, "aardvark", "a capybara")
+    wait_for_index(here)
+    eventually(lambda: index_holds(here.server, here.name, "capybara"))
+
+    async with here.services.database.transaction() as holding_back:
+        await holding_back.execute("SELECT pg_current_xact_id()")
+        await erase(here.services, here.name, user=None, session_id="aardvark", by="test", dry_run=False)
+        await forget_now(here.services.database)
+
+        assert not any(index_holds(here.server, here.name, word) for word in ("aardvark", "capybara"))
+        assert here.ids(search="bandicoot") == [kept]
 
 
 async def test_a_large_result_is_searched_up_to_the_cap(here):
@@ -208,21 +225,40 @@ async def test_a_conversation_is_found_by_rare_and_common_words_anywhere_in_its_
     assert sessions(here, "narwhal walrus") == sessions(here, "%") == []
 
 
-async def test_what_an_earlier_release_stored_is_indexed_again(here):
-    [call_id] = await here.record(sighting(input={"min_total": 5}))
-    await say(here, "a", "Hello", "walrus")
-    wait_for_index(here)
-    eventually(lambda: sessions(here, "walrus"))
+async def test_conversations_page_alike_at_the_head_of_the_list_and_beyond_it(here):
+    for number in range(450):
+        phrase = "seldom/seen" if number in (3, 4, 440) else "seen seldom"
+        await say(here, str(number), "Hello", f"{phrase} {'often' if number % 5 == 0 else ''}")
+    eventually(lambda: sessions(here, "seldom/seen") == ["3", "4", "440"] and "445" in sessions(here, "often"))
 
-    here.server.sql(
-        """WITH calls AS (UPDATE search_documents SET words = ' 5 |' WHERE workspace = $1),
-                messages AS (DELETE FROM search_messages WHERE workspace = $1)
-           INSERT INTO search_backlog SELECT $1, unnest($2::text[]), repeat('f', 32)::uuid""",
-        *(here.name, ["tool_calls", "plugin_usage_events", "ai_requests"]),
-    )
+    def paged(search, first):
+        query = """query($search: String, $first: Int, $after: String) { conversations(filter: {search: $search},
+            first: $first, after: $after) { nodes { sessionId } pageInfo { hasNextPage endCursor } } }"""
+        found, page = [], {"pageInfo": {"hasNextPage": True, "endCursor": None}}
+        while page["pageInfo"]["hasNextPage"]:
+            page = here.ask(query, search=search, first=first, after=page["pageInfo"]["endCursor"])["conversations"]
+            found += [int(node["sessionId"]) for node in page["nodes"]]
+        return found[::-1]
 
-    eventually(lambda: here.ask(COVERAGE)["searchCoverage"]["isCurrent"])
-    assert (here.ids(search="min_total"), sessions(here, "walrus")) == ([call_id], ["a"])
+    assert paged("seldom/seen", 1) == paged("seldom/seen", 2) == [3, 4, 440]
+    assert paged("often", 7) == paged("often seen", 85) == list(range(0, 450, 5))
+
+
+async def test_the_index_is_rebuilt_from_the_ledger(databases, tmp_path):
+    async with Database(databases.migrated()) as database, open_services(Config(), database, tmp_path) as services:
+        event = HookEvent(
+            name="Said", kind=EventKind.PROMPT, at=datetime.now(UTC), client="pi", session_id="a", text="hi"
+        )
+        await services.ledger.record(Principal("default", "dev-1", Role.CLIENT), Report([sighting()], events=[event]))
+        await catch_up(database)
+
+        sql(database.url, "CALL rebuild_search()")
+        assert not sql(database.url, "SELECT FROM search_segments")
+
+        async with asyncio.timeout(30):  # the feed waits for transactions in other tests' databases
+            while len(segments := sql(database.url, "SELECT source, documents FROM search_segments")) < 2:
+                await catch_up(database)
+        assert dict(map(tuple, segments)) == {"calls": 1, "messages": 1}
 
 
 def test_a_long_search_is_refused(here):

@@ -4,6 +4,7 @@ from importlib import import_module
 from tests.api import walk
 from tests.api.agents import Workspace, github_token, sighting, table_result
 from tests.support.processes import eventually
+from tests.support.search import indexed_calls
 from tests.support.streams import request_to
 from toolledger.api.export.lists import exported_lists
 from toolledger.api.schema import build_schema
@@ -36,8 +37,7 @@ async def fill(workspace, word, key):
     body |= {"messages": [{"role": "user", "content": text}], "tools": [{"name": word, "input_schema": {}}]}
     headers = workspace.headers("client", "dev-1") | {"x-claude-code-session-id": "session-1"}
     workspace.server.http.post(path, json=body, headers=headers)
-    indexed = "SELECT 1 FROM search_documents WHERE workspace = $1"
-    eventually(lambda: len(workspace.server.sql(indexed, workspace.name)) == 5)
+    eventually(lambda: indexed_calls(workspace.server, workspace.name) == 5)
 
 
 def numbers(value, name=""):

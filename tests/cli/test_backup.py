@@ -9,6 +9,7 @@ import pytest
 from tests.support.hooks import report
 from tests.support.postgres import sql
 from tests.support.processes import eventually
+from tests.support.search import indexed_calls
 from tests.support.server import Server, bearer, toolledger
 from toolledger.store.backup import _without_password, write_backup
 
@@ -58,8 +59,8 @@ def test_a_backup_restores_into_another_postgresql_as_a_sound_store(source, tmp_
         assert (listed[:3], "too-late" in listed) == (["small", "awkward", "chunked"], False)
         report(restored, "afterwards")
         assert eventually(lambda: feed(restored, cursor)[0]) == ["afterwards"]
-        count = restored.sql("SELECT count(*) FROM tool_calls")[0][0]
-        eventually(lambda: restored.sql("SELECT count(*) FROM search_documents")[0][0] == count)
+        count = restored.sql("SELECT count(*) FROM tool_calls WHERE workspace = 'default'")[0][0]
+        eventually(lambda: indexed_calls(restored) == count)
 
         stale = {"query": FEED, "variables": {"after": feed(source.server)[1]}}
         assert "restored" in restored.http.post("/graphql", json=stale, headers=bearer(old_token)).text

@@ -49,7 +49,7 @@ def test_each_job_runs_on_one_node_and_moves_when_that_node_is_killed(new_nodes,
         report(second, "afterwards")
 
         eventually(lambda: jobs_run_by(second) == jobs)
-        eventually(lambda: second.sql("SELECT FROM search_documents"))
+        eventually(lambda: second.sql("SELECT FROM search_segments"))
 
 
 def test_a_rate_limit_is_shared_and_nothing_is_lost_while_redis_is_away(new_nodes, redis):

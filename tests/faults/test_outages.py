@@ -14,6 +14,7 @@ import pytest
 from tests.faults.audit import audit, calls_in
 from tests.faults.load import Load, Upstream
 from tests.support.processes import eventually
+from tests.support.search import indexed_calls
 from tests.support.server import Server
 from toolledger.store.embedded import EmbeddedPostgres
 
@@ -83,8 +84,7 @@ def test_when_one_of_two_nodes_is_killed_the_other_takes_its_clients_and_its_job
         load.goes_on()
 
     calls = audit(second, load, at_once=True)
-    indexed = "SELECT count(*) FROM search_documents WHERE workspace = $1"
-    eventually(lambda: second.sql(indexed, load.workspace)[0][0] >= len(calls))
+    eventually(lambda: indexed_calls(second, load.workspace) >= len(calls))
 
 
 def test_a_killed_database_is_started_again_and_so_is_all_after_a_power_cut(tmp_path, upstream):

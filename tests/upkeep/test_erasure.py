@@ -49,7 +49,7 @@ def ask_claude(server, provider, text, error, **headers):
 
 
 def is_indexed(server, word):
-    return {"search_messages", "conversation_facts"} <= tables_with(server, word)
+    return {"search_blocks", "conversation_facts"} <= tables_with(server, word)
 
 
 def test_a_session_takes_its_requests_that_name_no_session_and_leaves_those_of_one_that_began_alike(server, provider):
@@ -61,7 +61,7 @@ def test_a_session_takes_its_requests_that_name_no_session_and_leaves_those_of_o
         ask_gemini(server, provider, [f"about {word}", "I see", "Sum this up."], word, system="You compress.")
     ask_gemini(server, provider, ["no hook saw this gecko"], "I see")
     server.sql("UPDATE ai_requests SET session_id = NULL")  # as in stores from before sessions were inferred
-    eventually(lambda: "search_messages" in tables_with(server, "gecko"))
+    eventually(lambda: "search_blocks" in tables_with(server, "gecko"))
     replied = '{ conversations(filter: {search: "hello dingo"}) { nodes { title } } }'
     eventually(lambda: server.graphql(replied)["conversations"]["nodes"] == [{"title": "hi"}])
 

@@ -8,7 +8,7 @@ from toolledger.capture.spool.collecting import collect
 from toolledger.cli import local
 from toolledger.config import load_config
 from toolledger.record.followers.rollup import job as rollup
-from toolledger.record.followers.search.indexer import index_job
+from toolledger.record.followers.search.indexer import forget_now, index_job
 from toolledger.server.jobs import run_unclaimed
 from toolledger.store.database import Database
 from toolledger.web.services import Services, open_services
@@ -33,6 +33,7 @@ async def open_for_upkeep(
 
 
 async def bring_followers_up_to_date(database: Database) -> None:
-    """The rollup, and the search index unless a server sees to it."""
+    """The rollup, and the search index unless a server sees to it. Removed words leave the index in any case."""
     await rollup.catch_up(database)
-    await run_unclaimed(database, [index_job(database, with_backlog=False)])
+    await run_unclaimed(database, [index_job(database)])
+    await forget_now(database)

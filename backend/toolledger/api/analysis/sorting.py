@@ -31,7 +31,19 @@ async def sorted_page(
 
     A cursor holds the row's sort key and its id.
     """
-    size, kind = page_size(first), parts[0][1].type
+    size, zero = page_size(first), _ZEROS.get(parts[0][1].type.python_type)
+
+    def cursor(row: Any) -> str:
+        return f"{row.sort_key if zero is None else (row.sort_key - zero) // _MICROSECOND}_{row.id.hex}"
+
+    return connection(await sorted_rows(context, parts, size + 1, after, ascending=ascending), size, node, cursor)
+
+
+async def sorted_rows(
+    context: Context, parts: Sequence[tuple[Select[Any], Any]], count: int, after: str | None, *, ascending: bool
+) -> list[Any]:
+    """The first `count` rows after a cursor of `sorted_page`."""
+    kind = parts[0][1].type
     zero, last_seen = _ZEROS.get(kind.python_type), None
     if after is not None:
         number, _, row_id = after.partition("_")
@@ -41,16 +53,12 @@ async def sorted_page(
         except (ValueError, OverflowError):
             raise BadInput("`after` must be a value that this API has returned") from None
         last_seen = tuple_(literal(key, kind), literal(parse_id(row_id, "after")))
-
-    def cursor(row: Any) -> str:
-        return f"{row.sort_key if zero is None else (row.sort_key - zero) // _MICROSECOND}_{row.id.hex}"
-
     rows: list[Any] = []
     for statement, by in parts:
         order = by, statement.selected_columns.id
         if last_seen is not None:
             statement = statement.where(tuple_(*order) > last_seen if ascending else tuple_(*order) < last_seen)
         statement = statement.add_columns(by.label("sort_key")).order_by(*(c if ascending else c.desc() for c in order))
-        rows += await context.rows(statement.limit(size + 1))
+        rows += await context.rows(statement.limit(count))
     rows.sort(key=lambda row: (row.sort_key, row.id), reverse=not ascending)
-    return connection(rows, size, node, cursor)
+    return rows[:count]

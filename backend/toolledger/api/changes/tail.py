@@ -14,7 +14,8 @@ from toolledger.api.calls.types import ToolCall
 from toolledger.api.graph.budget import Budget
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.loading import among
-from toolledger.api.search.unindexed import keep_matching
+from toolledger.api.search.checking import matching
+from toolledger.record.followers.search.sources import CALLS
 from toolledger.record.followers.search.words import Search
 from toolledger.store.call_rows import select_calls
 from toolledger.store.feed import HORIZON
@@ -60,7 +61,10 @@ async def _tail(context: Context, where: ToolCallFilter) -> AsyncGenerator[Seque
         if fresh:
             newest = calls.where(among(col(CallRow.id), fresh)).order_by(col(CallRow.id).desc()).limit(MAX_BURST)
             rows = await context.rows(newest)
-            if rows := await keep_matching(context, search, rows, MAX_BURST) if search else rows:
+            if search:
+                found = await matching(context, search, CALLS, [row.id for row in rows])
+                rows = [row for row in rows if row.id in found]
+            if rows:
                 yield rows
 
 

@@ -1,7 +1,8 @@
 """The list of conversations, and one of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
+from functools import partial
 from typing import Annotated, Any
 
 import strawberry
@@ -11,15 +12,16 @@ from strawberry import enum_value
 
 from toolledger.api.analysis.periods import Minutes
 from toolledger.api.analysis.skills import used_within
-from toolledger.api.analysis.sorting import Ascending, sorted_page
+from toolledger.api.analysis.sorting import Ascending, sorted_page, sorted_rows
 from toolledger.api.conversations.loaders import current_conversation_by_id, select_conversations, select_from
 from toolledger.api.conversations.shares import shares_of_crossing, wholly_within
 from toolledger.api.conversations.types import Conversation
-from toolledger.api.graph.context import Context, Info
+from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import optional, switch
-from toolledger.api.graph.paging import After, Connection, First, TimeRange
+from toolledger.api.graph.loading import among
+from toolledger.api.graph.paging import After, Connection, First, TimeRange, page_size
 from toolledger.api.graph.scalars import id_or_none
-from toolledger.api.search.conversations import was_said_in
+from toolledger.api.search.conversations import conversations_with
 from toolledger.common.jsondoc import printable
 from toolledger.record.followers.search.words import Search
 from toolledger.rules.artifacts.summaries import MAX_SUMMARY
@@ -78,12 +80,19 @@ class ConversationFilter(TimeRange):
             yield facts.denied.is_not(None)
 
 
-async def _found_by(context: Context, text: str | None) -> list[ColumnElement[bool]]:
-    """A title is found even where the index has yet to reach its prompt."""
-    if not (text and (search := Search.of(text))):
-        return []
-    facts = conversation_facts.c
-    return [facts.title_words.bool_op("@@")(_beginnings(text)) | await was_said_in(context, search, facts.id)]
+def _parts(
+    workspace: str, where: ConversationFilter, sort: ConversationSort, found: Sequence[ColumnElement[bool]]
+) -> list[tuple[Any, Any]]:
+    """The selects that make up the list, each with what to sort it by."""
+    minutes = Minutes.of(where)
+    within = select_conversations(workspace).where(*found, *wholly_within(minutes))
+    lists: list[tuple[Any, Any]] = [(within, conversation_facts.c)]
+    if where.since or where.until:
+        crossing = shares_of_crossing(workspace, minutes, *found)
+        lists.append((select_from(crossing, is_share=True), crossing.c))
+    return [
+        (rows.where(*where.conditions(workspace, facts)), sort_keys(facts)[str(sort.value)]) for rows, facts in lists
+    ]
 
 
 def _beginnings(search: str) -> Any:
@@ -107,17 +116,20 @@ class ConversationQueries:
         after: After = None,
     ) -> Connection[Conversation]:
         context, where = info.context, filter or ConversationFilter()
-        minutes, found = Minutes.of(where), await _found_by(context, where.search)
-        within = select_conversations(context.workspace).where(*found, *wholly_within(minutes))
-        lists: list[tuple[Any, Any]] = [(within, conversation_facts.c)]
-        if where.since or where.until:
-            crossing = shares_of_crossing(context.workspace, minutes, *found)
-            lists.append((select_from(crossing, is_share=True), crossing.c))
-        parts = [
-            (rows.where(*where.conditions(context.workspace, facts)), sort_keys(facts)[str(sort.value)])
-            for rows, facts in lists
-        ]
-        return await sorted_page(context, parts, Conversation, first, after, ascending=ascending)
+        parts, found = partial(_parts, context.workspace, where, sort), []
+
+        async def listing(conditions: Sequence[ColumnElement[bool]], count: int) -> list[Any]:
+            narrow = [
+                (rows.with_only_columns(rows.selected_columns.id, rows.selected_columns.first_at), by)
+                for rows, by in parts(conditions)
+            ]
+            return await sorted_rows(context, narrow, count, after, ascending=ascending)
+
+        if where.search and (search := Search.of(where.search)):
+            has_title = conversation_facts.c.title_words.bool_op("@@")(_beginnings(where.search))
+            ids = await conversations_with(context, search, has_title, listing, page_size(first) + 1)
+            found.append(among(conversation_facts.c.id, ids))
+        return await sorted_page(context, parts(found), Conversation, first, after, ascending=ascending)
 
     @strawberry.field(description="One conversation, up to date; null where there is none with this id.")
     async def conversation(

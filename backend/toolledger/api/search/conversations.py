@@ -1,49 +1,90 @@
 """Finding the conversations in whose prompts and replies each term of a search occurs.
 
-As for calls, the index is asked for a rare term. For a common one the list is read in order until its page is full.
+A common word is in too many to gather them all. So the head of the list is tried first, for which only the segments
+of its time are read. The whole index is asked only if that does not fill the page.
 """
 
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
+from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, and_, cast, exists, false, func, literal
-from sqlalchemy.dialects.postgresql import TSQUERY
-from sqlmodel import col, select
+from sqlalchemy import ColumnElement
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among
-from toolledger.record.followers.search.messages import segment_of
+from toolledger.api.search.checking import matching
+from toolledger.api.search.index import HIGHEST_ID, LOWEST_ID, Lookup
+from toolledger.common.ids import first_id_at
+from toolledger.record.followers.search.id_arrays import as_list
+from toolledger.record.followers.search.sources import MESSAGES
 from toolledger.record.followers.search.words import Search
-from toolledger.store.tables.search import SearchMessageRow as Message
+from toolledger.store.tables.rollups import conversation_facts
 
-_SAMPLE = 400
-_COMMON_FROM = 4
+_HEAD = 400
+_MOST_CHECKED_AT_ONCE = 1000
 
-
-async def was_said_in(context: Context, search: Search, conversation_id: Any) -> ColumnElement[bool]:
-    """A condition on the rows of a list of conversations."""
-    if not search.needles:
-        return false()
-    here = Message.workspace == context.workspace
-    newest = select(Message.words).where(here).order_by(col(Message.id).desc()).limit(_SAMPLE).subquery()
-    counts = (func.count().filter(_has(newest.c.words, needle)) for needle in search.needles)
-    [hits] = await context.rows(Select(*counts).select_from(newest))
-    rare = [needle for needle, count in zip(search.needles, hits, strict=True) if count < _COMMON_FROM]
-    looked_up = max(rare, key=len, default=None)
-    conditions = []
-    if looked_up:
-        query = cast(literal(Search((looked_up,)).index_query([segment_of(context.workspace)])), TSQUERY)
-        has_words = func.search_vector(Message.segment, Message.words).op("@@")(query)
-        # Each OFFSET 0 is a fence, without which the planner may read every message.
-        found = select(Message.workspace, Message.conversation_id).where(has_words, _has(Message.words, looked_up))
-        fenced = found.offset(0).subquery()
-        ids = select(fenced.c.conversation_id).where(fenced.c.workspace == context.workspace).distinct()
-        conditions.append(among(conversation_id, [row.conversation_id for row in await context.rows(ids)]))
-    own = select(Message.id).where(here, Message.conversation_id == conversation_id)
-    for needle in search.needles:
-        if needle != looked_up:
-            conditions.append(exists(own.where(_has(Message.words, needle)).correlate_except(Message).offset(0)))
-    return and_(*conditions)
+Listing = Callable[[Sequence[ColumnElement[bool]], int], Awaitable[Sequence[Any]]]
+"""The first rows of a list of conversations that meet further conditions. Each has `id` and `first_at`."""
+Candidates = dict[UUID, list[UUID]]
+"""By conversation, the messages that may hold a needle."""
 
 
-def _has(words: Any, needle: str) -> ColumnElement[bool]:
-    return func.strpos(words.collate("C"), needle) > 0
+async def conversations_with(
+    context: Context, search: Search, has_title: ColumnElement[bool], listing: Listing, count: int
+) -> list[UUID]:
+    """The first `count` of the list that match. A title is found even where the index has yet to reach its prompt."""
+    if not (search.needles and (head := await listing([], max(_HEAD, count)))):
+        return []
+    needles = [Search((needle,)) for needle in search.needles]
+    lookups = {needle: Lookup(context, MESSAGES, needle.terms, with_conversations=True) for needle in needles}
+    titled = {row.id for row in await listing([has_title], count)}
+    said = await _candidates(lookups, first_id_at(min(row.first_at for row in head)))
+    found = await _first_matching(context, said, titled, [row.id for row in head], count)
+    if len(found) == count or len(head) < _HEAD:
+        return found
+    said, wanted = await _candidates(lookups, LOWEST_ID), count
+    rest = titled.union(set.intersection(*map(set, said.values()))).difference(row.id for row in head)
+    while rest and len(found) < count:
+        if not (ids := [row.id for row in await listing([among(conversation_facts.c.id, list(rest))], wanted)]):
+            break
+        found += await _first_matching(context, said, titled, ids, count - len(found))
+        rest, wanted = rest.difference(ids) if len(ids) == wanted else set(), 4 * wanted
+    return found
+
+
+async def _candidates(lookups: dict[Search, Lookup], since: UUID) -> dict[Search, Candidates]:
+    said: dict[Search, Candidates] = {}
+    for needle, lookup in lookups.items():
+        said[needle] = defaultdict(list)
+        for ids, conversations in await lookup.between(since, HIGHEST_ID):
+            assert conversations is not None
+            for message, conversation in zip(as_list(ids), as_list(conversations), strict=True):
+                said[needle][conversation].append(message)
+    return said
+
+
+async def _first_matching(
+    context: Context, said: dict[Search, Candidates], titled: set[UUID], ids: list[UUID], enough: int
+) -> list[UUID]:
+    ids = [id for id in ids if id in titled or all(id in candidates for candidates in said.values())]
+    found: list[UUID] = []
+    size = enough
+    while ids and len(found) < enough:
+        some, ids, size = ids[:size], ids[size:], min(2 * size, _MOST_CHECKED_AT_ONCE)
+        left = set(some) - titled
+        for needle, candidates in said.items():
+            if not needle.is_plain:
+                left = await _saying(context, needle, {id: candidates[id] for id in left})
+        found += (id for id in some if id in left or id in titled)
+    return found[:enough]
+
+
+async def _saying(context: Context, phrase: Search, candidates: Candidates) -> set[UUID]:
+    """One message is enough, so a conversation's first candidates are checked before its others."""
+    found: set[UUID] = set()
+    start, end = 0, 1
+    while some := {message: id for id in candidates.keys() - found for message in candidates[id][start:end]}:
+        found.update(some[message] for message in await matching(context, phrase, MESSAGES, list(some)))
+        start, end = end, 8 * end
+    return found

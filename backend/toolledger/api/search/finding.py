@@ -1,34 +1,31 @@
-"""Finding the newest calls that match a search.
+"""Finding the newest calls that match a search and a filter.
 
-An inverted index is quick for a rare term, but cannot stop after one page of a common one. So the newest documents are
-read in order for as long as they keep matching, and the index is asked for the rest, newest segments first.
+Either may be the narrow one. So they take turns: the filter's next calls are looked up among the search's hits, then
+the search's next hits are put to the filter. Each turn goes on from where the last one ended.
 """
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, Text, and_, cast, func, literal, true
-from sqlalchemy.dialects.postgresql import TSQUERY, aggregate_order_by
+from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among
-from toolledger.api.search.unindexed import keep_matching
+from toolledger.api.search.checking import matching
+from toolledger.api.search.index import HIGHEST_ID, Lookup
+from toolledger.record.followers.search.sources import CALLS, FOLLOWER
 from toolledger.record.followers.search.words import Search
-from toolledger.store.call_rows import AnySelect, select_calls
+from toolledger.store.call_rows import select_calls
 from toolledger.store.feed import START, Place, is_past
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.feed import FollowerPlaceRow
-from toolledger.store.tables.search import SearchDocumentRow as Document
-from toolledger.store.tables.search import SearchSegmentRow as Segment
 
 MAX_UNINDEXED = 500
 """How many of the latest changes that the index lacks are searched directly."""
 
-_FIRST_STRETCH = 400
-_WORTH_READING_ON = 1 / 100
-_FIRST_SEGMENTS = 2
-_MOST_SEGMENTS = 128
+_LONGEST_TURN = 8000
+_MOST_CHECKED_AT_ONCE = 1000
 
 Conditions = Sequence[ColumnElement[bool]]
 
@@ -37,24 +34,24 @@ async def search_calls(context: Context, search: Search, conditions: Conditions,
     """The newest `limit` calls that meet the conditions too."""
     if not search.needles:
         return []
-    calls = select_calls(context.workspace)
     # Read before the index is, so that a call which is indexed meanwhile is in one or the other.
     unindexed = await unindexed_calls(context, MAX_UNINDEXED)
-    is_current = [~among(col(CallRow.id), list(unindexed))] if unindexed else []
-    indexed = await _search_index(context, search, [*conditions, *is_current], limit)
-    wanted = {*indexed, *unindexed}
-    if not wanted:
+    found = await _first_matching(context, search, await _passing(context, conditions, list(unindexed)), limit)
+    indexed: list[UUID] = []
+    async for hits in _hits(context, Lookup(context, CALLS, search.terms), conditions, limit):
+        hits, lacking = [id for id in hits if id not in unindexed], limit - len(indexed)
+        indexed += hits[:lacking] if search.is_plain else await _first_matching(context, search, hits, lacking)
+        if len(indexed) >= limit:
+            break
+    if not (wanted := sorted([*found, *indexed], reverse=True)[:limit]):
         return []
-    newest = calls.where(among(col(CallRow.id), list(wanted)), *conditions).order_by(col(CallRow.id).desc())
-    rows = await context.rows(newest)
-    matching = await keep_matching(context, search, [row for row in rows if row.id in unindexed], limit)
-    matched = {*indexed, *(row.id for row in matching)}
-    return [row for row in rows if row.id in matched][:limit]
+    calls = select_calls(context.workspace).where(among(col(CallRow.id), wanted))
+    return sorted(await context.rows(calls), key=lambda row: row.id, reverse=True)
 
 
 async def unindexed_calls(context: Context, limit: int) -> set[UUID]:
     """The calls that changed last among those that the index has yet to reach."""
-    progress = select(FollowerPlaceRow.change, FollowerPlaceRow.id).where(FollowerPlaceRow.follower == "search")
+    progress = select(FollowerPlaceRow.change, FollowerPlaceRow.id).where(FollowerPlaceRow.follower == FOLLOWER)
     places = await context.rows(progress.where(FollowerPlaceRow.workspace == context.workspace))
     rows = await context.rows(
         select(CallRow.id)
@@ -65,56 +62,39 @@ async def unindexed_calls(context: Context, limit: int) -> set[UUID]:
     return {row.id for row in rows}
 
 
-async def _search_index(context: Context, search: Search, conditions: Conditions, limit: int) -> list[UUID]:
+async def _hits(context: Context, lookup: Lookup, conditions: Conditions, limit: int) -> AsyncIterator[list[UUID]]:
+    """The calls that meet the conditions and have the terms, newest first."""
     calls = select(CallRow.id).where(CallRow.workspace == context.workspace, *conditions)
-    found: list[UUID] = []
-    stretch = _FIRST_STRETCH
+    before, count = HIGHEST_ID, 2 * limit
     while True:
-        [(read, last, hits)] = await context.rows(_read_in_order(context.workspace, search, calls, stretch))
-        found += hits or ()
-        if len(found) >= limit or read < stretch:
-            return found[:limit]
-        calls, share = calls.where(col(CallRow.id) < UUID(last)), len(hits or ()) / read
-        if share < _WORTH_READING_ON:
-            return found + await _search_segments(context, search, calls, UUID(last), limit - len(found))
-        stretch = max(_FIRST_STRETCH, int(1.2 * (limit - len(found)) / share))
+        older = calls.where(col(CallRow.id) < before).order_by(col(CallRow.id).desc()).limit(count)
+        if ids := [row.id for row in await context.rows(older)]:
+            yield await lookup.among(ids)
+        if len(ids) < count:
+            return
+        ids = await lookup.newest(ids[-1], count)
+        yield await _passing(context, conditions, ids)
+        if len(ids) < count:
+            return
+        before, count = ids[-1], min(4 * count, _LONGEST_TURN)
 
 
-async def _search_segments(context: Context, search: Search, calls: AnySelect, before: UUID, limit: int) -> list[UUID]:
-    older = select(Segment.number, Segment.newest).where(
-        Segment.workspace == context.workspace, Segment.oldest < before
-    )
-    segments = await context.rows(older.order_by(col(Segment.newest).desc()))
+async def _passing(context: Context, conditions: Conditions, ids: list[UUID]) -> list[UUID]:
+    """Newest first."""
+    if not ids:
+        return []
+    calls = select(CallRow.id).where(CallRow.workspace == context.workspace, among(col(CallRow.id), ids), *conditions)
+    return sorted((row.id for row in await context.rows(calls)), reverse=True)
+
+
+async def _first_matching(context: Context, search: Search, ids: list[UUID], enough: int) -> list[UUID]:
+    """In their order. It stops soon after it has found `enough`."""
     found: list[UUID] = []
-    read, width = 0, _FIRST_SEGMENTS
-    # Segments overlap where old calls were imported or have changed.
-    while read < len(segments) and (len(found) < limit or segments[read].newest > found[-1]):
-        numbers = [segment.number for segment in segments[read : read + width]]
-        hits = await context.rows(_look_up(context.workspace, search, numbers, calls, limit))
-        found, read = sorted({*found, *(hit.id for hit in hits)}, reverse=True)[:limit], read + width
-        width = min(read * limit // len(found), _MOST_SEGMENTS) if found else _MOST_SEGMENTS
+    checked = 0
+    while checked < len(ids) and len(found) < enough:
+        # As many as should bring the rest, going by the share that has matched so far.
+        count = min((enough - len(found)) * (checked + 1) // (len(found) + 1) + 4, _MOST_CHECKED_AT_ONCE)
+        some = ids[checked : checked + count]
+        found += filter((await matching(context, search, CALLS, some)).__contains__, some)
+        checked += len(some)
     return found
-
-
-def _contains(search: Search) -> ColumnElement[bool]:
-    return and_(*(func.strpos(col(Document.words).collate("C"), needle) > 0 for needle in search.needles))
-
-
-def _read_in_order(workspace: str, search: Search, calls: AnySelect, count: int) -> AnySelect:
-    newest = calls.order_by(col(CallRow.id).desc()).limit(count).subquery("newest")
-    is_hit = select(_contains(search)).where(Document.workspace == workspace, Document.id == newest.c.id)
-    hits = func.array_agg(aggregate_order_by(newest.c.id, newest.c.id.desc())).filter(is_hit.scalar_subquery())
-    return Select(func.count(), func.min(cast(newest.c.id, Text).collate("C")), hits).select_from(newest)
-
-
-def _look_up(workspace: str, search: Search, segments: list[int], calls: AnySelect, limit: int) -> AnySelect:
-    # Each OFFSET 0 is a fence, without which the planner may walk the whole ledger for a term that is not there.
-    query = cast(literal(search.index_query(segments)), TSQUERY)
-    has_words = func.search_vector(Document.segment, Document.words).op("@@")(query)
-    candidates = select(Document.workspace, Document.id).where(has_words, _contains(search)).offset(0).subquery()
-    hits: AnySelect = (
-        Select(candidates.c.id).where(candidates.c.workspace == workspace).order_by(candidates.c.id.desc())
-    )
-    in_order = hits.offset(0).subquery("hits")
-    call = calls.where(col(CallRow.id) == in_order.c.id).offset(0).lateral("call")
-    return Select(in_order.c.id).select_from(in_order.join(call, true())).order_by(in_order.c.id.desc()).limit(limit)

@@ -6,9 +6,9 @@ from sqlmodel import select
 
 from toolledger.api.graph.context import Info
 from toolledger.api.search.finding import MAX_UNINDEXED, unindexed_calls
-from toolledger.record.followers.search.documents import INPUT_CHARACTERS, RESULT_CHARACTERS
+from toolledger.record.followers.search.calls import INPUT_CHARACTERS, RESULT_CHARACTERS
 from toolledger.record.followers.search.messages import MESSAGE_CHARACTERS
-from toolledger.store.tables.search import SearchBacklogRow, search_pending
+from toolledger.store.tables.search import search_pending
 
 _RULES = (
     f"Search covers the first {INPUT_CHARACTERS:,} characters of each input and {RESULT_CHARACTERS:,} of each result, "
@@ -17,7 +17,6 @@ _RULES = (
 )
 _BEHIND = f" The index is catching up: of the calls that it has not reached, the latest {MAX_UNINDEXED} are searched."
 _MESSAGES_BEHIND = " The index has not reached some prompts and replies yet."
-_RENEWING = " Since an upgrade the index is being made again, newest first, so older matches may be missing."
 
 
 @strawberry.type(description="The reach of `search` in a filter, just now.")
@@ -35,14 +34,10 @@ class SearchQueries:
     async def search_coverage(self, info: Info) -> SearchCoverage:
         context, too_many = info.context, MAX_UNINDEXED + 1
         pending = select(search_pending.c.id).where(search_pending.c.workspace == context.workspace).limit(too_many)
-        backlog = select(SearchBacklogRow.source).where(SearchBacklogRow.workspace == context.workspace)
-        [(waiting, is_renewing)] = await context.rows(
-            Select(func.count(), backlog.exists()).select_from(pending.subquery())
-        )
+        [(waiting,)] = await context.rows(Select(func.count()).select_from(pending.subquery()))
         gaps = {
             _BEHIND: len(await unindexed_calls(context, too_many)) == too_many,
             _MESSAGES_BEHIND: waiting == too_many,
-            _RENEWING: is_renewing,
         }
         return SearchCoverage(
             input_characters=INPUT_CHARACTERS,

@@ -1,18 +1,19 @@
 """The one loop that every follower of the change feed runs, and its cursor in `follower_places`."""
 
+import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from toolledger.store.database import Connection, Database
-from toolledger.store.feed import START, Place
+from toolledger.store.feed import HORIZON, START, Place
 from toolledger.store.tables.columns import select_workspaces
-from toolledger.web.pacing import give_way
 
 CALL_FEED = ("tool_calls", "removed_calls")
 
 _SHORT_STEP_SECONDS = 0.05
-"""No rest follows a shorter step, or busy readers alone would keep a follower behind."""
+"""No rest follows a shorter turn."""
 
 _TURN = "SELECT pg_advisory_xact_lock(hashtext('toolledger follower ' || $1), hashtext($2))"
 _PLACE = "SELECT change, id FROM follower_places WHERE (follower, workspace) = ($1, $2)"
@@ -47,18 +48,12 @@ class Follower:
 
     async def advance(self, database: Database, workspace: str) -> bool:
         """One step. Returns whether it moved."""
-        started = time.monotonic()
-        async with database.transaction() as connection:
-            await take_turn(connection, self.name, workspace)
-            transactions = await connection.fetchval(_TRANSACTIONS_SO_FAR)
+        async with turn_of(database, self.name, workspace) as connection:
             stored = await connection.fetchrow(_PLACE, self.name, workspace)
             place = Place(*stored) if stored else START
             if (reached := await self.step(connection, workspace, place)) == place:
                 return False
             await connection.execute(_ADVANCE, self.name, workspace, *reached)
-            others_wrote = await connection.fetchval(_TRANSACTIONS_SO_FAR) > transactions
-        if others_wrote and (worked := time.monotonic() - started) > _SHORT_STEP_SECONDS:
-            await give_way(worked)
         return True
 
     async def workspaces_behind(self, database: Database) -> list[str]:
@@ -73,6 +68,31 @@ class Follower:
             WHERE done.change IS NULL OR (done.change, done.id) < ANY({last_changes})"""
         async with database.reader.connect() as connection:
             return [workspace for (workspace,) in await connection.exec_driver_sql(statement, (self.name,))]
+
+
+@asynccontextmanager
+async def turn_of(database: Database, follower: str, workspace: str) -> AsyncIterator[Connection]:
+    """A transaction for a follower's work in a workspace. If others wrote meanwhile, a rest as long as it follows."""
+    async with database.transaction() as connection:
+        await take_turn(connection, follower, workspace)
+        started, transactions = time.monotonic(), await connection.fetchval(_TRANSACTIONS_SO_FAR)
+        yield connection
+        others_wrote = await connection.fetchval(_TRANSACTIONS_SO_FAR) > transactions
+    if others_wrote and (worked := time.monotonic() - started) > _SHORT_STEP_SECONDS:
+        await asyncio.sleep(worked)
+
+
+async def changes_after(
+    connection: Connection, workspace: str, after: Place, limit: int, tables: tuple[str, ...] = CALL_FEED
+) -> list[Place]:
+    """The next rows that were written, in the order of the feed."""
+    of_each = (
+        f"""(SELECT change, id FROM {table} WHERE workspace = $1 AND change >= $2 AND (change, id) > ($2, $3)
+             AND change < {HORIZON} ORDER BY change, id LIMIT {limit})"""
+        for table in tables
+    )
+    statement = f"{' UNION ALL '.join(of_each)} ORDER BY change, id LIMIT {limit}"
+    return [Place(*row) for row in await connection.fetch(statement, workspace, *after)]
 
 
 async def take_turn(connection: Connection, follower: str, workspace: str) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from toolledger.record.followers.search import sources
 from toolledger.record.ledger.event_removal import delete_events, expire_events
 from toolledger.record.ledger.request_removal import delete_requests, drop_request_bodies
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, Action, Revision
@@ -38,14 +39,10 @@ async def _delete_requests(revision: Revision, ids: Sequence[UUID]) -> None:
 
 
 async def forget_words(revision: Revision, table: str, ids: Sequence[UUID]) -> None:
-    """At once, as the search index may be far behind. It comes to these rows again, and to any that it now holds."""
-    documents = "search_documents" if table == CALLS else "search_messages"
-    await revision.connection.execute(
-        f"""DELETE FROM {documents} WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM {documents} WHERE workspace = $1 AND id = ANY($2) FOR UPDATE SKIP LOCKED))""",
-        revision.workspace,
-        ids,
-    )
+    """Put these rows first in line for the search index, which may be far behind."""
+    statement = "INSERT INTO search_forgotten (workspace, id, source) SELECT $1, unnest($2::uuid[]), $3"
+    source = sources.CALLS if table == CALLS else sources.MESSAGES
+    await revision.connection.execute(statement, revision.workspace, ids, source.name)
 
 
 def _with_their_words(actions: dict[str, Action]) -> dict[str, Action]:

@@ -1,93 +1,83 @@
 """The job that keeps the index current, by following each workspace's change feed and the pending messages."""
 
-import time
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
+from uuid import UUID
 
-from toolledger.record.followers.following import Follower
-from toolledger.record.followers.search.backlog import work_off
-from toolledger.record.followers.search.documents import documents_of, made_from
-from toolledger.record.followers.search.messages import index_messages
+from toolledger.record.followers.following import Follower, changes_after, turn_of
+from toolledger.record.followers.search.sources import CALLS, FOLLOWER, SOURCES, Source
 from toolledger.store.database import Connection, Database
-from toolledger.store.feed import Place, select_changes
+from toolledger.store.feed import Place
 from toolledger.web.feature import Job
-from toolledger.web.pacing import give_way
 
-BATCH = 200
+BATCH = 1000
 PAUSE_SECONDS = 0.25
-SEGMENT_DOCUMENTS = 100_000
 
-_TRICKLE = 50
-"""So few are indexed without a rest, or busy readers alone would keep the index behind, and their searches slow."""
-
-_SEGMENT = """
-    WITH filled AS (
-        UPDATE search_segments SET documents = documents + $2, oldest = LEAST(oldest, $3), newest = GREATEST(newest, $4)
-        WHERE workspace = $1 AND documents < $5 RETURNING number),
-    begun AS (
-        INSERT INTO search_segments (workspace, number, documents, oldest, newest)
-        SELECT $1, (SELECT COALESCE(max(number), 0) + 1 FROM search_segments), $2, $3, $4
-        WHERE NOT EXISTS (SELECT FROM filled) RETURNING number)
-    TABLE filled UNION ALL TABLE begun"""
-_WRITE = """
-    WITH gone AS (DELETE FROM search_documents WHERE workspace = $1 AND id = ANY($2))
-    INSERT INTO search_documents (workspace, id, made_from, words, segment)
-    SELECT $1, *, $6::int FROM unnest($3::uuid[], $4::bytea[], $5::text[])
-    ON CONFLICT (workspace, id) DO UPDATE SET made_from = excluded.made_from, words = excluded.words, segment = $6"""
-_TAKE_PENDING = f"""
-    WITH taken AS (
-        DELETE FROM search_pending WHERE ctid = ANY(ARRAY(SELECT ctid FROM search_pending LIMIT {BATCH})) RETURNING *)
-    SELECT workspace, array_agg(DISTINCT id) AS ids, count(*) FROM taken GROUP BY 1"""
+_REWRITTEN_A_SECOND = 100_000
+"""A segment with dead documents is rewritten once it is as old as its weight over this: a full one after 42 s."""
+_WITH_DEAD = """SELECT workspace, source, id FROM search_segments
+    WHERE dead <> '{}' AND written_at + weight * $1::float * interval '1 s' <= clock_timestamp()"""
+_QUEUED = f"""SELECT workspace, source, array_agg(ctid::text)
+    FROM (SELECT ctid, * FROM {{queue}} LIMIT {BATCH}) AS some_rows GROUP BY 1, 2"""
+_TAKE = """DELETE FROM {queue} WHERE ctid = ANY($3::text[]::tid[]) AND (workspace, source) = ($1, $2) RETURNING id"""
 
 
-def index_job(database: Database, *, with_backlog: bool = True) -> Job:
-    return Job("search_index", PAUSE_SECONDS, partial(catch_up, database, with_backlog=with_backlog))
+def index_job(database: Database) -> Job:
+    return Job("search_index", PAUSE_SECONDS, partial(catch_up, database))
 
 
-async def catch_up(database: Database, *, with_backlog: bool = True) -> None:
+async def catch_up(database: Database) -> None:
     """Index all that is committed. Workspaces take turns, a batch at a time."""
-    while True:
-        has_more = await _index_pending(database)
-        has_more |= await Follower("search", partial(_index_batch, database)).take_turns(database)
-        started = time.monotonic()
-        if with_backlog and not has_more and await work_off(database, BATCH):
-            await give_way(time.monotonic() - started)
-        elif not has_more:
-            return
+    has_more = True
+
+    async def index_calls(connection: Connection, workspace: str, after: Place) -> Place:
+        nonlocal has_more
+        if not (changes := await changes_after(connection, workspace, after, BATCH)):
+            return after
+        await _renew(connection, workspace, CALLS, [change.id for change in changes])
+        has_more |= len(changes) == BATCH  # else more gather during the pause, as a large batch costs less a call
+        return changes[-1]
+
+    while has_more:
+        has_more = BATCH in [await _work_off(database, queue) for queue in ("search_forgotten", "search_pending")]
+        await Follower(FOLLOWER, index_calls).take_turns(database)
+        await _sweep(database, seconds_a_weight=1 / _REWRITTEN_A_SECOND)
 
 
-async def _index_pending(database: Database) -> bool:
-    started = time.monotonic()
-    async with database.transaction() as connection:
-        pending = await connection.fetch(_TAKE_PENDING)
-        for workspace, ids, _ in pending:
-            await index_messages(connection, workspace, ids)
-    count = sum(row["count"] for row in pending)
-    if count > _TRICKLE:
-        await give_way(time.monotonic() - started)
-    return bool(count == BATCH)
+async def forget_now(database: Database) -> None:
+    """Afterwards the index has no word of what was erased, expired or redacted, however far behind it is."""
+    while await _work_off(database, "search_forgotten"):
+        pass
+    while await _sweep(database, seconds_a_weight=0):
+        pass
 
 
-async def _index_batch(database: Database, connection: Connection, workspace: str, after: Place) -> Place:
+async def _work_off(database: Database, queue: str) -> int:
+    """Returns how many rows were waiting, up to a batch."""
     async with database.reader.connect() as reading:
-        changes: Sequence[Any] = (await reading.execute(select_changes(workspace, after, BATCH))).all()
-    if not changes:
-        return after
-    calls = {row.id: (row, made_from(row)) for row in changes if row.id is not None}
-    indexed = "SELECT id, made_from FROM search_documents WHERE workspace = $1 AND id = ANY($2)"
-    for call_id, source in await connection.fetch(indexed, workspace, list(calls)):
-        if calls[call_id][1] == source:
-            del calls[call_id]
-    documents = await documents_of(connection, workspace, [row for row, _ in calls.values()])
-    segment = None
-    if calls:
-        segment = await connection.fetchval(_SEGMENT, workspace, len(calls), min(calls), max(calls), SEGMENT_DOCUMENTS)
-    await connection.execute(
-        _WRITE,
-        workspace,
-        [row.changed_id for row in changes if row.id is None],
-        *(list(calls), [source for _, source in calls.values()], documents),
-        segment,
-    )
-    return Place(changes[-1].change, changes[-1].changed_id)
+        waiting: Sequence[Any] = (await reading.exec_driver_sql(_QUEUED.format(queue=queue))).all()
+    for workspace, source, rows in waiting:
+        async with turn_of(database, FOLLOWER, workspace) as connection:
+            if taken := await connection.fetch(_TAKE.format(queue=queue), workspace, source, rows):
+                await _renew(connection, workspace, SOURCES[source], [id for (id,) in taken])
+    return sum(len(rows) for _, _, rows in waiting)
+
+
+async def _renew(connection: Connection, workspace: str, source: Source, ids: Sequence[UUID]) -> None:
+    from toolledger.record.followers.search import segments  # an idle server does without NumPy
+
+    while due := await segments.due_for_merging(connection, workspace, source):
+        await segments.rewrite(connection, workspace, source.name, due)
+    await segments.renew(connection, workspace, source, ids)
+
+
+async def _sweep(database: Database, *, seconds_a_weight: float) -> bool:
+    async with database.reader.connect() as reading:
+        due: Sequence[Any] = (await reading.exec_driver_sql(_WITH_DEAD, (seconds_a_weight,))).all()
+    for workspace, source, segment in due:
+        async with turn_of(database, FOLLOWER, workspace) as connection:
+            from toolledger.record.followers.search import segments
+
+            await segments.rewrite(connection, workspace, source, [segment])
+    return bool(due)
