@@ -19,6 +19,7 @@ from toolledger.api.graph.scalars import SCALARS
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.rescans.queries import RescanQueries
 from toolledger.api.search.queries import SearchQueries
+from toolledger.api.usage.queries import UsageQueries
 
 MUTATIONS = (AccessMutations,)
 QUERIES = (
@@ -34,6 +35,7 @@ QUERIES = (
     OverviewQueries,
     ConversationQueries,
     SkillQueries,
+    UsageQueries,
 )
 SUBSCRIPTIONS = (TailSubscriptions,)
 

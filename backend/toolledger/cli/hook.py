@@ -1,13 +1,14 @@
 """`toolledger hook CLIENT`. An agent waits for it twice a tool call, so it runs before click is imported."""
 
 import json
-import os
 import re
 import signal
 import sys
 
 from toolledger.laptop.spool import Connection, Report, Spool, deliver
 from toolledger.laptop.spool.delivery import HOOKS_ROUTE
+from toolledger.laptop.spool.detaching import start_detached
+from toolledger.laptop.usage.starting import follow_transcripts
 
 INPUT_SECONDS = 5
 USAGE = """\
@@ -22,6 +23,8 @@ Options:
 _NO_OBJECTION = b"{}"
 _VERDICTS = ("decision", "permission", "permissionDecision")
 """Where clients look for one. Cursor and VS Code run Claude Code's hooks too, and the server answers in their form."""
+_USAGE_EVENT = "usage"
+"""From OpenCode's plugin, which does not wait for it. OpenCode has no transcript to follow."""
 _SESSION_START = rb'"hook_event_name": ?"SessionStart"'
 
 
@@ -52,7 +55,13 @@ def _report(client: str, event: str | None) -> bytes:
     connection = Connection.load()
     if connection is None:
         raise LookupError(f"no connection is saved; run `toolledger connect {client}`")
+    if event == _USAGE_EVENT:
+        from toolledger.laptop.usage.following import send_message_usage
+
+        send_message_usage(connection, payload)
+        return _NO_OBJECTION
     answer = deliver(connection, Report(f"{HOOKS_ROUTE}{client}", payload, event))
+    follow_transcripts(connection, payload)
     if answer is not None:
         _start_draining(Spool(connection.spool))
         if _denies(json.loads(answer)):
@@ -86,9 +95,6 @@ def _start_draining(spool: Spool) -> None:
         if (claim := spool.claim()) is None:
             return
         claim.close()
-        # A client waits until its pipes are closed, and may end the hook's process group.
-        quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
-        command = [sys.executable, "-P", "-m", "toolledger.laptop.spool"]
-        os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setpgroup=0)
+        start_detached("toolledger.laptop.spool")
     except OSError:
         return  # the verdict matters more, and the next hook tries again

@@ -17,6 +17,10 @@ from toolledger.common.principal import console_path
 from toolledger.laptop import transcripts
 from toolledger.laptop.transcripts import Damage, Entry, Transcript
 from toolledger.laptop.transcripts.census import Census, Fate, Novelty
+from toolledger.laptop.transcripts.entries import ALL_BUT_USAGE
+from toolledger.laptop.usage.meter import Meter
+from toolledger.laptop.usage.opencode import answers_in
+from toolledger.laptop.usage.reports import USAGE_ROUTE
 
 MAX_FAULTS_SHOWN = 20
 
@@ -32,6 +36,8 @@ def command(
     paths: tuple[Path, ...], url: str | None, token: str | None, user: str | None, workspace: str, data_dir: Path
 ) -> None:
     """Import Claude Code's and Codex's transcripts, newest first. Importing again doubles nothing.
+
+    Tokens and cost are imported for Gemini CLI, OpenCode and Pi too.
 
     PATHS are files or folders; without any, the clients' own folders are searched. The server and the user are those
     of `toolledger connect`.
@@ -73,7 +79,14 @@ def _lines(found: Sequence[Transcript], progress: Progress, census: Census, faul
     task = progress.add_task("", total=sum(transcript.size for transcript in found))
     for transcript in found:
         try:
-            yield from _lines_of(transcript, census, faults)
+            meter = Meter(transcript.path)
+            if transcript.is_database:
+                _meter_database(transcript.path, meter, census, faults)
+            else:
+                yield from _lines_of(transcript, meter, census, faults)
+            for report in meter.take_news():
+                census.requests.update(request.id for request in report.requests)
+                yield Line(transcript.path, 0, report.encoded(), route=USAGE_ROUTE)
         except OSError as error:
             faults.report(transcript.path, 0, f"cannot be read: {error.strerror}")
         except BadInput as error:
@@ -81,10 +94,19 @@ def _lines(found: Sequence[Transcript], progress: Progress, census: Census, faul
         progress.advance(task, transcript.size)
 
 
-def _lines_of(transcript: Transcript, census: Census, faults: _Faults) -> Iterator[Line]:
+def _meter_database(path: Path, meter: Meter, census: Census, faults: _Faults) -> None:
+    for answer in answers_in(path):
+        try:
+            meter.note(answer)
+        except BadInput as error:
+            faults.report(path, 0, str(error))
+    census.left_out[ALL_BUT_USAGE.what] += 1
+
+
+def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Faults) -> Iterator[Line]:
     has_waited = False
     with transcript.path.open("rb") as file:
-        for number, item in transcripts.read(transcript.unpacked(file), transcript.started_by()):
+        for number, item in transcripts.read(transcript.unpacked(file), transcript.started_by(), meter):
             if isinstance(item, Damage):
                 faults.report(transcript.path, number, item.cause)
             elif not isinstance(item, Entry):
@@ -105,6 +127,10 @@ def _summary(census: Census, tally: Tally, faults: int, conversations_url: str) 
     ]
     if fates:
         lines.append(f"Calls: {', '.join(f'{fates[fate]:,} {fate}' for fate in Fate if fates[fate])}.")
+    if census.requests:
+        lines.append(
+            f"Read the tokens of {counted(len(census.requests), 'model request')} ({tally.new_requests:,} new)."
+        )
     if census.copies:
         lines.append(f"Counted {counted(census.copies, 'copy', 'copies')} in forks and resumed sessions only once.")
     if tally.corrected:

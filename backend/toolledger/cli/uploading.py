@@ -1,7 +1,7 @@
 """Sending transcripts' entries to a server: in batches, while the next ones are read."""
 
 import time
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -31,12 +31,14 @@ class Line(NamedTuple):
     entry: bytes
     waits: bool = False
     """It is sent only once all before it are recorded."""
+    route: str = IMPORT_ROUTE
 
 
 @dataclass(slots=True)
 class Tally:
     recorded: int = 0
     new_calls: int = 0
+    new_requests: int = 0
     corrected: int = 0
 
 
@@ -50,6 +52,7 @@ def upload(connection: Connection, lines: Iterable[Line], on_refusal: Callable[[
             answer = future.result()
             tally.recorded += len(batch) - len(answer.refused)
             tally.new_calls += answer.new_calls
+            tally.new_requests += answer.new_requests
             tally.corrected += answer.corrected
             for place, cause in answer.refused:
                 on_refusal(batch[place].path, batch[place].number, cause)
@@ -63,16 +66,16 @@ def upload(connection: Connection, lines: Iterable[Line], on_refusal: Callable[[
 
 
 def _batches(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    batch: list[Line] = []
-    size = 0
+    """Each batch is for one route."""
+    batches, sizes = defaultdict[str, list[Line]](list), Counter[str]()
     for line in lines:
-        if batch and (line.waits or len(batch) == MAX_BATCH_ENTRIES or size + len(line.entry) > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(line)
-        size += len(line.entry) + 1
-    if batch:
-        yield batch
+        route, batch = line.route, batches[line.route]
+        if batch and (line.waits or len(batch) == MAX_BATCH_ENTRIES or sizes[route] + len(line.entry) > BATCH_BYTES):
+            yield batches.pop(route)
+            del sizes[route]
+        batches[route].append(line)
+        sizes[route] += len(line.entry) + 1
+    yield from (batches[route] for route in sorted(batches))
 
 
 def _post(connection: Connection, batch: list[Line]) -> ImportReceipt:
@@ -80,7 +83,7 @@ def _post(connection: Connection, batch: list[Line]) -> ImportReceipt:
     body, headers = b"\n".join(line.entry for line in batch), {"content-type": "application/jsonl"}
     for pause in (0, *RETRY_PAUSES):
         time.sleep(pause)
-        status, answer = send(connection.url, connection.token, IMPORT_ROUTE, body, headers, ANSWER_SECONDS)
+        status, answer = send(connection.url, connection.token, batch[0].route, body, headers, ANSWER_SECONDS)
         if status not in _PASSING_FAULTS:
             break
     if status == 413:  # a proxy in front of the server may have a lower limit

@@ -30,6 +30,7 @@ FEATURES = (
     "toolledger.capture.tap",
     "toolledger.capture.reports",
     "toolledger.capture.imports",
+    "toolledger.capture.usage",
     "toolledger.api",
     "toolledger.api.mcp",
     "toolledger.record.followers.jobs",

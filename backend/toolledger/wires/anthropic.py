@@ -95,7 +95,7 @@ def _read_tools(tools: Json) -> list[Declaration]:
     return [Declaration(string(tool, "name", "mcp_server_name", "type") or "", tool) for tool in listed]
 
 
-def _usage(usage: dict[str, Json]) -> Usage:
+def usage_of(usage: dict[str, Json]) -> Usage:
     # Compaction is billed, and is left out of the totals.
     parts = [usage, *(step for step in array(usage, "iterations") if member(step, "type") == "compaction")]
 
@@ -115,14 +115,14 @@ def _usage(usage: dict[str, Json]) -> Usage:
     )
 
 
-def _usage_of_others(usage: Json) -> Iterator[tuple[str | None, Usage]]:
+def usage_of_others(usage: Json) -> Iterator[tuple[str | None, Usage]]:
     """The totals hold only the model that answered."""
     steps = array(usage, "iterations")
     fallback = next((string(step, "model") for step in steps if member(step, "type") == "fallback_message"), None)
     for step in steps:
         kind, model = member(step, "type"), string(step, "model")
         if kind == "advisor_message" or (kind == "message" and fallback and model not in (None, fallback)):
-            yield model, _usage(step | {"inference_geo": usage.get("inference_geo")})
+            yield model, usage_of(step | {"inference_geo": usage.get("inference_geo")})
 
 
 def _read_reply(document: Json) -> Reply:
@@ -132,8 +132,8 @@ def _read_reply(document: Json) -> Reply:
         id=string(document, "id"),
         model=string(document, "model"),
         stop_reason=string(document, "stop_reason"),
-        usage=_usage(usage) if has_count(usage, "input_tokens", "output_tokens") else None,
-        usage_of_others=tuple(_usage_of_others(usage)),
+        usage=usage_of(usage) if has_count(usage, "input_tokens", "output_tokens") else None,
+        usage_of_others=tuple(usage_of_others(usage)),
         abandoned_calls=tuple(_abandoned_calls(document)),
     )
 

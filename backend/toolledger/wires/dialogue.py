@@ -61,7 +61,7 @@ class MediaTokens(Struct, frozen=True):
     output: int = 0
 
 
-class Usage(Struct, frozen=True, kw_only=True):
+class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The first four kinds do not overlap. Reasoning is a part of the output, and long writes of the cache writes."""
 
     input: int = 0

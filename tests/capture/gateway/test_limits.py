@@ -18,7 +18,7 @@ from tests.support.server import NOWHERE
 from toolledger.capture import connections, transport
 from toolledger.capture.gateway.parts import PartScanner, raw_parts_of
 from toolledger.capture.gateway.preparing import ERROR_CHARACTERS
-from toolledger.capture.gateway.prices import _LONGEST_MODEL, Prices
+from toolledger.capture.prices import _LONGEST_MODEL, Prices
 from toolledger.rules.scanning import Spread
 from toolledger.wires.dialogue import Usage
 from toolledger.wires.response import MAX_RESPONSE_BYTES, MAX_STREAM_BYTES

@@ -5,7 +5,7 @@ import pytest
 from genai_prices.data_snapshot import get_snapshot
 
 from tests.wires.test_response import whole
-from toolledger.capture.gateway.prices import Prices
+from toolledger.capture.prices import Prices
 from toolledger.wires.dialogue import MediaTokens, Usage
 
 AT = datetime(2027, 1, 1, tzinfo=UTC)

@@ -69,7 +69,7 @@ class OverviewQueries:
         until: Annotated[datetime | None, strawberry.argument(description="By default, past the last.")] = None,
         time_zone: Annotated[str, strawberry.argument(description="Where days are cut, such as Asia/Kolkata.")] = "UTC",
     ) -> Overview:
-        context, zone = info.context, _zone_named(time_zone)
+        context, zone = info.context, zone_named(time_zone)
         start, end = await _bounds(context, since, until)
         edges = edges_of(start, end, zone)
         found = {row.bucket: row for row in await context.rows(sums(context.workspace, "all", edges, COUNTS))}
@@ -85,7 +85,7 @@ class OverviewQueries:
         )
 
 
-def _zone_named(name: str) -> ZoneInfo:
+def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):

@@ -29,7 +29,7 @@ class Conversation:
     user: str = column("Whose token recorded it.", "user_name")
     session_id: str | None = column("The client's session id.")
     client: str | None = column("Such as claude-code or codex; null where it is not known.")
-    model: str | None = column("The model of its latest turn; null without the gateway.")
+    model: str | None = column("The model of its latest turn; null where nothing names one.")
     title: str | None = column("The start of its first prompt; null where none was seen, or it is no longer kept.")
     started_at: datetime = column("The time of its first call, request or hook event.", "first_at")
     last_activity_at: datetime = column("When its latest one ended.", "last_at")

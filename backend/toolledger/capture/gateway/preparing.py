@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.parts import media_bytes
-from toolledger.capture.gateway.prices import Prices
 from toolledger.capture.gateway.scanned_request import ScannedRequest, ends_of
 from toolledger.capture.gateway.upstream import ProviderRequest
+from toolledger.capture.prices import Prices
 from toolledger.common import jsondoc
 from toolledger.common.hashing import hash_of
 from toolledger.common.jsonfields import member, string

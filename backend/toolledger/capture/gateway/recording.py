@@ -8,9 +8,9 @@ from toolledger.capture.gateway.history import calls_with_results, pairs_in
 from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, ModelRequest
 from toolledger.capture.gateway.parts import PartScanner
 from toolledger.capture.gateway.preparing import Preparer, RelayResult
-from toolledger.capture.gateway.prices import Prices
 from toolledger.capture.gateway.scanned_request import ScannedRequest, hash_parts
 from toolledger.capture.gateway.sightings import SightingBuilder
+from toolledger.capture.prices import Prices
 from toolledger.common import clock
 from toolledger.common.errors import Unavailable
 from toolledger.common.hashing import hash_of

@@ -8,10 +8,11 @@ import msgspec
 from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey, SealedBox
 
-from toolledger.capture import hooks, reports
+from toolledger.capture import hooks, reports, usage
 from toolledger.common.errors import BadInput, NotFound
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal
+from toolledger.laptop.usage.reports import USAGE_ROUTE
 from toolledger.web.services import Services
 from toolledger.wires.mcp.reports import REPORT_ROUTE
 
@@ -43,6 +44,8 @@ async def record_sealed(services: Services, principal: Principal, sealed: bytes)
             raise BadInput(str(error)) from None
     elif envelope.route == REPORT_ROUTE:
         await reports.record_report(services, principal, body, at, late=True)
+    elif envelope.route == USAGE_ROUTE:
+        await usage.record_usage(services, principal, body)
     else:
         raise BadInput("the report is for a route that takes none")
 

@@ -29,6 +29,7 @@ class Census:
     def __init__(self) -> None:
         self.left_out: Counter[str] = Counter()
         self.copies = 0
+        self.requests: set[str] = set()
         self._best: dict[bytes, tuple[tuple[int, float, float, str], Fate]] = {}
 
     def count(self, entry: Entry) -> Novelty:

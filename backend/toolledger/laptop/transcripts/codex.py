@@ -16,7 +16,7 @@ from toolledger.laptop.transcripts.codex_runs import (
     ending_in_output,
     ending_of,
 )
-from toolledger.laptop.transcripts.codex_threads import Thread
+from toolledger.laptop.transcripts.codex_threads import TURN_STARTS, Thread
 from toolledger.laptop.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
 from toolledger.laptop.transcripts.records import Answers, Record, time_of
 from toolledger.rules.clients import wire_tool
@@ -31,7 +31,6 @@ _SHOWN = {
     "agent_message": "agent_message",
     "AgentMessage": "agent_message",
 }
-_TURN_STARTS = ("task_started", "turn_started")
 _INNER_CALL_PREFIX = "exec-"
 
 
@@ -100,7 +99,7 @@ class Codex:
 
     def read(self, record: Record) -> Iterator[Entry | LeftOut]:
         envelope, item = record.fields.value("type"), _payload(record.fields)
-        if envelope == "turn_context" or item.value("type") in _TURN_STARTS:
+        if envelope == "turn_context" or item.value("type") in TURN_STARTS:
             self._begin_turn(item)
         elif not self._thread.has_copied(self._turn_id, record.fields.value("ordinal")):
             yield from self._own(record, envelope, item)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from toolledger.common.jsonfields import member, member_at, string_at
 from toolledger.rules.clients.fields import Fields
 
+TURN_STARTS = ("task_started", "turn_started")
 _UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 
 

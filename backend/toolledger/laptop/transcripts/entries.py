@@ -109,6 +109,7 @@ class LeftOut(NamedTuple):
     """In the plural, and with the reason, for the command's summary."""
 
 
+ALL_BUT_USAGE = LeftOut("all but tokens and cost in files of Gemini CLI, OpenCode and Pi")
 PROVIDERS_CALLS = LeftOut("calls that the provider ran itself, such as web searches")
 
 
@@ -124,6 +125,8 @@ class ImportReceipt(msgspec.Struct):
     """Places in the batch, from 0, each with the cause. All other entries are recorded."""
     corrected: int = 0
     """Entries that an earlier import had recorded otherwise."""
+    new_requests: int = 0
+    """For a batch of usage."""
 
 
 def is_random(id: str) -> bool:

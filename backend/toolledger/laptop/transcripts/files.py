@@ -16,6 +16,7 @@ from toolledger.common.jsonfields import member, string_at
 from toolledger.laptop.transcripts.entries import MAX_LINE_BYTES
 
 UNREADABLE = (OSError, EOFError, zlib.error, zstd.ZstdError)
+NO_TRANSCRIPT = "not a transcript of Claude Code, Codex, Gemini CLI or Pi"
 _ENDINGS = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 _SAVED_RESULTS = "tool-results"
 """Claude Code's folder for large results, which may be files of any kind."""
@@ -29,6 +30,10 @@ class Transcript(NamedTuple):
     modified: float
     path: Path
     size: int
+
+    @property
+    def is_database(self) -> bool:
+        return _is_database(self.path)
 
     def unpacked(self, file: BufferedIOBase) -> BufferedIOBase:
         if self.path.suffix == ".zst":
@@ -48,16 +53,22 @@ class Transcript(NamedTuple):
 
 
 def _is_single_document(path: Path) -> bool:
-    return path.match("rollout-*.json")
+    return path.suffix == ".json" and (path.name.startswith("rollout-") or path.match("chats/session-*.json"))
+
+
+def _is_database(path: Path) -> bool:
+    return path.suffix == ".db" and path.name.startswith("opencode")
 
 
 def _as_lines(file: BufferedIOBase) -> BufferedIOBase:
-    """The first Codex kept a session as one document, with the head and items that it later wrote as lines."""
+    """The first Codex and Gemini CLI kept a session as one document, with the head and items that are now lines."""
     if len(data := file.read(MAX_LINE_BYTES + 1)) > MAX_LINE_BYTES:
         raise BadInput(f"the document is over the limit of {MAX_LINE_BYTES / 2**20:g} MiB")
     document = jsondoc.loads(data)
+    if member(document, "projectHash"):
+        return BytesIO(jsondoc.dumps(document))
     if not isinstance(items := member(document, "items"), list):
-        raise BadInput("not a transcript of Claude Code or Codex")
+        raise BadInput(NO_TRANSCRIPT)
     return BytesIO(b"\n".join(map(jsondoc.dumps, [document.get("session"), *items])))
 
 
@@ -65,10 +76,16 @@ def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
     claude, settings = environment.get("CLAUDE_CONFIG_DIR"), environment.get("XDG_CONFIG_HOME") or home / ".config"
     claude_homes = [Path(claude).expanduser()] if claude else [home / ".claude", Path(settings, "claude")]
     codex_home = Path(environment.get("CODEX_HOME") or home / ".codex").expanduser()
+    gemini_home = Path(environment.get("GEMINI_CLI_HOME") or home).expanduser() / ".gemini"
+    pi_home = Path(environment.get("PI_CODING_AGENT_DIR") or home / ".pi/agent").expanduser()
+    opencode_data = Path(environment.get("XDG_DATA_HOME") or home / ".local/share", "opencode")
     return [
         *(folder / "projects" for folder in claude_homes),
         codex_home / "sessions",
         codex_home / "archived_sessions",
+        *gemini_home.glob("tmp/*/chats"),
+        pi_home / "sessions",
+        *opencode_data.glob("opencode*.db"),
     ]
 
 
@@ -104,7 +121,12 @@ def _below(top: Path, on_fault: OnFault) -> Iterator[Path]:
         visited.add(real)
         inner[:] = sorted(set(inner) - {_SAVED_RESULTS})
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):  # macOS's attributes
-            if path.name.endswith(_ENDINGS) or _is_single_document(path) or not os.path.exists(path):
+            if (
+                path.name.endswith(_ENDINGS)
+                or _is_single_document(path)
+                or _is_database(path)
+                or not os.path.exists(path)
+            ):
                 yield path
             elif ".jsonl" in path.name and not path.name.endswith(_SIDE_RECORDS):
                 on_fault(path, "not read, as its name does not end like a transcript's; name the file to import it")

@@ -11,12 +11,20 @@ from toolledger.common import jsondoc, jsonparts
 from toolledger.common.errors import BadInput
 from toolledger.laptop.transcripts.claude_code import ClaudeCode
 from toolledger.laptop.transcripts.codex import Codex
-from toolledger.laptop.transcripts.entries import MAX_CUT_LINE_BYTES, MAX_LINE_BYTES, Damage, Entry, LeftOut
-from toolledger.laptop.transcripts.files import UNREADABLE
+from toolledger.laptop.transcripts.entries import (
+    ALL_BUT_USAGE,
+    MAX_CUT_LINE_BYTES,
+    MAX_LINE_BYTES,
+    Damage,
+    Entry,
+    LeftOut,
+)
+from toolledger.laptop.transcripts.files import NO_TRANSCRIPT, UNREADABLE
 from toolledger.laptop.transcripts.records import Record
 from toolledger.rules.clients.fields import Fields
 
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_USAGE_ONLY = ("gemini-cli", "opencode", "pi")
 _RECORD_START = re.compile(rb'\{"(?:parentUuid|timestamp)":')
 
 Item = tuple[int, Entry | LeftOut | Damage]
@@ -35,7 +43,16 @@ class Reader(Protocol):
         """Gets those records, oldest first."""
 
 
-def read(file: BufferedIOBase, started_by: dict[str, str] | None = None) -> Iterator[Item]:
+class Meter(Protocol):
+    """Reads usage from the same records, also in the files of clients that have no reader here."""
+
+    @property
+    def client(self) -> str | None: ...
+
+    def note(self, record: Fields) -> None: ...
+
+
+def read(file: BufferedIOBase, started_by: dict[str, str] | None = None, meter: Meter | None = None) -> Iterator[Item]:
     """`started_by` gives the sub-agents that files beside this one name, by call id."""
     readers: list[Reader] = [ClaudeCode(started_by or {}), Codex()]
     reader, records, has_lines = None, [], False
@@ -43,16 +60,27 @@ def read(file: BufferedIOBase, started_by: dict[str, str] | None = None) -> Iter
         if not isinstance(fields, Fields):
             yield number, fields
             continue
-        has_lines, reader = True, reader or next((one for one in readers if one.recognises(fields)), None)
+        has_lines, fault = True, None
+        try:
+            if meter:
+                meter.note(fields)
+        except BadInput as error:
+            fault = error
+        if not (meter and meter.client in _USAGE_ONLY):
+            reader = reader or next((one for one in readers if one.recognises(fields)), None)
         try:
             if reader and (record := reader.note(number, fields)):
                 records.append(record)
         except BadInput as error:
-            yield number, Damage(str(error))
+            fault = error
+        if fault:
+            yield number, Damage(str(fault))
     if reader:
         yield from _settled(list(_items(reader, records)))
+    elif meter and meter.client in _USAGE_ONLY:
+        yield 0, ALL_BUT_USAGE
     elif has_lines:
-        yield 0, Damage("not a transcript of Claude Code or Codex")
+        yield 0, Damage(NO_TRANSCRIPT)
     else:
         yield 0, LeftOut("files without a record")
 

@@ -1,6 +1,7 @@
 """Changing or removing what is already stored, in small transactions beside the live ingest."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -102,11 +103,17 @@ async def revise(database: Database, workspace: str, rows: Sequence[Record], act
     for row in rows:
         by_user.setdefault(row["user_name"], []).append(row["id"])
     for user, ids in by_user.items():
-        async with database.transaction() as connection:
-            await connection.execute(lock_users([(workspace, user)]))
-            changes = Changes()
-            await action(Revision(connection, changes, workspace, user), ids)
-            await changes.write(connection)
+        async with revision_of(database, workspace, user) as revision:
+            await action(revision, ids)
+
+
+@asynccontextmanager
+async def revision_of(database: Database, workspace: str, user: str) -> AsyncIterator[Revision]:
+    async with database.transaction() as connection:
+        await connection.execute(lock_users([(workspace, user)]))
+        changes = Changes()
+        yield Revision(connection, changes, workspace, user)
+        await changes.write(connection)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,15 @@
 from datetime import timedelta
 from uuid import UUID
 
-from toolledger.common.ids import time_of
+from toolledger.common.ids import first_id_at, time_of
 from toolledger.config.retention import RetentionSettings, first_id_within
 from toolledger.record.ledger.changes import delete_bodies
 from toolledger.record.ledger.revision import TABLES, Selection, workspaces_in
+from toolledger.record.ledger.usage import GROUP_SPAN
 from toolledger.record.upkeep.removal import DELETE, EXPIRE, HAS_BODIES, blank_pointers
 from toolledger.store import journal
 from toolledger.store.database import Database
+from toolledger.store.tables.usage import USAGE_GROUPS
 
 RUNS_BETWEEN_FULL_PASSES = 24
 """Other runs look only at rows that have come of age since the last. An import can add older ones."""
@@ -37,6 +39,10 @@ class Ageing:
         for table in TABLES:
             for workspace in await workspaces_in(self._database, table):
                 await Selection(table, workspace, "id < $2", (until,)).revise(self._database, DELETE[table])
+        # A group goes once its last request is past the age too.
+        before = first_id_at(time_of(until) - GROUP_SPAN)
+        for workspace in await workspaces_in(self._database, USAGE_GROUPS):
+            await Selection(USAGE_GROUPS, workspace, "id < $2", (before,)).revise(self._database, DELETE[USAGE_GROUPS])
         async with self._database.transaction() as connection:
             await connection.execute("DELETE FROM known_secrets WHERE seen_at < $1", time_of(until))
 

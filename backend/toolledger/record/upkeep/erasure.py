@@ -1,6 +1,6 @@
 """Erasing everything that was recorded about one user or one session."""
 
-from toolledger.record.ledger.revision import TABLES, Selection
+from toolledger.record.ledger.revision import Selection
 from toolledger.record.upkeep.removal import DELETE
 from toolledger.record.upkeep.sessions import parts_of
 from toolledger.store import audit, journal
@@ -18,7 +18,7 @@ async def erase(
         async with database.transaction() as connection:
             selections, conversations = await parts_of(connection, workspace, session_id, user)
     elif user:
-        selections = [Selection(table, workspace, "user_name = $2", (user,)) for table in TABLES]
+        selections = [Selection(table, workspace, "user_name = $2", (user,)) for table in DELETE]
         conversations = set()
     else:
         raise ValueError("an erasure names a user or a session")
@@ -27,7 +27,7 @@ async def erase(
         async with database.transaction() as connection:  # first, so that an erasure that is cut short is on record too
             await audit.record(connection, workspace, by, "erasure", subject)
             await connection.execute(_FORGET_SECRETS, workspace, None if session_id else user, conversations)
-    counts = dict.fromkeys(TABLES, 0)
+    counts = dict.fromkeys(DELETE, 0)
     for some in selections:
         with journal.because(journal.Reason.ERASED):
             counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))

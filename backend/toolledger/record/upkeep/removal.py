@@ -11,6 +11,8 @@ from toolledger.record.ledger.event_removal import delete_events, expire_events
 from toolledger.record.ledger.request_removal import delete_requests, drop_request_bodies
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, Action, Revision
 from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting
+from toolledger.record.ledger.usage import delete_usage
+from toolledger.store.tables.usage import USAGE_GROUPS
 
 
 async def _expire_calls(revision: Revision, ids: Sequence[UUID]) -> None:
@@ -54,6 +56,7 @@ def _with_their_words(actions: dict[str, Action]) -> dict[str, Action]:
 
 
 DELETE = _with_their_words({CALLS: Revision.delete_calls, EVENTS: delete_events, REQUESTS: _delete_requests})
+DELETE[USAGE_GROUPS] = delete_usage
 EXPIRE = _with_their_words({CALLS: _expire_calls, EVENTS: expire_events, REQUESTS: _expire_requests})
 HAS_BODIES = {
     CALLS: """num_nonnulls(input_digest, input_summary, artifact_excerpt, artifact_title) > 0

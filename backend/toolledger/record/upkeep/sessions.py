@@ -15,6 +15,7 @@ from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, S
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Connection
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
+from toolledger.store.tables.usage import USAGE_GROUPS
 from toolledger.wires.dialogue import Speaker
 
 _MARGIN = timedelta(minutes=10)
@@ -24,10 +25,13 @@ _TELLING_CHARACTERS = 20
 
 _IN_SESSION = f"left(session_id, {INDEXED_CHARACTERS}) = left($2, {INDEXED_CHARACTERS}) AND session_id = $2"
 _OWN = f"workspace = $1 AND {_IN_SESSION} AND user_name = $3"
-_USERS = " UNION ".join(f"SELECT user_name FROM {table} WHERE workspace = $1 AND {_IN_SESSION}" for table in TABLES)
+_USERS = " UNION ".join(
+    f"SELECT user_name FROM {table} WHERE workspace = $1 AND {_IN_SESSION}" for table in (*TABLES, USAGE_GROUPS)
+)
 _SPAN = f"""SELECT min(id::text COLLATE "C")::uuid, max(id::text COLLATE "C")::uuid, array_agg(DISTINCT client) FROM (
     SELECT id, client FROM {CALLS} WHERE {_OWN} UNION ALL SELECT id, client FROM {REQUESTS} WHERE {_OWN}
-    UNION ALL SELECT id, client FROM {EVENTS} WHERE (workspace, conversation_id) = ($1, $4)) AS own"""
+    UNION ALL SELECT id, client FROM {EVENTS} WHERE (workspace, conversation_id) = ($1, $4)
+    UNION ALL SELECT id, client FROM {USAGE_GROUPS} WHERE (workspace, conversation_id) = ($1, $4)) AS own"""
 _CHILDREN = f"""SELECT spawned_agent_id FROM {CALLS} WHERE {_OWN} AND spawned_agent_id IS NOT NULL
     UNION SELECT session_id FROM {REQUESTS}
     WHERE (workspace, parent_session_id, user_name) = ($1, $2, $3) AND id >= $4"""
@@ -60,7 +64,10 @@ async def parts_of(connection: Connection, workspace: str, session_id: str, user
             strays = await _strays(connection, (workspace, whose, *span), session, clients)
             parts.rows[:0] = [
                 *_with_their_calls(workspace, [row for row in strays if row["id"] not in taken]),
-                Selection(EVENTS, workspace, "conversation_id = $2", (conversation,)),
+                *(
+                    Selection(name, workspace, "conversation_id = $2", (conversation,))
+                    for name in (USAGE_GROUPS, EVENTS)
+                ),
                 *(Selection(name, workspace, _OWN, (session, whose)) for name in (CALLS, REQUESTS)),
             ]
             taken.update(row["id"] for row in strays)

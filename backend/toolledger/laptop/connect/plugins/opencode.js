@@ -6,8 +6,8 @@ export const Toolledger = async () => {
   const unfinished = new Set();
 
   // OpenCode does not wait for `event`, so `dispose` does.
-  const inBackground = (payload) => {
-    const sending = report("event", payload).finally(() => unfinished.delete(sending));
+  const inBackground = (payload, name = "event") => {
+    const sending = report(name, payload).finally(() => unfinished.delete(sending));
     unfinished.add(sending);
   };
 
@@ -32,10 +32,12 @@ export const Toolledger = async () => {
       lastReplies.set(input.sessionID, output.text);
     },
     event: async ({ event }) => {
-      const { part, sessionID } = event.properties ?? {};
+      const { info, part, sessionID } = event.properties ?? {};
       if (event.type === "session.idle") {
         inBackground({ event, reply: lastReplies.get(sessionID) });
         lastReplies.delete(sessionID);
+      } else if (event.type === "message.updated" && info?.tokens && info.time?.completed) {
+        inBackground(info, "usage");
       } else if (SESSION_EVENTS.has(event.type) || (part?.type === "tool" && part.state?.status === "error")) {
         inBackground({ event, servers });
       }

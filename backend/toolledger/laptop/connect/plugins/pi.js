@@ -1,5 +1,10 @@
 export default function (pi) {
-  const send = (event, ctx) => report(event.type, { event, ctx: { sessionId: ctx.sessionManager.getSessionId() } });
+  const send = (event, ctx) =>
+    report(event.type, {
+      event,
+      ctx: { sessionId: ctx.sessionManager.getSessionId() },
+      transcript_path: ctx.sessionManager.getSessionFile?.(),
+    });
 
   for (const name of ["session_start", "input", "session_shutdown"]) {
     pi.on(name, async (event, ctx) => {

@@ -13,10 +13,12 @@ from toolledger.record.followers.rollup.totals import (
     shares_of_skills,
     shares_of_slices,
 )
+from toolledger.record.followers.rollup.usage import FRESH_USAGE, USAGE_COLUMNS, usage_periods_of
 from toolledger.record.followers.rollup.windows import BYPASSED_IN_WINDOWS, owner_of, windows_from
 from toolledger.record.ledger.revision import TABLES, workspaces_in
 from toolledger.rules.artifacts.kinds import PATCH_TOOLS
 from toolledger.store.database import Database
+from toolledger.store.tables.usage import DIMENSIONS, USAGE_COUNTS, USAGE_GROUPS
 
 _OWN = "WHERE workspace = $1"
 _STALE = f"(SELECT {owner_of('stale_ranges')} FROM stale_ranges {_OWN})"
@@ -28,7 +30,8 @@ _SETTLED = windows_from(f"""(
     SELECT owners.*, COALESCE(judged_until, {NO_ID}) AS judged_until, 0 AS low, {LAST_SLICE} AS high FROM (
         SELECT user_name, conversation_id FROM tool_calls {_OWN}
         UNION SELECT user_name, conversation_id FROM plugin_usage_events {_OWN}
-        UNION SELECT user_name, conversation_id FROM ai_requests {_OWN}) AS owners
+        UNION SELECT user_name, conversation_id FROM ai_requests {_OWN}
+        UNION SELECT user_name, conversation_id FROM usage_groups {_OWN}) AS owners
     LEFT JOIN conversation_facts ON (workspace, id) = ($1, conversation_id)
     WHERE {owner_of("owners")} NOT IN {_STALE}) AS given""")
 
@@ -56,6 +59,14 @@ _STORED_AND_EXPECTED = {
         f"SELECT conversation_id, skill, last_slice, {each('{}')} FROM {_SKILLS}",
         f"SELECT owner, skill, max(slice), {summed()} FROM {_SLICES} WHERE skill IS NOT NULL GROUP BY 1, 2",
     ),
+    "conversations' usage": (
+        f"SELECT {USAGE_COLUMNS} FROM conversation_usage {_OWN} AND conversation_id NOT IN {_STALE}",
+        FRESH_USAGE,
+    ),
+    "periods' usage": (
+        f"SELECT grain, minutes, start, {each('{}', (*DIMENSIONS, *USAGE_COUNTS))} FROM period_usage {_OWN}",
+        usage_periods_of(f"(SELECT * FROM conversation_usage {_OWN}) AS quarters"),
+    ),
     "periods": (
         f"SELECT subject, user_name, minutes, start, name, {each('{}', PERIOD_COUNTS)} FROM period_facts {_OWN}",
         periods_of(" UNION ALL ".join([shares_of_slices(_SLICES), shares_of_skills(_SKILLS), shares_of_files(_FILES)])),
@@ -65,7 +76,7 @@ _STORED_AND_EXPECTED = {
 
 async def faults_in_rollup(database: Database) -> AsyncIterator[str]:
     """Each comparison has one snapshot, and passes over conversations that the job has yet to catch up with."""
-    tables = (*TABLES, "slice_facts", "conversation_facts", "period_facts")
+    tables = (*TABLES, USAGE_GROUPS, "slice_facts", "conversation_facts", "period_facts")
     for workspace in sorted({name for table in tables for name in await workspaces_in(database, table)}):
         for subject, (stored, expected) in _STORED_AND_EXPECTED.items():
             async with database.transaction() as connection:

@@ -78,6 +78,8 @@ REQUESTS: dict[str, Condition] = {
     "requests": true(),
     "turns": IS_TURN,
     "failed_requests": col(RequestRow.status) != literal_column("'completed'"),
+}
+_PRICING: dict[str, Condition] = {
     "priced_requests": _HAS_PRICE,
     "unpriced_requests": ~_HAS_PRICE & (col(RequestRow.input_tokens).is_not(None) | _IS_UNMETERED),
     "unmetered_requests": _IS_UNMETERED,
@@ -102,9 +104,13 @@ BYPASSED_IN_WINDOW = MAY_HAVE_BYPASSED & (col(CallRow.id) < literal_column("wind
 
 CALL_TOTALS = _counted(CALLS | {"bypassed": BYPASSED_IN_WINDOW, "errors": CALLS["failed"]})
 EVENT_TOTALS = _counted(EVENTS)
-REQUEST_TOTALS = _counted(REQUESTS | {"errors": REQUESTS["failed_requests"]}) | {
+USAGE_TOTALS = _counted(_PRICING) | {
     **_TOKENS,
     "tokens": sum(_TOKENS.values(), _ZERO),
     "cost_microdollars": func.sum(RequestRow.cost_microdollars),
+}
+"""The clients' own records of their requests add to these too."""
+REQUEST_TOTALS = _counted(REQUESTS | {"errors": REQUESTS["failed_requests"]}) | {
+    **USAGE_TOTALS,
     "active_ms": func.sum(func.round(RequestRow.latency_ms)).filter(IS_TURN),
 }

@@ -5,8 +5,10 @@ from collections import defaultdict
 from uuid import UUID
 
 from toolledger.record.followers.rollup.files import note_written_files
+from toolledger.record.followers.rollup.relayed_usage import pair_usage
 from toolledger.record.followers.rollup.sql import BY_INDEX
 from toolledger.record.followers.rollup.totals import recount
+from toolledger.record.followers.rollup.usage import recount_usage
 from toolledger.record.followers.rollup.windows import judge_windows, take_windows, touch_waited_out
 from toolledger.record.ledger.revision import workspaces_in
 from toolledger.store.database import Database, outages
@@ -63,7 +65,9 @@ async def _roll_up(database: Database, workspace: str, only: list[UUID] | None) 
             if windows:
                 await judge_windows(connection, workspace, windows)
                 await note_written_files(connection, workspace, windows)
+                has_more |= await pair_usage(connection, workspace, windows)
                 await recount(connection, workspace, windows)
+                await recount_usage(connection, workspace, windows)
             return has_more
     await asyncio.sleep(_RETRY_SECONDS)  # another run holds the lock
     return True

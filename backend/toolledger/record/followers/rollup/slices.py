@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from toolledger.record.followers.rollup.counts import CALL_TOTALS, EVENT_TOTALS, REQUEST_TOTALS
+from toolledger.record.followers.rollup.counts import CALL_TOTALS, EVENT_TOTALS, REQUEST_TOTALS, USAGE_TOTALS
 from toolledger.record.followers.rollup.sql import each, in_window, probe, rendered, summed
+from toolledger.record.followers.rollup.usage_records import RECORDS_IN_WINDOW
 from toolledger.store.tables.rollups import COUNTS
 
 SLICE_COLUMNS = f"owner, slice, user_name, skill, tools, {each('{}')}"
@@ -29,6 +30,7 @@ FROM windows, LATERAL (
     {_counted(in_window("tool_calls"), CALL_TOTALS, tool="tool")}
     UNION ALL {_counted(_WITHOUT_CONVERSATION, CALL_TOTALS, tool="tool")}
     UNION ALL {_counted(in_window("plugin_usage_events"), EVENT_TOTALS)}
+    UNION ALL {_counted(RECORDS_IN_WINDOW, USAGE_TOTALS, skill=_SKILL_OF_REQUEST)}
     UNION ALL {_counted(in_window("ai_requests"), REQUEST_TOTALS, skill=_SKILL_OF_REQUEST)}) AS counted
 GROUP BY 1, 2, 3, 4"""
 """The rows of `slice_facts` for `windows`."""

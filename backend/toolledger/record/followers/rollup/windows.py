@@ -50,7 +50,8 @@ _JUDGED_UNTIL = f"""CASE WHEN {_newest("ai_requests")} IS NULL THEN {NO_ID} ELSE
     {_newest("plugin_usage_events", "id > $3 AND kind = 'reply' AND agent_id IS NULL")}) END"""
 
 # Requests are credited to the skill before them, so a skill that comes or goes changes all up to the next one.
-_SKILL_REACH = f"""CASE WHEN judged_until > {NO_ID} AND ({_next_skill("lower(part)")} < upper(part)
+_SKILL_REACH = f"""CASE WHEN (judged_until > {NO_ID} OR {_newest("usage_groups")} IS NOT NULL)
+    AND ({_next_skill("lower(part)")} < upper(part)
         OR EXISTS (SELECT FROM slice_facts WHERE (workspace, owner) = ($1, own.conversation_id)
                    AND slice >= lower(part) AND slice < upper(part) AND skill_uses > 0 OFFSET 0))
     THEN COALESCE({_next_skill("upper(part)")} + 1, {LAST_SLICE}) ELSE upper(part) END"""

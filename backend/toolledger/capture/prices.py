@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from toolledger.wires.dialogue import Usage
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelPrice
+    from genai_prices.types import ModelInfo, ModelPrice
 
 _PROVIDER_IDS = {"gemini": "google", "vertex": "google"}
 _LONGEST_MODEL = 200
@@ -29,24 +29,32 @@ _CACHE_READ, _CACHE_WRITE = (*_INPUT, "cache_read_tokens"), (*_INPUT, "cache_wri
 class Prices:
     def __init__(self) -> None:
         self._loading: asyncio.Future[object] | None = None
-        self._tariff = lru_cache(1024)(_tariff)
 
     def prepare(self) -> "asyncio.Future[object]":
-        """The list takes a moment to load and tens of megabytes, so a server that relays nothing never does."""
+        """The list takes a moment to load and tens of megabytes, so a server that prices nothing never does."""
         self._loading = self._loading or asyncio.ensure_future(asyncio.to_thread(_load))
         return self._loading
 
     async def microdollars(self, provider: str, url: str, model: str | None, usage: Usage, at: datetime) -> int | None:
-        """None where the price of anything that was used is unknown."""
         if usage.charged_microdollars is not None:
             return usage.charged_microdollars
         if not (loading := self.prepare()).done():
             await asyncio.shield(loading)
-        if usage.is_partial or not model or len(model) > _LONGEST_MODEL:
-            return None
-        # Prices change by date, and some by the time of day.
-        tariff = self._tariff(provider, url, model, usage.tier, at.replace(second=0, microsecond=0))
-        return round(tariff.dollars(usage) * 1_000_000) if tariff and tariff.covers(usage) else None
+        return list_price(provider, url, model, usage, at)
+
+
+def list_price(provider: str | None, url: str | None, model: str | None, usage: Usage, at: datetime) -> int | None:
+    """In microdollars; None where the price of anything that was used is unknown. It blocks while the list loads."""
+    if usage.is_partial or not model or len(model) > _LONGEST_MODEL:
+        return None
+    if not (found := _listing(provider, url, model, usage.tier)):
+        return None
+    seller, listed = found
+    # Prices change by date, and some by the time of day.
+    price = listed.get_prices(at, dict(usage.tier))
+    if (tariff := _tariffs.get(key := (seller, repr(vars(price))))) is None:
+        tariff = _tariffs[key] = _Tariff(price, seller)
+    return round(tariff.dollars(usage) * 1_000_000) if tariff.covers(usage) else None
 
 
 class _Tariff:
@@ -114,16 +122,27 @@ def _load() -> object:
     return import_module("genai_prices.data_snapshot").get_snapshot()
 
 
-def _tariff(provider: str, url: str, model: str, tier: tuple[tuple[str, str], ...], at: datetime) -> _Tariff | None:
-    """The address comes first: it may be that of another company's compatible service."""
+_tariffs: dict[tuple[str, str], _Tariff] = {}
+"""By seller and rates, of which the list has only so many."""
+
+
+@lru_cache(1024)
+def _listing(
+    provider: str | None, url: str | None, model: str, tier: tuple[tuple[str, str], ...]
+) -> "tuple[str, ModelInfo] | None":
+    """The address comes first: it may be that of another company's compatible service.
+
+    A client's record has no address, and its provider may be a name of the user's. The model's maker then comes last.
+    """
     from genai_prices.data_snapshot import get_snapshot
 
-    for provider_id, api_url in ((None, url), (_PROVIDER_IDS.get(provider, provider), None)):
+    by_provider = _PROVIDER_IDS.get(provider or "", provider), None
+    for provider_id, api_url in ((None, url), by_provider) if url else (by_provider, (None, None)):
         try:
             seller, listed = get_snapshot().find_provider_model(model, None, provider_id, api_url)
         except LookupError:
             continue
         variants = {condition for variant in listed.price_variants or () for condition in variant.when.items()}
         is_listed = all(way in variants or way[1] in _STANDARD_TIERS or way[1].endswith("unspecified") for way in tier)
-        return _Tariff(listed.get_prices(at, dict(tier)), seller.id) if is_listed else None
+        return (seller.id, listed) if is_listed else None
     return None

@@ -1,0 +1,1 @@
+"""Tokens and cost by day, model, user, project and client."""
