@@ -25,3 +25,16 @@ def test_the_reference_cases(case):
     assert listed(case["command"]) >= set(case["effects"])
     assert listed(case["command"]).isdisjoint(case.get("not", []))
     assert sorted(doings(case["command"]).risk_names) == sorted(case["risks"])
+
+
+LINES = [line for line in Path(__file__).with_name("commands.txt").read_text().splitlines() if line[:1] not in "#"]
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_a_command_has_its_effects_and_exactly_its_risks(line):
+    command, _, labels = line.replace("⏎", "\n").rpartition(" =>")
+    labels = [label.replace(":./", f":{CWD}/") for label in labels.split()]
+
+    assert sorted(doings(command).risk_names) == sorted(label for label in labels if ":" not in label)
+    assert listed(command) >= {label for label in labels if ":" in label and label[0] != "!"}
+    assert listed(command).isdisjoint(label[1:] for label in labels if label[0] == "!")
