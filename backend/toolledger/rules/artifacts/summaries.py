@@ -8,19 +8,17 @@ from msgspec import Struct
 from toolledger.common.jsondoc import Json, printable
 from toolledger.common.jsonfields import array, as_text, member, string
 from toolledger.rules.artifacts.framing import unframed, without_wrapper
-from toolledger.rules.artifacts.kinds import patched_file
 from toolledger.rules.artifacts.media import Media
 from toolledger.rules.artifacts.results import TOOL_RESULT, TYPE_KEY
+from toolledger.rules.effects.patches import patched_file
+from toolledger.rules.effects.tools import FILE_KEYS
 
 MAX_SUMMARY = 160
 
 _REACH = 4 * MAX_SUMMARY
 _MAX_NAMES = 40
 _NOISE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_INPUT_KEYS = (
-    *("file_path", "filePath", "notebook_path", "absolute_path", "command", "cmd"),
-    *("pattern", "query", "path", "url", "skill", "name", "description"),
-)
+_INPUT_KEYS = (*FILE_KEYS, "command", "cmd", "pattern", "query", "path", "url", "skill", "name", "description")
 
 
 class Description(Struct, frozen=True):

@@ -13,12 +13,12 @@ from toolledger.rules.clients import lifecycle
 from toolledger.rules.clients.client import Client, Hook
 from toolledger.rules.clients.naming import known_server_tool
 from toolledger.rules.clients.results import as_result
+from toolledger.rules.effects import Action, action_of
 
 _KINDS = lifecycle.KINDS | {"UserPromptSubmitted": EventKind.PROMPT, "AgentStop": EventKind.REPLY}
 _OWN_FIELDS = ("hookEventName", "sessionId", "toolName", "tool_result")
 _CLAUDE_CODES_FIELDS = ("permission_mode", "prompt_id")
 _EDITOR_SUFFIX = "__vscode-"
-_SHELLS = ("bash", "Bash", "powershell", "run_in_terminal")
 _EXIT_CODE = re.compile(r"<shellId: [^>\n]* completed with exit code (-?\d+)>")
 
 
@@ -82,7 +82,7 @@ def _ending(hook: Hook, event: HookEvent, tool: Tool) -> Sighting:
 
 def _outcome(tool: Tool, text: str) -> Outcome:
     """A command that fails is a success to the hook. The CLI gives its status in a last line of its own."""
-    if tool.server or tool.name not in _SHELLS:
+    if action_of(tool) is not Action.SHELL:
         return Outcome.SUCCEEDED
     if not (exit_code := _EXIT_CODE.fullmatch(text.rpartition("\n")[2])):
         return Outcome.UNKNOWN

@@ -23,6 +23,7 @@ from toolledger.rules.effects.vocabulary import (
 )
 
 __all__ = [
+    "EDITION",
     "RISKS",
     "UNKNOWNS",
     "Action",
@@ -40,6 +41,9 @@ __all__ = [
     "of_call",
     "tools_that",
 ]
+
+EDITION = "1"
+"""Change it when the same call would get other effects or risks: stored calls are then read again."""
 
 
 def of_call(tool: Tool, cwd: str | None = None, root: str | None = None, annotations: Json = None) -> Doings:

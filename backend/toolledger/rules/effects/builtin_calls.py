@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array, string
+from toolledger.common.markers import MARKER
 from toolledger.common.sightings import Tool
 from toolledger.rules.effects import tools
 from toolledger.rules.effects.gaps import GLOB, UNKNOWN, without_gaps
@@ -14,7 +15,6 @@ from toolledger.rules.effects.programs import run_program
 from toolledger.rules.effects.shell import Shell
 from toolledger.rules.effects.tools import FOLDER_KEYS, PATH_KEYS, Action
 from toolledger.rules.effects.vocabulary import FileChange, Unknown
-from toolledger.rules.scanning.findings import MARKER
 
 _URL = re.compile(r"https?://[^\s\"'<>)]+")
 

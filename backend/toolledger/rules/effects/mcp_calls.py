@@ -51,7 +51,8 @@ def note_mcp_call(notes: Notes, tool: Tool, annotations: Json) -> None:
         verb = "list" if verb == "list" else "read"
     elif verb is None and (is_read_only is False or member(annotations, "destructiveHint") is True):
         verb = "write"
-    if verb == "send" or (verb == "write" and member(annotations, "openWorldHint") is True):
+    reaches_out = member(annotations, "openWorldHint")
+    if (verb == "send" and reaches_out is not False) or (verb == "write" and reaches_out is True):
         notes.sends_data = True
     if verb == "delete" and words[-1].removesuffix("s") in _STORES:
         notes.risk(Risk.DESTROY_DATA, tool.name)

@@ -45,13 +45,15 @@ _NAMES = {
     " enterplanmode exitplanmode exit_plan_mode enter_plan_mode askuserquestion ask_user question request_user_input"
     " skill activate_skill slashcommand get_terminal_output get_errors readlints"
     # A sub-agent's calls are recorded on their own.
-    " task agent invoke_agent runsubagent spawn_agent wait_agent close_agent send_input send_message",
+    " task agent invoke_agent runsubagent spawn_agent wait_agent close_agent send_input send_message"
+    " sendmessage listagents list_agents teamcreate teamdelete structuredoutput schedulewakeup croncreate cronlist",
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _EDITORS = ("str_replace_editor", "str_replace_based_edit_tool")
 """One tool, whose `command` is the name of another."""
 
-PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "target_notebook", "path")
+FILE_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "target_notebook")
+PATH_KEYS = (*FILE_KEYS, "path")
 FOLDER_KEYS = ("workdir", "working_directory", "cwd", "dir_path", "dirPath", "directory")
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str")
 _NEW_KEYS = ("new_string", "newString", "newText", "new_str", "new_source", "newCode", "code_edit", "code")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from toolledger.common.sightings import Sighting, Tool
+from toolledger.rules.effects import Action, action_of
 
 _QUALIFIED = ("{}.{}", "{}/{}", "{}:{}", "{}_{}", "{}__{}", "mcp_{}_{}", "mcp__{}__{}")
 _MAX_SERVER_NAME = 64
@@ -12,7 +13,6 @@ _UNMARKED_SERVERS = {"opencode": "_", "copilot": "-"}
 """These clients say `server_tool` or `server-tool`, and either part may hold that character."""
 _SERVER_PREFIXES = ("plugin_", "claude_ai_")
 """Claude Code puts `plugin_NAME_` before a plugin's server, and `claude_ai_` before a connector."""
-_SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "run_shell_command", "run_in_terminal")
 
 _PUNCTUATION = re.compile(r"\W")
 # A dot before a wildcard ends a server's name: `orders.*` does not mean another server's `orders_list`.
@@ -45,7 +45,7 @@ def _compiled(glob: str) -> re.Pattern[str]:
 
 def _spellings(tool: Tool, client: str | None) -> Iterator[str]:
     yield from _both_ways(tool.name)
-    if not tool.server and tool.name.lower() in _SHELLS:
+    if action_of(tool) is Action.SHELL:
         yield "Bash"
     for server, name in _servers_and_names(tool, client):
         for own in _both_ways(name):

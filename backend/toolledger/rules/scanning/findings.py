@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from toolledger.common.errors import ToolledgerError
 from toolledger.common.jsondoc import Json
-
-MARKER = "[REDACTED_BY_GOVERNANCE]"
+from toolledger.common.markers import MARKER as MARKER
 
 MAX_FINDINGS = 100
 """Listed for one value by each scanner. Past it, only the first place of each further secret is."""

@@ -14,7 +14,8 @@ from toolledger.record.followers.rollup.counts import WROTE_UNDER_A_SKILL
 from toolledger.record.followers.rollup.sql import in_window, probe, rendered
 from toolledger.record.followers.rollup.totals import add_to_periods, shares_of_files
 from toolledger.record.followers.rollup.windows import WINDOWS, Windows
-from toolledger.rules.artifacts.kinds import PATCH_TOOLS, written_paths
+from toolledger.rules.artifacts.kinds import PATCH_TOOLS
+from toolledger.rules.effects import file_changes
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Connection
 
@@ -97,7 +98,8 @@ async def _paths_by_call(connection: Connection, workspace: str, calls: list[Rec
         inputs = await read_bodies(connection, workspace, [call["input_digest"] for call in some])
         for call in some:
             if input := inputs.get(call["input_digest"]):
-                paths[call["id"]] = written_paths(Tool(call["tool"], jsondoc.loads(input)))
+                changes = file_changes(Tool(call["tool"], jsondoc.loads(input)))
+                paths[call["id"]] = list(dict.fromkeys(change.path for change in changes if not change.deleted))
     return paths
 
 

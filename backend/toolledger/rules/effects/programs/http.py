@@ -3,11 +3,11 @@
 import posixpath
 import re
 
+from toolledger.common.markers import MARKER
 from toolledger.rules.effects.gaps import DOWNLOAD, FILE, UNKNOWN, has_gap
 from toolledger.rules.effects.hosts import is_url
 from toolledger.rules.effects.shell import Command, Program
 from toolledger.rules.effects.shell.options import Options
-from toolledger.rules.scanning.findings import MARKER
 
 _CURL_DATA = "-d --data --data-binary --data-ascii --json"
 _CURL_TEXT = "--data-raw --form-string"

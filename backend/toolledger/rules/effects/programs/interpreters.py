@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import takewhile
 
 from toolledger.rules.effects.gaps import FILE, is_download
 from toolledger.rules.effects.hosts import is_url
@@ -91,12 +90,11 @@ _PYTHON = Interpreter("-c", "-W -X")
 
 
 def _python(command: Command) -> None:
-    own = list(takewhile(lambda word: word.startswith("-") and word not in ("-m", "-c", "-"), command.arguments))
-    match command.arguments[len(own) :]:
-        case ["-m", *module]:
-            command.run(module)
-        case _:
-            _PYTHON(command)
+    options = Options(command.arguments, "-c -m -W -X", in_front=True, last="-m")
+    if module := options.value("-m"):
+        command.run([module, *options.operands])
+    else:
+        _PYTHON(command)
 
 
 SHELLS: dict[str, Program] = {"sh bash zsh dash ksh ash fish": _shell, "source .": _source}

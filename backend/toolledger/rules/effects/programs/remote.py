@@ -11,6 +11,8 @@ from toolledger.rules.effects.shell.options import Options
 
 _SSH_VALUED = "-p -i -o -l -F -J -L -R -D -b -c -E -e -m -O -S -W -w"
 _PUT = re.compile(r"(?:^|;)[ \t]*m?put[ \t]+(?:-\w+[ \t]+)?([^\s;]+)", re.MULTILINE)
+_NO_HOST = re.compile(r"[+@].*|\d+|a|aaaa|mx|ns|txt|cname|soa|srv|ptr|any|axfr", re.IGNORECASE)
+"""A port, or what dig is told besides a name."""
 _SOCAT_HOST = re.compile(r"(?:tcp|udp|ssl|openssl)[46]?(?:-connect)?:(.+)", re.IGNORECASE)
 _SOCAT_FILE = re.compile(r"(?:file|open):([^,]+)", re.IGNORECASE)
 
@@ -41,7 +43,7 @@ class _Connects:
 
     def __call__(self, command: Command) -> None:
         options = Options(command.arguments, self.valued)
-        operands = [word for word in options.operands if not word.startswith(("+", "@")) and not word.isupper()]
+        operands = [word for word in options.operands if not _NO_HOST.fullmatch(word)]
         if operands and not options.has(self.listens):
             data = command.stdin * self.sends_input + FILE * (FILE in operands[0])
             command.notes.send(command.notes.contact(operands[0]), data)

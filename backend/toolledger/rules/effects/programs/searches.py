@@ -20,7 +20,8 @@ def _find(command: Command) -> None:
             commands.append(list(takewhile(lambda word: word not in (";", "+"), rest)))
         else:
             tests.append(word)
-    takes_all = _CHOOSE_NOTHING.issuperset(word for word in tests if word.startswith("-"))
+    is_tested = "l" in tests or (bool(commands) and "-delete" in tests)  # only links, or what a command approves
+    takes_all = not is_tested and _CHOOSE_NOTHING.issuperset(word for word in tests if word.startswith("-"))
     name = None if {"!", "-not", "-prune"} & set(tests) else Options(tests, "-name -iname").value("-name -iname")
     below = EVERYTHING if takes_all else f"{GLOB}?/{name or UNKNOWN}"
     found = [f"{start.rstrip('/')}/{below}" for start in starts or ["."]]

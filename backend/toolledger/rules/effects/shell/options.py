@@ -10,9 +10,12 @@ def names_in(listed: str) -> frozenset[str]:
 
 
 class Options:
-    """`valued` lists the options that take a value. With `in_front`, the first operand ends the options."""
+    """`valued` lists the options that take a value.
 
-    def __init__(self, arguments: list[str], valued: str = "", *, in_front: bool = False) -> None:
+    With `in_front`, the first operand ends the options. So does the short option `last`, as `-m` does for Python.
+    """
+
+    def __init__(self, arguments: list[str], valued: str = "", *, in_front: bool = False, last: str = "") -> None:
         self.given: list[tuple[str, str]] = []
         self.operands: list[str] = []
         self.after_end_mark: list[str] = []
@@ -27,13 +30,14 @@ class Options:
                 self.operands.append(word)
                 if in_front:
                     self.operands += words
-            elif word[1] == "-" or word in takes_value:
+            elif word[1] == "-" or (len(word) > 2 and word in takes_value):
                 name, equals, value = word.partition("=")
                 self.given.append((name, next(words, "") if name in takes_value and not equals else value))
             else:
                 for end, letter in enumerate(word[1:32], 2):
                     if (name := f"-{letter}") in takes_value:
                         self.given.append((name, word[end:] or next(words, "")))
+                        self.operands += words if name == last else ()
                         break
                     self.given.append((name, ""))
 

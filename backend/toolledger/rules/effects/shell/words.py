@@ -108,9 +108,12 @@ class Words:
     def _filled(self, node: Node, start: int, end: int, escapes: re.Pattern[str]) -> str:
         pieces = []
         for child in node.named_children:
-            if not child.type.endswith("_content"):
-                blanks = len(source := self.source(child)) - len(source.lstrip())
-                pieces += [escapes.sub(r"\1", self._script[start : child.start_byte + blanks]), self.text(child)]
+            if child.type.endswith("_content"):
+                continue
+            # The grammar takes blanks into an expansion, and misses a backslash that opens a line.
+            before = self._script[start : child.end_byte - len(self.source(child).lstrip())]
+            if (len(before) - len(before.rstrip("\\"))) % 2 == 0:
+                pieces += [escapes.sub(r"\1", before), self.text(child)]
                 start = child.end_byte
         rest = self._script[start:end]
         return "".join(pieces) + (escapes.sub(r"\1", rest) if "\\" in rest else rest)
