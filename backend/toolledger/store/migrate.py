@@ -1,6 +1,8 @@
 """Bring a database to this release's schema."""
 
+import asyncio
 import logging
+import time
 from pathlib import Path
 
 import sqlalchemy
@@ -13,18 +15,38 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 # No PostgreSQL gets through 2**44 transactions, so every later change sorts after every restored one.
 _RENEW_FEED_IF_RESTORED = f"""UPDATE change_feed SET lineage = gen_random_uuid(), base = base + {2**44},
     home = store_home() WHERE home <> store_home()"""
+# A step whose process was killed stops within a second, and so does not hold up the next attempt.
+_FOR_LONG_STEPS = """DO $$ BEGIN
+    SET LOCAL statement_timeout = 0;
+    SET LOCAL maintenance_work_mem = '256MB';
+    SET LOCAL work_mem = '64MB';
+    BEGIN SET LOCAL client_connection_check_interval = '1s';
+    EXCEPTION WHEN invalid_parameter_value THEN NULL;  -- a server on Windows cannot
+    END;
+END $$"""
+REPORT_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
 async def migrate(database: Database) -> None:
     """Nodes that start together take turns, and all revisions commit or none does."""
+    reporting = asyncio.create_task(_report_time())
     try:
         async with database.engine.begin() as connection:
             await connection.run_sync(_migrate)
     except sqlalchemy.exc.DBAPIError as error:
         raise ToolledgerError(f"the database could not be migrated, and is unchanged: {error.orig}") from error
+    finally:
+        reporting.cancel()
     await adopt(database)
+
+
+async def _report_time() -> None:
+    started = time.monotonic()
+    while True:
+        await asyncio.sleep(REPORT_SECONDS)
+        log.info("Still migrating, after %.0f s. It is safe to stop and start again", time.monotonic() - started)
 
 
 def revisions() -> list[str]:
@@ -52,14 +74,23 @@ def _migrate(connection: sqlalchemy.Connection) -> None:
         require_known(current, "this database")
     if current != known[-1]:
         log.info("Migrating the database to schema %s", known[-1])
-        _upgrade(connection)
+        _upgrade(connection, current)
     run(_RENEW_FEED_IF_RESTORED)
 
 
-def _upgrade(connection: sqlalchemy.Connection) -> None:
+def _upgrade(connection: sqlalchemy.Connection, current: str | None) -> None:
     from alembic import command
     from alembic.config import Config
+    from alembic.script import ScriptDirectory
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    if not current:
+        command.upgrade(config, "head")
+        return
+    connection.exec_driver_sql(_FOR_LONG_STEPS)
+    steps = list(ScriptDirectory.from_config(config).iterate_revisions("head", current))
+    for number, step in enumerate(reversed(steps), start=1):
+        title = Path(step.path).stem.partition("_")[2].replace("_", " ")
+        log.info("Step %d of %d: %s", number, len(steps), title)
+        command.upgrade(config, step.revision)
