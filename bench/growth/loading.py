@@ -23,9 +23,7 @@ COPIED = {
 """Bodies and the chains of messages are shared by all copies, as the ingest would share them."""
 AT_ONCE = 2
 
-# A table that is emptied and filled in one transaction then writes no log.
-_WHILE_LOADING = {"wal_level": "minimal", "max_wal_senders": 0, "maintenance_work_mem": "1GB", "autovacuum": "off"}
-_WHILE_LOADING |= {"max_parallel_maintenance_workers": 0}
+_WHILE_LOADING = {"maintenance_work_mem": "1GB", "autovacuum": "off", "max_parallel_maintenance_workers": 0}
 _COLUMNS = """SELECT attname, typname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
     WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
 _INDEXES = """
@@ -87,6 +85,8 @@ async def _load(url, copies):
         progress("making the search index")
         async with Database(url) as database:
             await indexer.catch_up(database)
+        await pool.expire_connections()  # which hands in their counts of changes
+        await pool.execute("SELECT pg_sleep(1), pg_stat_reset()")  # or the server would compact what is just built
         await pool.execute("VACUUM ANALYZE")
 
 

@@ -1,4 +1,4 @@
-"""What a call costs in disk, WAL and CPU, on a new store. Nothing is vacuumed or compacted for the measurement."""
+"""What a call costs in disk, WAL and CPU, on a new store: once all is written, and once the server has idled."""
 
 import time
 from collections import Counter
@@ -9,6 +9,7 @@ from bench.report import verdict
 from bench.space import live
 from bench.space.history import write_history
 from tests.support.upstreams import Responder
+from toolledger.record.upkeep import compaction
 
 HISTORY_CALLS = 20_000
 SHOWN_BYTES = 10
@@ -17,7 +18,8 @@ SHOWN_BYTES = 10
 _SIZES = """SELECT relname::text, '', pg_table_size(relid) FROM pg_stat_user_tables
     UNION ALL SELECT relname::text, indexrelname::text, pg_table_size(indexrelid) FROM pg_stat_user_indexes"""
 _WAL = "SELECT pg_current_wal_lsn() - '0/0'"
-_QUIET_WAL_BYTES = 16_384
+_SPENT = "calls", "wal", "node", "postgres"
+_IDLE_SECONDS = 12 + 2 * compaction.PAUSE_SECONDS  # PostgreSQL takes up to ten to count a connection's changes
 
 
 def _imported(product, options):
@@ -56,28 +58,33 @@ def run(options, report, mock):
             next(steps)
             before = _totals(product)
             next(steps, None)
-            spent = _totals(product)
-            spent.subtract(before)
-            calls, wal, node, postgres = (spent.pop(key) for key in ("calls", "wal", "node", "postgres"))
-            disk = spent.total() / calls
+            written = _totals(product)
+            _idle(product)
+            idled = _totals(product)
+            for totals in (written, idled):
+                totals.subtract(before)
+            calls, wal, node, postgres = (idled.pop(key) for key in _SPENT)
+            at_first, disk = sum(written[key] for key in idled) / calls, idled.total() / calls
             goal = target and f"{target:,}: {verdict(disk <= target)}"
-            rows.append((name, calls, disk, goal, wal / calls, 1000 * node / calls, 1000 * postgres / calls))
-            report.table((f"{name}: table", "Index", "Bytes a call"), list(_parts(spent, calls)))
-    report.table(
-        ("Workload", "Calls", "Bytes a call", "Target", "WAL a call", "Node CPU ms", "PostgreSQL CPU ms"), rows
-    )
+            rows.append((name, calls, at_first, disk, goal, wal / calls, 1000 * node / calls, 1000 * postgres / calls))
+            report.table((f"{name}: table", "Index", "Bytes a call"), list(_parts(idled, calls)))
+    costs = "Bytes as written", "Bytes after idling", "Target", "Bytes of WAL", "Node's CPU ms", "PostgreSQL's CPU ms"
+    report.table(("A call", "Calls", *costs), rows)
+
+
+def _idle(product):
+    """Until the server has written nothing for a while."""
+    earlier = None
+    while earlier != (earlier := product.value("SELECT pg_snapshot_xmax(pg_current_snapshot())::text")):
+        time.sleep(_IDLE_SECONDS)
 
 
 def _totals(product):
     product.settle()
-    wal, earlier = int(product.value(_WAL)), 0
-    while wal - earlier > _QUIET_WAL_BYTES:  # until every follower has caught up
-        time.sleep(3)
-        wal, earlier = int(product.value(_WAL)), wal
     node, postgres = map(usage.cpu_seconds, product.processes())
     sizes = {(table, index): size for table, index, size in product.sql(_SIZES)}
     calls = product.value("SELECT count(*) FROM tool_calls")
-    return Counter(sizes | {"calls": calls, "wal": wal, "node": node, "postgres": postgres})
+    return Counter(sizes | dict(zip(_SPENT, (calls, int(product.value(_WAL)), node, postgres), strict=True)))
 
 
 def _parts(sizes, calls):

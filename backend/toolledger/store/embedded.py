@@ -33,6 +33,8 @@ _SETTINGS = {
     "max_connections": "220",
     "shared_buffers": "256MB",
     "max_wal_size": "2GB",
+    "wal_level": "minimal",  # it has no replica, so a table that is built again need not pass through the WAL
+    "max_wal_senders": "0",
     "wal_compression": "lz4",
     "default_toast_compression": "lz4",
     "random_page_cost": "1.1",

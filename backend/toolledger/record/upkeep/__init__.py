@@ -3,9 +3,11 @@
 from functools import partial
 
 from toolledger.record.ledger.early_results import drop_unclaimed
+from toolledger.record.upkeep import compaction
 from toolledger.record.upkeep.ageing import Ageing, sweep_abandoned_bodies
 from toolledger.record.upkeep.rescan import job as rescan
 from toolledger.record.upkeep.rescan import spreading
+from toolledger.store import embedded
 from toolledger.web.feature import Feature, Job
 from toolledger.web.services import Services
 
@@ -13,8 +15,11 @@ HOUR = 3600
 
 
 def feature(services: Services) -> Feature:
+    is_embedded = services.database.url.startswith(embedded.URL_START)
+    compact = compaction.Compaction(services.database, services.data_dir).run
     return Feature(
         jobs=[
+            *([Job("compaction", compaction.PAUSE_SECONDS, compact)] if is_embedded else []),
             Job("retention", HOUR, Ageing(services.database, services.config.retention).run),
             Job("retained_results", HOUR, services.ledger.retained.enforce),
             Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
