@@ -16,7 +16,7 @@ PAGE = """query ($where: ToolCallFilter, $after: String) { toolCalls(filter: $wh
 # A thousand rows share each moment.
 COPIES = """INSERT INTO tool_calls SELECT (jsonb_populate_record(call, jsonb_build_object(
         'id', lpad(to_hex(1700000000000 + n / 1000), 12, '0') || '70008' || left(md5(n::text), 15),
-        'tool', 'tool-' || n % 100, 'failed', n % 200 = 0))).*
+        'tool', 'tool-' || n % 100, 'failed', n % 200 = 0, 'session_id', 'session-' || n % 20))).*
     FROM tool_calls AS call, generate_series(1, $2::int) AS n WHERE workspace = $1"""
 
 
@@ -34,7 +34,7 @@ async def test_a_first_a_deep_and_a_filtered_page_read_only_their_own_rows_and_n
     event.listen(here.services.database.reader.sync_engine, "before_cursor_execute", lambda *a: sent.append(a[2:4]))
     viewer = Principal(here.name, "reviewer-1", Role.REVIEWER)
 
-    for where in ({}, {"tool": "tool-7"}, {"failedOnly": True}):
+    for where in ({}, {"tool": "tool-7"}, {"failedOnly": True}, {"sessionId": "session-7"}):
         for after in (None, deep):
             result = await build_schema().execute(
                 PAGE, {"where": where, "after": after}, Context(here.services, viewer)
@@ -42,7 +42,7 @@ async def test_a_first_a_deep_and_a_filtered_page_read_only_their_own_rows_and_n
             assert result.errors is None
             assert result.data["toolCalls"]["pageInfo"]["hasNextPage"]
 
-    assert len(sent) == 6
+    assert len(sent) == 8
     for statement, parameters in sent:
         [(plans,)] = here.server.sql(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", *parameters)
         assert "artifact_payload" not in statement

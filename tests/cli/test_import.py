@@ -137,7 +137,7 @@ def test_any_order_of_files_and_lines_gives_one_ledger(run_import, rows, tmp_pat
     assert rows("session_id") == [("s-1",), ("s-2",), ("s-3",), ("t-1",), ("t-2",)]
     prompts = rows("session_id, text_excerpt", "plugin_usage_events", "kind = 'prompt'")
     assert prompts == [("s-1", "one"), ("s-2", "two"), ("s-3", "three")]
-    assert len(rows("id", "plugin_usage_events")) == 8
+    assert len(rows("id", "plugin_usage_events")) == 3  # a call is not also an event
 
 
 def test_importing_again_corrects_what_was_recorded_wrongly(server, workspace, run_import, rows, tmp_path):

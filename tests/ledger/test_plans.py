@@ -10,6 +10,7 @@ from toolledger.store.journal.writing import update_statement
 
 REVIEW_SCRIPTS = update_statement("tool_calls", changes._TURN_RAN_INSIDE, changes._IS_MISJUDGED, "call")
 STATEMENTS = {"related": lookup._RELATED, "scripts": REVIEW_SCRIPTS, "early": early_results._WAITING}
+STATEMENTS["delivered"] = lookup._DELIVERED
 
 
 @pytest.mark.parametrize("statement", STATEMENTS.values(), ids=STATEMENTS)

@@ -79,8 +79,8 @@ async def test_each_indexed_start_of_a_text_has_statistics(database):
     """The planner takes none from a partial index, and without them may walk a whole list to find one row."""
     async with database.transaction() as connection:
         indexed = await connection.fetch(
-            """SELECT indrelid, pg_get_expr(indexprs, indrelid) FROM pg_index
-               WHERE pg_get_expr(indexprs, indrelid) LIKE '"left"(%'"""
+            """SELECT indrelid, key FROM pg_index, generate_series(1, indnatts) AS place,
+               pg_get_indexdef(indexrelid, place, false) AS key WHERE key LIKE '"left"(%'"""
         )
         known = await connection.fetch("SELECT stxrelid, pg_get_expr(stxexprs, stxrelid) FROM pg_statistic_ext")
 

@@ -102,7 +102,7 @@ class Counts:
     priced_requests: BigInt = column("The requests that the cost is made of, with or without the gateway.")
     unpriced_requests: BigInt = column("Answered requests without a usage or a price. The cost leaves them out.")
     active_ms: BigInt = column("The time that turns took.")
-    hook_events: BigInt = column("Reports from hooks and entries of transcripts that name a session.")
+    hook_events: BigInt = column("Reports from hooks and messages of transcripts that name a session.")
     prompts: BigInt = column("Prompts that hooks or transcripts reported.")
     skill_uses: BigInt = column("Invocations of a skill.")
 

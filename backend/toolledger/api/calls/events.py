@@ -16,7 +16,7 @@ from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.events import EventRow
 
 
-@strawberry.type(description="One report from a client's hook, or one entry of its transcript.")
+@strawberry.type(description="One report from a client's hook, or one message or skill in its transcript.")
 class HookEvent:
     row: strawberry.Private[EventRow]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, select, true
+from sqlalchemy import Select, func, select, true
 from sqlmodel import col
 
 from toolledger.api.calls.filters import ToolCallFilter
@@ -24,6 +24,9 @@ async def matching_calls(context: Context, where: ToolCallFilter, limit: int, be
     calls = select_calls(context.workspace).where(*conditions)
     if where.only_bypassed and not (where.conversation_id or where.session_id):
         return await context.rows(_among_bypassed(context.workspace, calls, where, before).limit(limit))
+    if where.session_id is not None:
+        stretch = func.stretch_of(CallRow.id)  # the order of the session's index
+        calls = calls.where(*([stretch <= func.stretch_of(before)] if before else [])).order_by(stretch.desc())
     return await context.rows(calls.order_by(col(CallRow.id).desc()).limit(limit))
 
 

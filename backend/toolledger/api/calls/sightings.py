@@ -92,7 +92,7 @@ class Sighting:
     def is_artifact(self) -> bool:
         return self.row.id == self.call.artifact_sighting_id
 
-    @strawberry.field(description="The hook event or transcript entry that carried it.")
+    @strawberry.field(description="The hook event that carried it; null for most that were imported.")
     async def event(self, info: Info) -> HookEvent | None:
         row = await info.context.load(event_by_id, self.row.id)
         return None if row is None else HookEvent(row=row)

@@ -176,7 +176,7 @@ class ToolCall:
         sightings = await info.context.load(loaders.sightings_by_call, self.row.id) or ()
         return [Sighting(row=tie.sighting, tie=tie, call=self.row) for tie in explain(sightings)]
 
-    @strawberry.field(description="The hook events and transcript entries that carried its sightings, in time order.")
+    @strawberry.field(description="The hook events that carried its sightings, in time order.")
     async def hook_events(self, info: Info) -> list[HookEvent]:
         sightings = await info.context.load(loaders.sightings_by_call, self.row.id) or ()
         events = await asyncio.gather(*(info.context.load(event_by_id, key) for key in sorted(m.id for m in sightings)))

@@ -15,7 +15,6 @@ from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
 from toolledger.store.bodies import Body, stage
 from toolledger.store.database import Connection
-from toolledger.store.tables.calls import CallKeyRow
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.known_secrets import KnownSecretRow
 
@@ -114,10 +113,6 @@ def _add_event(changes: Changes, event: ScreenedEvent, row_ids: RowIds, bodies: 
         changes.add_findings(workspace, user, id, event.findings, subject=row["kind"], vantage=row["vantage"])
     if digest := row.get("text_digest"):
         changes.refer(workspace, bodies[digest], 1)
-    if row["delivery_key"]:
-        changes.insert(
-            CallKeyRow, {"workspace": workspace, "key": row["delivery_key"], "user_name": user, "target": id}
-        )
 
 
 async def _attribute_skills(connection: Connection, invocations: list[ScreenedEvent]) -> None:

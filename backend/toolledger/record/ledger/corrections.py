@@ -31,18 +31,19 @@ _NAMESAKES = 8
 _ENDING = ("kind", "refusal", "outcome", "duration_ms")
 _PLACE = ("session_id", "agent_id")
 
-_TARGETS = f"""
-FROM unnest($3::bytea[]) AS probe(key),
+_STORED_CALLS = f"""SELECT call.* FROM unnest($3::bytea[]) AS probe(key),
 LATERAL (SELECT target FROM call_keys WHERE (workspace, key, user_name) = ($1, probe.key, $2)
-         ORDER BY target DESC LIMIT {_NAMESAKES}) AS found"""
-_STORED_CALLS = f"""SELECT call.* {_TARGETS},
+         ORDER BY target DESC LIMIT {_NAMESAKES}) AS found,
 LATERAL (SELECT {CALL_COLUMNS} FROM {CALLS} WHERE (workspace, id) = ($1, target) OFFSET 0) AS call"""
-_STORED_EVENTS = f"""SELECT event.* {_TARGETS},
+_STORED_EVENTS = f"""SELECT event.* FROM unnest($3::bytea[]) AS probe(key),
 LATERAL (SELECT id, delivery_key, session_id, agent_id, kind FROM {EVENTS}
-         WHERE (workspace, id) = ($1, target) OFFSET 0) AS event"""
-_LAST_EVENTS = f"""SELECT session, last.id FROM unnest($2::text[], $3::uuid[]) AS probe(session, conversation),
-LATERAL (SELECT id FROM {EVENTS} WHERE (workspace, conversation_id) = ($1, conversation)
-         ORDER BY id DESC LIMIT 1) AS last"""
+         WHERE (workspace, delivery_key, user_name) = ($1, probe.key, $2) LIMIT {_NAMESAKES}) AS event"""
+_LAST_ROWS = " UNION ALL ".join(
+    f"(SELECT id FROM {table} WHERE (workspace, conversation_id) = ($1, conversation) ORDER BY id DESC LIMIT 1)"
+    for table in (EVENTS, CALLS)
+)
+_ENDS = f"""SELECT session, last.id FROM unnest($2::text[], $3::uuid[]) AS probe(session, conversation),
+LATERAL ({_LAST_ROWS} ORDER BY id DESC LIMIT 1) AS last"""
 
 
 class ImportedEntry(NamedTuple):
@@ -76,7 +77,7 @@ async def correct(database: Database, screen: Screen, principal: Principal, impo
         )
         others = list({one.session_id for one in stored if one.session_id != one.entry.event.session_id} - {None})
         conversations = [conversation_id(principal.user, session or "") for session in others]
-        rows = await connection.fetch(_LAST_EVENTS, principal.workspace, others, conversations) if others else []
+        rows = await connection.fetch(_ENDS, principal.workspace, others, conversations) if others else []
         ends = {row["session"]: time_of(row["id"]) for row in rows}
         if fixes := list(_fixes(screen, stored, ends)):
             await connection.execute(lock_users([(principal.workspace, principal.user)]))
@@ -173,7 +174,7 @@ def _news(sighting: StoredSighting, call: Sighting, spawned_agent_id: str | None
 
 
 async def _mend_events(revision: Revision, fixes: Mapping[UUID, _Fix]) -> None:
-    """A sighting's event has the sighting's id."""
+    """Where a sighting has an event, they share their id."""
     await delete_events(revision, [id for id, fix in fixes.items() if fix is None])
     moved = {id: fix for id, fix in fixes.items() if fix and "session_id" in fix}
     for row in await revision.rows(EVENTS, list(moved), "id, conversation_id"):

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from toolledger.record.ledger.revision import EVENTS, Revision
 from toolledger.store import journal
-from toolledger.store.tables.calls import CallKeyRow
 
 
 async def _release_events(revision: Revision, ids: Sequence[UUID]) -> None:
@@ -23,12 +22,6 @@ async def expire_events(revision: Revision, ids: Sequence[UUID]) -> None:
 async def delete_events(revision: Revision, ids: Sequence[UUID]) -> None:
     await _release_events(revision, ids)
     chosen = "workspace = $1 AND id = ANY($2)"
-    events = await journal.delete(
-        revision.connection, EVENTS, chosen, revision.workspace, ids, returning="delivery_key, call_id"
-    )
+    events = await journal.delete(revision.connection, EVENTS, chosen, revision.workspace, ids, returning="call_id")
     # An event that carried a sighting shares its id, and the sighting's findings go with its call.
     await revision.delete_findings([event["id"] for event in events if not event["call_id"]])
-    for event in events:
-        if event["delivery_key"]:
-            key = {"key": event["delivery_key"], "user_name": revision.user, "target": event["id"]}
-            revision.changes.delete(CallKeyRow, {"workspace": revision.workspace} | key)

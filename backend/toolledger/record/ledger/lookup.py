@@ -104,6 +104,12 @@ SELECT call.* FROM (
 LATERAL (SELECT {CALL_COLUMNS} FROM tool_calls WHERE (workspace, id) = ($1, found.id) OFFSET 0) AS call
 """
 
+_DELIVERED = """
+SELECT probe.* FROM unnest($1::text[], $2::text[], $3::bytea[]) AS probe(workspace, user_name, key),
+LATERAL (SELECT FROM plugin_usage_events
+         WHERE (workspace, delivery_key, user_name) = (probe.workspace, probe.key, probe.user_name) LIMIT 1) AS seen
+"""
+
 
 def call_of(row: Record) -> JoinedCall:
     """From a row with `CALL_COLUMNS`."""
@@ -225,14 +231,8 @@ async def load_inner(connection: Connection, working_set: WorkingSet) -> None:
 async def deliveries_seen(
     connection: Connection, keys: Sequence[tuple[str, str, bytes]]
 ) -> set[tuple[str, str, bytes]]:
-    """Those of these (workspace, user, delivery) that are already recorded."""
+    """Those of these (workspace, user, delivery) that an event already has."""
     if not keys:
         return set()
-    rows = await connection.fetch(
-        """SELECT probe.* FROM unnest($1::text[], $2::text[], $3::bytea[]) AS probe(workspace, user_name, key),
-           LATERAL (SELECT FROM call_keys
-                    WHERE (workspace, key, user_name) = (probe.workspace, probe.key, probe.user_name)
-                    LIMIT 1) AS seen""",
-        *_columns(keys, 3),
-    )
+    rows = await connection.fetch(_DELIVERED, *_columns(keys, 3))
     return {(row["workspace"], row["user_name"], row["key"]) for row in rows}

@@ -106,7 +106,8 @@ class Screen:
         for event in report.events:
             id = new_id(event.sighting.at if event.sighting else event.at)
             spread = spread_of(event)
-            entry.events.append(self._event(entry, event, id, label, spread))
+            if _says_more_than_its_call(event):
+                entry.events.append(self._event(entry, event, id, label, spread))
             if event.sighting:
                 entry.sightings.append(self._sighting(entry, event.sighting, id, label, spread))
         entry.weigh()
@@ -238,6 +239,11 @@ class Screen:
             row["kind"], row["text_excerpt"] = said_in(event.kind, kept.value)
             row["text_digest"] = None if _hold(entry, kept.body, whole=False) else kept.body.digest
         return screened
+
+
+def _says_more_than_its_call(event: HookEvent) -> bool:
+    """That a hook fired is news. A transcript's entry for a call would only repeat its sighting."""
+    return event.vantage is not Vantage.TRANSCRIPT or not event.sighting or bool(event.skill or event.text)
 
 
 def _names_and_ids_in(report: Report) -> set[str]:

@@ -14,6 +14,7 @@ from toolledger.store.tables.columns import (
     Salt,
     Small,
     Workspace,
+    indexed_part,
     list_index,
     subset_index,
 )
@@ -50,7 +51,13 @@ class CallRow(SQLModel, table=True):
     __tablename__ = _CALLS
     __table_args__ = (
         *(list_index(_CALLS, name, "user_name", unbounded=True) for name in ("tool", "server", "skill")),
-        *(list_index(_CALLS, name, unbounded=True) for name in ("session_id", "agent_id", "spawned_agent_id")),
+        *(list_index(_CALLS, name, unbounded=True) for name in ("agent_id", "spawned_agent_id")),
+        # Without the id, a session's entries are equal, and PostgreSQL stores them as one. A page sorts one stretch.
+        Index(
+            "tool_calls_by_session_id",
+            *("workspace", indexed_part("session_id"), text("stretch_of(id)")),
+            postgresql_where=text("session_id IS NOT NULL"),
+        ),
         *(list_index(_CALLS, name) for name in ("user_name", "client", "state", "conversation_id", "parent_id")),
         *(list_index(_CALLS, name) for name in ("request_id", "artifact_source", "artifact_digest", "change")),
         list_index(_CALLS, "artifact_kind"),
@@ -169,7 +176,7 @@ class CallRow(SQLModel, table=True):
 
 
 class CallKeyRow(SQLModel, table=True):
-    """Hashed ids and deliveries, each leading to the call or hook event that holds it."""
+    """Hashed ids and deliveries, each leading to the call that holds it."""
 
     __tablename__ = "call_keys"
 

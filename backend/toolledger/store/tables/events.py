@@ -1,4 +1,4 @@
-"""What clients' hooks and transcripts reported, in order."""
+"""What clients' hooks reported, and their transcripts' messages, in order."""
 
 from uuid import UUID
 
@@ -16,6 +16,7 @@ class EventRow(SQLModel, table=True):
         list_index(_EVENTS, "conversation_id"),
         Index(f"{_EVENTS}_skills", "workspace", "conversation_id", "id", postgresql_where=text("skill IS NOT NULL")),
         Index(f"{_EVENTS}_notices", "workspace", "conversation_id", "id", postgresql_where=text("kind = 'notice'")),
+        Index(f"{_EVENTS}_by_delivery", "workspace", "delivery_key", postgresql_where=text("delivery_key IS NOT NULL")),
     )
 
     workspace: Workspace
@@ -38,4 +39,5 @@ class EventRow(SQLModel, table=True):
     text_excerpt: OptionalLabel
     """A prompt's is the start of what was typed."""
     delivery_key: bytes | None
+    """Shows a repeat for what it is. Null where the event carried a sighting, which has its own."""
     salt: Salt
