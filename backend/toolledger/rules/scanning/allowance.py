@@ -3,6 +3,7 @@
 import time
 
 from toolledger.rules.scanning.findings import ScanFailed
+from toolledger.rules.scanning.pieces import WINDOW
 
 FREE_SECONDS = 20
 SECONDS_A_MEGABYTE = 1
@@ -13,15 +14,14 @@ class Allowance:
     """It goes by the time of the thread that uses it, so a busy machine uses up none of it."""
 
     def __init__(self) -> None:
-        self._seconds, self._counts = float(FREE_SECONDS), 0
+        self._characters = 0
         self._started: float | None = None
 
     def count(self, scanned_characters: int) -> None:
-        self._seconds += scanned_characters * SECONDS_A_MEGABYTE / 1e6
-        self._counts += 1
-        if self._counts == 1:  # most scans end with their first window, and reading this clock is a system call
+        self._characters += scanned_characters
+        if self._characters < 2 * WINDOW:  # most scans end before this, and reading the clock is a system call
             return
         now = time.thread_time()
         self._started = self._started or now
-        if now - self._started > self._seconds:
+        if now - self._started > FREE_SECONDS + self._characters * SECONDS_A_MEGABYTE / 1e6:
             raise ScanFailed("scanning took more time than is allowed, so the content was not kept")

@@ -1,7 +1,6 @@
 """The scan of one value, from its strings to the redacted copy."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from itertools import chain, islice
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from toolledger.rules.scanning.secrets.sources import label_from_input
 from toolledger.rules.scanning.settings import ScanSettings
 from toolledger.rules.scanning.spread import LONGEST_SPELLING, Spread
 from toolledger.rules.scanning.views import plain
-from toolledger.rules.scanning.walk import Gatherer, Reading, Rewriter
+from toolledger.rules.scanning.walk import Gatherer, Reading, Rewriter, joined_strings
 
 RULES_EDITION = 2
 """Raise it when the rules or the catalogue find more than before. Servers then rescan what they hold."""
@@ -73,17 +72,13 @@ class Scanner:
 
     def holds_known(self, value: Json, spread: Spread, allowance: Allowance | None = None) -> bool:
         """Whether a secret that `spread` knows occurs in the value. This is far quicker than a scan."""
-        allowance, holds = allowance or Allowance(), False
-
-        def look(pieces: list[Piece]) -> None:
-            nonlocal holds
-            is_long = len(pieces[0][1]) > WINDOW
-            for data in windows_of(pieces[0][1], LONGEST_SPELLING) if is_long else [data_of(pieces)]:
+        allowance = allowance or Allowance()
+        for text in joined_strings(value):
+            for data in windows_of(text, LONGEST_SPELLING):
                 allowance.count(len(data))
-                holds = holds or self._holds_known(data, spread)
-
-        Gatherer(look, defaultdict(set)).gather("", value)
-        return holds
+                if self._holds_known(data, spread):
+                    return True
+        return False
 
     def holds_known_in_json(self, document: bytes, spread: Spread) -> bool:
         """The same for a value that is already spelled out."""

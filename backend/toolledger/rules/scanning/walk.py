@@ -1,7 +1,7 @@
-"""The two walks over a value: one that reads its strings, and one that rewrites them."""
+"""The walks over a value: to read its strings, and to rewrite them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from toolledger.common.jsondoc import Json, pointer_to
 from toolledger.rules.scanning.findings import Finding, Listing
 from toolledger.rules.scanning.lines import Lines, are_lines
 from toolledger.rules.scanning.patterns import utf8
-from toolledger.rules.scanning.pieces import WINDOW, Piece
+from toolledger.rules.scanning.pieces import PIECE_END, WINDOW, Piece
 from toolledger.rules.scanning.redaction import Located
 from toolledger.rules.scanning.secrets.labels import (
     LABEL_CHARACTERS,
@@ -45,6 +45,25 @@ def _names_a_password(key: str) -> bool:
 
 def _is_numeric_password(key: str, child: Json) -> bool:
     return type(child) is int and 1000 <= child < 10**20 and len(key) <= LABEL_CHARACTERS and _names_a_password(key)
+
+
+def joined_strings(value: Json) -> Iterator[str]:
+    """All strings and keys without their labels, a window's worth at a time. A long string comes alone, uncopied."""
+    waiting, lines, size = [value], [], 0
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, dict):
+            waiting += (*node, *node.values())
+        elif isinstance(node, _ARRAYS):
+            waiting += [Lines(node).text] if are_lines(node) else node
+        elif isinstance(node, str) and len(node) > WINDOW:
+            yield node
+        elif isinstance(node, str):
+            lines.append(node)
+            if (size := size + len(node) + len(PIECE_END)) > WINDOW:
+                yield PIECE_END.join(lines)
+                lines, size = [], 0
+    yield PIECE_END.join(lines)
 
 
 class Gatherer:

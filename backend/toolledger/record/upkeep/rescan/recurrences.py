@@ -4,7 +4,6 @@ Only its finding's fingerprint is left of it, so it is known again by the finger
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -17,6 +16,7 @@ from toolledger.rules.scanning import Spread
 from toolledger.rules.scanning.patterns import utf8
 from toolledger.rules.scanning.redaction import fingerprint_of
 from toolledger.rules.scanning.spread import MAX_KNOWN, spellings
+from toolledger.rules.scanning.walk import joined_strings
 from toolledger.web.services import Services
 
 _IN_CONVERSATION = "{} = ANY(ARRAY(SELECT id FROM {} WHERE (workspace, conversation_id) = ($1, $5)))"
@@ -55,15 +55,7 @@ class Recurrences:
         """Have the spread know those that are in this value."""
         if not self.rules:
             return
-        text = utf8("\n".join(_strings(value)))
+        text = utf8("\n".join(joined_strings(value)))
         for word in {word.rstrip(b".,;:") for pattern in _WORDS for word in pattern.findall(text)}:
             if rule := self.rules.get(fingerprint := fingerprint_of(self.key, word)):
                 spread.found = spread.found.adding(spellings(self.key, word, rule, fingerprint))
-
-
-def _strings(value: Json) -> Iterator[str]:
-    if type(value) is str:
-        yield value
-    elif type(value) in (dict, list):
-        for child in value.values() if type(value) is dict else value:
-            yield from _strings(child)

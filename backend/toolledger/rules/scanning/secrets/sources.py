@@ -1,6 +1,7 @@
 """Calls whose input says that they handle a secret."""
 
 import re
+from functools import lru_cache
 
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import string
@@ -27,10 +28,13 @@ def label_from_input(tool_input: Json) -> str:
     if path := string(tool_input, "file_path", "filePath", "path", "absolute_path"):
         return SENSITIVE if _is_credential_file(path[-LABEL_CHARACTERS:]) else ""
     script = tool_input if type(tool_input) is str else string(tool_input, "command", "cmd", "patchText")
-    is_source = script and any(
-        map(_asks_for_a_secret, re.split(r"&&|[;\n]", script[:_COMMAND_CHARACTERS], maxsplit=4)[:4])
-    )
-    return SENSITIVE if is_source else ""
+    return _label_from_script(script[:_COMMAND_CHARACTERS]) if script else ""
+
+
+@lru_cache(256)  # the input and the result of each sighting of a call ask the same
+def _label_from_script(script: str) -> str:
+    commands = re.split(r"&&|[;\n]", script, maxsplit=4)[:4]
+    return SENSITIVE if any(map(_asks_for_a_secret, commands)) else ""
 
 
 def _asks_for_a_secret(command: str) -> bool:
