@@ -46,7 +46,7 @@ def test_a_phrase_rules_out_most_documents_that_only_have_its_words():
     segment = stored({UUID(int=n): [f"connection w{n} reset"] for n in range(1000)})
 
     assert len(found_in(segment, Search.of("connection reset"))) == 1000
-    assert len(found_in(segment, Search.of('"connection reset"'))) < 100
+    assert len(found_in(segment, Search.of('"connection reset"'))) < 50
 
 
 def test_a_word_may_be_in_every_document_of_the_largest_segment():

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among
 from toolledger.api.search.checking import matching
-from toolledger.api.search.index import HIGHEST_ID, LOWEST_ID, Lookup
+from toolledger.api.search.index import HIGHEST_ID, LOWEST_ID, Hits, Lookup
 from toolledger.common.ids import first_id_at
 from toolledger.record.followers.search.id_arrays import as_list
 from toolledger.record.followers.search.sources import MESSAGES
@@ -26,8 +26,22 @@ _MOST_CHECKED_AT_ONCE = 1000
 
 Listing = Callable[[Sequence[ColumnElement[bool]], int], Awaitable[Sequence[Any]]]
 """The first rows of a list of conversations that meet further conditions. Each has `id` and `first_at`."""
-Candidates = dict[UUID, list[UUID]]
-"""By conversation, the messages that may hold a needle."""
+
+
+class _Candidates:
+    """The messages that may hold a needle."""
+
+    def __init__(self, hits: list[Hits]) -> None:
+        self._hits = [(ids, owners.view("V16").tolist()) for ids, owners in hits if owners is not None]
+        self.conversations = {UUID(bytes=id) for id in set().union(*(owners for _, owners in self._hits))}
+
+    def of(self, conversations: set[UUID]) -> dict[UUID, list[UUID]]:
+        wanted, messages = {id.bytes: id for id in conversations}, defaultdict(list)
+        for ids, owners in self._hits:
+            places = [place for place, owner in enumerate(owners) if owner in wanted]
+            for place, message in zip(places, as_list(ids[places]), strict=True):
+                messages[wanted[owners[place]]].append(message)
+        return messages
 
 
 async def conversations_with(
@@ -44,7 +58,8 @@ async def conversations_with(
     if len(found) == count or len(head) < _HEAD:
         return found
     said, wanted = await _candidates(lookups, LOWEST_ID), count
-    rest = titled.union(set.intersection(*map(set, said.values()))).difference(row.id for row in head)
+    rest = titled | set.intersection(*(one.conversations for one in said.values()))
+    rest -= {row.id for row in head}
     while rest and len(found) < count:
         if not (ids := [row.id for row in await listing([among(conversation_facts.c.id, list(rest))], wanted)]):
             break
@@ -53,21 +68,14 @@ async def conversations_with(
     return found
 
 
-async def _candidates(lookups: dict[Search, Lookup], since: UUID) -> dict[Search, Candidates]:
-    said: dict[Search, Candidates] = {}
-    for needle, lookup in lookups.items():
-        said[needle] = defaultdict(list)
-        for ids, conversations in await lookup.between(since, HIGHEST_ID):
-            assert conversations is not None
-            for message, conversation in zip(as_list(ids), as_list(conversations), strict=True):
-                said[needle][conversation].append(message)
-    return said
+async def _candidates(lookups: dict[Search, Lookup], since: UUID) -> dict[Search, _Candidates]:
+    return {needle: _Candidates(await lookup.between(since, HIGHEST_ID)) for needle, lookup in lookups.items()}
 
 
 async def _first_matching(
-    context: Context, said: dict[Search, Candidates], titled: set[UUID], ids: list[UUID], enough: int
+    context: Context, said: dict[Search, _Candidates], titled: set[UUID], ids: list[UUID], enough: int
 ) -> list[UUID]:
-    ids = [id for id in ids if id in titled or all(id in candidates for candidates in said.values())]
+    ids = [id for id in ids if id in titled or all(id in one.conversations for one in said.values())]
     found: list[UUID] = []
     size = enough
     while ids and len(found) < enough:
@@ -75,12 +83,12 @@ async def _first_matching(
         left = set(some) - titled
         for needle, candidates in said.items():
             if not needle.is_plain:
-                left = await _saying(context, needle, {id: candidates[id] for id in left})
+                left = await _saying(context, needle, candidates.of(left))
         found += (id for id in some if id in left or id in titled)
     return found[:enough]
 
 
-async def _saying(context: Context, phrase: Search, candidates: Candidates) -> set[UUID]:
+async def _saying(context: Context, phrase: Search, candidates: dict[UUID, list[UUID]]) -> set[UUID]:
     """One message is enough, so a conversation's first candidates are checked before its others."""
     found: set[UUID] = set()
     start, end = 0, 1

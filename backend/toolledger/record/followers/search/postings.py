@@ -1,7 +1,8 @@
 """A segment in memory: building one, merging several, and its stored form. Pure.
 
-A posting says that a document has a word, and holds a 16-bit mask of the words that come right before it there. That
-takes far less room than positions, and rules out most documents that have a phrase's words but not the phrase.
+A posting says that a document has a word, and holds two 8-bit masks: of the words that come right before it there, and
+of those right after. That takes far less room than positions, and rules out most documents that have a phrase's words
+but not the phrase.
 """
 
 import struct
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 
 from toolledger.common import zstd
 from toolledger.record.followers.search.id_arrays import Ids, Numbers, as_array
-from toolledger.record.followers.search.words import BREAK, Document, Term
+from toolledger.record.followers.search.words import BREAK, MIN_PREFIX_CHARACTERS, Document, Term
 
 FULL_WEIGHT = 2**22
 """A segment's weight stands for the memory that merging it takes. No merge makes a heavier one."""
@@ -27,7 +28,7 @@ FULL_WEIGHT = 2**22
 _WORD_WEIGHT = 8
 _LEAST_DOCUMENT_WEIGHT = FULL_WEIGHT >> 16  # so that a document's number has 16 bits
 _BLOCK_WEIGHT = 4096
-_POSTING = np.dtype([("before", "<u2"), ("document", "<u2"), ("word", "<u4")])
+_POSTING = np.dtype([("neighbours", "<u2"), ("document", "<u2"), ("word", "<u4")])
 """Read as one 64-bit number, postings sort by word and then by document."""
 _BLOCK_HEADER = struct.Struct("<II")
 _FAST = 1
@@ -60,7 +61,7 @@ class Segment:
         for own_words, counts, gaps, masks in map(_unpack, blocks):
             postings = np.empty(len(gaps), _POSTING)
             postings["word"] = np.repeat(np.arange(len(words), len(words) + len(own_words)), counts)
-            postings["document"], postings["before"] = np.cumsum(gaps, dtype=np.uint16), masks
+            postings["document"], postings["neighbours"] = np.cumsum(gaps, dtype=np.uint16), masks
             words += own_words
             parts.append(postings)
         return cls(ids, conversations, words, _joined(parts))
@@ -76,7 +77,7 @@ class Segment:
             gaps = np.diff(postings["document"], prepend=np.uint16(0))  # they wrap around where a word begins
             heading = _BLOCK_HEADER.pack(end - first, len(postings)) + _planes(counts[first:end] - 1).tobytes()
             # Each part gets a Zstandard block, and so a code table, of its own.
-            parts = heading, *_planes(gaps), _planes(postings["before"])
+            parts = heading, *_planes(gaps), *_planes(postings["neighbours"])
             data = b"".join(compressor.compress(bytes(part), compressor.FLUSH_BLOCK) for part in parts)
             data += compressor.compress(b" ".join(self.words[first:end]), compressor.FLUSH_FRAME)
             yield Block(self.words[end - 1], data)
@@ -107,9 +108,9 @@ class Builder:
         words, text = sorted(self._numbers), np.concatenate(texts)
         ranks = np.empty(len(words), np.uint32)
         ranks[list(map(self._numbers.__getitem__, words))] = np.arange(len(words))
-        bits = _bit_of(np.fromiter(map(crc32, self._numbers), np.uint32, len(words)))
+        before, after = (np.fromiter(map(bit, self._numbers), np.uint16)[text] for bit in (_bit_before, _bit_after))
         postings = np.empty(len(text), _POSTING)
-        postings["word"], postings["before"] = ranks[text], np.roll(bits[text], 1)
+        postings["word"], postings["neighbours"] = ranks[text], np.roll(before, 1) | np.roll(after, -1)
         postings["document"] = np.repeat(np.arange(len(texts)), list(map(len, texts)))
         keys = postings.view("<u8")
         if BREAK in self._numbers:  # it sorts among the words, and is none
@@ -173,11 +174,17 @@ def _having(term: Term, block: bytes) -> Numbers:
     words, counts, gaps, masks = _unpack(block)
     start, end = (int(counts[: bisect_left(words, bound)].sum()) for bound in (term.low, term.high))
     numbers: Numbers = np.cumsum(gaps[:end], dtype=np.uint16)[start:]
-    return numbers if term.after is None else numbers[masks[start:end] & _bit_of(crc32(term.after)) > 0]
+    bits = (_bit_before(term.before) if term.before else 0) | (_bit_after(term.after) if term.after else 0)
+    return numbers[masks[start:end] & bits == bits] if bits else numbers
 
 
-def _bit_of(hashes: Any) -> Any:
-    return 1 << (hashes & 15)
+def _bit_before(word: bytes) -> int:
+    return 1 << (crc32(word) & 7)
+
+
+def _bit_after(word: bytes) -> int:
+    """By its start alone, as a search may give no more of its last word."""
+    return 256 << (crc32(word[:MIN_PREFIX_CHARACTERS]) & 7)
 
 
 def _joined(postings: list[NDArray[np.void]]) -> NDArray[np.void]:

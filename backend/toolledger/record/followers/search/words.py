@@ -42,8 +42,9 @@ class Term(NamedTuple):
 
     low: bytes
     high: bytes
+    before: bytes | None
     after: bytes | None
-    """The word that must come right before it."""
+    """The words that must stand next to it."""
 
 
 def words_of(text: str) -> list[bytes]:
@@ -102,7 +103,7 @@ class Search:
         for needle in self.needles:
             words = needle.split()
             ends = [b"\0"] * (len(words) - 1) + [b"\0" if needle.endswith(b" ") else b"\xff"]
-            terms += map(Term, words, map(bytes.__add__, words, ends), [None, *words])
+            terms += map(Term, words, map(bytes.__add__, words, ends), [None, *words], [*words[1:], None])
         return sorted(dict.fromkeys(terms), key=lambda term: len(term.low))[-_WORDS_LOOKED_UP:]
 
     @property
