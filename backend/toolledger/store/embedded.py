@@ -35,6 +35,7 @@ _SETTINGS = {
     "max_wal_size": "2GB",
     "wal_level": "minimal",  # it has no replica, so a table that is built again need not pass through the WAL
     "max_wal_senders": "0",
+    "wal_recycle": "off",  # else used files stay for good, contents and all, under the names of later ones
     "wal_compression": "lz4",
     "default_toast_compression": "lz4",
     "random_page_cost": "1.1",

@@ -3,7 +3,7 @@
 from functools import partial
 
 from toolledger.record.ledger.early_results import drop_unclaimed
-from toolledger.record.upkeep import compaction
+from toolledger.record.upkeep import compaction, wal
 from toolledger.record.upkeep.ageing import Ageing, sweep_abandoned_bodies
 from toolledger.record.upkeep.rescan import job as rescan
 from toolledger.record.upkeep.rescan import spreading
@@ -16,10 +16,13 @@ HOUR = 3600
 
 def feature(services: Services) -> Feature:
     is_embedded = services.database.url.startswith(embedded.URL_START)
-    compact = compaction.Compaction(services.database, services.data_dir).run
+    of_embedded = [
+        Job("compaction", compaction.PAUSE_SECONDS, compaction.Compaction(services.database, services.data_dir).run),
+        Job("idle_wal", wal.PAUSE_SECONDS, wal.IdleWal(services.database).run),
+    ]
     return Feature(
         jobs=[
-            *([Job("compaction", compaction.PAUSE_SECONDS, compact)] if is_embedded else []),
+            *(of_embedded if is_embedded else []),
             Job("retention", HOUR, Ageing(services.database, services.config.retention).run),
             Job("retained_results", HOUR, services.ledger.retained.enforce),
             Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
