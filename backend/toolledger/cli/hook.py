@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 
+from toolledger.laptop.repository import machine_name, repository_at
 from toolledger.laptop.spool import Connection, Report, Spool, deliver
 from toolledger.laptop.spool.delivery import HOOKS_ROUTE
 from toolledger.laptop.spool.detaching import start_detached
@@ -60,7 +61,7 @@ def _report(client: str, event: str | None) -> bytes:
 
         send_message_usage(connection, payload)
         return _NO_OBJECTION
-    answer = deliver(connection, Report(f"{HOOKS_ROUTE}{client}", payload, event))
+    answer = deliver(connection, Report(f"{HOOKS_ROUTE}{client}", _with_place(payload), event))
     follow_transcripts(connection, payload)
     if answer is not None:
         _start_draining(Spool(connection.spool))
@@ -69,6 +70,17 @@ def _report(client: str, event: str | None) -> bytes:
     if re.search(_SESSION_START, payload) and (warning := connection.expiry_warning()):
         return json.dumps({"systemMessage": f"{warning} Run `toolledger connect {client}`."}).encode()
     return _NO_OBJECTION
+
+
+def _with_place(payload: bytes) -> bytes:
+    """Adds what only this machine can see. The client's own bytes stay as they are, and the server judges them."""
+    try:
+        fields = json.loads(payload)
+        cwd = fields.get("cwd") or (fields.get("workspace_roots") or [""])[0]
+        place = json.dumps({"machine": machine_name(), **repository_at(cwd)}).encode()
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        return payload
+    return payload.replace(b"{", b'{"toolledger_place":%b,' % place, 1) if fields else payload
 
 
 def _denies(answer: dict[str, dict[str, str] | str]) -> bool:

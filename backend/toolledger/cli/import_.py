@@ -21,6 +21,7 @@ from toolledger.laptop.transcripts.entries import ALL_BUT_USAGE
 from toolledger.laptop.usage.meter import Meter
 from toolledger.laptop.usage.opencode import answers_in
 from toolledger.laptop.usage.reports import USAGE_ROUTE
+from toolledger.laptop.transcripts.places import locate
 
 MAX_FAULTS_SHOWN = 20
 
@@ -105,6 +106,7 @@ def _meter_database(path: Path, meter: Meter, census: Census, faults: _Faults) -
 
 def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Faults) -> Iterator[Line]:
     has_waited = False
+    is_own = any(map(transcript.path.absolute().is_relative_to, transcripts.usual_places(Path.home(), os.environ)))
     with transcript.path.open("rb") as file:
         for number, item in transcripts.read(transcript.unpacked(file), transcript.started_by(), meter):
             if isinstance(item, Damage):
@@ -115,6 +117,7 @@ def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Fau
                 # The server can put an original in the place of its copy only once it has the copy.
                 waits = novelty is Novelty.ORIGINAL and not has_waited
                 has_waited = has_waited or waits
+                locate(item, is_own=is_own)
                 yield Line(transcript.path, number, item.encoded(), waits)
 
 

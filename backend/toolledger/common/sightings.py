@@ -8,6 +8,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from toolledger.common.jsondoc import Json
+from toolledger.common.places import Place
 
 EXECUTION_STAMP = "toolledger/execution_id"
 """The key in a tool result's `_meta` under which a server's vantage point names its execution."""
@@ -105,6 +106,7 @@ class Sighting(Struct, kw_only=True):
     thread: str | None = None
     """Names the conversation where the gateway knows no session: a hash of how it began."""
     trace_id: str | None = None
+    place: Place | None = None
 
     call_id: str | None = None
     """The client's or provider's id for the call: `tool_use_id`."""
@@ -185,6 +187,7 @@ class HookEvent(Struct, kw_only=True):
     """The user's prompt or the agent's reply."""
     skill: str | None = None
     """The skill that this event invoked."""
+    place: Place | None = None
     sighting: Sighting | None = None
     delivery: bytes | None = None
     """Like a sighting's; None where a repeated delivery cannot be told from a new event."""

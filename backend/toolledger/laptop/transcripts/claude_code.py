@@ -10,6 +10,7 @@ from toolledger.common.jsonfields import member, string_at
 from toolledger.laptop.transcripts.claude_code_agents import Agents
 from toolledger.laptop.transcripts.claude_code_runs import add_ending
 from toolledger.laptop.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
+from toolledger.laptop.transcripts.places import recorded_place
 from toolledger.laptop.transcripts.records import Answers, Record, time_of
 from toolledger.rules.clients.fields import Fields
 from toolledger.rules.clients.results import texts_of
@@ -105,6 +106,7 @@ class ClaudeCode:
         answer = bisect_left(self._origins, record[:2])
         origin = self._origins[answer][2] if answer < len(self._origins) else None
         hook["session_id"] = origin or fields.text("forkedFrom", "sessionId") or fields.required_text("sessionId")
+        hook |= recorded_place(fields.value("cwd"), fields.value("gitBranch"))
         if agent := self._agents.of(fields):
             hook["agent_id"] = agent
         return Entry(client="claude-code", name=name, at=record.at, key=key or fields.required_text("uuid"), hook=hook)

@@ -7,7 +7,8 @@ from functools import cached_property
 from toolledger.common.errors import BadInput
 from toolledger.common.hashing import hash_of
 from toolledger.common.jsondoc import Json
-from toolledger.common.jsonfields import parsed, string_at
+from toolledger.common.jsonfields import member, parsed, string_at
+from toolledger.common.places import is_within
 from toolledger.common.sightings import Outcome, Refusal
 from toolledger.laptop.transcripts.codex_runs import (
     CodexCall,
@@ -18,6 +19,7 @@ from toolledger.laptop.transcripts.codex_runs import (
 )
 from toolledger.laptop.transcripts.codex_threads import TURN_STARTS, Thread
 from toolledger.laptop.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
+from toolledger.laptop.transcripts.places import recorded_place
 from toolledger.laptop.transcripts.records import Answers, Record, time_of
 from toolledger.rules.clients import wire_tool
 from toolledger.rules.clients.fields import Fields
@@ -43,6 +45,7 @@ class Codex:
         self._endings: Answers[CodexEnding] = Answers()
         self._shown: set[str] = set()
         self._turn_id, self._may_ask = "", False
+        self._cwd: str | None = None
         self._scripts: dict[str, float | None] = {}
         """The turn's `exec` calls, each with the time of its output."""
         self._said: Counter[bytes] = Counter()
@@ -109,6 +112,7 @@ class Codex:
     def _begin_turn(self, context: Fields) -> None:
         if (turn_id := context.text("turn_id")) and turn_id != self._turn_id:
             self._turn_id, self._scripts = turn_id, {}
+        self._cwd = string_at(context.value("cwd")) or self._cwd
         if policy := context.value("approval_policy"):
             self._may_ask = policy != "never"
 
@@ -185,9 +189,16 @@ class Codex:
         return entry
 
     def _entry(self, name: str, key: str, at: float, hook: Json) -> Entry:
-        place = {"session_id": self._thread.session_id, "agent_id": self._thread.agent_id}
+        place = {"session_id": self._thread.session_id, "agent_id": self._thread.agent_id} | self._place()
         until = None if self._thread.has_parent else 0
         return Entry(client="codex", name=name, at=at, key=key, hook=hook | place, session_until=until)
+
+    def _place(self) -> Json:
+        """The head's repository holds for as long as the thread stays in the folder where it began."""
+        thread = self._thread
+        cwd = self._cwd or thread.cwd
+        git = thread.git if not (cwd and thread.cwd) or is_within(cwd, thread.cwd) else None
+        return recorded_place(cwd, member(git, "branch"), member(git, "repository_url"))
 
 
 def _is_bare_head(record: Fields) -> bool:

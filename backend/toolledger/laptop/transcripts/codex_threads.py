@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import member, member_at, string_at
 from toolledger.rules.clients.fields import Fields
 
@@ -20,6 +21,8 @@ class Thread(NamedTuple):
     has_parent: bool = False
     own_from: int = 0
     """The ordinal before which records are copies."""
+    cwd: str | None = None
+    git: Json = None
 
     @classmethod
     def of(cls, heads: Sequence[Fields]) -> Self:
@@ -43,6 +46,8 @@ class Thread(NamedTuple):
             is_agent=session_id != id or bool(member(head.value("source"), "subagent")),
             has_parent=session_id != id or root is not head or any(ancestors),
             own_from=own_from if type(own_from) is int else 0,
+            cwd=string_at(head.value("cwd")),
+            git=head.value("git"),
         )
 
     @property

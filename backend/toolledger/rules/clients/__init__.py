@@ -12,6 +12,7 @@ from toolledger.rules.clients.client import Client, Handed, Headers, Hook, McpKe
 from toolledger.rules.clients.fields import Fields
 from toolledger.rules.clients.gemini_cli import stamp_in
 from toolledger.rules.clients.naming import prefixed_tool
+from toolledger.rules.clients.places import place_in
 from toolledger.rules.clients.results import texts_of
 
 __all__ = [
@@ -75,6 +76,9 @@ def read_hook(
     if not isinstance(payload, dict):
         raise BadInput("a hook payload must be a JSON object")
     event = reader(Hook(client, Fields(payload), event_header, at, delivery, servers))
+    event.place = place_in(payload)
+    if event.sighting:
+        event.sighting.place = event.place
     if event.skill and event.sighting and event.sighting.outcome is not Outcome.SUCCEEDED:
         event.skill = None  # it is unknown, or could not be loaded
     return event

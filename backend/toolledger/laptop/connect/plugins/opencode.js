@@ -1,13 +1,14 @@
 const SESSION_EVENTS = new Set(["session.created", "session.idle", "session.error"]);
 
-export const Toolledger = async () => {
+export const Toolledger = async ({ directory } = {}) => {
+  const send = (name, payload) => report(name, { ...payload, cwd: directory });
   let servers = [];
   const lastReplies = new Map();
   const unfinished = new Set();
 
   // OpenCode does not wait for `event`, so `dispose` does.
   const inBackground = (payload, name = "event") => {
-    const sending = report(name, payload).finally(() => unfinished.delete(sending));
+    const sending = send(name, payload).finally(() => unfinished.delete(sending));
     unfinished.add(sending);
   };
 
@@ -16,17 +17,17 @@ export const Toolledger = async () => {
       servers = Object.keys(config.mcp ?? {});
     },
     "chat.message": async (input, output) => {
-      await report("chat.message", { input, output });
+      await send("chat.message", { input, output });
     },
     "command.execute.before": async (input) => {
-      await report("command.execute.before", { input });
+      await send("command.execute.before", { input });
     },
     "tool.execute.before": async (input, output) => {
-      const denial = await report("tool.execute.before", { input, output, servers });
+      const denial = await send("tool.execute.before", { input, output, servers });
       if (denial) throw new Error(denial);
     },
     "tool.execute.after": async (input, output) => {
-      await report("tool.execute.after", { input, output, servers });
+      await send("tool.execute.after", { input, output, servers });
     },
     "experimental.text.complete": async (input, output) => {
       lastReplies.set(input.sessionID, output.text);

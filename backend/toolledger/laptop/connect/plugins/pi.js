@@ -2,6 +2,7 @@ export default function (pi) {
   const send = (event, ctx) =>
     report(event.type, {
       event,
+      cwd: ctx.cwd,
       ctx: { sessionId: ctx.sessionManager.getSessionId() },
       transcript_path: ctx.sessionManager.getSessionFile?.(),
     });

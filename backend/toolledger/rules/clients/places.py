@@ -1,0 +1,39 @@
+"""Where a hook's payload says that it comes from."""
+
+import posixpath
+import re
+
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member, string_at
+from toolledger.common.places import NOWHERE, Place
+from toolledger.common.remotes import remote_name
+
+MAX_PLACE_CHARACTERS = 1_000
+PLACE_MEMBER = "toolledger_place"
+"""The hook command and the import add this to a payload, with what they can see on the client's machine."""
+
+_ADDRESS = re.compile(r"[:@?#]")
+
+
+def place_in(payload: Json) -> Place | None:
+    """A part that is malformed or too long is unknown. It is no reason to refuse the report."""
+    roots, added = member(payload, "workspace_roots"), member(payload, PLACE_MEMBER)
+    cwd = _part(payload, "cwd") or (_part(roots[0]) if isinstance(roots, list) and roots else None)
+    remote = _part(added, "remote")
+    place = Place(
+        cwd=_folder(cwd),
+        branch=_part(added, "branch"),
+        machine=_part(added, "machine"),
+        root=_folder(_part(added, "root")),
+        remote=remote_name(remote) if remote and _ADDRESS.search(remote) else remote,
+    )
+    return None if place == NOWHERE else place
+
+
+def _part(value: Json, *path: str) -> str | None:
+    text = string_at(value, *path)
+    return text if text and len(text) <= MAX_PLACE_CHARACTERS else None
+
+
+def _folder(path: str | None) -> str | None:
+    return path and posixpath.normpath(path)
