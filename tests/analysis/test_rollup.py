@@ -9,6 +9,7 @@ from tests.analysis.recorder import asks_for, event, result_of, said
 from tests.api.agents import github_token, sighting, table_result
 from toolledger.api.analysis.counts import CallCount
 from toolledger.common.ids import new_id
+from toolledger.common.places import Place
 from toolledger.common.sightings import Decision, Kind, Outcome, Vantage, Verdict
 from toolledger.record.followers.rollup import windows
 from toolledger.record.followers.rollup.checking import faults_in_rollup
@@ -51,6 +52,8 @@ async def assert_agreement(here):
         assert conversation["counts"] == listed(here, conversationId=conversation["id"])
     for name, skill in here.skills(COUNTS).items():
         assert skill["counts"] == listed(here, skill=name)
+    for project in here.overview(f"projects {{ name {COUNTS} }}")["projects"]:
+        assert project["counts"] == listed(here, project=project["name"])
     assert await faults(here) == []
 
 
@@ -64,9 +67,13 @@ def mixed_traffic(seed, calls=60):
             (
                 {"input": {"command": f"echo {number}"}},
                 {"input": {"command": f"echo {github_token()}"}},
+                {"input": {"command": f"sudo pip install -i https://pypi.example/simple tool-{number}"}},
                 {"tool": "Write", "input": {"file_path": f"/src/{number}.py"}},
                 {"tool": "orders", "server": "shop", "input": {"n": number}, "result": table_result([{"n": number}])},
             )
+        )
+        same["place"] = chance.choice(
+            (None, Place(cwd="/src"), Place(cwd=f"/src/{number % 3}", root="/src", remote="h/o/n"))
         )
         decision = Decision(chance.choice(list(Verdict)))
         views = [

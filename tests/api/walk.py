@@ -90,11 +90,13 @@ def _values(kind, name, clues):
 def ask_graphql(workspace, schema, kind, clues):
     """Yields the name, the arguments and the data of each way to ask each root field."""
     for name, field in getattr(schema, f"{kind}_type").fields.items():
-        whole, rows_only = operation(kind, name, field), operation(kind, name, field, NEAREST_TYPES)
+        queries = [operation(kind, name, field, types) for types in (math.inf, 4 * NEAREST_TYPES, NEAREST_TYPES)]
         for arguments in argument_sets(field.args, clues):
             # A filter only chooses among the rows, and what they lead to is asked without one.
-            query = rows_only if "filter" in arguments else whole
-            answer = workspace.post(query, "admin", **arguments).json()
+            for query in queries[-1:] if "filter" in arguments else queries:
+                answer = workspace.post(query, "admin", **arguments).json()
+                if "the query costs more" not in str(answer.get("errors")):  # other fields lead to the farthest types
+                    break
             assert "data" in answer, (name, answer)
             for error in answer.get("errors", ()):
                 assert error["extensions"]["code"] in ("BAD_INPUT", "NOT_FOUND"), (name, arguments, error)

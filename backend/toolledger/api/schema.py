@@ -13,6 +13,9 @@ from toolledger.api.calls.suggestions import SuggestionQueries
 from toolledger.api.changes.queries import ChangeQueries
 from toolledger.api.changes.tail import TailSubscriptions
 from toolledger.api.conversations.queries import ConversationQueries
+from toolledger.api.effects.files import FileQueries
+from toolledger.api.effects.projects import ProjectQueries
+from toolledger.api.effects.targets import TargetQueries
 from toolledger.api.findings.queries import FindingQueries
 from toolledger.api.graph.execution import Limits, Schema
 from toolledger.api.graph.scalars import SCALARS
@@ -36,6 +39,9 @@ QUERIES = (
     ConversationQueries,
     SkillQueries,
     UsageQueries,
+    ProjectQueries,
+    FileQueries,
+    TargetQueries,
 )
 SUBSCRIPTIONS = (TailSubscriptions,)
 

@@ -14,6 +14,8 @@ COMMANDS = {
     "artifact": ("artifact", "Read a retained tool result."),
     "check-tools": ("check_tools", "Check tool schemas against Gemini's rules."),
     "import": ("import_", "Import a client's transcripts."),
+    "calls": ("calls", "List or follow tool calls."),
+    "blame": ("blame", "List the calls that changed a file, with their prompts."),
     "export": ("export", "Write the ledger out as JSON lines or CSV."),
     "rescan": ("rescan", "Scan stored bodies again with today's rules."),
     "erase": ("erase", "Erase recorded data for good."),

@@ -14,11 +14,11 @@ from rich.progress import FileSizeColumn, Progress, SpinnerColumn, TextColumn
 
 from toolledger.cli import options
 from toolledger.cli.access import get_access
+from toolledger.cli.conditions import filter_of, where_option
 from toolledger.cli.downloading import downloads_from
 from toolledger.common import jsondoc
 from toolledger.common.atomic_files import atomic_write
 from toolledger.common.errors import BadInput
-from toolledger.common.jsondoc import Json
 from toolledger.common.principal import Role
 
 
@@ -27,7 +27,7 @@ from toolledger.common.principal import Role
 @click.option(
     "--format", "form", type=click.Choice(["jsonl", "csv"]), help="[default: csv for a .csv file, else jsonl]"
 )
-@click.option("--where", multiple=True, metavar="NAME=VALUE", help="A condition of the list's GraphQL filter.")
+@where_option
 @click.option("--bodies", is_flag=True, help="Include inputs, and results of up to 1 MiB.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
 @options.workspace
@@ -51,13 +51,14 @@ def command(
 
     \b
     toolledger export --where user=dev-1 --where state=UNATTESTED -o calls.csv
+    toolledger export --where project=github.com/acme/app --where effect.kind=HOST
     toolledger export artifacts --where showAll=true --where since=2027-01-01T00:00:00Z --bodies
     """
     form = form or ("csv" if output and output.suffix.lower() == ".csv" else "jsonl")
     query = {
         "format": form,
         "bodies": str(bodies).lower(),
-        "filter": jsondoc.dumps(dict(map(_condition, where))).decode(),
+        "filter": jsondoc.dumps(filter_of(where)).decode(),
     }
     access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
     console = Console(stderr=True)
@@ -73,13 +74,6 @@ def command(
 
     with _destination(output) as file, progress:
         asyncio.run(copy(file))
-
-
-def _condition(text: str) -> tuple[str, Json]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise click.BadParameter(f"{text!r} is not NAME=VALUE", param_hint="--where")
-    return name, {"true": True, "false": False}.get(value, value)
 
 
 @contextmanager

@@ -18,10 +18,10 @@ from toolledger.laptop import transcripts
 from toolledger.laptop.transcripts import Damage, Entry, Transcript
 from toolledger.laptop.transcripts.census import Census, Fate, Novelty
 from toolledger.laptop.transcripts.entries import ALL_BUT_USAGE
+from toolledger.laptop.transcripts.places import locate
 from toolledger.laptop.usage.meter import Meter
 from toolledger.laptop.usage.opencode import answers_in
 from toolledger.laptop.usage.reports import USAGE_ROUTE
-from toolledger.laptop.transcripts.places import locate
 
 MAX_FAULTS_SHOWN = 20
 

@@ -42,7 +42,11 @@ def _remote_in(config: str) -> str | None:
     _, *parts = _SECTION.split(config)
     remotes: dict[str, str] = {}
     for section, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        if section.lower() == "remote" and (url := _URL.search(body)) and (found := remote_name(url[1] or url[2] or "")):
+        if (
+            section.lower() == "remote"
+            and (url := _URL.search(body))
+            and (found := remote_name(url[1] or url[2] or ""))
+        ):
             remotes.setdefault(name, found)
     return remotes.get("origin") or next(iter(remotes.values()), None)
 

@@ -1,9 +1,12 @@
 """A call's place, effects and risks as its row holds them, and the keys and targets that follow from those. Pure."""
 
+import posixpath
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
+
+import msgspec
 
 from toolledger.common.hashing import hash_of
 from toolledger.common.places import path_in_project
@@ -43,12 +46,37 @@ class Derived(NamedTuple):
     risks: list[str] | None
 
 
+class Target(NamedTuple):
+    """Names a row of `effect_targets`."""
+
+    project: str
+    kind: str
+    name: str
+
+    @property
+    def folder(self) -> "Target":
+        """The top folder has no name. What lies outside the project's root is under its `/` and `~`."""
+        parent = posixpath.dirname(self.name)
+        return Target(self.project, "folder", "" if parent == self.name else parent)
+
+    def key(self, workspace: str) -> int:
+        return key_of(workspace, "target", *self)
+
+    def scope(self, workspace: str) -> int:
+        is_in_folder = self.kind in ("file", "folder") and self.name
+        return self.folder.key(workspace) if is_in_folder else key_of(workspace, "list", self.project, self.kind)
+
+
 class TargetChange(NamedTuple):
     project: str
     kind: str
     name: str
     call_id: UUID
     sign: int
+
+
+encode_changes = msgspec.msgpack.Encoder(uuid_format="bytes").encode
+decode_changes = msgspec.msgpack.Decoder(list[TargetChange]).decode
 
 
 def packed(effects: Iterable[Effect]) -> str | None:

@@ -32,6 +32,11 @@ _MEANINGS = {
     "files": "Artifacts of the kind FILE.",
     "cards": "Artifacts of the kinds CARD, UI and BODY.",
     "overflowed": "Results that are kept because the model got a pointer in their place.",
+    "risky": "Calls with a risk, attempts included.",
+    "file_changes": "Calls that wrote or deleted a file. Attempts are left out.",
+    "commands": "Shell commands, attempts included.",
+    "host_calls": "Calls that name a host to contact, attempts included.",
+    "package_calls": "Calls that install a package, attempts included.",
 }
 
 
@@ -62,6 +67,11 @@ class CallCount(Enum):
     FILES = _value("files")
     CARDS = _value("cards")
     OVERFLOWED = _value("overflowed")
+    RISKY = _value("risky")
+    FILE_CHANGES = _value("file_changes")
+    COMMANDS = _value("commands")
+    HOST_CALLS = _value("host_calls")
+    PACKAGE_CALLS = _value("package_calls")
 
 
 @strawberry.type(description="Counts from the rollup. `ToolCallFilter.counted` lists the calls behind one.")
@@ -89,6 +99,11 @@ class Counts:
     files: BigInt = column(_MEANINGS["files"])
     cards: BigInt = column(_MEANINGS["cards"])
     overflowed: BigInt = column(_MEANINGS["overflowed"])
+    risky: BigInt = column(_MEANINGS["risky"])
+    file_changes: BigInt = column(_MEANINGS["file_changes"])
+    commands: BigInt = column(_MEANINGS["commands"])
+    host_calls: BigInt = column(_MEANINGS["host_calls"])
+    package_calls: BigInt = column(_MEANINGS["package_calls"])
     requests: BigInt = column("Gateway requests of any purpose.")
     turns: BigInt = column("Requests that carry the conversation on, rather than probes and side calls.")
     failed_requests: BigInt = column("Requests that did not complete.")

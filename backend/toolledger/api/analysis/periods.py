@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sqlalchemy import ARRAY, BigInteger, Select, SmallInteger, cast, func, literal, select, true
+from sqlalchemy import ARRAY, BigInteger, Select, SmallInteger, Uuid, case, cast, func, literal, select, true
 
 from toolledger.api.analysis.counts import or_zero
 from toolledger.api.graph.paging import TimeRange
@@ -75,7 +75,13 @@ def runs_in(start: int, end: int, lengths: Sequence[int] = PERIOD_MINUTES) -> It
 
 
 def sums(
-    workspace: str, subject: str, edges: Sequence[int], counts: Iterable[str], *, user: str | None = None
+    workspace: str,
+    subject: str,
+    edges: Sequence[int],
+    counts: Iterable[str],
+    *,
+    user: str | None = None,
+    project: str | None = None,
 ) -> Select[Any]:
     """For each range between two edges and each name with anything in it: its `bucket`, `key`, `name` and `counts`."""
     runs = [(bucket, *run) for bucket, (start, end) in enumerate(pairwise(edges)) for run in runs_in(start, end)]
@@ -83,13 +89,18 @@ def sums(
     arrays = (literal([run[place] for run in runs], ARRAY(kind)) for place, kind in enumerate(kinds.values()))
     wanted = func.unnest(*arrays).table_valued(*kinds).render_derived("wanted")
     stored, counts = period_facts.c, list(counts)
+    within = [stored.scope == 0]
+    if project is not None:
+        key, is_minute = func.project_key(printable(project), type_=BigInteger), wanted.c.minutes == 1
+        within = [stored.scope == case((is_minute, 0), else_=key), ~is_minute | (stored.project == key)]
     found = (
-        select(stored.key, stored.name, *(stored[name] for name in counts))
+        select(stored.name, *(stored[name] for name in counts))
         .where(stored.workspace == workspace, stored.subject == subject, stored.user_name == printable(user or ""))
         .where(stored.minutes == wanted.c.minutes, stored.start >= wanted.c.low, stored.start < wanted.c.high)
+        .where(*within)
         .offset(0)
         .lateral("found")
     )
     totals = (cast(or_zero(func.sum(found.c[name])), BigInteger).label(name) for name in counts)
-    groups = wanted.c.bucket, found.c.key, found.c.name
-    return select(*groups, *totals).select_from(wanted.join(found, true())).group_by(*groups)
+    named = wanted.c.bucket, func.name_key(found.c.name, type_=Uuid).label("key"), found.c.name
+    return select(*named, *totals).select_from(wanted.join(found, true())).group_by(wanted.c.bucket, found.c.name)

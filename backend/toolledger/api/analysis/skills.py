@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import strawberry
 from sqlalchemy import ColumnElement, Select, Uuid, cast, exists, func, select
+from sqlmodel import col
 from strawberry import enum_value
 
 from toolledger.api.analysis.counts import Counts, or_zero
@@ -18,6 +19,7 @@ from toolledger.api.graph.scalars import BigInt
 from toolledger.common.jsondoc import printable
 from toolledger.record.followers.rollup.sql import SLICES_A_MINUTE
 from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
+from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.rollups import COUNTS, conversation_skill_facts, slice_facts, written_files
 
 
@@ -54,6 +56,7 @@ class SkillSort(Enum):
 class SkillFilter(TimeRange):
     user: str | None = optional("Only what this user did.")
     skill: str | None = optional("Only this skill.")
+    project: str | None = optional("Only what was done in this project.")
 
     def of_files(self, workspace: str) -> list[ColumnElement[bool]]:
         files = written_files.c
@@ -62,23 +65,30 @@ class SkillFilter(TimeRange):
             conditions.append(files.user_name == printable(self.user))
         if self.skill is not None:
             conditions.append(files.skill_key == func.name_key(printable(self.skill)))
+        if self.project is not None:
+            project = select(col(CallRow.project)).where(
+                col(CallRow.workspace) == workspace, col(CallRow.id) == files.id
+            )
+            conditions.append(project.scalar_subquery() == printable(self.project))
         return conditions
 
 
 Where = Annotated[SkillFilter | None, strawberry.argument(description="What to count.")]
 
 
-def used_within(minutes: Minutes) -> ColumnElement[bool]:
+def used_within(minutes: Minutes, project: str | None = None) -> ColumnElement[bool]:
     """Whether a row of `conversation_skill_facts` has anything in the range."""
     uses, slices = conversation_skill_facts.c, slice_facts.c
     same = slices.workspace == uses.workspace, slices.owner == uses.conversation_id, slices.skill.is_not(None)
-    return exists().where(*same, func.name_key(slices.skill) == uses.key, *minutes.hold_slice(slices.slice))
+    there = [] if project is None else [slices.project == printable(project)]
+    return exists().where(*same, *there, func.name_key(slices.skill) == uses.key, *minutes.hold_slice(slices.slice))
 
 
 def _select_files_written(workspace: str, where: SkillFilter) -> Select[Any]:
     """Each `skill_key` with its number of distinct `files`."""
     minutes, skill_key = Minutes.of(where), written_files.c.skill_key
-    if minutes.end is not None:  # periods hold only a file's last write, which may come after the range
+    # Periods hold only a file's last write in any project, which may come after the range.
+    if minutes.end is not None or where.project is not None:
         counted: Select[Any] = Select(skill_key, FILES_WRITTEN.label("files"))
         return counted.where(*where.of_files(workspace)).group_by(skill_key)
     periods = sums(workspace, "file", minutes.edges, ["files"], user=where.user).subquery()
@@ -87,12 +97,16 @@ def _select_files_written(workspace: str, where: SkillFilter) -> Select[Any]:
 
 def _select_skills(workspace: str, where: SkillFilter) -> Select[Any]:
     minutes, uses = Minutes.of(where), conversation_skill_facts.c
-    skills = sums(workspace, "skill", minutes.edges, PERIOD_COUNTS, user=where.user).subquery()
+    skills = sums(workspace, "skill", minutes.edges, PERIOD_COUNTS, user=where.user, project=where.project).subquery()
     conversations: Any = skills.c.conversations
-    if minutes.end is not None:  # periods count a conversation where it was last under the skill
-        later = uses.workspace == workspace, uses.key == skills.c.key, uses.last_slice >= minutes.end * SLICES_A_MINUTE
+    # Periods count a conversation where it was last under the skill, and for no project.
+    if (uncounted_from := minutes.end if where.project is None else minutes.start or 0) is not None:
+        is_uncounted = uses.last_slice >= uncounted_from * SLICES_A_MINUTE
+        later = uses.workspace == workspace, uses.key == skills.c.key, is_uncounted
         whose = [uses.user_name == printable(where.user)] if where.user else []
-        conversations += select(func.count()).where(*later, *whose, used_within(minutes)).scalar_subquery()
+        conversations += (
+            select(func.count()).where(*later, *whose, used_within(minutes, where.project)).scalar_subquery()
+        )
     files = _select_files_written(workspace, where).subquery()
     statement: Select[Any] = Select(
         *(skills.c.key.label("id"), skills.c.name, *skills.c[COUNTS]),

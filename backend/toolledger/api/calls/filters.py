@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from enum import Enum
 
 import strawberry
-from sqlalchemy import Boolean, ColumnElement, any_, func, literal_column, true
+from sqlalchemy import Boolean, ColumnElement, Text, any_, func, literal, literal_column, true
 from sqlmodel import col, select
 
 from toolledger.api.analysis.counts import CallCount
+from toolledger.api.calls.effects import EffectFilter, names_changed_file
 from toolledger.api.calls.runs import Ran
 from toolledger.api.graph.enums import CallState, Correlation, Source, Verdict
 from toolledger.api.graph.fields import optional, switch
@@ -16,10 +17,15 @@ from toolledger.api.graph.scalars import parse_digest, parse_id
 from toolledger.common.jsondoc import printable
 from toolledger.record.followers.rollup.counts import BYPASSED, CALLS
 from toolledger.record.ledger.keys import id_key
+from toolledger.rules.effects import Risk
+from toolledger.store.call_effects import file_key, flag_key, risk_key
 from toolledger.store.tables.calls import RAN, UNJUDGED, CallKeyRow, CallRow
 from toolledger.store.tables.columns import same_text
+from toolledger.store.tables.effects import SENT_AFTER_SECRET, Flag
 
 Condition = ColumnElement[bool]
+
+_FLAG_OF_COUNT = {CallCount.HOST_CALLS: Flag.HOST, CallCount.PACKAGE_CALLS: Flag.PACKAGE}
 
 
 @strawberry.enum(description="What an artifact counts as.")
@@ -42,6 +48,13 @@ class ToolCallFilter(TimeRange):
     client: str | None = optional("Such as claude-code or codex.")
     skill: str | None = optional("The skill that the call is attributed to.")
     agent_id: str | None = optional("The sub-agent that made the call.")
+    project: str | None = optional("As in `ToolCall.project`.")
+    branch: str | None = optional("The git branch.")
+    machine: str | None = optional("The name of the client's machine.")
+    effect: EffectFilter | None = optional("One of its effects.")
+    risk: str | None = optional("One of its risks, such as history-rewrite.")
+    file: str | None = optional("A path in the tree of `project`: the calls that changed it, without attempts.")
+    sent_after_secret: bool = switch("Only calls that send data out after their session met a secret.")
     request_id: strawberry.ID | None = optional("The request in whose response the model asked for the call.")
     parent_id: strawberry.ID | None = optional("The call that it ran inside, or overflowed from.")
     state: CallState | None = optional("How much of the call was seen.")
@@ -64,12 +77,14 @@ class ToolCallFilter(TimeRange):
     def conditions(self, workspace: str) -> Iterator[Condition]:
         """All but `search`, which takes statements of its own."""
         yield from self.during(col(CallRow.id))
-        for name in ("session_id", "tool", "server", "skill", "agent_id"):
+        for name in ("session_id", "tool", "server", "skill", "agent_id", "project"):
             if (text := getattr(self, name)) is not None:
                 yield same_text(getattr(CallRow, name), text)
         for column, text in (
             (CallRow.user_name, self.user),
             (CallRow.client, self.client),
+            (CallRow.branch, self.branch),
+            (CallRow.machine, self.machine),
             (CallRow.artifact_type, self.type),
         ):
             if text is not None:
@@ -115,6 +130,32 @@ class ToolCallFilter(TimeRange):
             yield ~BYPASSED
         if self.counted and self.counted is not CallCount.BYPASSED:
             yield CALLS[str(self.counted.value)]
+        yield from self._of_effects()
+
+    def _of_effects(self) -> Iterator[Condition]:
+        if self.effect is not None:
+            yield self.effect.condition()
+        if self.risk == Risk.SECRET_THEN_SEND or self.sent_after_secret:
+            yield literal_column(SENT_AFTER_SECRET, Boolean)
+        if self.risk not in (None, Risk.SECRET_THEN_SEND):
+            yield literal(printable(str(self.risk)), Text) == any_(col(CallRow.risks))
+        if self.file is not None:
+            yield CALLS["file_changes"] & names_changed_file(printable(self.file))
+            if self.project is None:
+                yield col(CallRow.project).is_(None)
+
+    def effect_keys(self, workspace: str) -> list[int]:
+        """Keys of `effect_keys`, one of which each matching call has. The rarest sort of key that applies is taken."""
+        if self.file is not None:
+            return [file_key(workspace, printable(self.project or ""), printable(self.file))]
+        if self.risk == Risk.SECRET_THEN_SEND or self.sent_after_secret:
+            return [flag_key(workspace, Flag.SENDS_DATA)]
+        if self.risk is not None or self.counted is CallCount.RISKY:
+            return [risk_key(workspace, printable(self.risk or ""))]
+        if keys := self.effect and self.effect.keys(workspace):
+            return keys
+        flag = self.counted and _FLAG_OF_COUNT.get(self.counted)
+        return [flag_key(workspace, flag)] if flag else []
 
     @property
     def only_bypassed(self) -> bool:

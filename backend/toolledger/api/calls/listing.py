@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, func, select, true
+from sqlalchemy import Select, func, select, true, union
 from sqlmodel import col
 
 from toolledger.api.calls.filters import ToolCallFilter
@@ -13,6 +13,7 @@ from toolledger.api.search.finding import search_calls
 from toolledger.record.followers.search.words import Search
 from toolledger.store.call_rows import select_calls
 from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.effects import EffectKeyRow
 from toolledger.store.tables.rollups import bypassed_calls
 
 
@@ -22,17 +23,35 @@ async def matching_calls(context: Context, where: ToolCallFilter, limit: int, be
     if search := Search.of(where.search):
         return await search_calls(context, search, conditions, limit)
     calls = select_calls(context.workspace).where(*conditions)
-    if where.only_bypassed and not (where.conversation_id or where.session_id):
-        return await context.rows(_among_bypassed(context.workspace, calls, where, before).limit(limit))
     if where.session_id is not None:
         stretch = func.stretch_of(CallRow.id)  # the order of the session's index
         calls = calls.where(*([stretch <= func.stretch_of(before)] if before else [])).order_by(stretch.desc())
-    return await context.rows(calls.order_by(col(CallRow.id).desc()).limit(limit))
+    is_narrow = where.session_id is not None or where.conversation_id or where.tool_use_id
+    if is_narrow or not (few := _few(context.workspace, where)):
+        return await context.rows(calls.order_by(col(CallRow.id).desc()).limit(limit))
+    lists = [_among(ids, calls, where, before).limit(limit) for ids in few]
+    merged = union(*lists).subquery() if lists[1:] else lists[0].subquery()
+    return await context.rows(select(merged).order_by(merged.c.id.desc()).limit(limit))
 
 
-def _among_bypassed(workspace: str, calls: Select[Any], where: ToolCallFilter, before: UUID | None) -> Select[Any]:
-    """Walks the few that bypassed the gateway, where the planner might walk all unattested calls to find them."""
-    few = bypassed_calls.alias("few")
-    found = calls.where(col(CallRow.id) == few.c.id).offset(0).lateral()
-    bounds = [few.c.workspace == workspace, *where.during(few.c.id), *([few.c.id < before] if before else [])]
-    return select(found).select_from(few.join(found, true())).where(*bounds).order_by(few.c.id.desc())
+def select_few(workspace: str, where: ToolCallFilter) -> Select[Any]:
+    """The ids of the matching calls, for a filter that one key serves."""
+    [ids] = _few(workspace, where)
+    calls = select(col(CallRow.id)).where(col(CallRow.workspace) == workspace, *where.conditions(workspace))
+    return _among(ids, calls, where, None)
+
+
+def _few(workspace: str, where: ToolCallFilter) -> list[Select[Any]]:
+    """Selects of ids among which all matching calls are, if the filter has any."""
+    if where.only_bypassed:
+        few = bypassed_calls.alias("few")
+        return [select(few.c.id).where(few.c.workspace == workspace)]
+    return [select(col(EffectKeyRow.id)).where(col(EffectKeyRow.key) == key) for key in where.effect_keys(workspace)]
+
+
+def _among(ids: Select[Any], calls: Select[Any], where: ToolCallFilter, before: UUID | None) -> Select[Any]:
+    """Walks the few ids, where the planner might walk all calls to find them."""
+    id = ids.selected_columns.id
+    found = calls.where(col(CallRow.id) == id).offset(0).lateral()
+    bounds = [*where.during(id), *([id < before] if before else [])]
+    return ids.with_only_columns(found).select_from(id.table.join(found, true())).where(*bounds).order_by(id.desc())

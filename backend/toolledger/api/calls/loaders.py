@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, and_, func, literal_column
+from sqlalchemy import ColumnElement, Select, Uuid, and_, func, literal_column
 from sqlmodel import col, select
 
 from toolledger.api.graph.context import Context
@@ -12,6 +12,7 @@ from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSi
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.tables.calls import CallRow, RemovedCallRow
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
+from toolledger.store.tables.effects import SECRET_MET_BEFORE
 
 MAX_RELATED = 1_000
 """The most rows that a list without paging holds."""
@@ -45,6 +46,13 @@ async def sightings_by_call(context: Context, call_ids: list[UUID]) -> dict[UUID
         col(CallRow.workspace) == context.workspace, among(col(CallRow.id), call_ids)
     )
     return {row.id: sightings_of(row._mapping) for row in await context.rows(statement)}
+
+
+async def secret_met_before(context: Context, call_ids: list[UUID]) -> dict[UUID, UUID]:
+    statement = select(CallRow.id, literal_column(SECRET_MET_BEFORE, Uuid)).where(
+        CallRow.workspace == context.workspace, among(col(CallRow.id), call_ids)
+    )
+    return dict(await context.rows(statement))
 
 
 async def calls_by_parent(context: Context, parent_ids: list[UUID]) -> dict[UUID, list[CallRow]]:

@@ -10,6 +10,7 @@ from toolledger.api.calls import loaders
 from toolledger.api.calls.activity import Activity, Lines, activity_of
 from toolledger.api.calls.coverage import VantageCoverage, coverage_of
 from toolledger.api.calls.decisions import GovernanceDecision, decision_of
+from toolledger.api.calls.effects import Effect, effects_of, why_unknown
 from toolledger.api.calls.events import HookEvent, event_by_id
 from toolledger.api.calls.executions import Execution, execution_of
 from toolledger.api.calls.loaders import MAX_RELATED
@@ -34,6 +35,7 @@ from toolledger.common.sightings import Verdict
 from toolledger.record.ledger.join import explain
 from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.store.tables.calls import CallRow
+from toolledger.store.tables.effects import Flag
 
 
 @strawberry.type(description="One tool call, counted once however many places saw it.")
@@ -58,6 +60,10 @@ class ToolCall:
     input_summary: str | None = column("The part of the input that says most, in one line.")
     incomplete: bool = column("The stream ended before the model had finished asking; the input is what had arrived.")
     parent_inferred: bool = column("Whether `parent` was found by time rather than by an id.")
+    project: str | None = column("Its repository's remote as host/owner/name, or else a folder; null if not known.")
+    cwd: str | None = column("Its working directory, or else its session's first; null if not known.")
+    branch: str | None = column("The git branch that was checked out; null if none was, or it is not known.")
+    machine: str | None = column("The name of the client's machine; null if not known.")
 
     id = row_id("Also its artifact's id. After two rows merge, both ids go on working.")
     created_at = row_time("The time of the sighting that made the row. Lists and time ranges go by it.")
@@ -65,6 +71,30 @@ class ToolCall:
     @derived("Whether it ran. The state INTENDED says only that nobody reported a run.")
     def ran(self) -> Ran:
         return RAN_BY_EVIDENCE[self.row.run_evidence]  # type: ignore[attr-defined]
+
+    @derived("What its input says that it does. A script's inner doings are not among them.", exported=True)
+    def effects(self) -> list[Effect]:
+        return effects_of(self.row)
+
+    @derived("Why `effects` and `risks` may be incomplete, as a sentence; null where the input says it all.")
+    def effects_unknown(self) -> str | None:
+        return why_unknown(self.row)
+
+    @derived("Names such as history-rewrite, worst first.")
+    def risks(self) -> list[str]:
+        return self.row.risks or []
+
+    @derived("It failed or was stopped, or nothing shows that it ran. Counts of changed files leave it out.")
+    def attempted(self) -> bool:
+        return bool((self.row.effect_flags or 0) & Flag.ATTEMPT)
+
+    @strawberry.field(
+        description="Where it sends data out: the last call of its session that had met a secret or a credential file."
+    )
+    async def sent_after_secret(self, info: Info) -> "ToolCall | None":
+        sender = self.row.id if (self.row.effect_flags or 0) & Flag.SENDS_DATA else None
+        met = await info.context.load(loaders.secret_met_before, sender)
+        return call_or_none(await info.context.load(loaders.call_by_id, met))
 
     @strawberry.field(description="By its timed run, or else when its start was seen; null where neither was.")
     async def started_at(self, info: Info) -> datetime | None:

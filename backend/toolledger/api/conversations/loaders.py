@@ -3,7 +3,8 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import FromClause, Select, literal, literal_column, select
+from sqlalchemy import FromClause, Select, inspect, literal, literal_column, select
+from sqlmodel import col
 
 from toolledger.api.analysis.counts import count_columns
 from toolledger.api.analysis.files import FILES_WRITTEN
@@ -11,9 +12,10 @@ from toolledger.api.calls.loaders import MAX_RELATED
 from toolledger.api.conversations.freshness import wait_until_counted
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.loading import among, rows_by_key
+from toolledger.store.tables.effects import SessionPlaceRow
 from toolledger.store.tables.rollups import IS_LISTED, conversation_facts, conversation_skill_facts, written_files
 
-_SHOWN = ("id", "user_name", "session_id", "client", "model", "title", "first_at", "last_at")
+_SHOWN = ("id", "user_name", "session_id", "client", "model", "title", "project", "first_at", "last_at")
 _FILES_OF_SKILL = select(FILES_WRITTEN).where(
     written_files.c.workspace == conversation_skill_facts.c.workspace,
     written_files.c.conversation_id == conversation_skill_facts.c.conversation_id,
@@ -55,6 +57,11 @@ async def conversation_by_id(context: Context, conversation_ids: list[UUID]) -> 
 async def stored_conversations(context: Context, conversation_ids: list[UUID]) -> dict[UUID, Any]:
     wanted = select_conversations(context.workspace).where(among(conversation_facts.c.id, conversation_ids))
     return {row.id: row for row in await context.rows(wanted)}
+
+
+async def place_by_conversation(context: Context, conversation_ids: list[UUID]) -> dict[UUID, SessionPlaceRow]:
+    places = select(*inspect(SessionPlaceRow).columns).where(col(SessionPlaceRow.workspace) == context.workspace)
+    return {row.id: row for row in await context.rows(places.where(among(col(SessionPlaceRow.id), conversation_ids)))}
 
 
 async def skills_by_conversation(context: Context, conversation_ids: list[UUID]) -> dict[UUID, list[Any]]:

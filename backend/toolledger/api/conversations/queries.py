@@ -54,14 +54,20 @@ class ConversationFilter(TimeRange):
     client: str | None = optional("Such as claude-code or codex.")
     model: str | None = optional("The model of its latest turn, in full.")
     skill: str | None = optional("A skill that it invoked.")
+    project: str | None = optional("The project in which it began.")
     search: str | None = optional("Words of its prompts and replies, or their beginnings. All of them must occur.")
     hide_empty: bool = switch("Only those with a turn, a prompt, a call or tokens.")
     with_errors: bool = switch("Only those with a failed call or request.")
     with_denials: bool = switch("Only those with a call that a policy denied.")
+    with_risks: bool = switch("Only those with a call that has a risk.")
 
     def conditions(self, workspace: str, facts: Any) -> Iterator[ColumnElement[bool]]:
         """All but the search and the time range, on the columns of `conversation_facts` or of rows like its own."""
-        for column, text in ((facts.session_id, self.session_id), (facts.model, self.model)):
+        for column, text in (
+            (facts.session_id, self.session_id),
+            (facts.model, self.model),
+            (facts.project, self.project),
+        ):
             if text is not None:
                 yield same_text(column, text)
         for column, text in ((facts.user_name, self.user), (facts.client, self.client)):
@@ -78,6 +84,8 @@ class ConversationFilter(TimeRange):
             yield sort_keys(facts)["errors"] > literal_column("0")
         if self.with_denials:
             yield facts.denied.is_not(None)
+        if self.with_risks:
+            yield facts.risky.is_not(None)
 
 
 def _parts(

@@ -12,7 +12,8 @@ from toolledger.api.calls.coverage import VantageCoverage, coverage_of
 from toolledger.api.calls.loaders import spawner_by_agent
 from toolledger.api.conversations import steps as dialogue
 from toolledger.api.conversations.agents import Session, with_sub_agents
-from toolledger.api.conversations.loaders import skills_by_conversation, stored_conversations
+from toolledger.api.conversations.loaders import place_by_conversation, skills_by_conversation, stored_conversations
+from toolledger.api.conversations.summary import ConversationSummary, doings_by_conversation
 from toolledger.api.conversations.timeline import Around, Before, Position
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import column, derived, row_id
@@ -31,6 +32,7 @@ class Conversation:
     client: str | None = column("Such as claude-code or codex; null where it is not known.")
     model: str | None = column("The model of its latest turn; null where nothing names one.")
     title: str | None = column("The start of its first prompt; null where none was seen, or it is no longer kept.")
+    project: str | None = column("The project in which it began; null if not known. Each call has its own.")
     started_at: datetime = column("The time of its first call, request or hook event.", "first_at")
     last_activity_at: datetime = column("When its latest one ended.", "last_at")
     counts_are_share: bool = column("Whether it reaches outside the time range that it was listed for.", "is_share")
@@ -44,6 +46,25 @@ class Conversation:
     @derived("As far as it falls in the time range that it was listed for.")
     def counts(self) -> Counts:
         return Counts(row=self.row)
+
+    @strawberry.field(description="Its first working directory; null if not known.")
+    async def cwd(self, info: Info) -> str | None:
+        place = await info.context.load(place_by_conversation, self.row.id)
+        return place.cwd if place else None
+
+    @strawberry.field(description="The git branch on which it began; null if not known.")
+    async def branch(self, info: Info) -> str | None:
+        place = await info.context.load(place_by_conversation, self.row.id)
+        return place.branch if place else None
+
+    @strawberry.field(description="The name of the client's machine; null if not known.")
+    async def machine(self, info: Info) -> str | None:
+        place = await info.context.load(place_by_conversation, self.row.id)
+        return place.machine if place else None
+
+    @strawberry.field(description="What its calls changed, contacted and risked, whatever the time range.")
+    async def summary(self, info: Info) -> ConversationSummary:
+        return ConversationSummary(rows=await info.context.load(doings_by_conversation, self.row.id) or [])
 
     @strawberry.field(description="The skills that it invoked, by name, each with its share of the counts.")
     async def skills(self, info: Info) -> list[Skill]:

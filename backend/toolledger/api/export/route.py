@@ -35,15 +35,14 @@ def export_route(schema: Schema) -> HTTPRouteHandler:
         if list_name not in lists:
             raise NotFound(f"no such list; there are {', '.join(lists)}")
         form, where, bodies = await _options(request)
-        if where and not lists[list_name].filter_type:
-            raise BadInput(f"the list {list_name} takes no filter")
+        variables = lists[list_name].variables(where)
         columns = lists[list_name].columns(bodies=bodies)
 
         def new_context() -> Context:
             """The credential is checked for each page, so that a revocation ends a long export."""
             return Context(services, reviewer_of(services, request, reviewer.workspace))
 
-        pages = _pages(schema, new_context, lists[list_name].query(columns), where)
+        pages = _pages(schema, new_context, lists[list_name].query(columns), variables)
         first_page = await anext(pages)  # a bad filter is refused before the answer begins
         await _audit(services, reviewer, f"{list_name} as {form}{' with bodies' * bodies}", where)
         headers = {
@@ -69,12 +68,12 @@ async def _file(
 
 
 async def _pages(
-    schema: Schema, new_context: Callable[[], Context], query: str, where: Json
+    schema: Schema, new_context: Callable[[], Context], query: str, variables: Json
 ) -> AsyncIterator[list[Json]]:
     size, after = ROWS_A_STEP, None
     while True:
         # When the client hangs up, Litestar cancels every later await too, even those that give a connection back.
-        reading = schema.execute(query, {"first": size, "after": after, "filter": where}, new_context())
+        reading = schema.execute(query, {"first": size, "after": after, **variables}, new_context())
         result = await asyncio.shield(reading)
         if result.errors:
             error, cause = result.errors[0], result.errors[0].original_error

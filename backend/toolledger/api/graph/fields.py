@@ -51,9 +51,9 @@ def column(description: str, name: str | None = None) -> Any:
     return _Column(description=description, metadata={"column": name})
 
 
-def derived(description: str) -> Callable[[Callable[[Any], Any]], Any]:
-    """Decorates a method that takes no argument and needs no I/O."""
-    return _Derived(description=description)
+def derived(description: str, *, exported: bool = False) -> Callable[[Callable[[Any], Any]], Any]:
+    """Decorates a method that takes no argument and needs no I/O. An `exported` list of objects is one column."""
+    return _Derived(description=description, metadata={"exported": exported})
 
 
 def row_id(description: str) -> Any:

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from sqlmodel import col
 
+from toolledger.api.analysis.counts import CallCount
+from toolledger.api.calls.effects import EffectFilter, EffectKind
 from toolledger.api.calls.filters import ArtifactFilter, Condition, ToolCallFilter
 from toolledger.api.calls.listing import matching_calls
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran
@@ -21,6 +23,7 @@ from toolledger.common.principal import Principal, Role
 from toolledger.config.mcp import OWN_SERVER
 from toolledger.rules.artifacts.overflow import ARTIFACT_URI_PREFIX
 from toolledger.rules.artifacts.results import TYPE_KEY
+from toolledger.rules.effects import Risk
 from toolledger.store.tables.calls import CallRow, kept_digest
 
 DEFAULT_ROWS = 20
@@ -28,6 +31,7 @@ MAX_ROWS = 100
 
 _Columns = dict[str, tuple[str, Callable[[Any], Json]]]
 _WHETHER_IT_RAN = Meta(description="Whether the call ran.", extra_json_schema={"type": "string"})
+_EFFECT = Meta(description="Only calls with this kind of effect.", extra_json_schema={"type": "string"})
 
 
 class _Listing(Struct, kw_only=True):
@@ -35,6 +39,12 @@ class _Listing(Struct, kw_only=True):
     server: Annotated[str, Meta(description="Only this MCP server's tools.")] = ""
     user: Annotated[str, Meta(description="Only this user's calls.")] = ""
     session_id: Annotated[str, Meta(description="Only this session's calls.")] = ""
+    project: Annotated[str, Meta(description="Only this project: host/owner/name, or a folder without a remote.")] = ""
+    branch: Annotated[str, Meta(description="Only calls on this git branch.")] = ""
+    risk: Annotated[str, Meta(description=f"Only calls with this risk: any, or one of {', '.join(Risk)}.")] = ""
+    effect: Annotated[Literal["any", "read", "write", "delete", "program", "host", "package"], _EFFECT] = "any"
+    target: Annotated[str, Meta(description="That effect's absolute path, host or name; * is any text.")] = ""
+    file: Annotated[str, Meta(description="Only calls that changed this path, from the root of `project`.")] = ""
     failed_only: Annotated[bool, Meta(description="Only calls that failed.")] = False
     ran: Annotated[Literal["any", "yes", "no", "unknown"], _WHETHER_IT_RAN] = "any"
     unjudged_only: Annotated[bool, Meta(description="Only calls that ran before any policy was asked.")] = False
@@ -80,6 +90,8 @@ _CALL_COLUMNS: _Columns = _WHICH | {
     "duration_ms": ("number", lambda row: row.duration_ms and round(row.duration_ms, 1)),
     "result": ("string", lambda row: row.artifact_excerpt),
     "session_id": ("string", lambda row: row.session_id),
+    "project": ("string", lambda row: row.project),
+    "risks": ("string", lambda row: row.risks and ", ".join(row.risks)),
     "uri": ("string", _uri),
 }
 _ARTIFACT_COLUMNS: _Columns = _WHICH | {
@@ -118,6 +130,9 @@ def _visible(viewer: Principal, arguments: _Listing) -> _OthersCalls:
     is_client = viewer.role is Role.CLIENT
     if is_client and arguments.user not in ("", viewer.user):
         raise Forbidden("a client token reads only its own results")
+    if arguments.risk not in ("", "any", *Risk):
+        raise BadInput(f"`risk` must be any, or one of {', '.join(Risk)}")
+    kind = None if arguments.effect == "any" else EffectKind(arguments.effect)
     return _OthersCalls(
         user=viewer.user if is_client else arguments.user or None,
         retained_only=is_client,
@@ -125,6 +140,12 @@ def _visible(viewer: Principal, arguments: _Listing) -> _OthersCalls:
         tool=arguments.tool or None,
         server=arguments.server or None,
         session_id=arguments.session_id or None,
+        project=arguments.project or None,
+        branch=arguments.branch or None,
+        risk=None if arguments.risk in ("", "any") else arguments.risk,
+        counted=CallCount.RISKY if arguments.risk == "any" else None,
+        effect=EffectFilter(kind=kind, target=arguments.target or None) if kind or arguments.target else None,
+        file=arguments.file or None,
         failed_only=arguments.failed_only,
         ran=None if arguments.ran == "any" else Ran(arguments.ran),
         unjudged=arguments.unjudged_only or None,

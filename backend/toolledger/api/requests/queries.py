@@ -8,6 +8,7 @@ import strawberry
 from sqlalchemy import ColumnElement
 from sqlmodel import col
 
+from toolledger.api.effects.projects import conversations_of
 from toolledger.api.graph.budget import STATEMENT_COST
 from toolledger.api.graph.context import Info
 from toolledger.api.graph.fields import optional, switch
@@ -34,12 +35,13 @@ class RequestFilter(TimeRange):
     conversation_id: strawberry.ID | None = optional("One user's session, or one thread.")
     trace_id: str | None = optional("From the W3C traceparent header.")
     client: str | None = optional("Such as claude-code or codex.")
+    project: str | None = optional("The project of its conversation.")
     model: str | None = optional("The model that the client asked for, in full.")
     provider: str | None = optional("anthropic, openai, gemini or vertex.")
     status: RequestStatus | None = optional("How the request ended.")
     failed_only: bool = switch("Only requests that did not complete.")
 
-    def conditions(self) -> Iterator[ColumnElement[bool]]:
+    def conditions(self, workspace: str) -> Iterator[ColumnElement[bool]]:
         yield from self.during(col(RequestRow.id))
         for column, text in ((RequestRow.session_id, self.session_id), (RequestRow.model, self.model)):
             if text is not None:
@@ -55,6 +57,8 @@ class RequestFilter(TimeRange):
                 yield col(column) == printable(text)
         if self.conversation_id is not None:
             yield col(RequestRow.conversation_id) == parse_id(self.conversation_id, "conversationId")
+        if self.project is not None:
+            yield col(RequestRow.conversation_id).in_(conversations_of(workspace, self.project))
         if self.failed_only:
             yield REQUESTS["failed_requests"]
 
@@ -74,7 +78,8 @@ class RequestQueries:
         first: First = None,
         after: After = None,
     ) -> Connection[AiRequest]:
-        statement = select_requests(info.context.workspace).where(*(filter or RequestFilter()).conditions())
+        workspace = info.context.workspace
+        statement = select_requests(workspace).where(*(filter or RequestFilter()).conditions(workspace))
         return await page(info.context, statement, AiRequest, first, after)
 
     @strawberry.field(description="One request; null where there is none with this id.")

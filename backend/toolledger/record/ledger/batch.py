@@ -11,6 +11,7 @@ from toolledger.record.ledger.lookup import deliveries_seen, load_inner, load_re
 from toolledger.record.ledger.report import Entry, ScreenedEvent
 from toolledger.record.ledger.requests import write_requests
 from toolledger.record.ledger.saving import RowIds, save
+from toolledger.record.ledger.settling import note_places
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
 from toolledger.store.bodies import Body, stage
@@ -36,6 +37,8 @@ async def commit_batch(connection: Connection, entries: Sequence[Entry]) -> RowI
     changes, row_ids = Changes(), RowIds()
     bodies = {digest: body for entry in entries for digest, body in entry.bodies.items()}
     sessions: dict[tuple[str, UUID], str] = {}
+    places = {own: [one for entry in by_user[own.workspace, own.user] for one in entry.places] for own, _ in work}
+    await note_places(connection, changes, places)
     for working_set, sightings in work:
         for sighting in sightings:
             working_set.add(sighting)

@@ -9,14 +9,17 @@ from uuid import UUID
 
 from sqlmodel import SQLModel
 
+from toolledger.common import clock
 from toolledger.common.ids import new_id, time_of
 from toolledger.common.jsondoc import printable
 from toolledger.rules.scanning import Finding
 from toolledger.store import journal
 from toolledger.store.bodies import Body
+from toolledger.store.call_effects import TargetChange, encode_changes
 from toolledger.store.database import Connection
 from toolledger.store.journal.writing import NEW_SALT
 from toolledger.store.tables.calls import CallKeyRow, CallRow, RemovedCallRow, StaleRangeRow
+from toolledger.store.tables.effects import EffectKeyRow, SessionPlaceRow, TargetChangeRow
 from toolledger.store.tables.findings import FindingRow
 from toolledger.store.tables.known_secrets import KnownSecretRow
 from toolledger.store.tables.payloads import PayloadRow
@@ -52,6 +55,9 @@ class Changes:
         self._payloads: dict[tuple[str, bytes], dict[str, Any]] = {}
         self._stale: defaultdict[tuple[str, str, UUID | None, bytes], list[UUID]] = defaultdict(list)
         self._scripts: set[tuple[str, UUID]] = set()
+        self._targets: defaultdict[str, list[TargetChange]] = defaultdict(list)
+        self.bodies: dict[bytes, Body] = {}
+        """Those that it has been handed. They cannot be read from the store until it is written."""
 
     def insert(self, table: type[SQLModel], row: dict[str, Any]) -> None:
         """Columns left out are null."""
@@ -60,6 +66,13 @@ class Changes:
     def replace(self, call: dict[str, Any]) -> None:
         self._rows[_replace, CallRow].append(call)
 
+    def put(self, table: type[SQLModel], row: dict[str, Any]) -> None:
+        """Insert it, or replace the row with its workspace and id."""
+        self._rows[_replace, table].append(row)
+
+    def count_target(self, workspace: str, change: TargetChange) -> None:
+        self._targets[workspace].append(change)
+
     def delete(self, table: type[SQLModel], key: dict[str, Any]) -> None:
         self._rows[_delete, table].append(key)
 
@@ -67,8 +80,10 @@ class Changes:
         """Change a body's reference count. Its digest alone will do only where it is sure to be stored."""
         if isinstance(body, bytes):
             row = self._payload(workspace, body)
-        elif (row := self._payload(workspace, body.digest))["size"] == _NOT_SENT and not body.is_large:
-            row["size"], row["body"] = len(body.data), body.packed
+        else:
+            row, self.bodies[body.digest] = self._payload(workspace, body.digest), body
+            if row["size"] == _NOT_SENT and not body.is_large:
+                row["size"], row["body"] = len(body.data), body.packed
         row["ref_count"] += delta
 
     def unpin(self, workspace: str, body: Body | bytes) -> None:
@@ -103,6 +118,9 @@ class Changes:
         for (workspace, user, conversation_id, _), ids in self._stale.items():
             row = {"workspace": workspace, "user_name": user, "conversation_id": conversation_id, "first_id": min(ids)}
             self.insert(StaleRangeRow, row | {"last_id": max(ids), "id": new_id(time_of(max(ids)))})
+        for workspace, targets in self._targets.items():
+            counted = {"workspace": workspace, "id": new_id(clock.now()), "changes": encode_changes(targets)}
+            self.insert(TargetChangeRow, counted)
         parts = sorted(self._rows, key=lambda part: (part[0].__name__, part[1].__name__))
         # Bodies are all that users share. Taking their row locks in one order rules out deadlocks.
         payloads = [row for _, row in sorted(self._payloads.items()) if row["ref_count"] or row["pins"]]
@@ -187,8 +205,8 @@ _COMPUTED: dict[type[SQLModel], dict[str, str]] = {
     RemovedCallRow: {"change": THIS_CHANGE},
     KnownSecretRow: {"change": THIS_CHANGE},
 }
-# Rows that are new by construction skip the cost of a conflict check.
-_ALWAYS_NEW = (CallRow, CallKeyRow, StaleRangeRow, FindingRow)
+# Rows that are new by construction, or are only ever put, skip the cost of a conflict check.
+_ALWAYS_NEW = (CallRow, SessionPlaceRow, CallKeyRow, StaleRangeRow, FindingRow, EffectKeyRow, TargetChangeRow)
 
 
 def _values(table: type[SQLModel]) -> dict[str, str]:

@@ -9,15 +9,17 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from toolledger.common.ids import conversation_id, time_of
+from toolledger.common.places import NOWHERE
 from toolledger.common.principal import Principal
 from toolledger.common.sightings import EventKind, HookEvent, Kind, Outcome, Sighting
 from toolledger.record.ledger.changes import Changes
 from toolledger.record.ledger.event_removal import delete_events
 from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.record.ledger.keys import id_key
+from toolledger.record.ledger.labels import labelled
 from toolledger.record.ledger.lookup import CALL_COLUMNS, call_of, lock_users
 from toolledger.record.ledger.revision import CALLS, EVENTS, Revision
 from toolledger.record.ledger.saving import save
@@ -118,7 +120,7 @@ def _fixes(screen: Screen, stored: Sequence[_Stored], ends: Mapping[str, datetim
     for one in stored:
         event = one.entry.event
         spawned = event.sighting.spawned_agent_id if event.sighting else None
-        label = screen.labels(event.session_id, event.agent_id, spawned)
+        label = screen.labels(event.session_id, event.agent_id, spawned, *astuple(event.place or NOWHERE))
         place = label[event.session_id], label[event.agent_id]
         is_elsewhere = place != (one.session_id, one.agent_id)
         if is_elsewhere and not _is_original(one, *place, ends):
@@ -129,6 +131,8 @@ def _fixes(screen: Screen, stored: Sequence[_Stored], ends: Mapping[str, datetim
         fix: dict[str, Any] = dict(zip(_PLACE, place, strict=True)) if is_elsewhere else {}
         if one.sighting and event.sighting:
             fix |= _news(one.sighting, event.sighting, label[spawned])
+            if event.place and not one.sighting.place:  # an earlier release did not read it
+                fix["place"] = labelled(event.place, label)
         if fix:
             yield one, fix
 

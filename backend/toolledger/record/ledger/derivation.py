@@ -17,7 +17,7 @@ from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.rules import effects
 from toolledger.rules.effects import EffectKind
 from toolledger.store.bodies import Body, CorruptBody, read_bodies
-from toolledger.store.call_effects import NOT_KEPT, Derived, TargetChange, keys_of, packed, targets_of
+from toolledger.store.call_effects import NOT_KEPT, Derived, TargetChange, effects_of, keys_of, packed, targets_of
 from toolledger.store.database import Connection
 from toolledger.store.tables.effects import EffectKeyRow, Flag
 
@@ -49,7 +49,7 @@ async def derive(
         places[id] = own_place(call).in_session(first.place if first else None)
         was = working_set.stored.get(id)
         if not row.get("input_digest"):
-            read[id] = _without_input(was and was.derived)
+            read[id] = _without_input(was.derived if was else None)
         elif was and was.derived and id not in working_set.doubted and _reads_alike(was, call, places[id]):
             read[id] = was.derived.effects, was.derived.effects_unknown, _flags_read(was.derived), was.derived.risks
 
@@ -80,8 +80,6 @@ def _reads_alike(was: JoinedCall, call: JoinedCall, place: Place) -> bool:
 
 def _flags_read(derived: Derived) -> int:
     """Before the call's outcome was taken into account."""
-    from toolledger.store.call_effects import effects_of
-
     flags = derived.effect_flags & ~Flag.ATTEMPT.value
     return reduce(int.__or__, (_FLAGS.get(kind, 0) for kind, _ in effects_of(derived)), flags)
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from toolledger.common.sightings import Basis, Kind, Outcome, Vantage, Verdict
 from toolledger.record.ledger.stored_sightings import StoredSighting
+from toolledger.store.call_effects import Derived
 
 SHORT_WAIT = timedelta(seconds=120)
 LONG_WAIT = timedelta(hours=1)
@@ -67,6 +68,7 @@ class JoinedCall:
         "began",
         "call_id",
         "denial",
+        "derived",
         "endings",
         "id",
         "intent",
@@ -79,6 +81,8 @@ class JoinedCall:
 
     def __init__(self, id: UUID, sightings: Iterable[StoredSighting], parent: Parent | None = None) -> None:
         self.id, self.parent = id, parent
+        self.derived: Derived | None = None
+        """What its row holds, where it was read from one."""
         self.sightings = sorted(sightings, key=rank_of)
         self.began = self.sightings[0].at
         self.slots = 0

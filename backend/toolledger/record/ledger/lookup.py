@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -27,13 +28,17 @@ from toolledger.record.ledger.keys import id_key, inner_key
 from toolledger.record.ledger.nesting import may_enclose, script_began
 from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSighting, sightings_of
 from toolledger.record.ledger.working_set import WorkingSet
+from toolledger.store.call_effects import Derived
 from toolledger.store.database import Connection
 
 MAX_ADOPTED = 10_000
 _CANDIDATES = 32
 _MICROSECOND = timedelta(microseconds=1)
 
-CALL_COLUMNS = ", ".join((*SIGHTING_COLUMNS, "parent_id", "parent_inferred", "parent_attested", "conversation_id"))
+_PARENT_COLUMNS = ("parent_id", "parent_inferred", "parent_attested", "conversation_id")
+CALL_COLUMNS = ", ".join((*SIGHTING_COLUMNS, *_PARENT_COLUMNS, *Derived._fields))
+
+_derived_columns = itemgetter(*Derived._fields)
 
 _RELATED = f"""
 SELECT found.working_set, found.early, call.* FROM (
@@ -122,7 +127,10 @@ def call_of(row: Record) -> JoinedCall:
         row["conversation_id"],
         row["trace_id"],
     )
-    return JoinedCall(row["id"], sightings_of(row), parent)
+    call = JoinedCall(row["id"], sightings_of(row), parent)
+    if row["effect_flags"] is not None:
+        call.derived = Derived(*_derived_columns(row))
+    return call
 
 
 def lock_users(users: Iterable[tuple[str, str]]) -> str:

@@ -1,6 +1,7 @@
 """What goes into the ledger, what it looks like once screened, and what comes back."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import chain
 from typing import Any
 from uuid import UUID
@@ -8,6 +9,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from toolledger.common.jsondoc import Json
+from toolledger.common.places import Place
 from toolledger.common.principal import Principal
 from toolledger.common.sightings import HookEvent, Sighting
 from toolledger.record.ledger.known_secrets import Spreads
@@ -52,6 +54,8 @@ class Entry(Struct):
     sightings: list[ScreenedSighting] = []
     events: list[ScreenedEvent] = []
     bodies: dict[bytes, Body] = {}
+    places: list[tuple[UUID, datetime, Place]] = []
+    """Each conversation with a time, and where it then was."""
     secrets: list[dict[str, Any]] = []
     """Rows for the secrets that were found in it."""
     large: list[Body] = []

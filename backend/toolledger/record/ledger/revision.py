@@ -8,11 +8,14 @@ from uuid import UUID
 
 from asyncpg import Record
 
+from toolledger.common.places import Place
 from toolledger.common.sightings import Kind
 from toolledger.record.ledger.changes import Changes
 from toolledger.record.ledger.joined_call import JoinedCall, are_start_and_ending
 from toolledger.record.ledger.lookup import CALL_COLUMNS, call_of, lock_users
 from toolledger.record.ledger.saving import save
+from toolledger.record.ledger.session_places import load_places
+from toolledger.record.ledger.settling import move_places
 from toolledger.record.ledger.stored_sightings import StoredSighting
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
@@ -46,6 +49,21 @@ class Revision:
             if sightings != call.sightings:
                 working_set.put(JoinedCall(call.id, sightings, call.parent))
         await save(self.connection, self.changes, working_set, {})
+
+    async def rederive(self, ids: Sequence[UUID]) -> None:
+        """Only the calls whose place, effects or risks come out differently are written."""
+        working_set = await self._working_set(ids)
+        working_set.doubted.update(working_set.calls)
+        await save(self.connection, self.changes, working_set, {})
+
+    async def change_place(self, conversation_id: UUID, change: Callable[[Place], Place]) -> None:
+        """Change a session's first place. Its calls follow."""
+        working_set = WorkingSet(self.workspace, self.user)
+        await load_places(self.connection, [(self.workspace, working_set.places, [conversation_id])])
+        if first := working_set.places[conversation_id]:
+            news = {conversation_id: first._replace(place=change(first.place))}
+            await move_places(self.connection, self.changes, working_set, news)
+            await save(self.connection, self.changes, working_set, {})
 
     async def delete_calls(self, ids: Sequence[UUID]) -> None:
         working_set = await self._working_set(ids)

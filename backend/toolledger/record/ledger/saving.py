@@ -1,11 +1,12 @@
 """Turns the difference between a working set's stored and current calls into changes: rows, keys and references."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import repeat
 from uuid import UUID
 
 from toolledger.record.ledger.changes import Changes
+from toolledger.record.ledger.derivation import derive, follow
 from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.record.ledger.keys import keys_of
 from toolledger.record.ledger.nesting import may_enclose
@@ -13,6 +14,7 @@ from toolledger.record.ledger.projection import conversation_of, digests_kept, p
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
 from toolledger.store.bodies import Body
+from toolledger.store.call_effects import Derived
 from toolledger.store.database import Connection
 from toolledger.store.tables.calls import CallKeyRow, CallRow, RemovedCallRow
 
@@ -25,6 +27,14 @@ async def save(
 ) -> RowIds:
     """`bodies` holds those that the calls did not refer to before. A call taken out of the working set is erased."""
     workspace, user = working_set.workspace, working_set.user
+    rows = {call.id: project(user, call) for call in working_set.changed()}
+    doubted = [working_set.calls[id] for id in working_set.doubted - rows.keys() if id in working_set.calls]
+    rows |= {call.id: project(user, call) for call in doubted}
+    derived = await derive(connection, working_set, rows, ChainMap(changes.bodies, bodies))  # type: ignore[arg-type]
+    for call in doubted:
+        if derived[call.id] != call.derived:
+            working_set.put(JoinedCall(call.id, call.sightings, call.parent))
+
     before, after = working_set.outdated(), working_set.changed()
     row_ids = row_ids_of(after)
     old_keys: set[tuple[bytes, UUID]] = set()
@@ -32,8 +42,10 @@ async def save(
     references: defaultdict[bytes, int] = defaultdict(int)
 
     for call in after:
-        row = project(user, call)
-        row["workspace"] = workspace
+        row = rows[call.id]
+        row.update(zip(Derived._fields, derived[call.id], strict=True), workspace=workspace)
+        was = working_set.stored.get(call.id)
+        follow(changes, workspace, call.id, was.derived if was else None, derived[call.id])
         if call.id in working_set.stored:
             changes.replace(row)
         else:
@@ -45,6 +57,7 @@ async def save(
     for call in before:
         changes.touch(workspace, user, conversation_of(user, call), call.id)
         if call.id not in working_set.calls:
+            follow(changes, workspace, call.id, call.derived, None)
             changes.delete(CallRow, {"workspace": workspace, "id": call.id})
             changes.insert(RemovedCallRow, {"workspace": workspace, "id": call.id, "merged_into": row_ids.get(call.id)})
         old_keys.update(zip(keys_of(call), repeat(call.id)))

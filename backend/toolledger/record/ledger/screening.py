@@ -7,6 +7,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from msgspec.structs import astuple
+
 from toolledger.common.errors import TooLarge
 from toolledger.common.hashing import hash_of
 from toolledger.common.ids import conversation_id, new_id
@@ -14,7 +16,7 @@ from toolledger.common.jsondoc import Json, canonical, printable
 from toolledger.common.principal import Principal
 from toolledger.common.sightings import EventKind, HookEvent, Kind, Sighting, Tool, Vantage
 from toolledger.record.ledger.known_secrets import Spreads
-from toolledger.record.ledger.labels import EVENT_LABELS, SIGHTING_LABELS
+from toolledger.record.ledger.labels import EVENT_LABELS, SIGHTING_LABELS, labelled, places_in
 from toolledger.record.ledger.matching import bare_match_of, match_of
 from toolledger.record.ledger.report import Entry, Report, ScreenedEvent, ScreenedSighting
 from toolledger.record.ledger.sliced_bodies import screen_sliced
@@ -110,6 +112,7 @@ class Screen:
                 entry.events.append(self._event(entry, event, id, label, spread))
             if event.sighting:
                 entry.sightings.append(self._sighting(entry, event.sighting, id, label, spread))
+        entry.places = list(places_in(principal.user, (*report.sightings, *report.events), label))
         entry.weigh()
         return entry
 
@@ -146,6 +149,7 @@ class Screen:
             decision=sighting.decision,
             is_framed=sighting.is_framed,
             by_provider=sighting.by_provider,
+            place=sighting.place and labelled(sighting.place, label),
             refusal=sighting.refusal,
             outcome=sighting.outcome,
             basis=sighting.basis,
@@ -248,6 +252,8 @@ def _says_more_than_its_call(event: HookEvent) -> bool:
 
 def _names_and_ids_in(report: Report) -> set[str]:
     texts = chain(*map(_texts_of, report.all_sightings), *map(_texts_of_event, report.events))
+    places = {sighting.place for sighting in report.all_sightings} | {event.place for event in report.events}
+    texts = chain(texts, *map(astuple, filter(None, places)))
     return set(filter(None, texts))
 
 

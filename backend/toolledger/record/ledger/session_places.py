@@ -36,9 +36,7 @@ FirstPlaces = dict[UUID, FirstPlace | None]
 """By conversation; None for one that is known to have no place."""
 
 
-async def load_places(
-    connection: Connection, wanted: Iterable[tuple[str, FirstPlaces, Iterable[UUID | None]]]
-) -> None:
+async def load_places(connection: Connection, wanted: Iterable[tuple[str, FirstPlaces, Iterable[UUID | None]]]) -> None:
     """For each (workspace, places, conversations), add to `places` the conversations that it lacks."""
     missing: dict[tuple[str, UUID], FirstPlaces] = {}
     for workspace, places, conversations in wanted:

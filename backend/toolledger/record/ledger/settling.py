@@ -17,7 +17,7 @@ CALLS_AT_ONCE = 500
 _CALLS = f"""SELECT call.* FROM unnest($2::uuid[]) AS conversation, LATERAL (
     SELECT {CALL_COLUMNS} FROM tool_calls
     WHERE workspace = $1 AND conversation_id = ANY(ARRAY[conversation]) AND conversation_id IS NOT NULL
-    ORDER BY conversation_id DESC, id DESC LIMIT {CALLS_AT_ONCE}) AS call"""
+    ORDER BY conversation_id DESC, id DESC LIMIT $3) AS call"""
 
 PlaceReports = Sequence[tuple[UUID, datetime, Place]]
 """Each is a conversation, a time, and where the session then was."""
@@ -37,7 +37,7 @@ async def move_places(
     """The working set must hold these conversations' places as they were."""
     owner, places = (working_set.workspace, working_set.user), working_set.places
     moved = {id: 0 for id, first in news.items() if not (was := places[id]) or was.place != first.place}
-    for row in await connection.fetch(_CALLS, working_set.workspace, list(moved)) if moved else ():
+    for row in await connection.fetch(_CALLS, working_set.workspace, list(moved), CALLS_AT_ONCE) if moved else ():
         moved[row["conversation_id"]] += 1
         working_set.doubt(call_of(row))
     for conversation, first in news.items():

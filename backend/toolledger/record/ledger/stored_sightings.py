@@ -16,6 +16,7 @@ from asyncpg import Record
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from toolledger.common.places import Place
 from toolledger.common.sightings import Basis, Decision, Kind, Outcome, Refusal, Vantage
 from toolledger.store.packing import packed, unpacked
 
@@ -87,6 +88,7 @@ class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=Fals
     handle: bytes | None = None
     is_framed: bool = False
     by_provider: bool = False
+    place: Place | None = None
 
 
 as_messagepack = msgspec.msgpack.Encoder(uuid_format="bytes").encode

@@ -9,6 +9,7 @@ from toolledger.record.ledger.join import join
 from toolledger.record.ledger.joined_call import SHORT_WAIT, JoinedCall, ids_of, matches_of
 from toolledger.record.ledger.nesting import find_parent, has_parent_for_good, may_enclose
 from toolledger.record.ledger.projection import as_parent, without_spare_results
+from toolledger.record.ledger.session_places import FirstPlaces
 from toolledger.record.ledger.stored_sightings import StoredSighting
 
 _MAX_NESTING = 4
@@ -21,6 +22,9 @@ class WorkingSet:
         self.calls: dict[UUID, JoinedCall] = {}
         self.early: dict[bytes, StoredSighting] = {}
         """History that has no call yet, by its delivery."""
+        self.places: FirstPlaces = {}
+        self.doubted: set[UUID] = set()
+        """Calls whose effects are derived afresh, and written if they differ."""
         self._by_clue: defaultdict[str | bytes, dict[UUID, None]] = defaultdict(dict)
 
     def load(self, call: JoinedCall) -> bool:
@@ -30,6 +34,10 @@ class WorkingSet:
         self.stored[call.id] = call
         self.put(call)
         return True
+
+    def doubt(self, call: JoinedCall) -> None:
+        self.load(call)
+        self.doubted.add(call.id)
 
     def put(self, call: JoinedCall) -> None:
         self.calls[call.id] = call

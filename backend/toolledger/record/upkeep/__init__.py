@@ -3,7 +3,7 @@
 from functools import partial
 
 from toolledger.record.ledger.early_results import drop_unclaimed
-from toolledger.record.upkeep import compaction, wal
+from toolledger.record.upkeep import compaction, rederiving, wal
 from toolledger.record.upkeep.ageing import Ageing, sweep_abandoned_bodies
 from toolledger.record.upkeep.rescan import job as rescan
 from toolledger.record.upkeep.rescan import spreading
@@ -28,6 +28,7 @@ def feature(services: Services) -> Feature:
             Job("abandoned_bodies", HOUR, partial(sweep_abandoned_bodies, services.database)),
             Job("early_results", HOUR, partial(drop_unclaimed, services.database)),
             Job("rescan", rescan.PAUSE_SECONDS, partial(rescan.catch_up, services)),
+            Job("effects", rederiving.PAUSE_SECONDS, rederiving.Rederiving(services.database).run),
             Job("spread", spreading.PAUSE_SECONDS, partial(spreading.spread_back, services)),
         ],
         lifespan=partial(rescan.with_edition, services),

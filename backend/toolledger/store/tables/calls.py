@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from sqlalchemy import Index, Text, text
+from sqlalchemy import ARRAY, Index, SmallInteger, Text, text
 from sqlmodel import Field, SQLModel
 
 from toolledger.store.tables.columns import (
@@ -18,6 +18,7 @@ from toolledger.store.tables.columns import (
     list_index,
     subset_index,
 )
+from toolledger.store.tables.effects import MAY_HAVE_MET_SECRET
 
 _CALLS = "tool_calls"
 
@@ -61,6 +62,8 @@ class CallRow(SQLModel, table=True):
         *(list_index(_CALLS, name) for name in ("user_name", "client", "state", "conversation_id", "parent_id")),
         *(list_index(_CALLS, name) for name in ("request_id", "artifact_source", "artifact_digest", "change")),
         list_index(_CALLS, "artifact_kind"),
+        list_index(_CALLS, "project", unbounded=True),
+        list_index(_CALLS, "conversation_id", where=MAY_HAVE_MET_SECRET, name="met_secrets"),
         list_index(_CALLS, "artifact_type", where="artifact_type <> 'tool_result'"),
         list_index(_CALLS, "verdict", where="verdict <> 'allow'"),
         subset_index(_CALLS, "structured", "is_structured"),
@@ -173,6 +176,21 @@ class CallRow(SQLModel, table=True):
     judged_late: bool
     """It has a decision, and none that could have stopped it."""
     salt: Salt
+
+    # `ledger.derivation` makes these from the sightings, the input and the session's first place.
+    effect_flags: int | None = Field(sa_type=SmallInteger)
+    """Bits of `effects.Flag`. Null for a call of an earlier release, until its effects have been derived."""
+    project: OptionalLabel
+    cwd: OptionalLabel
+    root: OptionalLabel
+    """The project's folder; null where that is `cwd`."""
+    branch: OptionalLabel
+    machine: OptionalLabel
+    effects: OptionalLabel
+    """As `call_effects.packed` joins them."""
+    effects_unknown: OptionalLabel
+    """Why they may be incomplete."""
+    risks: list[str] | None = Field(sa_type=ARRAY(Text))
 
 
 class CallKeyRow(SQLModel, table=True):

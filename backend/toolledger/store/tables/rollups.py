@@ -21,6 +21,7 @@ COUNTS = (
     *("hook_events", "prompts", "skill_uses"),
     *("ran", "not_run", "run_unknown", "judged", "unjudged"),
     *("priced_requests", "unpriced_requests", "unmetered_requests"),
+    *("risky", "file_changes", "commands", "host_calls", "package_calls"),
 )
 """A column of each table of facts. Zero is stored as null, which takes no room."""
 
@@ -39,13 +40,15 @@ def _key(name: str, kind: Any = Text) -> Column[Any]:
 
 
 slice_facts = _facts(
-    "slice_facts",  # ten seconds of one conversation under one skill: the most that a change has recounted
+    "slice_facts",  # ten seconds of one conversation, skill and project: the most that a change has recounted
     Column("workspace", Text, nullable=False),
     Column("owner", Uuid, nullable=False),  # the conversation, or a hash of the user for calls that have none
     Column("slice", BigInteger, nullable=False),
     Column("user_name", Text, nullable=False),
     Column("skill", Text),
+    Column("project", Text),
     Column("tools", JSONB),  # calls by tool
+    Column("risks", JSONB),  # calls by risk
     Index("slice_facts_by_owner", "workspace", "owner", "slice"),
     Index(
         "slice_facts_by_skill",
@@ -59,7 +62,7 @@ conversation_facts = _facts(
     _key("workspace"),
     _key("id", Uuid),
     Column("user_name", Text, nullable=False),
-    *(Column(name, Text) for name in ("session_id", "parent_session_id", "client", "model", "title")),
+    *(Column(name, Text) for name in ("session_id", "parent_session_id", "client", "model", "title", "project")),
     Column("title_words", TSVECTOR),
     # Null while the conversation's last rows are gone and some of their counts are not yet.
     *(Column(name, DateTime(timezone=True)) for name in ("first_at", "last_at")),
@@ -67,6 +70,7 @@ conversation_facts = _facts(
     Column("unjudged_call", Uuid),  # the first that may yet prove to have
     *(list_index("conversation_facts", name, unbounded=True) for name in ("session_id", "parent_session_id")),
     Index("conversation_facts_with_denials", "workspace", "last_at", "id", postgresql_where=text("denied IS NOT NULL")),
+    Index("conversation_facts_with_risks", "workspace", "last_at", "id", postgresql_where=text("risky IS NOT NULL")),
     Index("conversation_facts_by_title", "title_words", postgresql_using="gin"),
     Index("conversation_facts_unjudged", "unjudged_call", postgresql_where=text("unjudged_call IS NOT NULL")),
 )
@@ -84,7 +88,8 @@ EXTENT = func.tstzrange(_of.first_at, _of.last_at, sql("'[]'"))
 Index("conversation_facts_by_extent", EXTENT, postgresql_using="gist", postgresql_where=IS_LISTED)
 for _name, _sorted in sort_keys(_of).items():
     Index(f"conversation_facts_by_{_name}", _of.workspace, _sorted, _of.id, postgresql_where=IS_LISTED)
-_FILTER_KEYS: dict[str, Any] = {"user": _of.user_name, "client": _of.client, "model": indexed_part("model")}
+_FILTER_KEYS: dict[str, Any] = {"user": _of.user_name, "client": _of.client}
+_FILTER_KEYS |= {name: indexed_part(name) for name in ("model", "project")}
 for _name, _same in _FILTER_KEYS.items():
     Index(f"conversation_facts_by_{_name}", _of.workspace, _same, _of.last_at, _of.id, postgresql_where=IS_LISTED)
 
@@ -102,11 +107,15 @@ conversation_skill_facts = _facts(
 period_facts = _facts(
     "period_facts",  # a whole workspace's minute, quarter, hour, six hours, day or eight days
     _key("workspace"),
-    _key("subject"),  # all, tool, user, skill, or file: the files that were last written under a skill
+    _key("subject"),  # all, tool, user, project, risk, skill, or file: the files that were last written under a skill
     _key("user_name"),  # empty for everyone
     _key("minutes", SmallInteger),
+    # A project's key, or 0 for all together. Minutes are most of the rows, so they are stored only once: under 0, but
+    # split by `project`.
+    _key("scope", BigInteger),
     _key("start", BigInteger),  # in minutes since 1970
     _key("key", Uuid),
+    Column("project", BigInteger),
     Column("name", Text, nullable=False),
     Column("conversations", BigInteger),  # those that were last under the skill in this period
 )

@@ -68,7 +68,8 @@ _STORED_AND_EXPECTED = {
         usage_periods_of(f"(SELECT * FROM conversation_usage {_OWN}) AS quarters"),
     ),
     "periods": (
-        f"SELECT subject, user_name, minutes, start, name, {each('{}', PERIOD_COUNTS)} FROM period_facts {_OWN}",
+        f"""SELECT subject, user_name, minutes, scope, start, project, name, {each("{}", PERIOD_COUNTS)}
+            FROM period_facts {_OWN}""",
         periods_of(" UNION ALL ".join([shares_of_slices(_SLICES), shares_of_skills(_SKILLS), shares_of_files(_FILES)])),
     ),
 }

@@ -1,7 +1,7 @@
 """What is known about a conversation besides its counts. Each part takes a probe or a bounded walk."""
 
 from toolledger.record.followers.rollup.counts import IS_TURN, MAY_HAVE_BYPASSED
-from toolledger.record.followers.rollup.sql import NO_ID, probe, rendered
+from toolledger.record.followers.rollup.sql import NO_ID, probe, project_of, rendered
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES
 from toolledger.store.tables.rollups import IS_SAID
 from toolledger.store.tables.usage import USAGE_GROUPS
@@ -13,7 +13,7 @@ ROWS_OVERLAPPING = 8
 """The latest requests, and calls, among which the one that ended last is looked for."""
 
 DESCRIBED = (
-    *("session_id", "parent_session_id", "client", "model", "title", "title_words"),
+    *("session_id", "parent_session_id", "client", "model", "title", "title_words", "project"),
     *("first_at", "last_at", "unjudged_call"),
 )
 
@@ -50,7 +50,7 @@ DESCRIPTION = f"""LATERAL (
             to_timestamp(min(milliseconds_of(id)) / 1000.0) AS first_at,
             GREATEST(to_timestamp(max(milliseconds_of(id)) / 1000.0), {_ANSWERED_AT}, {_RAN_AT}, {_USED_AT})
                 AS last_at,
-            {_PARENT} AS parent_session_id,
+            {_PARENT} AS parent_session_id, {project_of(_OWN)} AS project,
             (SELECT id FROM {probe(CALLS, _OWN, _IS_UNJUDGED)}) AS unjudged_call
         FROM ({_ENDS}) AS ends OFFSET 0) AS found) AS described"""
 """The columns in `DESCRIBED`, for a row called `own` with a conversation_id and a judged_until."""

@@ -7,6 +7,7 @@ from sqlmodel import col
 
 from toolledger.rules.artifacts.kinds import EDIT_TOOLS, PATCH_TOOLS, WRITE_TOOLS
 from toolledger.store.tables.calls import IS_OVERFLOW, RAN, UNGUARDED, CallRow
+from toolledger.store.tables.effects import RISKY, Flag, has_flag
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow
 from toolledger.store.tables.rollups import bypassed_calls
@@ -50,6 +51,11 @@ CALLS: dict[str, Condition] = {
     "files": _is(CallRow.artifact_kind, "file"),
     "cards": _is(CallRow.artifact_kind, "card", "ui", "body"),
     "overflowed": col(CallRow.retained) & col(CallRow.body_missing).is_(None),
+    "risky": _holds(RISKY),
+    "file_changes": _holds(has_flag(Flag.FILE_CHANGE)),
+    "commands": _holds(has_flag(Flag.COMMAND)),
+    "host_calls": _holds(has_flag(Flag.HOST)),
+    "package_calls": _holds(has_flag(Flag.PACKAGE)),
 }
 
 MAY_HAVE_BYPASSED = CALLS["unattested"] & ~_is(CallRow.source, "transcript")

@@ -7,6 +7,7 @@ from uuid import UUID
 from toolledger.record.followers.rollup.files import note_written_files
 from toolledger.record.followers.rollup.relayed_usage import pair_usage
 from toolledger.record.followers.rollup.sql import BY_INDEX
+from toolledger.record.followers.rollup.targets import count_targets
 from toolledger.record.followers.rollup.totals import recount
 from toolledger.record.followers.rollup.usage import recount_usage
 from toolledger.record.followers.rollup.windows import judge_windows, take_windows, touch_waited_out
@@ -28,6 +29,9 @@ async def catch_up(database: Database) -> None:
     behind = await workspaces_in(database, "stale_ranges")
     while behind:
         behind = [workspace for workspace in behind if await _roll_up(database, workspace, None)]
+    behind = await workspaces_in(database, "target_changes")
+    while behind:
+        behind = [workspace for workspace in behind if await count_targets(database, workspace)]
 
 
 async def count_awaited(database: Database) -> None:

@@ -55,3 +55,8 @@ def in_window(table: str, key: str = "conversation_id", where: str = "true") -> 
     return f"""(SELECT ctid, * FROM {table} WHERE workspace = $1 AND {where}
                 AND {key} = ANY(ARRAY[windows.{key}]) AND {key} IS NOT NULL AND id >= low_id AND id < high_id
                 ORDER BY {key}, id OFFSET 0) AS {table}"""
+
+
+def project_of(conversation_id: str) -> str:
+    """A conversation's project, for which its requests and events count. A call has its own."""
+    return f"(SELECT project FROM session_places WHERE (workspace, id) = ($1, {conversation_id}))"

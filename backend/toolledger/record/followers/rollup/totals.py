@@ -17,40 +17,46 @@ def _only(name: str, value: str) -> str:
 def shares_of_slices(slices: str) -> str:
     """What slices add to each subject. `slices` has their columns and a `sign`, which its counts already carry."""
     return f"""
-        SELECT subject, whose, name, slice, {each("{}")}, NULL::bigint AS conversations FROM {slices},
-            LATERAL (VALUES ('all', '', ''), ('skill', '', skill), ('skill', user_name, skill))
-            AS share (subject, whose, name) WHERE name IS NOT NULL
-        UNION ALL SELECT 'user', '', user_name, slice, {_only("calls", "calls")} FROM {slices} WHERE calls IS NOT NULL
-        UNION ALL SELECT 'tool', '', key, slice, {_only("calls", "sign * value::bigint")}
-            FROM {slices}, jsonb_each(tools)"""
+        SELECT subject, whose, within, name, slice, {each("{}")}, NULL::bigint AS conversations FROM {slices},
+            LATERAL (VALUES ('all', '', project, ''), ('user', '', project, user_name), ('project', '', NULL, project),
+                            ('skill', '', project, skill), ('skill', user_name, project, skill))
+            AS share (subject, whose, within, name) WHERE name IS NOT NULL
+        UNION ALL SELECT subject, '', project, key, slice, {_only("calls", "sign * value::bigint")} FROM {slices},
+            LATERAL (VALUES ('tool', tools), ('risk', risks)) AS share (subject, counted), jsonb_each(counted)"""
 
 
 def shares_of_skills(skills: str) -> str:
     """A conversation counts for a skill in the period where it was last under it."""
-    return f"""SELECT 'skill' AS subject, whose, skill AS name, last_slice AS slice, {_only("conversations", "sign")}
+    return f"""SELECT 'skill' AS subject, whose, NULL AS within, skill AS name, last_slice AS slice,
+                   {_only("conversations", "sign")}
                FROM {skills}, unnest(ARRAY['', user_name]) AS whose WHERE last_slice IS NOT NULL"""
 
 
 def shares_of_files(last_writes: str) -> str:
     """A file counts for a skill in the period of its last write under it. The share is named by the skill's key."""
-    return f"""SELECT 'file' AS subject, whose, skill_key::text AS name, slice_of(id) AS slice, {_only("files", "sign")}
+    return f"""SELECT 'file' AS subject, whose, NULL AS within, skill_key::text AS name, slice_of(id) AS slice,
+                   {_only("files", "sign")}
                FROM {last_writes}, unnest(ARRAY['', user_name]) AS whose"""
 
 
 def periods_of(shares: str) -> str:
     return f"""SELECT * FROM (
-        SELECT subject, whose AS user_name, minutes, minute - minute % minutes AS start, name, {summed(PERIOD_COUNTS)}
-        FROM (SELECT subject, whose, name, slice / {SLICES_A_MINUTE} AS minute, {summed(PERIOD_COUNTS)}
-              FROM ({shares}) AS shares GROUP BY 1, 2, 3, 4) AS by_minute,
-             unnest(ARRAY{list(PERIOD_MINUTES)}) AS minutes
-        GROUP BY 1, 2, 3, 4, 5) AS periods WHERE num_nonnulls({each("{}", PERIOD_COUNTS)}) > 0"""
+        SELECT subject, whose AS user_name, minutes, scope, minute - minute % minutes AS start,
+            CASE WHEN minutes = 1 THEN within END AS project, name, {summed(PERIOD_COUNTS)}
+        FROM (SELECT subject, whose, project_key(within) AS within, name, slice / {SLICES_A_MINUTE} AS minute,
+                  {summed(PERIOD_COUNTS)}
+              FROM ({shares}) AS shares GROUP BY subject, whose, shares.within, name, minute) AS by_minute,
+             unnest(ARRAY{list(PERIOD_MINUTES)}) AS minutes,
+             unnest(ARRAY[0, CASE WHEN minutes > 1 THEN within END]) AS scope
+        WHERE scope IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7) AS periods
+        WHERE num_nonnulls({each("{}", PERIOD_COUNTS)}) > 0"""
 
 
 def add_to_periods(shares: str) -> str:
     return f"""INSERT INTO period_facts AS stored
-            (workspace, key, subject, user_name, minutes, start, name, {each("{}", PERIOD_COUNTS)})
-        SELECT $1, name_key(name), * FROM ({periods_of(shares)}) AS periods
-        ON CONFLICT (workspace, subject, user_name, minutes, start, key) DO UPDATE SET {added(PERIOD_COUNTS)}
+            (workspace, key, subject, user_name, minutes, scope, start, project, name, {each("{}", PERIOD_COUNTS)})
+        SELECT $1, name_key(COALESCE(project || ' ', '') || name), * FROM ({periods_of(shares)}) AS periods
+        ON CONFLICT (workspace, subject, user_name, minutes, scope, start, key) DO UPDATE SET {added(PERIOD_COUNTS)}
         RETURNING ctid, num_nonnulls({each("{}", PERIOD_COUNTS)}) = 0 AS is_empty"""
 
 
@@ -65,7 +71,7 @@ fresh AS (
     INSERT INTO slice_facts (workspace, {SLICE_COLUMNS}) SELECT $1, * FROM ({FRESH_SLICES}) AS fresh RETURNING *),
 difference AS (
     SELECT 1 AS sign, {SLICE_COLUMNS} FROM fresh
-    UNION ALL SELECT -1, owner, slice, user_name, skill, tools, {each("-{}")} FROM dropped),
+    UNION ALL SELECT -1, owner, slice, user_name, skill, project, tools, risks, {each("-{}")} FROM dropped),
 by_owner AS (
     SELECT owner AS conversation_id, user_name,
         (array_agg(judged_until) FILTER (WHERE is_conversation))[1] AS judged_until, {summed()}
@@ -78,7 +84,10 @@ conversations AS (
         (workspace, id, user_name, judged_until, {each("{}", (*COUNTS, *DESCRIBED))})
     SELECT $1, own.*, {each("described.{}", DESCRIBED)} FROM by_owner AS own, {DESCRIPTION}
     ON CONFLICT (workspace, id) DO UPDATE SET {added()}, {each("{} = excluded.{}", (*DESCRIBED, "judged_until"))}
-    RETURNING ctid, num_nonnulls({each("{}")}) = 0 AS is_empty),
+    RETURNING ctid, id, last_at, num_nonnulls({each("{}")}) = 0 AS is_empty),
+places AS (
+    DELETE FROM session_places
+    WHERE workspace = $1 AND id = ANY(ARRAY(SELECT id FROM conversations WHERE last_at IS NULL))),
 skills AS (
     INSERT INTO conversation_skill_facts AS stored (workspace, key, conversation_id, skill, user_name, {each("{}")})
     SELECT $1, name_key(skill), owner, skill, user_name, {summed()} FROM difference WHERE skill IS NOT NULL

@@ -37,7 +37,7 @@ USED_IN_WINDOW = f"{_summed(in_window('ai_requests'))} UNION ALL {_summed(RECORD
 
 def _described(conversation_id: str) -> str:
     """Usage takes these from its conversation, so that a sum agrees with the conversations that it opens."""
-    return f"""LEFT JOIN LATERAL (SELECT client, NULL::text AS project FROM conversation_facts
+    return f"""LEFT JOIN LATERAL (SELECT client, project FROM conversation_facts
         WHERE (workspace, id) = ($1, {conversation_id}) OFFSET 0) AS described ON true"""
 
 

@@ -56,6 +56,7 @@ def _redacted_sighting(redaction: Redaction, sighting: StoredSighting) -> Stored
         sighting,
         input=_redacted_ref(redaction, sighting.input),
         result=_redacted_ref(redaction, sighting.result),
+        place=sighting.place and redaction.place(sighting.place),
         **labels,
     )
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from asyncpg import Record
+from msgspec.structs import astuple
 
 from toolledger.common import jsondoc
 from toolledger.common.ids import conversation_id
+from toolledger.common.places import Place
+from toolledger.record.ledger.labels import labelled
 from toolledger.record.ledger.revision import Revision
 from toolledger.record.ledger.screening import Screen
 from toolledger.record.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
@@ -32,6 +35,9 @@ class Redaction:
         present = {name: text for name, text in named if text}
         stored = self.screen.labels(*present.values())
         return {name: stored[text] for name, text in present.items() if stored[text] != text}
+
+    def place(self, place: Place) -> Place:
+        return labelled(place, self.screen.labels(*astuple(place)))
 
     def prose(self, text: str | None, sources: Iterable[RedactedBody] = ()) -> str | None:
         """An excerpt may end inside a secret, where no rule knows it, so it loses each word that its source lost."""

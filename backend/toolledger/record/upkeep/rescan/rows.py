@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 from uuid import UUID
 
 from asyncpg import Record
@@ -13,6 +13,7 @@ from asyncpg import Record
 from toolledger.common import jsondoc
 from toolledger.record.ledger.early_results import drop_early, early_bodies
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, Revision, Selection, revise
+from toolledger.record.ledger.session_places import FirstPlaces, load_places
 from toolledger.record.upkeep.removal import forget_words
 from toolledger.record.upkeep.rescan import calls, events, requests
 from toolledger.record.upkeep.rescan.addresses import withdraw_no_reply
@@ -58,6 +59,16 @@ class Rescan:
             ids = [row["id"] async for rows in own.batches(self.services.database) for row in rows]
             for end in range(len(ids), 0, -100):
                 await self.rows(table, ids[max(end - 100, 0) : end])
+
+    async def first_place(self, user: str, conversation_id: UUID) -> None:
+        """Calls that name no place of their own show this one."""
+        database, places = self.services.database, FirstPlaces()
+        redacted = Redaction(self.services.ledger.screen, self.scan, {}).place
+        async with database.transaction() as connection:
+            await load_places(connection, [(self.workspace, places, [conversation_id])])
+        if (first := places[conversation_id]) and redacted(first.place) != first.place:
+            owner: Any = {"id": conversation_id, "user_name": user}
+            await revise(database, self.workspace, [owner], lambda own, _: own.change_place(conversation_id, redacted))
 
     async def rows(self, table: str, ids: Sequence[UUID]) -> None:
         """Bodies are scanned with no lock held, and only rows that change take one."""

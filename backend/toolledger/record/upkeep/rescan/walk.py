@@ -46,6 +46,8 @@ async def step(services: Services, workspace: str, before: UUID, tally: Tally, *
         rescan = Rescan(services, workspace, partial(_scan, services, recurrences, spread), tally, dry_run)
         for table, ids in part.items():
             await rescan.rows(table, ids)
+        if conversation_id and not dry_run:
+            await rescan.first_place(user, conversation_id)
         if not dry_run:
             await save_learned(services.database, workspace, user, spreads)
     return [row["id"] for row in rows]

@@ -1,0 +1,1 @@
+"""What calls did, by what they did it to: projects, files, hosts, packages and programs."""

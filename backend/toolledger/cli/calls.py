@@ -1,0 +1,156 @@
+"""`toolledger calls`."""
+
+import asyncio
+import os
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+from cachetools import LRUCache
+
+from toolledger.cli import call_listing, options
+from toolledger.cli.access import get_access
+from toolledger.cli.call_listing import FIELDS, local_time, newest, print_json, print_line
+from toolledger.cli.conditions import filter_of, where_option
+from toolledger.cli.querying import Api, api_of
+from toolledger.common import clock
+from toolledger.common.jsondoc import Json
+from toolledger.common.principal import Role
+from toolledger.laptop.repository import repository_at
+from toolledger.rules.effects import EffectKind, Risk
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_TAIL = f"subscription($filter: ToolCallFilter) {{ calls: toolCallsChanged(filter: $filter) {{ {FIELDS} }} }}"
+_REMEMBERED_CALLS = 10_000
+
+
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    try:
+        ago = re.fullmatch(r"(\d+)([mhdw])", text)
+        moment = clock.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])}) if ago else datetime.fromisoformat(text)
+        return moment.astimezone().isoformat()
+    except (ValueError, OverflowError):
+        raise click.BadParameter("give an age such as 30m, 2h, 7d or 4w, or a date or time in ISO 8601") from None
+
+
+def _project(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    if name != ".":
+        return name
+    here = repository_at(os.getcwd())
+    return here.get("remote") or here.get("root") or os.getcwd()
+
+
+@click.command("calls")
+@click.argument("search", metavar="[WORDS]...", nargs=-1)
+@click.option("--project", callback=_project, help="As host/owner/name or a folder; . is the one that you are in.")
+@click.option("--branch", help="The git branch.")
+@click.option("--user", help="Whose calls.")
+@click.option("--client", help="Such as claude-code or codex.")
+@click.option("--tool", help="The tool's own name.")
+@click.option("--server", help="The MCP server.")
+@click.option("--session", "sessionId", help="The client's session id.")
+@click.option("--risk", type=click.Choice([*map(str, Risk), "any"]), help="A risk that they have.")
+@click.option("--effect", "kind", type=click.Choice([*map(str, EffectKind)]), help="A kind of effect that they have.")
+@click.option("--target", help="That effect's target. * is any text, and ? one character.")
+@click.option("--ran", type=click.Choice(["YES", "NO", "UNKNOWN"], case_sensitive=False), help="Whether they ran.")
+@click.option("--failed", "failedOnly", is_flag=True, help="Only calls that failed.")
+@click.option("--secrets", "withSecrets", is_flag=True, help="Only calls with a secret.")
+@click.option("--since", callback=_moment, help="An age such as 2h or 7d, or a date or time.")
+@click.option("--until", callback=_moment, help="Likewise.")
+@where_option
+@call_listing.limit
+@click.option("-f", "--follow", is_flag=True, help="Go on with calls as they arrive or change.")
+@call_listing.output
+@options.workspace
+@options.data_dir
+@options.url
+@options.token
+def command(
+    search: tuple[str, ...],
+    risk: str | None,
+    kind: str | None,
+    target: str | None,
+    where: tuple[str, ...],
+    limit: int,
+    follow: bool,
+    output: str,
+    workspace: str,
+    data_dir: Path,
+    url: str | None,
+    token: str | None,
+    **conditions: Any,
+) -> None:
+    """List the newest tool calls, oldest first. WORDS must all occur in a call's input or result.
+
+    \b
+    toolledger calls --project . --since 2h
+    toolledger calls --risk any --follow
+    toolledger calls --effect host --target '*.example.com' -o json
+    """
+    conditions |= {"counted": "RISKY"} if risk == "any" else {"risk": risk}
+    conditions["search"] = " ".join(search) or None
+    if kind or target is not None:
+        conditions["effect"] = {"kind": kind and kind.upper(), "target": target}
+    given = {name: value for name, value in conditions.items() if value not in (None, False)} | filter_of(where)
+    access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
+
+    async def run() -> None:
+        async with api_of(access) as api:
+            await (_follow if follow else _list)(api, given, limit, _Printer(output))
+
+    with suppress(KeyboardInterrupt):
+        asyncio.run(run())
+
+
+class _Printer:
+    """Prints a call again only once there is something new to show."""
+
+    def __init__(self, output: str) -> None:
+        self._output = output
+        self._shown: LRUCache[str, Json] = LRUCache(_REMEMBERED_CALLS)
+
+    def print(self, newest_first: list[Json]) -> None:
+        for call in reversed(newest_first):
+            shown = call if self._output == "json" else _columns(call)
+            if self._shown.get(call["id"]) == shown:
+                continue
+            self._shown[call["id"]] = shown
+            if self._output == "json":
+                print_json(call)
+            else:
+                print_line(*shown, style="red" if call["risks"] else None)
+
+
+def _columns(call: Json) -> list[str]:
+    status = "failed" if call["failed"] else {"YES": "ran", "NO": "not run", "UNKNOWN": "unknown"}[call["ran"]]
+    alarms = [*call["risks"], *(["secret"] if call["secretCount"] else [])]
+    return [
+        local_time(call),
+        call["user"].ljust(8),
+        (call["project"] or "-").rpartition("/")[2].ljust(14),
+        status.ljust(7),
+        "/".join(filter(None, (call["server"], call["tool"]))).ljust(6),
+        "".join(f"[{alarm}] " for alarm in alarms) + (call["inputSummary"] or ""),
+    ]
+
+
+async def _list(api: Api, where: Json, limit: int, printer: _Printer) -> None:
+    calls = [call async for call in newest(api, where, limit)]
+    printer.print(calls)
+    if limit and not calls:
+        click.echo("No calls match.", err=True)
+
+
+async def _follow(api: Api, where: Json, limit: int, printer: _Printer) -> None:
+    """The first message says that the tail has begun, so a list that is read after it leaves no gap."""
+    messages = api.subscribe(_TAIL, filter=where)
+    await anext(messages)
+    printer.print([call async for call in newest(api, where, limit)])
+    click.echo("Waiting for calls. Ctrl-C stops.", err=True)
+    async for message in messages:
+        printer.print(message["calls"])
