@@ -1,15 +1,14 @@
 """Replaces the secrets in one text, a window at a time."""
 
-import hmac
-import re
 from collections.abc import Iterator
-from urllib.parse import unquote_to_bytes
 
 from toolledger.rules.scanning.allowance import Allowance
 from toolledger.rules.scanning.detectors import SecretDetector
 from toolledger.rules.scanning.findings import MARKER, MAX_SECRETS, Finding, Hit
+from toolledger.rules.scanning.fingerprints import fingerprint_of
 from toolledger.rules.scanning.patterns import utf8
 from toolledger.rules.scanning.pieces import WINDOW, data_of_text, text_offset
+from toolledger.rules.scanning.samples import sample_fingerprints
 from toolledger.rules.scanning.secrets.rule import Rank
 from toolledger.rules.scanning.secrets.tables import lead_in
 from toolledger.rules.scanning.spread import MAX_KNOWN, KnownSecret, Spread, spellings
@@ -19,20 +18,12 @@ _BEHIND = 512
 _AHEAD = 4096
 _MAX_PASSES = 4
 _MAX_IN_ONE_RUN = 100
-_MAX_FINGERPRINTED = 32 * 1024
-_LAYOUT = re.compile(rb"\\+[nrt]?|[\s\"'`]")
 
 _Stretch = tuple[int, int, list[Hit]]
 """Where one marker goes, and the hits for the secrets that it stands for."""
 
 Located = dict[tuple[int, Finding], None]
 """Findings in order, each with the number of separators before it."""
-
-
-def fingerprint_of(key: bytes, secret: bytes) -> str:
-    """Line breaks, quoting, escapes and a sentence's punctuation are no part of a secret."""
-    bare = _LAYOUT.sub(b"", unquote_to_bytes(secret[:_MAX_FINGERPRINTED])).rstrip(b".,;:!?=")
-    return hmac.digest(key, bare, "sha256")[:16].hex()
 
 
 class Redactor:
@@ -87,7 +78,8 @@ class Redactor:
         needs_spreading = hit.rank not in (Rank.FORMAT, Rank.KNOWN) or b"\n" in secret
         if needs_spreading and secret not in self.learned and len(self.learned) < MAX_KNOWN:
             self.learned[secret] = list(spellings(self._key, secret, hit.rule, fingerprint))
-        return Finding("secret", hit.rule, "high", "", True, fingerprint)
+        is_sample = fingerprint in sample_fingerprints(self._key)
+        return Finding("secret", hit.rule, "low" if is_sample else "high", "", True, fingerprint)
 
     def _windows(self, label: str, text: str) -> Iterator[list[_Stretch]]:
         """The secrets that start in each window, by character offset."""

@@ -10,9 +10,10 @@ from toolledger.rules.scanning.allowance import Allowance
 from toolledger.rules.scanning.cleared import Cleared
 from toolledger.rules.scanning.detectors import SecretDetector
 from toolledger.rules.scanning.findings import MAX_FINDINGS, Finding, ScanFailed, Scanned
+from toolledger.rules.scanning.fingerprints import fingerprint_of
 from toolledger.rules.scanning.patterns import utf8
 from toolledger.rules.scanning.pieces import WINDOW, Piece, data_of, piece_offsets, text_offset, windows_of
-from toolledger.rules.scanning.redaction import Redactor, fingerprint_of
+from toolledger.rules.scanning.redaction import Redactor
 from toolledger.rules.scanning.safety import Safety
 from toolledger.rules.scanning.secrets.sources import label_from_input
 from toolledger.rules.scanning.settings import ScanSettings

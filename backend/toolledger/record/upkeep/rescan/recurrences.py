@@ -13,8 +13,8 @@ from toolledger.common.jsondoc import Json
 from toolledger.record.ledger.known_secrets import RECENT
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS
 from toolledger.rules.scanning import Spread
+from toolledger.rules.scanning.fingerprints import fingerprint_of
 from toolledger.rules.scanning.patterns import utf8
-from toolledger.rules.scanning.redaction import fingerprint_of
 from toolledger.rules.scanning.spread import MAX_KNOWN, spellings
 from toolledger.rules.scanning.walk import joined_strings
 from toolledger.web.services import Services
