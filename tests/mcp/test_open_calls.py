@@ -30,6 +30,9 @@ class Session:
     async def start(self, call, handle):
         self.started.append(call)
 
+    def note_tools(self, server, listing):
+        pass
+
     async def withdraw(self, call):
         self.started.remove(call)
 

@@ -21,10 +21,13 @@ from toolledger.api.graph.execution import Limits, Schema
 from toolledger.api.graph.scalars import SCALARS
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.rescans.queries import RescanQueries
+from toolledger.api.review.queries import ReviewMutations, ReviewQueries
+from toolledger.api.alerts.deliveries import AlertMutations, DeliveryQueries
+from toolledger.api.alerts.events import AlertQueries, AlertSubscriptions
 from toolledger.api.search.queries import SearchQueries
 from toolledger.api.usage.queries import UsageQueries
 
-MUTATIONS = (AccessMutations,)
+MUTATIONS = (AccessMutations, ReviewMutations, AlertMutations)
 QUERIES = (
     AccessQueries,
     CallQueries,
@@ -42,8 +45,11 @@ QUERIES = (
     ProjectQueries,
     FileQueries,
     TargetQueries,
+    ReviewQueries,
+    AlertQueries,
+    DeliveryQueries,
 )
-SUBSCRIPTIONS = (TailSubscriptions,)
+SUBSCRIPTIONS = (TailSubscriptions, AlertSubscriptions)
 
 
 def build_schema() -> Schema:

@@ -1,8 +1,5 @@
 """A request that the gateway or the tap passes on, and which of the client's headers may go with it."""
 
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
-
 from msgspec import Struct
 from yarl import URL
 
@@ -10,7 +7,6 @@ from toolledger.auth import presented_token
 from toolledger.capture.credentials import CREDENTIAL_HEADERS, Credentials, without_scheme
 from toolledger.web.exchange import Exchange
 
-LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 HOP_HEADERS = frozenset(
     {b"connection", b"keep-alive", b"proxy-authenticate", b"proxy-authorization", b"proxy-connection"}
     | {b"te", b"trailer", b"transfer-encoding", b"upgrade", b"content-length"}
@@ -58,8 +54,3 @@ def forwarded_headers(exchange: Exchange) -> Headers:
         for name, value in exchange.scope["headers"]
         if name not in dropped and not name.startswith(b"x-toolledger-") and not (token and token in value)
     ]
-
-
-def proxy_for(root: str) -> str | None:
-    url = urlsplit(root)
-    return None if url.hostname in LOCAL_HOSTS or proxy_bypass(url.netloc) else getproxies().get(url.scheme)

@@ -25,7 +25,9 @@ from toolledger.wires.mcp.reports import (
     HANDLES_ROUTE,
     JUDGE_ROUTE,
     REPORT_ROUTE,
+    TOOLS_ROUTE,
     Judged,
+    read_listed,
     read_handle_request,
     read_proposed,
     read_report,
@@ -33,7 +35,7 @@ from toolledger.wires.mcp.reports import (
 
 
 def feature(_: Services) -> Feature:
-    return Feature(handlers=[report_call, judge_call, use_handle])
+    return Feature(handlers=[report_call, judge_call, use_handle, report_tools])
 
 
 @post(REPORT_ROUTE)
@@ -50,6 +52,14 @@ async def judge_call(request: Request, services: InjectedServices, client: Injec
 @post(HANDLES_ROUTE)
 async def use_handle(request: Request, services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
     return json_response(await _use_handle(services, client, await read_body(request, verdict_for=client)))
+
+
+@post(TOOLS_ROUTE)
+async def report_tools(request: Request, services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
+    body = await read_body(request)
+    listed = await offload(len(body), partial(read_listed, body))
+    services.mcp_recorder(client, Vantage(listed.vantage)).note_tools(listed.server, listed.listing)
+    return json_response(None)
 
 
 async def _judge(services: Services, principal: Principal, body: bytes) -> Judged:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from yarl import URL
 
 from toolledger.capture.incoming import UpstreamFailed, UpstreamResponse
-from toolledger.capture.outgoing import LOCAL_HOSTS, UpstreamRequest
+from toolledger.capture.outgoing import UpstreamRequest
+from toolledger.web.proxies import LOCAL_HOSTS
 
 if TYPE_CHECKING:
     from toolledger.capture.connections import Pool

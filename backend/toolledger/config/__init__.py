@@ -6,6 +6,7 @@ from msgspec import field
 
 from toolledger.common.settings import Section
 from toolledger.config.access import AuthSettings, ServerSettings
+from toolledger.config.alerts import AlertSettings, check_destinations
 from toolledger.config.gateway import Providers, Route
 from toolledger.config.mcp import McpSettings
 from toolledger.config.reading import read_toml
@@ -28,6 +29,10 @@ class Config(Section):
     governance: GovernanceSettings = field(default_factory=GovernanceSettings)
     scanning: ScanSettings = field(default_factory=ScanSettings)
     telemetry: TelemetrySettings | None = None
+    alerts: tuple[AlertSettings, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_destinations(self.alerts)
 
 
 def load_config(path: Path | None, data_dir: Path | None = None) -> Config:

@@ -15,7 +15,7 @@ from toolledger.rules.artifacts.slices import Outline
 from toolledger.sdk.courier import Courier
 from toolledger.wires.mcp.calls import Completion, ToolRequest, complete
 from toolledger.wires.mcp.messages import MAX_PACKET_BYTES, PAST_THE_LIMIT, error_result
-from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, Event, Judged, encode_proposed, encode_report
+from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, TOOLS_ROUTE, encode_listed, Event, Judged, encode_proposed, encode_report
 
 Budgets = int | Mapping[str, int] | None
 """Bytes for every tool, or for some by name. The server's config file has the rest."""
@@ -46,6 +46,11 @@ class Reporter:
 
     async def record(self, completion: Completion) -> Json:
         return await asyncio.to_thread(self._record, completion)
+
+    def note_tools(self, server: str, listing: Json) -> None:
+        """It is not kept for later, as every session lists the tools again."""
+        body = encode_listed(self._vantage, server, listing)
+        asyncio.get_running_loop().run_in_executor(None, self._courier.ask, TOOLS_ROUTE, body)
 
     def _encoded(self, call: ToolRequest, event: Event) -> bytes:
         return encode_report(self._vantage, complete(call, Outcome.UNKNOWN, Basis.SILENCE, None, call.began), event)

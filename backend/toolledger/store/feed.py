@@ -42,7 +42,7 @@ class Place(NamedTuple):
 START = Place(-1, UUID(int=0))
 
 
-def is_past(table: type[CallRow | RemovedCallRow], place: Place) -> ColumnElement[bool]:
+def is_past(table: Any, place: Place) -> ColumnElement[bool]:
     """The index on `change` is partial, and only a plain comparison lets the planner use it."""
     is_later = tuple_(col(table.change), col(table.id)) > tuple_(literal(place.change, BigInteger), literal(place.id))
     return (col(table.change) >= place.change) & is_later

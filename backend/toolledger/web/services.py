@@ -90,6 +90,7 @@ async def open_services(
         )
         await stack.enter_async_context(in_background(database.watch(), auth.follow(), live.relay()))
         await stack.enter_async_context(ledger)
+        await stack.enter_async_context(in_background(ledger.tool_definitions.save_in_order()))
         server_names = ServerNames(config.mcp.servers, data_dir)
         yield Services(config, database, auth, scanner, ledger, live, redis, public_url, data_dir, server_names)
 

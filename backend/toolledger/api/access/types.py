@@ -101,7 +101,7 @@ class Token:
         return TokenStatus(listing.status(self.row))
 
 
-@strawberry.type(description="A change to credentials, an export or an erasure.")
+@strawberry.type(description="A change to credentials, a review, an export or an erasure.")
 class AuditEvent:
     row: strawberry.Private[AuditEventRow]
 

@@ -53,7 +53,7 @@ async def _tail(context: Context, where: ToolCallFilter) -> AsyncGenerator[Seque
     [(since,)] = await context.rows(Select(HORIZON))
     since, seen = await _changed_since(context, since)
     yield []
-    async for _ in _wakings(context):
+    async for _ in wakings(context):
         context.budget = Budget()
         # Rows above the horizon are read again next time, as an older transaction may yet commit among them.
         since, changed = await _changed_since(context, since)
@@ -68,7 +68,7 @@ async def _tail(context: Context, where: ToolCallFilter) -> AsyncGenerator[Seque
                 yield rows
 
 
-async def _wakings(context: Context) -> AsyncIterator[None]:
+async def wakings(context: Context) -> AsyncGenerator[None, None]:
     yield  # for what was committed while the tail began
     async for _ in context.services.live.changes(context.workspace):
         yield

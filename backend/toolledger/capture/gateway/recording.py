@@ -6,6 +6,7 @@ from cachetools import LRUCache
 
 from toolledger.capture.gateway.history import calls_with_results, pairs_in
 from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, ModelRequest
+from toolledger.capture.gateway.offers import offer_in
 from toolledger.capture.gateway.parts import PartScanner
 from toolledger.capture.gateway.preparing import Preparer, RelayResult
 from toolledger.capture.gateway.scanned_request import ScannedRequest, hash_parts
@@ -78,6 +79,10 @@ class Recorder:
                 sighting.thread = session
         report = Report(sightings=sightings, request=prepared_request, spreads=spreads)
         await self._ledger.record(request.principal, report, size=size, persistent=True)
+        row = prepared_request.row
+        if tools := next((body for body in prepared_request.bodies if body.digest == row["offered_digest"]), None):
+            offer = offer_in(request, tools, row["conversation_id"], self._services.server_names)
+            self._ledger.tool_definitions.note(offer)
         for key in wanted.values():
             if key[2]:
                 self._recorded_results[key] = True

@@ -10,7 +10,8 @@ from toolledger.capture.credentials import Credentials, client_credentials, is_o
 from toolledger.capture.gateway.google import GoogleLogin
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.tokens import split_key
-from toolledger.capture.outgoing import Headers, UpstreamRequest, forwarded_headers, proxy_for
+from toolledger.capture.outgoing import Headers, UpstreamRequest, forwarded_headers
+from toolledger.web.proxies import proxy_for
 from toolledger.common import jsondoc
 from toolledger.common.errors import NotFound, Unauthenticated
 from toolledger.common.offload import offload

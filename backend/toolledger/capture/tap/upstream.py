@@ -10,8 +10,8 @@ from toolledger.capture.incoming import UpstreamFailed
 from toolledger.capture.outgoing import (
     UpstreamRequest,
     forwarded_headers,
-    proxy_for,
-)
+    )
+from toolledger.web.proxies import proxy_for
 from toolledger.common.errors import NotFound
 from toolledger.config.added_servers import added_server
 from toolledger.config.mcp import McpServer

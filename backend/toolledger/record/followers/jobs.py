@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from toolledger.record.followers.alerts.sending import alert_jobs
+from toolledger.record.followers.review.follower import review_job
 from toolledger.record.followers.rollup import job as rollup
 from toolledger.record.followers.search.indexer import index_job
 from toolledger.web.feature import Feature, Job
@@ -16,6 +18,8 @@ def feature(services: Services) -> Feature:
         index_job(database),
         Job("conversation_rollup", rollup.PAUSE_SECONDS, partial(rollup.catch_up, database)),
         Job("awaited_conversations", rollup.RECONNECT_SECONDS, partial(rollup.count_awaited, database)),
+        review_job(services),
+        *alert_jobs(services),
     ]
     if settings := services.config.telemetry:
         from toolledger.record.followers.telemetry.export import SpanExport  # protobuf is slow to load

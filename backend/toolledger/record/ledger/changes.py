@@ -23,6 +23,7 @@ from toolledger.store.tables.effects import EffectKeyRow, SessionPlaceRow, Targe
 from toolledger.store.tables.findings import FindingRow
 from toolledger.store.tables.known_secrets import KnownSecretRow
 from toolledger.store.tables.payloads import PayloadRow
+from toolledger.store.tables.review import ReviewQueueRow
 
 THIS_CHANGE = "(SELECT base + pg_current_xact_id()::text::bigint FROM change_feed)"
 
@@ -113,6 +114,8 @@ class Changes:
             row.update(scanner=finding.scanner, rule=finding.rule, severity=finding.severity, **place)
             row.update(pointer=printable(finding.pointer), redacted=finding.redacted, fingerprint=finding.fingerprint)
             self.insert(FindingRow, row)
+            if finding.fingerprint and not place.get("call_id"):  # the change feed tells the inbox only of calls
+                self.insert(ReviewQueueRow, {"workspace": workspace, "id": owner_id})
 
     async def write(self, connection: Connection) -> None:
         for (workspace, user, conversation_id, _), ids in self._stale.items():
@@ -204,6 +207,7 @@ _COMPUTED: dict[type[SQLModel], dict[str, str]] = {
     CallRow: {"skill": SKILL_OF_CALL, "first_change": THIS_CHANGE, "change": THIS_CHANGE},
     RemovedCallRow: {"change": THIS_CHANGE},
     KnownSecretRow: {"change": THIS_CHANGE},
+    ReviewQueueRow: {"change": THIS_CHANGE},
 }
 # Rows that are new by construction, or are only ever put, skip the cost of a conflict check.
 _ALWAYS_NEW = (CallRow, SessionPlaceRow, CallKeyRow, StaleRangeRow, FindingRow, EffectKeyRow, TargetChangeRow)

@@ -14,6 +14,7 @@ from toolledger.record.ledger.known_secrets import SecretMemory, Spreads
 from toolledger.record.ledger.report import Entry, Placed, Receipt, Report
 from toolledger.record.ledger.retained import Retained
 from toolledger.record.ledger.screening import Screen
+from toolledger.record.ledger.tool_definitions import ToolDefinitions
 from toolledger.record.ledger.writer import Writer
 from toolledger.rules.governance import Chain, Proposal
 from toolledger.rules.scanning import Scanner
@@ -38,6 +39,7 @@ class Ledger:
         self.retained = Retained(database, bounds)
         self.screen = Screen(scanner, match_key, bounds.max_bytes)
         self.secrets = SecretMemory(database, alone=alone)
+        self.tool_definitions = ToolDefinitions(database, self.screen)
         self._database, self._chain = database, chain
         self._writer = Writer(database, on_commit)
 

@@ -22,6 +22,7 @@ from toolledger.record.ledger import Ledger, Receipt, Report
 from toolledger.record.ledger.keys import id_key
 from toolledger.record.ledger.revision import Revision, revise
 from toolledger.record.ledger.served import rows_by_key
+from toolledger.record.ledger.tool_definitions import offer_of_listing
 from toolledger.rules.artifacts import overflow
 from toolledger.rules.artifacts.slices import Outline
 from toolledger.rules.clients import mcp_tool
@@ -56,6 +57,9 @@ class McpRecorder:
         self._services, self._ledger = services, services.ledger
         self._principal, self._vantage, self._scope = principal, vantage, scope
         self._input_scan: object = None  # of the call judged last; the ledger checks that it is of the same input
+
+    def note_tools(self, server: str, listing: Json) -> None:
+        self._ledger.tool_definitions.note(offer_of_listing(self._principal, self._vantage, server, listing))
 
     async def decide(self, call: ToolRequest, *, late: bool = False) -> Decision:
         start = self._sighting(call, Kind.START, clock.now())

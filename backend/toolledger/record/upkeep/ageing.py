@@ -5,6 +5,7 @@ from uuid import UUID
 
 from toolledger.common.ids import first_id_at, time_of
 from toolledger.config.retention import RetentionSettings, first_id_within
+from toolledger.record.followers.review import removal as review
 from toolledger.record.ledger.changes import delete_bodies
 from toolledger.record.ledger.revision import TABLES, Selection, workspaces_in
 from toolledger.record.ledger.usage import GROUP_SPAN
@@ -34,6 +35,8 @@ class Ageing:
             until = first_id_within(age)
             await self._expire(self._expired_until if self._runs % RUNS_BETWEEN_FULL_PASSES else UUID(int=0), until)
             self._runs, self._expired_until = self._runs + 1, until
+        if ages := list(filter(None, (self._settings.max_row_age, self._settings.max_body_age))):
+            await review.expire(self._database, time_of(max(map(first_id_within, ages))))
 
     async def _delete_before(self, until: UUID) -> None:
         for table in TABLES:

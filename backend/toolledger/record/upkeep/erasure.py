@@ -1,12 +1,12 @@
 """Erasing everything that was recorded about one user or one session."""
 
+from toolledger.record.followers.review import removal as review
 from toolledger.record.ledger.revision import Selection
 from toolledger.record.upkeep.removal import DELETE
 from toolledger.record.upkeep.sessions import parts_of
 from toolledger.store import audit, journal
 from toolledger.web.services import Services
 
-_FORGET_SECRETS = "DELETE FROM known_secrets WHERE workspace = $1 AND (user_name = $2 OR conversation_id = ANY($3))"
 
 
 async def erase(
@@ -26,9 +26,14 @@ async def erase(
         subject = ", ".join(f"{name} {value}" for name, value in (("user", user), ("session", session_id)) if value)
         async with database.transaction() as connection:  # first, so that an erasure that is cut short is on record too
             await audit.record(connection, workspace, by, "erasure", subject)
-            await connection.execute(_FORGET_SECRETS, workspace, None if session_id else user, conversations)
+            for table in ("known_secrets", "tool_definitions"):
+                forget = f"DELETE FROM {table} WHERE workspace = $1 AND (user_name = $2 OR conversation_id = ANY($3))"
+                await connection.execute(forget, workspace, None if session_id else user, conversations)
     counts = dict.fromkeys(DELETE, 0)
     for some in selections:
         with journal.because(journal.Reason.ERASED):
             counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))
+    if not dry_run:
+        with journal.because(journal.Reason.ERASED):
+            await review.sweep(database, workspace)
     return counts

@@ -80,6 +80,9 @@ class Recorder(Protocol):
     async def record(self, completion: Completion) -> Json:
         """Return what the client gets in the place of the result, or None. It never fails."""
 
+    def note_tools(self, server: str, listing: Json) -> None:
+        """Take the result of a `tools/list`, without waiting."""
+
 
 def complete(
     call: ToolRequest, outcome: Outcome, basis: Basis, result: Json, at: float, refusal: Refusal | None = None

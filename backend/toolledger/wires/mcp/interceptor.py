@@ -102,7 +102,8 @@ class Interceptor:
         replies = []
         for reply in filter(None, (reply_in(message, channel) for message in packet.messages)):
             if reply.request and reply.request.method == "tools/list":
-                self._learn_schemas(reply.message.get("result"))
+                self._learn_schemas(listing := reply.message.get("result"))
+                self.recorder.note_tools(self.server, listing)
             else:
                 replies.append(reply)
         return replies

@@ -17,6 +17,7 @@ from toolledger.wires.mcp.messages import within_limits
 REPORT_ROUTE = "/reports"
 JUDGE_ROUTE = "/reports/judge"
 HANDLES_ROUTE = "/reports/handles"
+TOOLS_ROUTE = "/reports/tools"
 
 
 class Proposed(Struct):
@@ -54,6 +55,23 @@ class HandleRequest(Struct):
     server: str
     handle: bytes
     execution_id: Annotated[str, Meta(pattern=r"\A(exec_[0-9a-f]{24})?\Z")] = ""
+
+
+class Listed(Struct):
+    """What a server answered to `tools/list`."""
+
+    vantage: Literal["in_process", "proxy"]
+    server: str
+    listing: Json
+
+
+def encode_listed(vantage: Vantage, server: str, listing: Json) -> bytes:
+    return jsondoc.dumps({"vantage": vantage.value, "server": server, "listing": listing})
+
+
+def read_listed(body: bytes) -> Listed:
+    listed: Listed = _converted(jsondoc.loads(body), Listed)
+    return listed
 
 
 def encode_proposed(vantage: Vantage, call: ToolRequest) -> bytes:

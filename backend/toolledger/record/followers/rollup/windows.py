@@ -8,6 +8,7 @@ from toolledger.common import clock
 from toolledger.common.ids import first_id_at
 from toolledger.record.followers.rollup.counts import BYPASSED_IN_WINDOW, IS_TURN
 from toolledger.record.followers.rollup.sql import LAST_SLICE, NO_ID, in_window, probe, rendered
+from toolledger.record.ledger.changes import THIS_CHANGE
 from toolledger.store.database import Connection
 
 RANGES_A_BATCH = 5_000
@@ -75,14 +76,19 @@ widened AS (
 SELECT user_name, conversation_id, judged_until, lower(part), upper(part), (SELECT count(*) FROM taken)
 FROM widened, unnest(parts) AS part"""
 
-_FORGET_BYPASSED = f"""WITH {WINDOWS} DELETE FROM bypassed_calls
-    WHERE ctid = ANY(ARRAY(SELECT bypassed_calls.ctid FROM windows, LATERAL {in_window("bypassed_calls")}))"""
+_TELL_THE_INBOX = f"INSERT INTO review_queue SELECT $1, {THIS_CHANGE}, id FROM judged ON CONFLICT DO NOTHING"
+
+_FORGET_BYPASSED = f"""WITH {WINDOWS}, judged AS (DELETE FROM bypassed_calls
+    WHERE ctid = ANY(ARRAY(SELECT bypassed_calls.ctid FROM windows, LATERAL {in_window("bypassed_calls")}))
+    RETURNING id) {_TELL_THE_INBOX}"""
 
 BYPASSED_IN_WINDOWS = f"""SELECT id, windows.conversation_id
     FROM windows, LATERAL {in_window("tool_calls", where=rendered(BYPASSED_IN_WINDOW))} WHERE judged_until > {NO_ID}"""
 
-_NOTE_BYPASSED = f"""WITH {WINDOWS} INSERT INTO bypassed_calls SELECT $1, * FROM ({BYPASSED_IN_WINDOWS}) AS found
-    ON CONFLICT (workspace, id) DO UPDATE SET conversation_id = excluded.conversation_id"""
+_NOTE_BYPASSED = f"""WITH {WINDOWS}, judged AS (
+    INSERT INTO bypassed_calls SELECT $1, * FROM ({BYPASSED_IN_WINDOWS}) AS found
+    ON CONFLICT (workspace, id) DO UPDATE SET conversation_id = excluded.conversation_id
+    RETURNING id) {_TELL_THE_INBOX}"""
 
 
 def _waited_out() -> UUID:

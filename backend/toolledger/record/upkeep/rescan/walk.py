@@ -11,10 +11,11 @@ from toolledger.common.jsondoc import Json
 from toolledger.record.ledger.revision import TABLES, workspaces_in
 from toolledger.record.upkeep.rescan.recurrences import Recurrences
 from toolledger.record.upkeep.rescan.redacted_bodies import Tally
+from toolledger.record.upkeep.rescan.review import rescan_review
 from toolledger.record.upkeep.rescan.rows import Rescan
 from toolledger.record.upkeep.rescan.spreading import save_learned, spread_back
 from toolledger.rules.scanning import Scanned, Spread
-from toolledger.store import audit
+from toolledger.store import audit, journal
 from toolledger.store.database import Database
 from toolledger.web.services import Services
 
@@ -33,6 +34,9 @@ _NEXT = "{} ORDER BY id DESC FETCH FIRST ($3::int) ROWS WITH TIES".format(
 
 async def step(services: Services, workspace: str, before: UUID, tally: Tally, *, dry_run: bool = False) -> list[UUID]:
     """Rescan the next rows, a conversation at a time. Returns their ids, newest first."""
+    if before == NEWEST:
+        with journal.because(journal.Reason.RESCANNED):
+            tally.rows_changed += await rescan_review(services, workspace, dry_run=dry_run)
     async with services.database.transaction() as connection:
         rows = await connection.fetch(_NEXT, workspace, before, ROWS_A_STEP)
     parts: defaultdict[tuple[str, UUID | None], defaultdict[str, list[UUID]]] = defaultdict(lambda: defaultdict(list))

@@ -1,0 +1,1 @@
+"""Alerts: their events for integrators, and their deliveries for admins."""

@@ -1,0 +1,1 @@
+"""The inbox: items, their evidence, and decisions on them."""

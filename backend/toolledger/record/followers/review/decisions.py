@@ -1,0 +1,46 @@
+"""A reviewer's word on items."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from toolledger.common import clock
+from toolledger.common.errors import BadInput, NotFound
+from toolledger.common.ids import new_id
+from toolledger.common.jsondoc import printable
+from toolledger.common.principal import Principal
+from toolledger.record.followers.following import take_turn
+from toolledger.record.followers.review import FOLLOWER
+from toolledger.rules.review import Status, title_of
+from toolledger.store import audit, journal
+from toolledger.web.services import Services
+
+MAX_NOTE_CHARACTERS = 2_000
+MAX_DECIDED_AT_ONCE = 500
+
+_DECIDE = """UPDATE review_items SET status = $3, decided_at = $4 WHERE workspace = $1 AND id = ANY($2)
+    RETURNING id, kind, subject"""
+_RECORD = """INSERT INTO review_decisions (workspace, actor, status, note, id, item_id)
+    SELECT $1, $2, $3, $4, * FROM unnest($5::uuid[], $6::uuid[])"""
+
+
+async def decide(
+    services: Services, reviewer: Principal, item_ids: Collection[UUID], status: Status, note: str | None
+) -> None:
+    """All of them, or none."""
+    if len(item_ids) > MAX_DECIDED_AT_ONCE:
+        raise BadInput(f"at most {MAX_DECIDED_AT_ONCE} items can be reviewed at once")
+    if note and len(note) > MAX_NOTE_CHARACTERS:
+        raise BadInput(f"a note holds at most {MAX_NOTE_CHARACTERS:,} characters")
+    workspace = reviewer.workspace
+    note = printable(services.scanner.redact(note.strip())) or None if note else None
+    async with services.database.transaction() as connection:
+        await take_turn(connection, FOLLOWER, workspace)
+        now = clock.now()
+        items = await connection.fetch(_DECIDE, workspace, item_ids, status, now)
+        if missing := set(item_ids) - {item["id"] for item in items}:
+            raise NotFound(f"there is no review item {min(missing)}; its evidence may have been erased")
+        decisions = [new_id(now) for _ in items], [item["id"] for item in items]
+        await journal.insert(connection, "review_decisions", _RECORD, workspace, reviewer.user, status, note, *decisions)
+        for item_id, kind, subject in items:
+            detail = f"{status.replace('_', ' ')}: {title_of(kind, subject)} (item {item_id})"
+            await audit.record(connection, workspace, reviewer.user, "review", detail)

@@ -1,0 +1,120 @@
+"""What a batch of evidence shows as it stands now."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from asyncpg import Record
+from msgspec import Struct
+
+from toolledger.common.ids import time_of
+from toolledger.common.sightings import Vantage, Verdict
+from toolledger.record.ledger.joined_call import TRANSCRIPT
+from toolledger.rules.review import Kind
+from toolledger.store.database import Connection
+from toolledger.store.review_evidence import IS_A_CHANGE
+from toolledger.store.tables.calls import UNGUARDED
+
+_BYPASSED = """(state = 'unattested' AND (SELECT true FROM bypassed_calls
+    WHERE (workspace, id) = (tool_calls.workspace, tool_calls.id)) IS NOT NULL)"""
+MAY_NEED_REVIEW = f"({UNGUARDED} OR verdict = 'deny' OR {_BYPASSED})"
+"""For a row of `tool_calls`. Secrets are found by their findings instead."""
+
+_CALLS = f"""SELECT id, user_name, client, tool, server, verdict, policy, slots = {TRANSCRIPT} AS is_imported,
+        {UNGUARDED} AS unjudged, {_BYPASSED} AS bypassed
+    FROM tool_calls WHERE workspace = $1 AND id = ANY($2)"""
+# A gateway request also reports the secrets in its calls, which are evidence by themselves.
+_SECRETS = """SELECT DISTINCT ON (evidence_id, fingerprint) * FROM (
+        SELECT call_id AS evidence_id, id, fingerprint, rule, vantage, severity FROM findings
+        WHERE workspace = $1 AND call_id = ANY($2)
+        UNION ALL SELECT owner_id, id, fingerprint, rule, vantage, severity FROM findings AS own
+        WHERE workspace = $1 AND owner_id = ANY($3) AND call_id IS NULL AND (
+            SELECT true FROM findings WHERE (workspace, request_id, fingerprint) = ($1, own.request_id, own.fingerprint)
+            AND call_id IS NOT NULL LIMIT 1) IS NULL) AS found
+    WHERE fingerprint IS NOT NULL ORDER BY evidence_id, fingerprint, id"""
+_CHANGED_TOOLS = (
+    f"SELECT id, server, tool, digest FROM tool_definitions WHERE workspace = $1 AND id = ANY($2) AND {IS_A_CHANGE}"
+)
+
+
+class Occurrence(Struct, frozen=True, kw_only=True):
+    evidence_id: UUID
+    kind: Kind
+    topic: str
+    at: datetime
+    family: tuple[str | None, ...]
+    particulars: tuple[str | None, ...] = ()
+    """What sets its cause apart within the family."""
+    subject: str | None = None
+    fingerprint: str | None = None
+    is_imported: bool = False
+
+
+class Evidence(Struct, frozen=True):
+    """The ids that a step looks at."""
+
+    calls: Sequence[UUID]
+    notable_calls: Sequence[UUID]
+    """Those of `calls` for which `MAY_NEED_REVIEW` may hold."""
+    queued: Sequence[UUID]
+
+
+async def occurrences_in(
+    connection: Connection, workspace: str, evidence: Evidence, samples: Collection[str]
+) -> list[Occurrence]:
+    """Oldest first. `samples` are the fingerprints that are no secrets."""
+    secrets = await connection.fetch(_SECRETS, workspace, evidence.calls, evidence.queued)
+    found = [_secret(row) for row in secrets if row["fingerprint"] not in samples]
+    if ids := [*evidence.notable_calls, *evidence.queued]:
+        found += (one for call in await connection.fetch(_CALLS, workspace, ids) for one in _in_call(call))
+    if evidence.queued:
+        found += map(_changed_tool, await connection.fetch(_CHANGED_TOOLS, workspace, evidence.queued))
+    return sorted(found, key=lambda occurrence: occurrence.at)
+
+
+def _secret(finding: Record) -> Occurrence:
+    fingerprint = finding["fingerprint"]
+    return Occurrence(
+        evidence_id=finding["evidence_id"],
+        kind=Kind.SECRET,
+        topic=fingerprint,
+        at=time_of(finding["id"]),
+        family=(fingerprint,),
+        subject=finding["rule"],
+        fingerprint=fingerprint,
+        is_imported=finding["vantage"] == Vantage.TRANSCRIPT,
+    )
+
+
+def _in_call(call: Record) -> Iterator[Occurrence]:
+    def occurrence(kind: Kind, subject: str | None = None, *particulars: str | None) -> Occurrence:
+        return Occurrence(
+            evidence_id=call["id"],
+            kind=kind,
+            topic=kind,
+            at=time_of(call["id"]),
+            family=(call["user_name"], call["client"], subject),
+            particulars=particulars,
+            subject=subject,
+            is_imported=call["is_imported"],
+        )
+
+    if call["bypassed"]:
+        yield occurrence(Kind.BYPASS)
+    if call["unjudged"]:
+        # By tool, so that accepting one that has no hook does not hide a hook that was switched off.
+        objector = call["policy"] if call["verdict"] == Verdict.WARN else None
+        yield occurrence(Kind.UNJUDGED, objector, call["server"], call["tool"])
+    elif call["verdict"] == Verdict.DENY:
+        yield occurrence(Kind.DENIED, call["policy"])
+
+
+def _changed_tool(definition: Record) -> Occurrence:
+    return Occurrence(
+        evidence_id=definition["id"],
+        kind=Kind.TOOL_CHANGED,
+        topic=Kind.TOOL_CHANGED,
+        at=time_of(definition["id"]),
+        family=(definition["server"], definition["tool"]),
+        particulars=(definition["digest"].hex(),),
+    )

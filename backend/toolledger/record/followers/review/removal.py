@@ -1,0 +1,66 @@
+"""Occurrences and alert events follow their evidence: into the call that it merged with, or out of the store."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from toolledger.record.followers.following import take_turn
+from toolledger.record.followers.review import FOLLOWER
+from toolledger.record.followers.review.filing import recount
+from toolledger.record.ledger.revision import workspaces_in
+from toolledger.store.database import Connection, Database
+from toolledger.store.review_evidence import is_gone
+
+_MERGES = "unnest($2::uuid[], $3::uuid[]) AS merge (id, survivor)"
+_TAKE_MERGED = f"""DELETE FROM review_occurrences AS own USING {_MERGES}
+    WHERE (workspace, evidence_id) = ($1, merge.id) RETURNING own.*, survivor"""
+_PUT_BACK = "INSERT INTO review_occurrences SELECT * FROM unnest($1::review_occurrences[]) ON CONFLICT DO NOTHING"
+_MOVE_EVENTS = f"""UPDATE alert_events SET evidence_id = survivor FROM {_MERGES}
+    WHERE (workspace, evidence_id) = ($1, merge.id)"""
+_WITHDRAW = """WITH withdrawn AS (
+        DELETE FROM review_occurrences AS own USING unnest($2::uuid[], $3::text[]) AS wrong (evidence_id, topic)
+        WHERE (own.workspace, own.evidence_id, own.topic) = ($1, wrong.evidence_id, wrong.topic)
+        RETURNING own.evidence_id, item_id),
+    untold AS (DELETE FROM alert_events AS own USING withdrawn
+        WHERE (workspace, own.evidence_id, own.item_id) = ($1, withdrawn.evidence_id, withdrawn.item_id))
+    SELECT DISTINCT item_id FROM withdrawn"""
+
+
+async def follow_merges(connection: Connection, workspace: str, survivors: Mapping[UUID, UUID]) -> set[UUID]:
+    """This and the next two return the items that have changed."""
+    arguments = workspace, list(survivors), list(survivors.values())
+    moved = [dict(row) for row in await connection.fetch(_TAKE_MERGED, *arguments)]
+    for row in moved:
+        row["evidence_id"] = row.pop("survivor")
+    await connection.execute(_PUT_BACK, moved)
+    await connection.execute(_MOVE_EVENTS, *arguments)
+    return {row["item_id"] for row in moved}
+
+
+async def withdraw(connection: Connection, workspace: str, wrong: Sequence[tuple[UUID, str]]) -> set[UUID]:
+    """Takes each occurrence's evidence and topic."""
+    return {row[0] for row in await connection.fetch(_WITHDRAW, workspace, *zip(*wrong, strict=True))}
+
+
+async def forget_gone(connection: Connection, workspace: str, ids: Collection[UUID] | None = None) -> set[UUID]:
+    """Among these ids of evidence, or else all."""
+    among, arguments = ("true", ()) if ids is None else ("evidence_id = ANY($2)", (ids,))
+    gone = f"AS own WHERE workspace = $1 AND {among} AND {is_gone('own')}"
+    statement = f"""WITH events AS (DELETE FROM alert_events {gone}),
+        occurrences AS (DELETE FROM review_occurrences {gone} RETURNING item_id) SELECT DISTINCT item_id FROM occurrences"""
+    return {row[0] for row in await connection.fetch(statement, workspace, *arguments)}
+
+
+async def sweep(database: Database, workspace: str) -> None:
+    """For after an erasure or an expiry, as the feed tells only of calls."""
+    async with database.transaction() as connection:
+        await take_turn(connection, FOLLOWER, workspace)
+        await recount(connection, workspace, await forget_gone(connection, workspace))
+
+
+async def expire(database: Database, before: datetime) -> None:
+    """Forget the tools' definitions that nobody has been offered since, and the items whose evidence has expired."""
+    async with database.transaction() as connection:
+        await connection.execute("DELETE FROM tool_definitions WHERE offered_at < $1", before)
+    for workspace in await workspaces_in(database, "review_occurrences"):
+        await sweep(database, workspace)

@@ -1,0 +1,61 @@
+"""What can need a reviewer, how much harm it may mean, and what it is called."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    SECRET = "secret"
+    RISK = "risk"
+    BYPASS = "bypass"
+    UNJUDGED = "unjudged"
+    TOOL_CHANGED = "tool-changed"
+    DENIED = "denied"
+    """A call that a policy stopped needs nobody, so it is an alert and never an item."""
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    RESOLVED = "resolved"
+    ACCEPTED = "accepted"
+    FALSE_POSITIVE = "false_positive"
+
+
+QUIET = (Status.ACCEPTED, Status.FALSE_POSITIVE)
+
+_TITLES = {
+    Kind.SECRET: "A secret was exposed",
+    Kind.BYPASS: "Calls bypassed the gateway",
+    Kind.UNJUDGED: "Calls ran with no policy asked",
+    Kind.TOOL_CHANGED: "A tool's definition changed",
+    Kind.DENIED: "A call was denied",
+}
+_ADVICE = {
+    Kind.SECRET: "It was redacted only here: the model and its provider may have had it. Replace it, and then resolve this.",
+    Kind.BYPASS: "Their session used the gateway, yet it never saw the model ask for them. Check the client's set-up.",
+    Kind.UNJUDGED: "No rule could have stopped them: a hook was off, the server was away, or the tool has no hook. "
+    "`toolledger doctor` on that machine checks the hooks.",
+    Kind.TOOL_CHANGED: "A model follows what a tool's description says. Check that the change asks for nothing new.",
+}
+_HARMS = {Kind.SECRET: 9, Kind.TOOL_CHANGED: 7, Kind.BYPASS: 5, Kind.DENIED: 4, Kind.UNJUDGED: 3}
+_KNOWN_BY_NAME_ALONE = ("named-", "password")
+"""How the rules begin that know a secret only by the name beside it. They are wrong more often than the others."""
+_LESS_SURE_HARM = 6
+_OBJECTED_HARM = 6
+
+
+def title_of(kind: Kind, subject: str | None) -> str:
+    """`subject` is a secret's rule, a risk's name or a policy's name, and never a user's text."""
+    return f"{_TITLES[kind]}: {subject}" if subject else _TITLES[kind]
+
+
+def advice_on(kind: Kind, subject: str | None) -> str:
+    return _ADVICE[kind]
+
+
+def harm_of(kind: Kind, subject: str | None) -> int:
+    """From 1 to 10, on the scale of the risks."""
+    if kind is Kind.SECRET and subject and subject.startswith(_KNOWN_BY_NAME_ALONE):
+        return _LESS_SURE_HARM
+    if kind is Kind.UNJUDGED and subject:  # a policy objected in hindsight
+        return _OBJECTED_HARM
+    return _HARMS[kind]
