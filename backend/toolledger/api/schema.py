@@ -5,6 +5,8 @@ from strawberry.tools import merge_types
 
 from toolledger.api.access.mutations import AccessMutations
 from toolledger.api.access.queries import AccessQueries
+from toolledger.api.alerts.deliveries import AlertMutations, DeliveryQueries
+from toolledger.api.alerts.events import AlertQueries, AlertSubscriptions
 from toolledger.api.analysis.overview import OverviewQueries
 from toolledger.api.analysis.skills import SkillQueries
 from toolledger.api.calls.coverage import CoverageQueries
@@ -22,8 +24,6 @@ from toolledger.api.graph.scalars import SCALARS
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.rescans.queries import RescanQueries
 from toolledger.api.review.queries import ReviewMutations, ReviewQueries
-from toolledger.api.alerts.deliveries import AlertMutations, DeliveryQueries
-from toolledger.api.alerts.events import AlertQueries, AlertSubscriptions
 from toolledger.api.search.queries import SearchQueries
 from toolledger.api.usage.queries import UsageQueries
 

@@ -27,8 +27,8 @@ from toolledger.wires.mcp.reports import (
     REPORT_ROUTE,
     TOOLS_ROUTE,
     Judged,
-    read_listed,
     read_handle_request,
+    read_listed,
     read_proposed,
     read_report,
 )

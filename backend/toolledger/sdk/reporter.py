@@ -15,7 +15,16 @@ from toolledger.rules.artifacts.slices import Outline
 from toolledger.sdk.courier import Courier
 from toolledger.wires.mcp.calls import Completion, ToolRequest, complete
 from toolledger.wires.mcp.messages import MAX_PACKET_BYTES, PAST_THE_LIMIT, error_result
-from toolledger.wires.mcp.reports import JUDGE_ROUTE, REPORT_ROUTE, TOOLS_ROUTE, encode_listed, Event, Judged, encode_proposed, encode_report
+from toolledger.wires.mcp.reports import (
+    JUDGE_ROUTE,
+    REPORT_ROUTE,
+    TOOLS_ROUTE,
+    Event,
+    Judged,
+    encode_listed,
+    encode_proposed,
+    encode_report,
+)
 
 Budgets = int | Mapping[str, int] | None
 """Bytes for every tool, or for some by name. The server's config file has the rest."""

@@ -1,6 +1,6 @@
 """The live tail. Word from `services.live` only wakes it; the rows come from the database."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Annotated, Any
 

@@ -11,13 +11,13 @@ from toolledger.capture.gateway.google import GoogleLogin
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.capture.gateway.tokens import split_key
 from toolledger.capture.outgoing import Headers, UpstreamRequest, forwarded_headers
-from toolledger.web.proxies import proxy_for
 from toolledger.common import jsondoc
 from toolledger.common.errors import NotFound, Unauthenticated
 from toolledger.common.offload import offload
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.config.gateway import Provider, Route, holds_version
 from toolledger.web.exchange import Exchange
+from toolledger.web.proxies import proxy_for
 from toolledger.web.services import Services
 from toolledger.wires.table import Action, Endpoint
 from toolledger.wires.translation import Translation, Translator

@@ -10,12 +10,12 @@ from toolledger.capture.incoming import UpstreamFailed
 from toolledger.capture.outgoing import (
     UpstreamRequest,
     forwarded_headers,
-    )
-from toolledger.web.proxies import proxy_for
+)
 from toolledger.common.errors import NotFound
 from toolledger.config.added_servers import added_server
 from toolledger.config.mcp import McpServer
 from toolledger.web.exchange import Exchange
+from toolledger.web.proxies import proxy_for
 from toolledger.web.services import Services
 
 SILENCE_SECONDS = 24 * 3600

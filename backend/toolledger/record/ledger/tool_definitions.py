@@ -139,4 +139,6 @@ def _key_of(offer: Offer) -> tuple[Any, ...]:
 
 def _definition_in(declaration: Json) -> Json:
     function = member(declaration, "function") or declaration
-    return {part: value for part, keys in _PARTS.items() for key in keys if (value := member(function, key)) is not None}
+    return {
+        part: value for part, keys in _PARTS.items() for key in keys if (value := member(function, key)) is not None
+    }

@@ -8,7 +8,6 @@ from toolledger.store import audit, journal
 from toolledger.web.services import Services
 
 
-
 async def erase(
     services: Services, workspace: str, *, user: str | None, session_id: str | None, by: str, dry_run: bool
 ) -> dict[str, int]:

@@ -24,7 +24,8 @@ _TAKE = f"""WITH taken AS (DELETE FROM alert_outbox WHERE {_OWN} RETURNING event
     SELECT id, count(*) OVER () AS count FROM taken, LATERAL (
         SELECT id, harm FROM alert_events WHERE (workspace, id) = ($1, event_id) LIMIT 1) AS event
     ORDER BY harm DESC, id LIMIT {MAX_LISTED}"""
-_ADD = f"""INSERT INTO alert_deliveries (workspace, destination, id, type, event_ids, event_count, state, attempts, due_at)
+_ADD = f"""INSERT INTO alert_deliveries
+    (workspace, destination, id, type, event_ids, event_count, state, attempts, due_at)
     VALUES ($1, $2, $3, $4, $5, $6, '{DeliveryState.PENDING}', 0, now())"""
 
 

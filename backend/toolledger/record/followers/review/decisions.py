@@ -40,7 +40,9 @@ async def decide(
         if missing := set(item_ids) - {item["id"] for item in items}:
             raise NotFound(f"there is no review item {min(missing)}; its evidence may have been erased")
         decisions = [new_id(now) for _ in items], [item["id"] for item in items]
-        await journal.insert(connection, "review_decisions", _RECORD, workspace, reviewer.user, status, note, *decisions)
+        await journal.insert(
+            connection, "review_decisions", _RECORD, workspace, reviewer.user, status, note, *decisions
+        )
         for item_id, kind, subject in items:
             detail = f"{status.replace('_', ' ')}: {title_of(kind, subject)} (item {item_id})"
             await audit.record(connection, workspace, reviewer.user, "review", detail)

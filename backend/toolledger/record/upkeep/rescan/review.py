@@ -24,7 +24,9 @@ async def rescan_review(services: Services, workspace: str, *, dry_run: bool) ->
 
 async def _rescan_notes(services: Services, workspace: str, dry_run: bool) -> int:
     changed = 0
-    async for rows in Selection("review_decisions", workspace, "note IS NOT NULL").batches(services.database, "id, note"):
+    async for rows in Selection("review_decisions", workspace, "note IS NOT NULL").batches(
+        services.database, "id, note"
+    ):
         for id, note in rows:
             with suppress(ScanFailed):
                 if (redacted := services.scanner.redact(note)) == note:
