@@ -38,6 +38,7 @@ async def fill(workspace, word, key):
     headers = workspace.headers("client", "dev-1") | {"x-claude-code-session-id": "session-1"}
     workspace.server.http.post(path, json=body, headers=headers)
     eventually(lambda: indexed_calls(workspace.server, workspace.name) == 5)
+    eventually(lambda: workspace.ask("{ reviewCount { count } }")["reviewCount"]["count"])
 
 
 def numbers(value, name=""):
@@ -72,7 +73,8 @@ async def test_nothing_crosses_workspaces_on_any_route_or_field(here):
     private = ids_and_hashes(here, schema) - shared | {PRIVATE}
     calls = here.calls("id parentId conversationId artifact { digest uri }", tool=PRIVATE, source="PROXY")
     [(call_id, parent_id, conversation_id, artifact)] = [call.values() for call in calls]
-    owned = here.post("{ requests { nodes { id } } tokens(first: 1) { nodes { id } } }", "admin").json()["data"]
+    lists = "{ requests { nodes { id } } tokens(first: 1) { nodes { id } } reviewItems { nodes { id } } }"
+    owned = here.post(lists, "admin").json()["data"]
     clues = {
         "id": [call_id, parent_id, conversation_id, *(page["nodes"][0]["id"] for page in owned.values())],
         "text": [PRIVATE],
@@ -94,8 +96,8 @@ async def test_nothing_crosses_workspaces_on_any_route_or_field(here):
         for name, field in schema.subscription_type.fields.items():
             with workspace.subscribe(walk.operation("subscription", name, field), filter=None) as (_, receive):
                 receive()
-                here.hook(tool_name=f"mcp__{PRIVATE}__live", tool_response="{}")
-                twin.hook(tool_name="mcp__minnow__live", tool_response="{}")
+                here.hook(tool_name=f"mcp__{PRIVATE}__live", tool_response=json.dumps({"key": github_token()}))
+                twin.hook(tool_name="mcp__minnow__live", tool_response=json.dumps({"key": github_token()}))
                 answers.append((name, {}, receive()))
         # Last, as these calls are themselves recorded, with the clues that they were given.
         answers += walk.ask_mcp_tools(workspace, clues)
@@ -117,6 +119,7 @@ async def test_nothing_crosses_workspaces_on_any_route_or_field(here):
     # The same walk by the owner shows that it would have noticed.
     assert told(here, ["query"]) >= {
         *("toolCalls", "toolCall", "artifacts", "artifact", "requests", "request", "findings", "secrets", "secret"),
+        *("reviewItems", "reviewItem", "alertEvents", "alertEventsRaised"),
         *("lookUpSecret", "ledgerChanges", "tokens", "auditEvents", "toolCallsChanged", "artifactsChanged"),
         *(
             "/api/artifacts/{id}/preview",

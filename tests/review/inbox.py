@@ -4,7 +4,9 @@ import secrets
 
 from tests.api.agents import Workspace
 from tests.support.processes import eventually
+from tests.support.streams import request_to
 
+_REQUESTS = "{ requests { nodes { id } } }"
 _BEHIND = """SELECT FROM (SELECT change, id FROM tool_calls WHERE workspace = $1
         UNION ALL SELECT change, id FROM removed_calls WHERE workspace = $1
         UNION ALL SELECT change, id FROM review_queue WHERE workspace = $1) AS changed
@@ -18,6 +20,15 @@ class Inbox(Workspace):
         call = {"tool_use_id": f"toolu_{secrets.token_hex(8)}", "tool_input": {"command": command}} | fields
         self.hook("PreToolUse", user, **call)
         self.hook("PostToolUse", user, tool_response={"stdout": says}, **call)
+
+    def ask_model(self, text, session="session-1", user="dev-1", headers=None, **members):
+        """A request at the gateway, whose provider is a closed port."""
+        count = len(self.ask(_REQUESTS)["requests"]["nodes"])
+        path, body = request_to("anthropic")
+        own = {"x-claude-code-session-id": session, "x-api-key": "any"} | (headers or {})
+        body |= {"messages": [{"role": "user", "content": text}], **members}
+        self.server.http.post(path, json=body, headers=self.headers("client", user) | own)
+        eventually(lambda: len(self.ask(_REQUESTS)["requests"]["nodes"]) > count)
 
     def settle(self):
         eventually(lambda: not self.server.sql(_BEHIND, self.name))

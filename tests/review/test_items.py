@@ -5,25 +5,16 @@ import pytest
 from tests.api.agents import github_token, sighting
 from tests.ledger import agent_runs
 from tests.support.processes import eventually
-from tests.support.streams import request_to
 from toolledger.common.sightings import Decision, Kind, Vantage, Verdict
 from toolledger.record.followers.review.decisions import MAX_DECIDED_AT_ONCE, MAX_NOTE_CHARACTERS
 from toolledger.rules.scanning import MARKER
 
-MANY = (
-    """mutation($ids: [ID!]!, $note: String) { reviewMany(ids: $ids, status: ACCEPTED, note: $note) { id status } }"""
-)
+MANY = """mutation($ids: [ID!]!, $note: String) {
+    reviewMany(ids: $ids, status: ACCEPTED, note: $note) { id status } }"""
 
 
 def imported(says="ok", **ago):
     return sighting(result=says, vantage=Vantage.TRANSCRIPT, at=datetime.now(UTC) - timedelta(**ago))
-
-
-def through_gateway(inbox, text, session="session-1"):
-    path, body = request_to("anthropic")
-    headers = inbox.headers("client", "dev-1") | {"x-claude-code-session-id": session}
-    inbox.server.http.post(path, json=body | {"messages": [{"role": "user", "content": text}]}, headers=headers)
-    eventually(lambda: inbox.ask("{ requests { nodes { id } } }")["requests"]["nodes"])
 
 
 def test_one_secret_is_one_item_wherever_it_shows_with_the_prompt_behind_it(inbox):
@@ -31,7 +22,7 @@ def test_one_secret_is_one_item_wherever_it_shows_with_the_prompt_behind_it(inbo
     inbox.hook("UserPromptSubmit", prompt=f"Deploy with {key}")
     inbox.run(f"deploy --with {key}", says=f"using {key}")
     inbox.run("cat notes", says=key, user="dev-2")
-    through_gateway(inbox, key, "another")
+    inbox.ask_model(key, "another")
 
     evidence = "nodes { source user message call { prompt { excerpt } } }"
     [item] = inbox.items(f"title fingerprint occurrenceCount latest {{ source }} occurrences {{ {evidence} }}")
@@ -152,7 +143,7 @@ def test_accepting_a_tool_without_a_hook_does_not_hide_a_hook_that_is_off(inbox)
 
 
 async def test_a_bypass_is_an_item_until_its_intent_turns_up(inbox):
-    through_gateway(inbox, "Go")
+    inbox.ask_model("Go")
     inbox.run(tool_use_id="c1")
     inbox.hook("Stop", last_assistant_message="Done")
     assert eventually(inbox.standings) == [("bypass", "OPEN", 1)]
@@ -168,13 +159,13 @@ async def test_a_denied_call_is_one_event_and_no_item(inbox):
     inbox.settle()
     await inbox.record(sighting(kind=Kind.HISTORY, call_id="c1"))
 
-    [call_id] = inbox.ids()
+    url = f"{inbox.server.url}/admin/@{inbox.name}/tool-calls/{inbox.ids()[0]}"
     assert inbox.items() == []
     assert inbox.events("type title url") == [
         (
             "call.denied",
             "A call was denied: tool_blocklist",
-            f"{inbox.server.url}/admin/@{inbox.name}/tool-calls/{call_id}",
+            url,
         )
     ]
 

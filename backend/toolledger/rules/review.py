@@ -30,7 +30,7 @@ _TITLES = {
     Kind.DENIED: "A call was denied",
 }
 _ADVICE = {
-    Kind.SECRET: "It was redacted only here: the model and its provider may have had it. Replace it, and then resolve this.",
+    Kind.SECRET: "It was redacted only here: the model and its provider may have had it. Replace it.",
     Kind.BYPASS: "Their session used the gateway, yet it never saw the model ask for them. Check the client's set-up.",
     Kind.UNJUDGED: "No rule could have stopped them: a hook was off, the server was away, or the tool has no hook. "
     "`toolledger doctor` on that machine checks the hooks.",

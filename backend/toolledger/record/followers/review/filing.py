@@ -23,7 +23,8 @@ _EACH_CAUSE_IS_NEWS = (Kind.RISK, Kind.TOOL_CHANGED)
 
 _ITEMS_OF_CAUSES = """SELECT wanted.cause AS key, item.* FROM unnest($2::bytea[]) AS wanted (cause), LATERAL (
     SELECT * FROM review_items WHERE workspace = $1 AND id = (
-        SELECT item_id FROM review_occurrences WHERE (workspace, cause) = ($1, wanted.cause) LIMIT 1) LIMIT 1) AS item"""
+        SELECT item_id FROM review_occurrences WHERE (workspace, cause) = ($1, wanted.cause) LIMIT 1)
+    LIMIT 1) AS item"""
 _ITEMS_OF_FAMILIES = """SELECT DISTINCT ON (family) family AS key, * FROM review_items
     WHERE workspace = $1 AND family = ANY($2) AND status = ANY($3) ORDER BY family, status = 'open' DESC, id DESC"""
 _SAVE_ITEMS = """INSERT INTO review_items SELECT * FROM unnest($1::review_items[])

@@ -25,7 +25,7 @@ PAUSE_SECONDS = 1
 BATCH = 1_000
 
 _CORRECTABLE = (Kind.BYPASS, Kind.UNJUDGED)
-"""A later report can show that these were never so. A secret was there, and a risky call was tried, whatever follows."""
+"""A later report can show that these were never so. A secret was there, and a risk was taken, whatever follows."""
 
 _SOURCES = {
     "tool_calls": f"NULL::uuid AS merged_into, {MAY_NEED_REVIEW} AS is_notable",

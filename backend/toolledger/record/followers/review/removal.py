@@ -47,7 +47,8 @@ async def forget_gone(connection: Connection, workspace: str, ids: Collection[UU
     among, arguments = ("true", ()) if ids is None else ("evidence_id = ANY($2)", (ids,))
     gone = f"AS own WHERE workspace = $1 AND {among} AND {is_gone('own')}"
     statement = f"""WITH events AS (DELETE FROM alert_events {gone}),
-        occurrences AS (DELETE FROM review_occurrences {gone} RETURNING item_id) SELECT DISTINCT item_id FROM occurrences"""
+        occurrences AS (DELETE FROM review_occurrences {gone} RETURNING item_id)
+        SELECT DISTINCT item_id FROM occurrences"""
     return {row[0] for row in await connection.fetch(statement, workspace, *arguments)}
 
 
