@@ -19,6 +19,8 @@ HEADINGS = {
     "findings": "Findings",
     "analysis/skills": "Skills analysis",
     "analysis/conversations": "Conversations analysis",
+    "inbox": "Inbox",
+    "alerts": "Alerts",
     "tokens": "Tokens",
     "sign-ins": "Sign-ins",
     "audit": "Audit trail",

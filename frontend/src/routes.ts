@@ -40,6 +40,20 @@ const pages: RouteObject[] = [
     lazy: () => import("./pages/findings/FindingsPage"),
   },
   { path: "findings/:fingerprint", lazy: () => import("./pages/findings/SecretPage") },
+  {
+    path: "inbox",
+    ...list({
+      filter: "ReviewItemFilter",
+      timed: false,
+      own: { status: ["open", "resolved", "accepted", "false_positive", "all"] },
+    }),
+    lazy: () => import("./pages/inbox/InboxPage"),
+  },
+  {
+    path: "alerts",
+    ...list({ timed: false, own: { state: ["all", "pending", "failed"] } }),
+    lazy: () => import("./pages/alerts/AlertsPage"),
+  },
   { path: "tokens", ...untimed, lazy: () => import("./pages/access/TokensPage") },
   { path: "sign-ins", ...untimed, lazy: () => import("./pages/access/SignInsPage") },
   { path: "audit", ...untimed, lazy: () => import("./pages/access/AuditPage") },

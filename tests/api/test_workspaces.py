@@ -1,4 +1,5 @@
 import json
+import secrets
 from importlib import import_module
 
 from tests.api import walk
@@ -96,8 +97,9 @@ async def test_nothing_crosses_workspaces_on_any_route_or_field(here):
         for name, field in schema.subscription_type.fields.items():
             with workspace.subscribe(walk.operation("subscription", name, field), filter=None) as (_, receive):
                 receive()
-                here.hook(tool_name=f"mcp__{PRIVATE}__live", tool_response=json.dumps({"key": github_token()}))
-                twin.hook(tool_name="mcp__minnow__live", tool_response=json.dumps({"key": github_token()}))
+                newcomer = f"dev-{secrets.token_hex(4)}"  # whose unjudged call is news
+                here.hook(user=newcomer, tool_name=f"mcp__{PRIVATE}__live", tool_response="{}")
+                twin.hook(user=newcomer, tool_name="mcp__minnow__live", tool_response="{}")
                 answers.append((name, {}, receive()))
         # Last, as these calls are themselves recorded, with the clues that they were given.
         answers += walk.ask_mcp_tools(workspace, clues)

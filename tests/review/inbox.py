@@ -5,6 +5,7 @@ import secrets
 from tests.api.agents import Workspace
 from tests.support.processes import eventually
 from tests.support.streams import request_to
+from toolledger.common.principal import TOKEN_HEADER
 
 _REQUESTS = "{ requests { nodes { id } } }"
 _BEHIND = """SELECT FROM (SELECT change, id FROM tool_calls WHERE workspace = $1
@@ -27,7 +28,9 @@ class Inbox(Workspace):
         path, body = request_to("anthropic")
         own = {"x-claude-code-session-id": session, "x-api-key": "any"} | (headers or {})
         body |= {"messages": [{"role": "user", "content": text}], **members}
-        self.server.http.post(path, json=body, headers=self.headers("client", user) | own)
+        self.server.http.post(
+            path, json=body, headers=own | {TOKEN_HEADER: self.server.token(user, workspace=self.name)}
+        )
         eventually(lambda: len(self.ask(_REQUESTS)["requests"]["nodes"]) > count)
 
     def settle(self):

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from toolledger.rules.effects.vocabulary import RISKS, Risk
+
 
 class Kind(StrEnum):
     SECRET = "secret"
@@ -45,15 +47,19 @@ _OBJECTED_HARM = 6
 
 def title_of(kind: Kind, subject: str | None) -> str:
     """`subject` is a secret's rule, a risk's name or a policy's name, and never a user's text."""
+    if kind == Kind.RISK:
+        return RISKS[Risk(subject or "")].title
     return f"{_TITLES[kind]}: {subject}" if subject else _TITLES[kind]
 
 
 def advice_on(kind: Kind, subject: str | None) -> str:
-    return _ADVICE[kind]
+    return RISKS[Risk(subject or "")].meaning if kind is Kind.RISK else _ADVICE[kind]
 
 
 def harm_of(kind: Kind, subject: str | None) -> int:
     """From 1 to 10, on the scale of the risks."""
+    if kind is Kind.RISK:
+        return RISKS[Risk(subject or "")].harm
     if kind is Kind.SECRET and subject and subject.startswith(_KNOWN_BY_NAME_ALONE):
         return _LESS_SURE_HARM
     if kind is Kind.UNJUDGED and subject:  # a policy objected in hindsight

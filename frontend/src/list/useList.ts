@@ -47,11 +47,13 @@ export function useListQuery<Filter, Data, Page>(
   document: TadaDocumentNode<Data, ListVariables<Filter>>,
   pick: (data: Data) => Page,
   more: object = {},
+  refetchInterval?: number,
 ) {
   return useQuery({
     queryKey: [print(document), useLocation().pathname, list.values, list.range, list.project, list.after, more],
     queryFn: ({ signal }) => request(document, { filter: list.filter(), after: list.after, ...more }, signal),
     select: pick,
+    refetchInterval,
     placeholderData: keepPreviousData,
   });
 }

@@ -60,7 +60,7 @@ const SECTIONS: Section[] = [
     icon: Scale,
     pages: [
       { label: "Rules", to: "/rules" },
-      { label: "Alerts", to: "/alerts" },
+      { label: "Alerts", to: "/alerts", needs: "admin" },
       { label: "Integrity", to: "/integrity" },
       { label: "Audit trail", to: "/audit", needs: "admin" },
     ],

@@ -90,7 +90,7 @@ class DeliveryQueries:
         require(info.context.viewer, Role.ADMIN)
         deliveries = _select_deliveries(info.context.workspace)
         if state is not None:
-            deliveries = deliveries.where(col(DeliveryRow.state) == state.value)
+            deliveries = deliveries.where(col(DeliveryRow.state) == str(state.value))
         return await page(info.context, deliveries, AlertDelivery, first, after)
 
 
@@ -106,7 +106,7 @@ class AlertMutations:
         async with context.services.database.transaction() as connection:
             id = await add_delivery(connection, context.workspace, destination, DeliveryType.TEST)
             await audit.record(connection, context.workspace, context.viewer.user, "alert.tested", destination)
-        [row] = await context.rows(_select_deliveries(context.workspace).where(id == _ID))
+        [row] = await context.rows(_select_deliveries(context.workspace).where(col(DeliveryRow.id) == id))
         return AlertDelivery(row=row)
 
 

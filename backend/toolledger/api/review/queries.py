@@ -108,6 +108,6 @@ async def _review(
     context: Context, ids: list[strawberry.ID], status: ReviewStatus, note: str | None
 ) -> list[ReviewItem]:
     item_ids = list(dict.fromkeys(parse_id(id, "id") for id in ids))
-    await decide(context.services, context.viewer, item_ids, Status(status.value), note)
+    await decide(context.services, context.viewer, item_ids, Status[status.name], note)
     items = await item_by_id(context, item_ids)
     return [items[id] for id in item_ids if id in items]

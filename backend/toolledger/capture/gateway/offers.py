@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from uuid import UUID
 
 from toolledger.capture.gateway.model_request import ModelRequest
 from toolledger.common import jsondoc
+from toolledger.common.ids import conversation_id
 from toolledger.common.sightings import Tool
 from toolledger.record.ledger.tool_definitions import Offer
 from toolledger.rules import clients
@@ -13,10 +13,11 @@ from toolledger.store.bodies import Body
 from toolledger.wires.wire import Wire
 
 
-def offer_in(request: ModelRequest, tools: Body, conversation_id: UUID | None, servers: Iterable[str]) -> Offer:
+def offer_in(request: ModelRequest, tools: Body, session: str, servers: Iterable[str]) -> Offer:
     wire = request.endpoint.wire
     read = partial(_watched_tools, wire, request.client, tools, servers)
-    return Offer(request.principal, wire.name, request.client, tools.digest, read, conversation_id)
+    conversation = conversation_id(request.principal.user, session)
+    return Offer(request.principal, wire.name, request.client, tools.digest, read, conversation)
 
 
 def _watched_tools(wire: Wire, client: str | None, tools: Body, servers: Iterable[str]) -> Iterator[Tool]:

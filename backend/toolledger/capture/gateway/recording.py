@@ -81,8 +81,8 @@ class Recorder:
         await self._ledger.record(request.principal, report, size=size, persistent=True)
         row = prepared_request.row
         if tools := next((body for body in prepared_request.bodies if body.digest == row["offered_digest"]), None):
-            offer = offer_in(request, tools, row["conversation_id"], self._services.server_names)
-            self._ledger.tool_definitions.note(offer)
+            session = row["session_id"] or builder.thread
+            self._ledger.tool_definitions.note(offer_in(request, tools, session, self._services.server_names))
         for key in wanted.values():
             if key[2]:
                 self._recorded_results[key] = True

@@ -71,7 +71,7 @@ class DeliveryRow(SQLModel, table=True):
     """Sent as `webhook-id` with every attempt. It holds the time at which the delivery was made up."""
     destination: Label
     type: Label
-    event_ids: list[UUID] = Field(sa_type=ARRAY(Uuid))  # type: ignore[call-overload]
+    event_ids: list[UUID] = Field(sa_type=ARRAY(Uuid))
     """Those that it lists, worst first."""
     event_count: int
     state: Label

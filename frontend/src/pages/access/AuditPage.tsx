@@ -27,7 +27,7 @@ export function Component() {
   const list = useList([]);
   const query = useListQuery(list, AuditQuery, (data) => data.auditEvents);
   return (
-    <Page title="Audit trail" summary={`Tokens, sign-ins, exports and erasures. Times are in ${ZONE}.`}>
+    <Page title="Audit trail" summary={`Tokens, sign-ins, reviews, exports and erasures. Times are in ${ZONE}.`}>
       <AddressNotices list={list} />
       <ListCard
         label="Audit trail"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from toolledger.common.ids import first_id_at, new_id, time_of
@@ -31,7 +32,7 @@ _ADD = f"""INSERT INTO alert_deliveries
 
 async def gather(database: Database) -> None:
     async with database.reader.connect() as reading:
-        waiting = (await reading.exec_driver_sql(_WAITING)).all()
+        waiting: Sequence[Any] = (await reading.exec_driver_sql(_WAITING)).all()
     for workspace, destination in waiting:
         async with database.transaction() as connection:
             await connection.execute(_TURN, workspace, destination)

@@ -19,6 +19,7 @@ from toolledger.record.followers.alerts.events import Alert, alert_of
 from toolledger.record.followers.alerts.formats import FORMATS
 from toolledger.record.followers.alerts.gathering import gather
 from toolledger.record.followers.alerts.receivers import TIMEOUT_SECONDS, Answer, Receiver
+from toolledger.store.call_rows import AnySelect
 from toolledger.store.database import Database
 from toolledger.store.review_evidence import select_evidence
 from toolledger.store.tables.alerts import AlertEventRow, DeliveryRow, DeliveryState, DeliveryType
@@ -122,7 +123,7 @@ class Sender:
 
     async def _alerts_in(self, delivery: DeliveryRow) -> list[Alert]:
         """Read at each attempt, so that nothing erased goes out."""
-        listed: Select[Any] = Select(*inspect(AlertEventRow).columns).where(
+        listed: AnySelect = Select(*inspect(AlertEventRow).columns).where(
             col(AlertEventRow.workspace) == delivery.workspace, col(AlertEventRow.id).in_(delivery.event_ids)
         )
         async with self._database.reader.connect() as reading:
