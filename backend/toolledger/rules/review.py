@@ -26,6 +26,7 @@ QUIET = (Status.ACCEPTED, Status.FALSE_POSITIVE)
 
 _TITLES = {
     Kind.SECRET: "A secret was exposed",
+    Kind.RISK: "Risky action",  # and no verb, as it may not have run
     Kind.BYPASS: "Calls bypassed the gateway",
     Kind.UNJUDGED: "Calls ran with no policy asked",
     Kind.TOOL_CHANGED: "A tool's definition changed",
@@ -47,8 +48,6 @@ _OBJECTED_HARM = 6
 
 def title_of(kind: Kind, subject: str | None) -> str:
     """`subject` is a secret's rule, a risk's name or a policy's name, and never a user's text."""
-    if kind == Kind.RISK:
-        return RISKS[Risk(subject or "")].title
     return f"{_TITLES[kind]}: {subject}" if subject else _TITLES[kind]
 
 

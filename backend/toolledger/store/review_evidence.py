@@ -14,6 +14,7 @@ class Evidence(Protocol):
     user_name: str
     client: str | None
     conversation_id: UUID | None
+    project: str | None
     tool: str | None
     server: str | None
     summary: str | None
@@ -27,8 +28,10 @@ _SOURCES = {
     "request": ("ai_requests", "true", "NULL, NULL, prompt, NULL"),
     "definition": ("tool_definitions", "true", "tool, server, NULL, NULL"),
 }
+_OF_SESSION = "(SELECT project FROM session_places WHERE (workspace, id) = ({0}.workspace, {0}.conversation_id))"
+_PROJECTS = {table: _OF_SESSION.format(table) for table, _, _ in _SOURCES.values()} | {"tool_calls": "project"}
 _ROWS = " UNION ALL ".join(
-    f"""SELECT id, '{source}', user_name, client, conversation_id, {columns} FROM {table}
+    f"""SELECT id, '{source}', user_name, client, conversation_id, {_PROJECTS[table]}, {columns} FROM {table}
         WHERE workspace = :workspace AND id = ANY(:ids) AND {where}"""
     for source, (table, where, columns) in _SOURCES.items()
 )
@@ -44,12 +47,20 @@ def select_evidence(workspace: str, ids: Collection[UUID]) -> Executable:
     return _EVIDENCE.bindparams(**parameters)
 
 
+def project_of(row: str) -> str:
+    """SQL: the project of what has the `evidence_id` of this row."""
+    return _first_of(row, [(_PROJECTS[table], table, where) for table, where, _ in _SOURCES.values()])
+
+
 def is_gone(row: str) -> str:
     """SQL: nothing has the `evidence_id` of this row. A call that was merged into another is not gone."""
     conditions = {table: where for table, where, _ in _SOURCES.values()}
     conditions |= {"tool_definitions": IS_A_CHANGE, "removed_calls": "merged_into IS NOT NULL"}
-    probes = (
-        f"(SELECT true FROM {table} WHERE (workspace, id) = ({row}.workspace, {row}.evidence_id) AND {where})"
-        for table, where in conditions.items()
-    )
-    return f"COALESCE({', '.join(probes)}) IS NULL"
+    return f"{_first_of(row, [('true', table, where) for table, where in conditions.items()])} IS NULL"
+
+
+def _first_of(row: str, probes: list[tuple[str, str, str]]) -> str:
+    """Each probe is a value, a table and a condition."""
+    own = f"(workspace, id) = ({row}.workspace, {row}.evidence_id)"
+    selects = (f"(SELECT {value} FROM {table} WHERE {own} AND {where})" for value, table, where in probes)
+    return f"COALESCE({', '.join(selects)})"

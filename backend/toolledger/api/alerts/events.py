@@ -43,6 +43,7 @@ class AlertEvent:
     call_id: strawberry.ID | None = column("Null where the evidence is no call.")
     user: str = column("Whose token recorded the evidence.")
     client: str | None = column("Such as claude-code or codex; null where it is not known.")
+    project: str | None = column("Null where it is not known.")
     tool: str | None = column("For a call or a tool's definition.")
     server: str | None = column("That tool's MCP server.")
 

@@ -40,7 +40,7 @@ class ReviewOccurrence:
     row: strawberry.Private[Evidence]
 
     at: datetime = strawberry.field(description="When it happened.")
-    project: str | None = strawberry.field(description="Null where it is not known.")
+    project: str | None = column("Null where it is not known.")
     source: str = column("What the evidence is: call, message, request or definition.")
     user: str = column("Whose token recorded it.", "user_name")
     client: str | None = column("Such as claude-code or codex; null where it is not known.")
@@ -87,11 +87,7 @@ async def occurrences_by_page(context: Context, pages: list[PageKey]) -> dict[Pa
     found = await rows_by_key(context, pages, [_ITEM_ID, _AT, _EVIDENCE_ID, literal(0)], page)
     evidence = await evidence_by_id(context, [row.evidence_id for rows in found.values() for row in rows])
     return {
-        key: [
-            ReviewOccurrence(row=evidence[row.evidence_id], at=row.at, project=row.project)
-            for row in rows
-            if row.evidence_id in evidence
-        ]
+        key: [ReviewOccurrence(row=evidence[row.evidence_id], at=row.at) for row in rows if row.evidence_id in evidence]
         for key, rows in found.items()
     }
 

@@ -13,11 +13,11 @@ from toolledger.api.graph.scalars import id_or_none, parse_id
 from toolledger.api.review.cursors import cursor_of, place_in
 from toolledger.api.review.types import ReviewItem, ReviewStatus, item_by_id, select_items
 from toolledger.common.errors import BadInput, NotFound
+from toolledger.common.jsondoc import printable
 from toolledger.record.followers.review.decisions import MAX_DECIDED_AT_ONCE, decide
 from toolledger.record.followers.review.filing import MAX_COUNTED
 from toolledger.rules.review import Kind, Status
 from toolledger.store.call_rows import AnySelect
-from toolledger.store.tables.columns import same_text
 from toolledger.store.tables.review import OccurrenceRow, ReviewItemRow
 
 _KINDS = [kind for kind in Kind if kind is not Kind.DENIED]
@@ -97,8 +97,7 @@ def _matching(context: Context, status: ReviewStatus | None, where: ReviewItemFi
         there = select(true()).where(
             OccurrenceRow.workspace == context.workspace,
             OccurrenceRow.item_id == ReviewItemRow.id,
-            col(OccurrenceRow.project).is_not(None),
-            same_text(OccurrenceRow.project, where.project),
+            OccurrenceRow.project_key == func.name_key(printable(where.project)),
         )
         items = items.where(there.limit(1).scalar_subquery().is_not(None))
     return items

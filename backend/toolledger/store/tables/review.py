@@ -13,7 +13,6 @@ from toolledger.store.tables.columns import (
     Salt,
     Small,
     Workspace,
-    indexed_part,
 )
 
 
@@ -56,8 +55,8 @@ class OccurrenceRow(SQLModel, table=True):
             "review_occurrences_by_project",
             "workspace",
             "item_id",
-            indexed_part("project"),
-            postgresql_where=text("project IS NOT NULL"),
+            "project_key",
+            postgresql_where=text("project_key IS NOT NULL"),
         ),
     )
 
@@ -69,7 +68,8 @@ class OccurrenceRow(SQLModel, table=True):
     cause: bytes
     """A keyed hash that is equal where the same thing happens again."""
     at: Moment
-    project: OptionalLabel
+    project_key: UUID | None
+    """The `name_key` of its evidence's project."""
 
 
 class ReviewDecisionRow(SQLModel, table=True):

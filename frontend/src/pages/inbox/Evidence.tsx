@@ -26,6 +26,7 @@ const EvidenceQuery = graphql(
             ...CallLine
             prompt { excerpt }
             activity { command }
+            sentAfterSecret { id tool server inputSummary }
             input @include(if: $isSecret)
             artifact { body @include(if: $isSecret) }
           }
@@ -102,6 +103,14 @@ function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boo
         </header>
         {(call || prompt) && (
           <Part label="Prompt">{prompt || <span className="text-muted">None was recorded before this call.</span>}</Part>
+        )}
+        {call?.sentAfterSecret && (
+          <Part label="Earlier">
+            <Link to={`/tool-calls/${call.sentAfterSecret.id}`} className="link underline">
+              <ToolName {...call.sentAfterSecret} />
+            </Link>{" "}
+            met a secret: <code className="code">{call.sentAfterSecret.inputSummary}</code>
+          </Part>
         )}
         {action && (
           <Part label="Call">

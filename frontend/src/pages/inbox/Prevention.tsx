@@ -22,7 +22,9 @@ export function Prevention(props: Props) {
 
 function offerFor({ item: { kind, subject }, tool, project, isInInput }: Props): ReactNode {
   if (kind === "risk" && subject) {
-    return draft(`denies “${riskLabel(subject)}”`, { risk: subject, project });
+    // A rule sees one call, and no sequence.
+    const risk = subject === "secret-then-send" ? "credential-file" : subject;
+    return draft(`denies “${riskLabel(risk)}”`, { risk, project });
   }
   if (kind === "tool-changed" && tool) return draft("denies this tool", { tool });
   if (kind === "secret" && isInInput) {

@@ -67,6 +67,7 @@ class Alert(Struct, frozen=True):
     call_id: str | None
     user: str
     client: str | None
+    project: str | None
     tool: str | None
     server: str | None
 
@@ -87,6 +88,7 @@ def alert_of(event: AlertEventRow, evidence: Evidence, public_url: str) -> Alert
         call_id=str(evidence.id) if evidence.source == "call" else None,
         user=evidence.user_name,
         client=evidence.client,
+        project=_short(evidence.project),
         tool=_short(evidence.tool),
         server=_short(evidence.server),
     )

@@ -65,7 +65,7 @@ def _link(url: str, words: str) -> dict[str, Any]:
 
 
 def _details(alert: Alert) -> dict[str, Any]:
-    names = (alert.workspace, alert.user, alert.client, alert.server, alert.tool)
+    names = (alert.workspace, alert.user, alert.client, alert.project, alert.server, alert.tool)
     text = _escaped(" ".join(" · ".join(filter(None, names)).split()))
     return {"type": "context", "elements": [{"type": "plain_text", "text": text, "emoji": False}]}
 

@@ -12,6 +12,7 @@ from toolledger.record.followers.review.occurrences import Occurrence
 from toolledger.rules.review import QUIET, Kind, Status, harm_of
 from toolledger.store import journal
 from toolledger.store.database import Connection
+from toolledger.store.review_evidence import project_of
 from toolledger.store.tables.alerts import EventType
 
 MAX_COUNTED = 1_000
@@ -30,6 +31,9 @@ _ITEMS_OF_FAMILIES = """SELECT DISTINCT ON (family) family AS key, * FROM review
 _SAVE_ITEMS = """INSERT INTO review_items SELECT * FROM unnest($1::review_items[])
     ON CONFLICT (workspace, id) DO UPDATE SET status = excluded.status, is_announced = excluded.is_announced"""
 _ADD = "INSERT INTO review_occurrences SELECT * FROM unnest($1::review_occurrences[])"
+_PROJECT_KEY = f"name_key({project_of('own')})"
+_NOTE_PROJECTS = f"""UPDATE review_occurrences AS own SET project_key = {_PROJECT_KEY}
+    WHERE workspace = $1 AND evidence_id = ANY($2) AND project_key IS DISTINCT FROM {_PROJECT_KEY}"""
 _OWN = "FROM review_occurrences WHERE (workspace, item_id) = ($1, item.id)"
 _RECOUNT = f"""UPDATE review_items AS item SET
         occurrence_count = (SELECT count(*) FROM (SELECT {_OWN} ORDER BY at LIMIT {MAX_COUNTED + 1}) AS some_of),
@@ -122,6 +126,12 @@ def _new_item(workspace: str, family: bytes, first: Occurrence) -> Item:
 
 def _hash(key: bytes, *parts: str | None) -> bytes:
     return hash_of(key, *(part or "" for part in parts))
+
+
+async def note_projects(connection: Connection, workspace: str, evidence_ids: Collection[UUID]) -> None:
+    """A later report may say where a call took place. Its occurrences stay in their items all the same."""
+    if evidence_ids:
+        await connection.execute(_NOTE_PROJECTS, workspace, evidence_ids)
 
 
 async def recount(connection: Connection, workspace: str, item_ids: Collection[UUID]) -> None:

@@ -9,8 +9,14 @@ from asyncpg import Record
 from toolledger.record.followers.alerts.events import raise_events
 from toolledger.record.followers.following import CALL_FEED, Follower
 from toolledger.record.followers.review import FOLLOWER
-from toolledger.record.followers.review.filing import News, file, is_recent, recount
-from toolledger.record.followers.review.occurrences import MAY_NEED_REVIEW, Evidence, Occurrence, occurrences_in
+from toolledger.record.followers.review.filing import News, file, is_recent, note_projects, recount
+from toolledger.record.followers.review.occurrences import (
+    MAY_NEED_REVIEW,
+    Evidence,
+    Occurrence,
+    occurrences_in,
+    queue_later_senders,
+)
 from toolledger.record.followers.review.removal import follow_merges, forget_gone, withdraw
 from toolledger.rules.review import Kind
 from toolledger.rules.scanning.samples import sample_fingerprints
@@ -86,6 +92,8 @@ async def _step(services: Services, changed: set[str], connection: Connection, w
     if for_review := [occurrence for occurrence in new if occurrence.kind is not Kind.DENIED]:
         filed, told = await file(connection, workspace, key, for_review)
         items, news = items | filed, news + told
+        await queue_later_senders(connection, workspace, for_review)
+    await note_projects(connection, workspace, {id for id, _ in (*known, *shown)})
     with journal.because(journal.Reason.DERIVED):
         await recount(connection, workspace, items)
     if news:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from asyncpg import Record
@@ -9,19 +10,25 @@ from msgspec import Struct
 
 from toolledger.common.ids import time_of
 from toolledger.common.sightings import Vantage, Verdict
+from toolledger.record.ledger.changes import THIS_CHANGE
 from toolledger.record.ledger.joined_call import TRANSCRIPT
+from toolledger.rules.effects import Risk
 from toolledger.rules.review import Kind
 from toolledger.store.database import Connection
 from toolledger.store.review_evidence import IS_A_CHANGE
-from toolledger.store.tables.calls import UNGUARDED
+from toolledger.store.tables.calls import RAN, RUN_EVIDENCE, UNGUARDED
+from toolledger.store.tables.effects import RISKY, SENT_AFTER_SECRET, Flag, has_flag
 
 _BYPASSED = """(state = 'unattested' AND (SELECT true FROM bypassed_calls
     WHERE (workspace, id) = (tool_calls.workspace, tool_calls.id)) IS NOT NULL)"""
-MAY_NEED_REVIEW = f"({UNGUARDED} OR verdict = 'deny' OR {_BYPASSED})"
+MAY_NEED_REVIEW = f"({UNGUARDED} OR verdict = 'deny' OR {RISKY} OR {has_flag(Flag.SENDS_DATA)} OR {_BYPASSED})"
 """For a row of `tool_calls`. Secrets are found by their findings instead."""
 
-_CALLS = f"""SELECT id, user_name, client, tool, server, verdict, policy, slots = {TRANSCRIPT} AS is_imported,
-        {UNGUARDED} AS unjudged, {_BYPASSED} AS bypassed
+# A start counts, as the worst calls may leave nobody to report their end.
+_MAY_HAVE_RUN = f"(NOT {RAN['no']} AND {RUN_EVIDENCE} <> 'asked')"
+_CALLS = f"""SELECT id, user_name, client, conversation_id, project, tool, server, input_summary, effects, risks,
+        verdict, policy, slots = {TRANSCRIPT} AS is_imported, {UNGUARDED} AS unjudged, {_BYPASSED} AS bypassed,
+        {_MAY_HAVE_RUN} AS may_have_run, {SENT_AFTER_SECRET} AS sent_after_secret
     FROM tool_calls WHERE workspace = $1 AND id = ANY($2)"""
 # A gateway request also reports the secrets in its calls, which are evidence by themselves.
 _SECRETS = """SELECT DISTINCT ON (evidence_id, fingerprint) * FROM (
@@ -35,6 +42,11 @@ _SECRETS = """SELECT DISTINCT ON (evidence_id, fingerprint) * FROM (
 _CHANGED_TOOLS = (
     f"SELECT id, server, tool, digest FROM tool_definitions WHERE workspace = $1 AND id = ANY($2) AND {IS_A_CHANGE}"
 )
+_QUEUE_LATER_SENDERS = f"""INSERT INTO review_queue SELECT $1, {THIS_CHANGE}, later.id FROM (
+        SELECT DISTINCT ON (conversation_id) conversation_id, id FROM tool_calls WHERE workspace = $1 AND id = ANY($2)
+        ORDER BY conversation_id, id) AS met, LATERAL (
+        SELECT id FROM tool_calls WHERE (workspace, conversation_id) = ($1, met.conversation_id) AND id > met.id
+        AND {has_flag(Flag.SENDS_DATA)} OFFSET 0) AS later"""
 
 
 class Occurrence(Struct, frozen=True, kw_only=True):
@@ -87,26 +99,25 @@ def _secret(finding: Record) -> Occurrence:
 
 
 def _in_call(call: Record) -> Iterator[Occurrence]:
-    def occurrence(kind: Kind, subject: str | None = None, *particulars: str | None) -> Occurrence:
-        return Occurrence(
-            evidence_id=call["id"],
-            kind=kind,
-            topic=kind,
-            at=time_of(call["id"]),
-            family=(call["user_name"], call["client"], subject),
-            particulars=particulars,
-            subject=subject,
-            is_imported=call["is_imported"],
-        )
-
+    shown = partial(Occurrence, evidence_id=call["id"], at=time_of(call["id"]), is_imported=call["is_imported"])
+    agent, tool = (call["user_name"], call["client"]), (call["server"], call["tool"])
+    if call["may_have_run"]:
+        action = (*tool, call["input_summary"], call["effects"])
+        scopes = dict.fromkeys(call["risks"] or (), call["project"])
+        if call["sent_after_secret"]:
+            scopes[Risk.SECRET_THEN_SEND] = str(call["conversation_id"])
+        for risk, scope in scopes.items():
+            yield shown(kind=Kind.RISK, topic=risk, subject=risk, family=(risk, scope), particulars=action)
     if call["bypassed"]:
-        yield occurrence(Kind.BYPASS)
+        yield shown(kind=Kind.BYPASS, topic=Kind.BYPASS, family=agent)
     if call["unjudged"]:
-        # By tool, so that accepting one that has no hook does not hide a hook that was switched off.
         objector = call["policy"] if call["verdict"] == Verdict.WARN else None
-        yield occurrence(Kind.UNJUDGED, objector, call["server"], call["tool"])
+        # Each tool is a cause, so that accepting one that has no hook does not hide a hook that was switched off.
+        yield shown(
+            kind=Kind.UNJUDGED, topic=Kind.UNJUDGED, subject=objector, family=(*agent, objector), particulars=tool
+        )
     elif call["verdict"] == Verdict.DENY:
-        yield occurrence(Kind.DENIED, call["policy"])
+        yield shown(kind=Kind.DENIED, topic=Kind.DENIED, subject=call["policy"], family=())
 
 
 def _changed_tool(definition: Record) -> Occurrence:
@@ -118,3 +129,9 @@ def _changed_tool(definition: Record) -> Occurrence:
         family=(definition["server"], definition["tool"]),
         particulars=(definition["digest"].hex(),),
     )
+
+
+async def queue_later_senders(connection: Connection, workspace: str, new: Sequence[Occurrence]) -> None:
+    """A secret may be reported or found after the call that then sent data out."""
+    if met := [one.evidence_id for one in new if one.kind is Kind.SECRET or one.topic == Risk.CREDENTIAL_FILE]:
+        await connection.execute(_QUEUE_LATER_SENDERS, workspace, met)

@@ -33,14 +33,13 @@ STATEMENTS = (
         item_id UUID NOT NULL,
         cause BYTEA NOT NULL,
         at TIMESTAMPTZ NOT NULL,
-        project TEXT,
+        project_key UUID,
         PRIMARY KEY (workspace, evidence_id, topic)
     )""",
     "CREATE INDEX review_occurrences_by_item ON review_occurrences (workspace, item_id, at, evidence_id)",
     "CREATE INDEX review_occurrences_by_cause ON review_occurrences (workspace, cause)",
-    """CREATE INDEX review_occurrences_by_project ON review_occurrences (workspace, item_id, left(project, 200))
-       WHERE project IS NOT NULL""",
-    "CREATE STATISTICS review_occurrences_project ON (left(project, 200)) FROM review_occurrences",
+    """CREATE INDEX review_occurrences_by_project ON review_occurrences (workspace, item_id, project_key)
+       WHERE project_key IS NOT NULL""",
     """CREATE TABLE review_decisions (
         workspace TEXT NOT NULL,
         id UUID NOT NULL,
