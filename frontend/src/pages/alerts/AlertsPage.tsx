@@ -31,7 +31,9 @@ const DeliveriesQuery = graphql(`
   }
 `);
 
-const SendTest = graphql("mutation SendTestAlert($destination: String!) { sendTestAlert(destination: $destination) { id } }");
+const SendTest = graphql(
+  "mutation SendTestAlert($destination: String!) { sendTestAlert(destination: $destination) { id } }",
+);
 
 type Destination = ResultOf<typeof DestinationsQuery>["alertDestinations"][number];
 type Delivery = ResultOf<typeof DeliveriesQuery>["alertDeliveries"]["nodes"][number];
@@ -141,7 +143,12 @@ export function Component() {
       <div className="flex">
         <Segments label="State" options={VIEWS} value={view} onChange={(next) => list.change({ state: next })} />
       </div>
-      <ListCard label="Deliveries" query={deliveries} columns={DELIVERIES} empty={<Empty icon={Send} title="No deliveries" />} />
+      <ListCard
+        label="Deliveries"
+        query={deliveries}
+        columns={DELIVERIES}
+        empty={<Empty icon={Send} title="No deliveries" />}
+      />
     </Page>
   );
 }

@@ -82,7 +82,15 @@ function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boo
       <div className="space-y-2 px-4 py-3">
         <header className="flex flex-wrap items-center gap-x-2 gap-y-1 text-muted wrap-anywhere">
           <span className="font-medium text-ink">
-            {tool === null ? (source === "request" ? "Model request" : "Message") : <ToolName {...occurrence} tool={tool} />}
+            {tool === null ? (
+              source === "request" ? (
+                "Model request"
+              ) : (
+                "Message"
+              )
+            ) : (
+              <ToolName {...occurrence} tool={tool} />
+            )}
           </span>
           {call && <UnusualRun call={call} />}
           <Person {...occurrence} />
@@ -95,14 +103,19 @@ function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boo
               </Link>
             )}
             {conversationId && (
-              <Link to={href(`/conversations/${conversationId}`, { step: source === "request" ? null : step })} className="link">
+              <Link
+                to={href(`/conversations/${conversationId}`, { step: source === "request" ? null : step })}
+                className="link"
+              >
                 Conversation
               </Link>
             )}
           </span>
         </header>
         {(call || prompt) && (
-          <Part label="Prompt">{prompt || <span className="text-muted">None was recorded before this call.</span>}</Part>
+          <Part label="Prompt">
+            {prompt || <span className="text-muted">None was recorded before this call.</span>}
+          </Part>
         )}
         {call?.sentAfterSecret && (
           <Part label="Earlier">

@@ -69,7 +69,9 @@ export function Component() {
         <Segments label="Status" options={VIEWS} value={view} onChange={(next) => change({ status: next })} />
       </FilterBar>
       <AddressNotices list={{ ...list, unapplied: list.unapplied.filter(([name]) => name !== "item") }} />
-      <div className={`grid grid-cols-1 items-start gap-4 ${selected ? "lg:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]" : ""}`}>
+      <div
+        className={`grid grid-cols-1 items-start gap-4 ${selected ? "lg:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]" : ""}`}
+      >
         <div aria-busy={query.isPlaceholderData} className={CARD}>
           <Loaded query={query}>
             {({ nodes, pageInfo }) => (

@@ -37,7 +37,10 @@ export function ItemList({ items, selected, ticked, onSelect, onTick, onTickAll 
       </div>
       <ul ref={list} aria-label="Items" className="max-h-80 divide-y overflow-y-auto lg:max-h-[calc(100dvh-18rem)]">
         {items.map((item) => (
-          <li key={item.id} className="flex items-start gap-3 pl-4 hover:bg-canvas has-aria-[current=true]:bg-accent-soft">
+          <li
+            key={item.id}
+            className="flex items-start gap-3 pl-4 hover:bg-canvas has-aria-[current=true]:bg-accent-soft"
+          >
             <input
               type="checkbox"
               aria-label={`Tick: ${item.title}`}
@@ -71,7 +74,9 @@ function Line({ item }: { item: Item }) {
         <HarmBadge {...item} />
       </span>
       <span className="code block truncate">
-        {latest?.summary ? head(latest.summary, SUMMARY_LENGTH) : latest?.tool && <ToolName {...latest} tool={latest.tool} />}
+        {latest?.summary
+          ? head(latest.summary, SUMMARY_LENGTH)
+          : latest?.tool && <ToolName {...latest} tool={latest.tool} />}
       </span>
       <span className="flex justify-between gap-2 text-xs text-muted">
         <span className="truncate">{facts.filter(Boolean).join(" · ")}</span>

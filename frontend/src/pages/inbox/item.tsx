@@ -42,7 +42,9 @@ export function HarmBadge({ kind, harm }: Item) {
 }
 
 export function StatusBadge({ status, reopened }: { status: Status; reopened?: boolean }) {
-  return <Badge tone={reopened ? "warn" : STATUSES[status].tone}>{reopened ? "Reopened" : STATUSES[status].label}</Badge>;
+  return (
+    <Badge tone={reopened ? "warn" : STATUSES[status].tone}>{reopened ? "Reopened" : STATUSES[status].label}</Badge>
+  );
 }
 
 export const timesSeen = ({ occurrenceCount: count, countIsCapped }: Item) =>
