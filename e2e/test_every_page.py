@@ -24,6 +24,7 @@ HEADINGS = {
     "tokens": "Tokens",
     "sign-ins": "Sign-ins",
     "audit": "Audit trail",
+    "integrity": "Integrity",
     "connect": "Connect a client",
     "nowhere": "Page not found",
 }

@@ -57,6 +57,7 @@ const pages: RouteObject[] = [
   { path: "tokens", ...untimed, lazy: () => import("./pages/access/TokensPage") },
   { path: "sign-ins", ...untimed, lazy: () => import("./pages/access/SignInsPage") },
   { path: "audit", ...untimed, lazy: () => import("./pages/access/AuditPage") },
+  { path: "integrity", lazy: () => import("./pages/integrity/IntegrityPage") },
   { path: "connect", lazy: () => import("./pages/connect/ConnectPage") },
   { path: "explorer", lazy: () => import("./pages/explorer/ExplorerPage") },
   { path: "*", Component: NoSuchPage },

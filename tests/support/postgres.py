@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import asyncpg
 
@@ -44,6 +45,10 @@ class Databases:
 
     def empty(self):
         return self._url_of(self._create("template0"))
+
+    def copy_of(self, url):
+        """Of a database that nobody is connected to."""
+        return self._url_of(self._create(urlsplit(url).path[1:]))
 
     def _create(self, template):
         name = f"test_{secrets.token_hex(6)}"

@@ -9,9 +9,9 @@ from toolledger.common.principal import Principal, Role
 from toolledger.common.sightings import EventKind, HookEvent
 from toolledger.config import load_config
 from toolledger.record.ledger import Report
+from toolledger.record.proof.verification import verify
 from toolledger.record.upkeep.ageing import Ageing, sweep_abandoned_bodies
 from toolledger.record.upkeep.erasure import erase
-from toolledger.record.upkeep.verification import faults_in_store
 from toolledger.store.bodies import Body, stage
 
 DEV = Principal("default", "dev-1", Role.CLIENT)
@@ -32,7 +32,7 @@ async def rows(services, statement):
 
 
 async def faults(services):
-    return [fault async for fault in faults_in_store(services.database)]
+    return (await verify(services.database)).faults
 
 
 async def retain(services, days, text, principal=DEV):

@@ -21,6 +21,7 @@ from toolledger.api.effects.targets import TargetQueries
 from toolledger.api.findings.queries import FindingQueries
 from toolledger.api.graph.execution import Limits, Schema
 from toolledger.api.graph.scalars import SCALARS
+from toolledger.api.integrity.queries import IntegrityQueries
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.rescans.queries import RescanQueries
 from toolledger.api.review.queries import ReviewMutations, ReviewQueries
@@ -36,6 +37,7 @@ QUERIES = (
     SuggestionQueries,
     SearchQueries,
     RescanQueries,
+    IntegrityQueries,
     ChangeQueries,
     CoverageQueries,
     OverviewQueries,

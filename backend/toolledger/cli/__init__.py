@@ -22,6 +22,9 @@ COMMANDS = {
     "purge": ("purge", "Clear erased data from the database's files."),
     "backup": ("backup", "Write the whole store to a file."),
     "restore": ("restore", "Load a backup into an empty store."),
+    "checkpoint": ("checkpoint", "Print a signed note that covers the record so far."),
+    "verify": ("verify", "Find any change to the record, or check an evidence file."),
+    "evidence": ("evidence", "Write a conversation or some calls to a file that proves them."),
     "doctor": ("doctor", "Check the installation, the clients and the store."),
 }
 

@@ -6,19 +6,20 @@ from pathlib import Path
 
 import click
 
-from toolledger.cli import local, options
+from toolledger.cli import options
+from toolledger.cli.verify import check_store
 from toolledger.laptop.connect.checkup import Health, check_connection
 
 _COLOURS = {Health.OK: "green", Health.OFF: None, Health.WARNING: "yellow", Health.BROKEN: "red"}
 
 
 @click.command("doctor")
-@click.option("--store", is_flag=True, help="Verify the whole store instead: digests, reference counts, rollups.")
+@click.option("--store", is_flag=True, help="Check the store instead, as `toolledger verify` does.")
 @options.data_dir
 @options.database_url
 def command(store: bool, data_dir: Path, database_url: str | None) -> None:
     """Say which vantage points work, and how to mend the rest. The status is 1 if anything is broken."""
-    sound = asyncio.run(_check_store(data_dir, database_url)) if store else _check_vantage_points()
+    sound = asyncio.run(check_store(data_dir, database_url)) if store else _check_vantage_points()
     click.get_current_context().exit(0 if sound else 1)
 
 
@@ -31,15 +32,3 @@ def _check_vantage_points() -> bool:
             click.echo(f"  {check.subject:<9}{health} {check.detail}")
             sound &= check.health is not Health.BROKEN
     return sound
-
-
-async def _check_store(data_dir: Path, database_url: str | None) -> bool:
-    from toolledger.record.upkeep.verification import faults_in_store
-
-    faults = 0
-    async with local.open_store(data_dir, database_url) as database:
-        async for fault in faults_in_store(database):
-            faults += 1
-            click.echo(fault)
-    click.echo(f"The store has {faults} fault(s)." if faults else "The store is sound.")
-    return not faults

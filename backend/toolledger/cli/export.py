@@ -72,12 +72,12 @@ def command(
                 file.write(chunk)
                 progress.advance(task, len(chunk))
 
-    with _destination(output) as file, progress:
+    with destination(output) as file, progress:
         asyncio.run(copy(file))
 
 
 @contextmanager
-def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+def destination(output: Path | None) -> Iterator[IO[bytes]]:
     """A file gets its name only when it is whole."""
     if output is None:
         yield sys.stdout.buffer

@@ -15,7 +15,7 @@ from toolledger.common.errors import BadInput
 _ED25519 = b"\x01"
 _KEY = r"([^+\s]+)\+([0-9a-f]{8})\+(A[Q-Za-f][A-Za-z0-9+/]{42})"
 _SIGNATURE = re.compile(r"^— (\S+) ([A-Za-z0-9+/]{91}=)$", re.MULTILINE)
-_CHECKPOINT = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,17})\n([A-Za-z0-9+/]{43}=)\n(?:[^\n]+\n)*\n— ")
+_CHECKPOINT = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,17})\n([A-Za-z0-9+/]{43}=)\n((?:[^\n]+\n)*)\n— ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,13 +98,18 @@ class Checkpoint(NamedTuple):
     origin: str
     size: int
     root: bytes
+    extensions: tuple[str, ...] = ()
 
     @classmethod
     def in_note(cls, note: str) -> "Checkpoint | None":
         """What a note says, whoever signed it."""
         parts = _CHECKPOINT.match(note)
-        return cls(parts[1], int(parts[2]), b64decode(parts[3])) if parts else None
+        return cls(parts[1], int(parts[2]), b64decode(parts[3]), tuple(parts[4].splitlines())) if parts else None
 
     @property
     def text(self) -> str:
-        return f"{self.origin}\n{self.size}\n{b64encode(self.root).decode()}\n"
+        lines = self.origin, self.size, b64encode(self.root).decode(), *self.extensions
+        return "".join(f"{line}\n" for line in lines)
+
+    def has_tree_of(self, other: "Checkpoint") -> bool:
+        return (self.origin, self.size, self.root) == (other.origin, other.size, other.root)

@@ -1,13 +1,13 @@
 """Reading and staging bodies. A large one is kept in checksummed chunks, so any page of it costs the same."""
 
 import hashlib
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 from asyncpg import Record
 
 from toolledger.common.errors import NotFound, ToolledgerError
-from toolledger.store.database import Connection, Database
+from toolledger.store.database import Connection
 from toolledger.store.packing import packed, unpacked
 
 CHUNK_BYTES = 256 * 1024
@@ -85,25 +85,6 @@ async def read_bodies(connection: Connection, workspace: str, digests: Collectio
             chunks[chunk["digest"]].append(chunk)
         bodies |= {digest: _joined(digest, chunks[digest], size) for digest, size in large.items()}
     return bodies
-
-
-async def each_digest(database: Database, workspace: str) -> AsyncIterator[list[bytes]]:
-    """All of a workspace's digests, in groups whose bodies fit in memory together."""
-    after = b""
-    while True:
-        async with database.transaction() as connection:
-            rows = await connection.fetch(
-                "SELECT digest, size FROM artifact_payloads WHERE workspace = $1 AND digest > $2 ORDER BY 1 LIMIT 200",
-                workspace,
-                after,
-            )
-        if not rows:
-            return
-        yield [digest for digest, size in rows if size <= CHUNK_BYTES]
-        for digest, size in rows:
-            if size > CHUNK_BYTES:
-                yield [digest]
-        after = rows[-1]["digest"]
 
 
 async def read_range(

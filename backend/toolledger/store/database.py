@@ -128,6 +128,14 @@ class Database:
                 connection.terminate()
                 raise
 
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[Connection]:
+        """A connection from the pool for pages, in no transaction."""
+        async with self.reader.connect() as pooled:
+            connection = cast(Connection, (await pooled.get_raw_connection()).driver_connection)
+            with outages(connection):
+                yield connection
+
     def _engine(self, size: int, server_settings: dict[str, str], **options: str) -> AsyncEngine:
         engine = create_async_engine(
             "postgresql+asyncpg://",

@@ -16,6 +16,7 @@ from toolledger.api.graph.context import Info
 from toolledger.api.graph.enums import BodyMissing, Correlation, Source
 from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.scalars import JSON, BigInt
+from toolledger.api.integrity.seals import Seal, seal_by_call
 from toolledger.api.links import FindingLink, RequestLink, ToolCallLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
@@ -50,6 +51,10 @@ class Provenance:
     @strawberry.field(description="The request in whose response the model asked for the call.")
     async def request(self, info: Info) -> RequestLink | None:
         return requests.request_or_none(await info.context.load(request_by_id, self.row.request_id))
+
+    @strawberry.field(description="Whether the call is in the journal as it is shown; null if it has just gone.")
+    async def seal(self, info: Info) -> Seal | None:
+        return await info.context.load(seal_by_call, self.row.id)
 
 
 @strawberry.type(description="The best copy of a call's result, scanned and stored once.")

@@ -28,6 +28,7 @@ from toolledger.api.graph.enums import BodyMissing, CallState, Correlation
 from toolledger.api.graph.fields import column, derived, row_id, row_time
 from toolledger.api.graph.paging import After, Connection, First
 from toolledger.api.graph.scalars import JSON, id_text
+from toolledger.api.integrity.seals import Seal, seal_by_call
 from toolledger.api.links import ArtifactLink, ConversationLink, FindingLink, RequestLink, StepLink
 from toolledger.api.requests import types as requests
 from toolledger.api.requests.loaders import request_by_id
@@ -200,6 +201,10 @@ class ToolCall:
         agent = self.row.spawned_agent_id
         rows = await info.context.load(loaders.calls_by_agent, (self.row.user_name, agent) if agent else None)
         return [ToolCall(row=row) for row in rows or () if row.id != self.row.id]
+
+    @strawberry.field(description="Whether it is in the journal as it is shown; null if it has just gone.")
+    async def seal(self, info: Info) -> Seal | None:
+        return await info.context.load(seal_by_call, self.row.id)
 
     @strawberry.field(description="Each time that a vantage point saw it, in time order.")
     async def sightings(self, info: Info) -> list[Sighting]:

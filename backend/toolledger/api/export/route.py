@@ -42,9 +42,10 @@ def export_route(schema: Schema) -> HTTPRouteHandler:
             """The credential is checked for each page, so that a revocation ends a long export."""
             return Context(services, reviewer_of(services, request, reviewer.workspace))
 
-        pages = _pages(schema, new_context, lists[list_name].query(columns), variables)
+        pages = pages_of(schema, new_context, lists[list_name].query(columns), variables)
         first_page = await anext(pages)  # a bad filter is refused before the answer begins
-        await _audit(services, reviewer, f"{list_name} as {form}{' with bodies' * bodies}", where)
+        conditions = f", where {described(services, where)}" if where else ""
+        await audit_export(services, reviewer, f"{list_name} as {form}{' with bodies' * bodies}{conditions}")
         headers = {
             "content-type": MEDIA_TYPES[form],
             "content-disposition": f'attachment; filename="{list_name}.{form}"',
@@ -67,7 +68,7 @@ async def _file(
         yield lines(nodes)
 
 
-async def _pages(
+async def pages_of(
     schema: Schema, new_context: Callable[[], Context], query: str, variables: Json
 ) -> AsyncIterator[list[Json]]:
     size, after = ROWS_A_STEP, None
@@ -91,21 +92,35 @@ async def _pages(
         size, after = min(2 * size, ROWS_A_STEP), page["pageInfo"]["endCursor"]
 
 
-async def _audit(services: Services, viewer: Principal, what: str, where: Json) -> None:
-    if where:
-        # A search may be for a secret that no scanner knows.
-        shown = where | ({"search": "…"} if where.get("search") else {})
-        what += f", where {services.ledger.screen.keep(shown).body.data.decode()}"
+def described(services: Services, where: Json) -> str:
+    """A search may be for a secret that no scanner knows."""
+    shown = where | ({"search": "…"} if where.get("search") else {})
+    return services.ledger.screen.keep(shown).body.data.decode()
+
+
+async def audit_export(services: Services, viewer: Principal, what: str) -> None:
     async with services.database.transaction() as connection:
         await audit.record(connection, viewer.workspace, viewer.user, "export", what)
 
 
-async def _options(request: Request) -> tuple[str, Json, bool]:
+async def options_of(request: Request) -> dict[str, str]:
     """A POST has them as a form, which keeps a search for a key out of the address."""
     given = query_of(request)
     if request.method == "POST":
         given |= dict(parse_qsl((await read_body(request, MAX_REQUEST_BYTES)).decode(errors="replace"), True))
     given.pop("workspace", None)
+    return given
+
+
+def filter_in(text: str) -> Json:
+    try:
+        return jsondoc.loads(text)
+    except BadInput as error:
+        raise BadInput(f"`filter` is {error}") from None
+
+
+async def _options(request: Request) -> tuple[str, Json, bool]:
+    given = await options_of(request)
     form, where, bodies = given.pop("format", "csv"), given.pop("filter", "null"), given.pop("bodies", "false")
     if given:  # ignoring a misplaced condition would export more than was asked for
         raise BadInput("an export takes only `format`, `bodies`, and `filter`, which holds the conditions as JSON")
@@ -113,7 +128,4 @@ async def _options(request: Request) -> tuple[str, Json, bool]:
         raise BadInput("`format` must be csv or jsonl")
     if bodies not in ("true", "false"):
         raise BadInput("`bodies` must be true or false")
-    try:
-        return form, jsondoc.loads(where), bodies == "true"
-    except BadInput as error:
-        raise BadInput(f"`filter` is {error}") from None
+    return form, filter_in(where), bodies == "true"

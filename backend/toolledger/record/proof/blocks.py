@@ -14,9 +14,14 @@ from toolledger.common.errors import BadInput
 from toolledger.common.signed_notes import Checkpoint, PublicKey
 from toolledger.store.database import Connection
 from toolledger.store.journal.entries import encode, leaves_in, signed_form
+from toolledger.store.notary import Notary
 
 BLOCK_ENTRIES = 128
 """A power of two, so that a full block is one subtree."""
+
+# Further lines of a checkpoint, which each later one repeats. A journal with one key and no tampering has none.
+RELIES_ON = "relies on "
+BROKEN = "follows a checkpoint that did not hold"
 
 
 def new_origin(workspace: str) -> str:
@@ -55,9 +60,28 @@ def signer_of_pending(row: Record) -> PublicKey | None:
     return key if key and key.has_signed(signed_form(row["workspace"], row["entries"]), row["signature"]) else None
 
 
+def other_keys_in(checkpoint: Checkpoint) -> set[PublicKey]:
+    named = (key_in(line.removeprefix(RELIES_ON)) for line in checkpoint.extensions if line.startswith(RELIES_ON))
+    return set(filter(None, named))
+
+
+def doubt_about(head: "Head", notary: Notary) -> str | None:
+    """Why an entry under this checkpoint proves nothing, if there is a reason."""
+    if BROKEN in head.checkpoint.extensions:
+        return "the journal was changed after it was sealed"
+    if notary.knows_all_keys and (unknown := head.keys - notary.trusted_keys()):
+        return f"the unknown key {min(map(str, unknown))} wrote to the journal"
+    return None
+
+
 class Head(NamedTuple):
     checkpoint: Checkpoint
     signer: PublicKey
+
+    @property
+    def keys(self) -> set[PublicKey]:
+        """Every key on whose word an entry is under it."""
+        return {self.signer, *other_keys_in(self.checkpoint)}
 
     @classmethod
     def of(cls, row: Record | None) -> "Head | None":

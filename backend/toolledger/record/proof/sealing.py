@@ -1,6 +1,6 @@
 """The sealer moves waiting entries into the tree, and signs its new root. Any node may, one at a time a workspace.
 
-It never stops for what it finds. Whatever it cannot vouch for, it says in the journal before it signs.
+It never stops for what it finds. Whatever it cannot vouch for, it says in the journal and in all later checkpoints.
 """
 
 import asyncio
@@ -10,9 +10,9 @@ from typing import NamedTuple
 from asyncpg import Range, Record
 
 from toolledger.common import merkle
-from toolledger.common.signed_notes import Checkpoint, PublicKey
+from toolledger.common.signed_notes import Checkpoint
 from toolledger.record.proof import blocks
-from toolledger.record.proof.blocks import BLOCK_ENTRIES, Head
+from toolledger.record.proof.blocks import BLOCK_ENTRIES, BROKEN, RELIES_ON, Head
 from toolledger.store.database import Connection, Database, outages
 from toolledger.store.journal.entries import Reason, encode, leaves_in, remark
 from toolledger.store.tables.columns import select_workspaces
@@ -44,6 +44,7 @@ class _Growing:
 
     def __init__(self, origin: str, full: int, frontier: list[bytes], leaves: list[bytes]) -> None:
         self.origin, self._full, self.frontier, self._leaves = origin, full, frontier, leaves
+        self.is_broken = False
         self._marks: list[int] = []
         self._filled: list[_Block] = []
 
@@ -78,7 +79,6 @@ class _Growing:
 
 class _Step(NamedTuple):
     note: str
-    other_keys: set[PublicKey]
     lost: Checkpoint | None
     """The checkpoint in the data directory, if the journal did not extend it."""
 
@@ -86,8 +86,6 @@ class _Step(NamedTuple):
 class Sealer:
     def __init__(self, database: Database) -> None:
         self._database, self._notary = database, database.notary
-        self._named: set[tuple[str, PublicKey]] = set()
-        """The other keys that this process has named in each workspace's journal."""
         self._since_vacuum = 0
 
     async def run(self) -> None:
@@ -108,7 +106,6 @@ class Sealer:
                 await connection.execute(_LOCK, workspace)
                 batches = await connection.fetch(_TAKE, workspace)
                 step = await self._extend(connection, workspace, batches)
-            self._named |= {(workspace, key) for key in step.other_keys}
             if step.lost:
                 self._notary.set_aside(workspace)
             await asyncio.to_thread(self._notary.keep, workspace, step.note)
@@ -124,22 +121,22 @@ class Sealer:
         if lost:
             _note_tampering(tree, f"it had been rolled back or rewritten since it had {lost.size:,} entries")
         signers = await asyncio.to_thread(list, map(blocks.signer_of_pending, batches))
-        relied_on = {key for key in (head and head.signer, *signers) if key and key != self._notary.key.public}
-        for key in relied_on:
-            if (workspace, key) not in self._named:
-                tree.remark(Reason.SIGNER, str(key))
         for batch, signer in zip(batches, signers, strict=True):
             if signer:
                 tree.append(leaves := leaves_in(batch["entries"]), batch["marks"])
                 self._since_vacuum += len(leaves)
             else:
                 _note_tampering(tree, "entries were offered that no key had signed")
-        checkpoint, own = tree.checkpoint(), self._notary.key
+        own = self._notary.key
+        relied_on = {*filter(None, signers), *(head.keys if head else ())} - {own.public}
+        is_broken = tree.is_broken or bool(head and BROKEN in head.checkpoint.extensions)
+        extensions = [BROKEN] * is_broken + sorted(f"{RELIES_ON}{key}" for key in relied_on)
+        checkpoint = tree.checkpoint()._replace(extensions=tuple(extensions))
         note = own.sign_note(checkpoint.text)
-        if not head or checkpoint != head.checkpoint:
+        if not (head and checkpoint.has_tree_of(head.checkpoint)):
             await connection.executemany(_SAVE_BLOCK, [(workspace, *block) for block in tree.changed_blocks()])
             await connection.execute(_SAVE_HEAD, workspace, note, str(own.public), b"".join(tree.frontier))
-        return _Step(note, relied_on, lost)
+        return _Step(note, lost)
 
     async def _vacuum(self) -> None:
         """Autovacuum comes once a minute at best, and the queue would hold a minute's entries for good."""
@@ -157,6 +154,7 @@ async def _opened(connection: Connection, workspace: str, row: Record | None, he
     if not tree:
         tree = await _rebuilt(connection, workspace, head.checkpoint.origin if head else None)
         if row or tree.checkpoint().size:
+            tree.is_broken = True
             _note_tampering(tree, "its last entries or its checkpoint had been changed")
     return tree
 
@@ -166,7 +164,7 @@ async def _continued(connection: Connection, workspace: str, frontier: bytes, he
     full = head.size // BLOCK_ENTRIES
     hashes = [frontier[start : start + merkle.HASH_BYTES] for start in range(0, len(frontier), merkle.HASH_BYTES)]
     tree = _Growing(head.origin, full, hashes, await blocks.read_block(connection, workspace, full))
-    return tree if len(hashes) == full.bit_count() and tree.checkpoint() == head else None
+    return tree if len(hashes) == full.bit_count() and tree.checkpoint().has_tree_of(head) else None
 
 
 async def _rebuilt(connection: Connection, workspace: str, origin: str | None) -> _Growing:
@@ -183,7 +181,7 @@ async def _rebuilt(connection: Connection, workspace: str, origin: str | None) -
 
 async def _extends(connection: Connection, workspace: str, head: Checkpoint, earlier: Checkpoint) -> bool:
     if head.origin != earlier.origin or head.size <= earlier.size:
-        return head == earlier
+        return head.has_tree_of(earlier)
     roots = await blocks.read_roots(connection, workspace)
     trees = [await blocks.tree_at(connection, workspace, roots, one.size) for one in (earlier, head)]
     full, rest = divmod(earlier.size, BLOCK_ENTRIES)

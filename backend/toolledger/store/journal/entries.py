@@ -24,7 +24,6 @@ class Reason(StrEnum):
     EXPIRED = "expired"
     EVICTED = "evicted"
     ERASED = "erased"
-    SIGNER = "signer"  # the sealer relied on the signature of this other key
     TAMPERING = "tampering"  # the sealer found the journal itself changed
 
 
@@ -46,7 +45,14 @@ class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
 encode = msgspec.msgpack.Encoder().encode
 decode_entry = msgspec.msgpack.Decoder(Entry).decode
+_decode_entries = msgspec.msgpack.Decoder(list[Entry]).decode
+_ARRAY = b"\xdd"
 _decode_array = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+
+
+def decode_entries(leaves: bytes, count: int) -> list[Entry]:
+    """From that many leaves, end to end."""
+    return _decode_entries(_ARRAY + count.to_bytes(4) + leaves)
 
 
 def remark(reason: Reason, text: str) -> Entry:

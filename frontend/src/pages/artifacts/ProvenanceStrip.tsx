@@ -1,6 +1,7 @@
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { formatDuration, humanise } from "@/lib/format";
 import { href } from "@/lib/url";
+import { SealFact } from "@/pages/integrity/SealFact";
 import { Card, Fact, Facts } from "@/ui/Card";
 import { CorrelationBadge, StateBadge, VerdictBadge } from "@/values/badges";
 import { Identifier } from "@/values/Identifier";
@@ -66,6 +67,7 @@ export function ProvenanceStrip({ call, source }: Props) {
         <Fact label="Trace">
           <Identifier what="trace id" value={call.traceId ?? conversationId} to={trace} />
         </Fact>
+        <SealFact callId={call.id} />
       </Facts>
     </Card>
   );

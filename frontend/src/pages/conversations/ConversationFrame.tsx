@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { href } from "@/lib/url";
+import { EvidenceButton } from "@/pages/integrity/EvidenceButton";
 import { buttonStyle } from "@/ui/Button";
 import { CARD, Fact, Facts } from "@/ui/Card";
 import { Link } from "@/ui/Link";
@@ -49,9 +50,12 @@ export function ConversationFrame({ conversation, parent, other, children }: Pro
       badges={<ConversationFlags counts={counts} />}
       summary={<Byline at={conversation.startedAt} user={conversation.user} client={conversation.client} />}
       actions={
-        <Link to={`${other.to}/${id}`} className={buttonStyle()}>
-          {other.label}
-        </Link>
+        <>
+          <EvidenceButton conversationId={id} />
+          <Link to={`${other.to}/${id}`} className={buttonStyle()}>
+            {other.label}
+          </Link>
+        </>
       }
     >
       {spawnedBy && (

@@ -10,10 +10,10 @@ from msgspec.structs import astuple
 from toolledger.common import jsondoc
 from toolledger.common.ids import conversation_id
 from toolledger.common.places import Place
+from toolledger.record.ledger.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
 from toolledger.record.ledger.labels import labelled
 from toolledger.record.ledger.revision import Revision
 from toolledger.record.ledger.screening import Screen
-from toolledger.record.upkeep.columns import DIGEST_COLUMNS, LABEL_COLUMNS, PROSE_COLUMNS
 from toolledger.record.upkeep.rescan.redacted_bodies import RedactedBodies, RedactedBody, Scan
 from toolledger.rules.scanning import MARKER, ScanFailed
 from toolledger.store.tables.requests import digests_in

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from toolledger.common import jsondoc
 from toolledger.common.sightings import Vantage
+from toolledger.record.ledger.columns import DIGEST_COLUMNS
 from toolledger.record.ledger.revision import REQUESTS, Revision
-from toolledger.record.upkeep.columns import DIGEST_COLUMNS
 from toolledger.record.upkeep.rescan.redacted_bodies import RedactedBody, Wanted
 from toolledger.record.upkeep.rescan.redaction import Redaction
 from toolledger.rules.scanning import Finding
