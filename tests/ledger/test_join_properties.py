@@ -2,7 +2,7 @@ from hypothesis import given, settings
 
 from tests.ledger.agent_runs import ALL_IDS, ALL_IDS_AND_STAMP, STAMP_ONLY, runs
 from toolledger.common.sightings import Kind
-from toolledger.record.ledger.stored_sightings import sightings_of
+from toolledger.record.ledger.stored_sightings import encode_sightings, sightings_of
 from toolledger.store.packing import unpacked
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None)
@@ -94,5 +94,7 @@ def test_history_reaches_its_call_in_any_order_whatever_else_is_lost(ledger_of, 
 @given(runs(same_inputs=True, dropped=True, reordered=True))
 def test_a_row_gives_its_sightings_back_and_holds_its_digest_once(ledger_of, run):
     for row in ledger_of(*run.sightings):
+        row["sightings"] = encode_sightings(row["stored"], row)
+
         assert sightings_of(row) == row["stored"]
         assert row["input_digest"] not in unpacked(row["sightings"])

@@ -36,7 +36,7 @@ _CANDIDATES = 32
 _MICROSECOND = timedelta(microseconds=1)
 
 _PARENT_COLUMNS = ("parent_id", "parent_inferred", "parent_attested", "conversation_id")
-CALL_COLUMNS = ", ".join((*SIGHTING_COLUMNS, *_PARENT_COLUMNS, *Derived._fields))
+CALL_COLUMNS = ", ".join(sorted({*SIGHTING_COLUMNS, *_PARENT_COLUMNS, *Derived._fields}))
 
 _derived_columns = itemgetter(*Derived._fields)
 

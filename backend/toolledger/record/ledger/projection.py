@@ -18,7 +18,7 @@ from toolledger.record.ledger.joined_call import (
     tied_groups,
 )
 from toolledger.record.ledger.nesting import is_attested
-from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting, encode_sightings
+from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting
 
 _SEVERITY = {Verdict.ALLOW: 0, Verdict.WARN: 1, Verdict.DENY: 2}
 
@@ -91,7 +91,6 @@ def project(user: str, call: JoinedCall) -> dict[str, Any]:
     if best := _best(runs + answers + cut_off, "result"):
         row.update(_artifact(*best))
         row["secret_count"] += best[1].secret_count
-    row["sightings"] = encode_sightings(sightings, row)
     return row
 
 

@@ -11,6 +11,7 @@ from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.record.ledger.keys import keys_of
 from toolledger.record.ledger.nesting import may_enclose
 from toolledger.record.ledger.projection import conversation_of, digests_kept, project
+from toolledger.record.ledger.stored_sightings import encode_sightings
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
 from toolledger.store.bodies import Body
@@ -44,6 +45,7 @@ async def save(
     for call in after:
         row = rows[call.id]
         row.update(zip(Derived._fields, derived[call.id], strict=True), workspace=workspace)
+        row["sightings"] = encode_sightings(call.sightings, row)
         was = working_set.stored.get(call.id)
         follow(changes, workspace, call.id, was.derived if was else None, derived[call.id])
         if call.id in working_set.stored:

@@ -107,9 +107,14 @@ _OWN: _Shared = (
 _PARTS: dict[str, _Shared] = {
     "input": (("digest", "input_digest", b""), ("excerpt", "input_summary", "")),
     "result": (("digest", "artifact_digest", b""), ("excerpt", "artifact_excerpt", "")),
+    "place": (
+        *((name, name, "") for name in ("cwd", "branch", "machine", "root")),
+        ("root", "cwd", "\0"),
+        ("remote", "project", ""),
+    ),
 }
 
-SIGHTING_COLUMNS = ("sightings", *(column for shared in (_OWN, *_PARTS.values()) for _, column, _ in shared))
+SIGHTING_COLUMNS = ("sightings", *sorted({column for shared in (_OWN, *_PARTS.values()) for _, column, _ in shared}))
 """What `sightings_of` reads of a row."""
 
 
