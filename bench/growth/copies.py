@@ -20,7 +20,7 @@ from toolledger.store.packing import packed, unpacked
 
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
-_UNITS_AN_HOUR = {"slice": 360, "last_slice": 360, "start": 60}
+_UNITS_AN_HOUR = {"slice": 60, "last_slice": 60, "start": 60}
 _HOUR_IN_AN_ID = HOUR * 1000 << 80
 _EXECUTION = re.compile(rb"exec_[0-9a-f]{24}")
 

@@ -13,7 +13,7 @@ _CALL_PAIRS = """user+tool user+state user+failed user+search rare_user+rare_too
 _ARTIFACT_FILTERS = """all user rare_user tool rare_tool server session skill source kind type failed secrets search
     rare_search old_day all+user all+tool user+tool user+kind type+rare_user"""
 _CONVERSATION_SORTS = "STARTED DURATION TURNS TOOL_CALLS EXECUTED ARTIFACTS ERRORS TOKENS COST ACTIVE_TIME"
-_MIDDLE = """SELECT * FROM tool_calls WHERE workspace = 'default' AND id >= first_id_of($1::bigint / 10)
+_MIDDLE = """SELECT * FROM tool_calls WHERE workspace = 'default' AND id >= first_id_of($1::bigint / 60)
     AND request_id IS NOT NULL AND artifact_digest IS NOT NULL AND tool = 'Bash' ORDER BY id LIMIT 1"""
 _COMMONEST_SECRET = """SELECT fingerprint FROM (SELECT fingerprint FROM findings WHERE fingerprint IS NOT NULL
     ORDER BY workspace, id LIMIT 20) AS some_findings GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1"""

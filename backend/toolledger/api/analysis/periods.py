@@ -11,7 +11,7 @@ from toolledger.api.analysis.counts import or_zero
 from toolledger.api.graph.paging import TimeRange
 from toolledger.common.ids import EPOCH, first_id_at
 from toolledger.common.jsondoc import printable
-from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE
+from toolledger.record.followers.rollup.sql import PERIOD_MINUTES
 from toolledger.store.tables.rollups import period_facts
 
 _MINUTE = timedelta(minutes=1)
@@ -54,7 +54,7 @@ class Minutes(NamedTuple):
             yield column < value_at(self.end)
 
     def hold_slice(self, column: Any) -> Iterator[Any]:
-        return self.hold(column, lambda minute: minute * SLICES_A_MINUTE)
+        return self.hold(column, int)
 
     def hold_id(self, column: Any) -> Iterator[Any]:
         return self.hold(column, lambda minute: first_id_at(moment_of(minute)))

@@ -17,7 +17,6 @@ from toolledger.api.graph.fields import column, derived, optional
 from toolledger.api.graph.paging import After, Connection, First, TimeRange
 from toolledger.api.graph.scalars import BigInt
 from toolledger.common.jsondoc import printable
-from toolledger.record.followers.rollup.sql import SLICES_A_MINUTE
 from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.rollups import COUNTS, conversation_skill_facts, slice_facts, written_files
@@ -101,7 +100,7 @@ def _select_skills(workspace: str, where: SkillFilter) -> Select[Any]:
     conversations: Any = skills.c.conversations
     # Periods count a conversation where it was last under the skill, and for no project.
     if (uncounted_from := minutes.end if where.project is None else minutes.start or 0) is not None:
-        is_uncounted = uses.last_slice >= uncounted_from * SLICES_A_MINUTE
+        is_uncounted = uses.last_slice >= uncounted_from
         later = uses.workspace == workspace, uses.key == skills.c.key, is_uncounted
         whose = [uses.user_name == printable(where.user)] if where.user else []
         conversations += (

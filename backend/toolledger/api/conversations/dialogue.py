@@ -27,6 +27,7 @@ REQUESTS_SEARCHED = 200
 NEW, AGAIN = "new", "again"
 
 _Call: Any = CallRow
+_NEAR_MILLISECONDS = 15_000
 _Event: Any = EventRow
 _Request: Any = RequestRow
 _spawner: Any = aliased(CallRow, name="spawner")
@@ -100,9 +101,9 @@ def _said_beside(row: Any) -> Select[Any]:
 
 
 def _near(other: Any, row: Any) -> ColumnElement[bool]:
-    """In the same ten-second slice, or the one before or after."""
-    own = func.slice_of(row.id)
-    near: ColumnElement[bool] = other.id.between(func.first_id_of(func.greatest(own - 1, 0)), func.first_id_of(own + 2))
+    own = func.milliseconds_of(row.id)
+    earliest, latest = func.greatest(own - _NEAR_MILLISECONDS, 0), own + _NEAR_MILLISECONDS
+    near: ColumnElement[bool] = other.id.between(func.first_id_at(earliest), func.first_id_at(latest))
     return near
 
 

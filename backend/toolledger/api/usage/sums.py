@@ -10,7 +10,7 @@ from sqlalchemy import text
 from toolledger.api.analysis.periods import minute_of, moment_of, runs_in
 from toolledger.api.graph.context import Context
 from toolledger.common.jsondoc import printable
-from toolledger.record.followers.rollup.sql import SLICES_A_MINUTE, each
+from toolledger.record.followers.rollup.sql import each
 from toolledger.record.followers.rollup.usage import USAGE_PERIOD_MINUTES, USED_IN_WINDOW
 from toolledger.store.tables.usage import GRAINS, QUARTER_MINUTES, USAGE_COUNTS
 
@@ -27,8 +27,8 @@ _IN_PERIODS = """SELECT span, {columns} FROM runs, LATERAL (SELECT * FROM period
 _IN_MINUTES = f"""SELECT span, {{columns}} FROM runs, LATERAL (
     SELECT user_name, client, project, used.* FROM (
         SELECT DISTINCT conversation_id, user_name, client, project,
-            first * {SLICES_A_MINUTE} AS low, first_id_of(first * {SLICES_A_MINUTE}) AS low_id,
-            first_id_of(until * {SLICES_A_MINUTE}) AS high_id
+            first AS low, first_id_of(first) AS low_id,
+            first_id_of(until) AS high_id
         FROM conversation_usage WHERE workspace = :workspace AND start >= 0
             AND start > first - {QUARTER_MINUTES} AND start < until) AS windows,
         LATERAL ({USED_IN_WINDOW.replace("$1", ":workspace")}) AS used OFFSET 0) AS used

@@ -102,7 +102,7 @@ class Rows:
 def _disagreement(call: Record) -> str:
     """A digest cannot tell what was changed, but a call's sightings often can."""
     projected = project(call["user_name"], call_of(call))
-    columns = [name for name in projected.keys() - {"sightings", "ran_inside"} if call[name] != projected[name]]
+    columns = [name for name in projected.keys() - {"ran_inside"} if call[name] != projected[name]]
     return f", and disagrees with its sightings on {', '.join(sorted(columns))}" if columns else ""
 
 

@@ -40,7 +40,7 @@ def _key(name: str, kind: Any = Text) -> Column[Any]:
 
 
 slice_facts = _facts(
-    "slice_facts",  # ten seconds of one conversation, skill and project: the most that a change has recounted
+    "slice_facts",  # a minute of one conversation, skill and project: the most that a change has recounted
     Column("workspace", Text, nullable=False),
     Column("owner", Uuid, nullable=False),  # the conversation, or a hash of the user for calls that have none
     Column("slice", BigInteger, nullable=False),

@@ -5,18 +5,17 @@ from uuid import UUID
 from toolledger.record.followers.rollup.sql import LAST_SLICE, in_window
 from toolledger.record.followers.rollup.usage_records import (
     RECORDS_IN_WINDOW,
-    SLICES_A_QUARTER,
     is_unrelayed,
     records_of,
 )
 from toolledger.record.followers.rollup.windows import WINDOWS, Windows
 from toolledger.store.database import Connection
-from toolledger.store.tables.usage import USAGE_GROUPS
+from toolledger.store.tables.usage import QUARTER_MINUTES, USAGE_GROUPS
 
 MAX_SKEW_SECONDS = 600
 """A record has the time of its client's clock, and a request that of the server's."""
 
-_SKEW, _LONGEST_REQUEST = MAX_SKEW_SECONDS // 10, 360  # in slices
+_SKEW, _LONGEST_REQUEST = MAX_SKEW_SECONDS // 60, 60  # in minutes
 
 _MAY_HAVE_PAIRS = f"""SELECT EXISTS (SELECT FROM relayed_usage WHERE workspace = $1)
     OR EXISTS (SELECT FROM {USAGE_GROUPS} WHERE workspace = $1)
@@ -47,7 +46,7 @@ _BY_ID = f"""WITH {WINDOWS}
 
 _NEARBY_WITHOUT_IDS = f"""SELECT DISTINCT ON (nearby.id) nearby.* FROM windows, LATERAL (
     SELECT * FROM {USAGE_GROUPS} WHERE workspace = $1 AND user_name = windows.user_name AND NOT has_response_ids
-    AND id >= first_id_of(GREATEST(low - {_SKEW + SLICES_A_QUARTER}, 0))
+    AND id >= first_id_of(GREATEST(low - {_SKEW + QUARTER_MINUTES}, 0))
     AND id < first_id_of(LEAST(high + {_LONGEST_REQUEST + _SKEW}, {LAST_SLICE})) OFFSET 0) AS nearby"""
 _PROMPT_SIZE = "{0}.input_tokens::bigint + {0}.cache_read_tokens + {0}.cache_write_tokens"
 _BY_SIZE = f"""WITH {WINDOWS}

@@ -9,8 +9,8 @@ from sqlalchemy.dialects.postgresql.asyncpg import dialect
 from toolledger.store.tables.rollups import COUNTS
 
 NO_ID = f"'{UUID(int=0)}'::uuid"
-LAST_SLICE = 2**48 // 10_000
-SLICES_A_MINUTE = 6
+LAST_SLICE = 2**48 // 60_000
+"""A slice is a minute, counted from 1970."""
 PERIOD_MINUTES = (1, 15, 60, 360, 1440, 11520)
 """Each divides the next. A day in any time zone is made of a dozen periods or so."""
 

@@ -2,7 +2,7 @@
 
 from toolledger.record.followers.rollup.conversations import DESCRIBED, DESCRIPTION
 from toolledger.record.followers.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
-from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, SLICES_A_MINUTE, added, each, summed
+from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, added, each, summed
 from toolledger.record.followers.rollup.windows import WINDOWS, Windows
 from toolledger.store.database import Connection
 from toolledger.store.tables.rollups import COUNTS
@@ -43,7 +43,7 @@ def periods_of(shares: str) -> str:
     return f"""SELECT * FROM (
         SELECT subject, whose AS user_name, minutes, scope, minute - minute % minutes AS start,
             CASE WHEN minutes = 1 THEN within END AS project, name, {summed(PERIOD_COUNTS)}
-        FROM (SELECT subject, whose, project_key(within) AS within, name, slice / {SLICES_A_MINUTE} AS minute,
+        FROM (SELECT subject, whose, project_key(within) AS within, name, slice AS minute,
                   {summed(PERIOD_COUNTS)}
               FROM ({shares}) AS shares GROUP BY subject, whose, shares.within, name, minute) AS by_minute,
              unnest(ARRAY{list(PERIOD_MINUTES)}) AS minutes,

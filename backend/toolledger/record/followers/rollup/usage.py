@@ -5,14 +5,13 @@ from toolledger.record.followers.rollup.sql import (
     LAST_SLICE,
     NO_ID,
     PERIOD_MINUTES,
-    SLICES_A_MINUTE,
     added,
     each,
     in_window,
     rendered,
     summed,
 )
-from toolledger.record.followers.rollup.usage_records import RECORDS_IN_WINDOW, SLICES_A_QUARTER
+from toolledger.record.followers.rollup.usage_records import RECORDS_IN_WINDOW
 from toolledger.record.followers.rollup.windows import Windows, windows_from
 from toolledger.store.database import Connection
 from toolledger.store.tables.usage import DIMENSIONS, GRAINS, QUARTER_MINUTES, USAGE_COUNTS
@@ -27,7 +26,7 @@ USAGE_COLUMNS = f"conversation_id, start, {_DIMENSIONS}, {_COUNTS}"
 
 def _summed(requests: str) -> str:
     totals = ", ".join(f"{rendered(USAGE_TOTALS[name])} AS {name}" for name in USAGE_COUNTS)
-    return f"""SELECT slice_of(id) / {SLICES_A_QUARTER} * {QUARTER_MINUTES} AS start,
+    return f"""SELECT slice_of(id) / {QUARTER_MINUTES} * {QUARTER_MINUTES} AS start,
         COALESCE(served_model, model) AS model, {totals} FROM {requests} GROUP BY 1, 2"""
 
 
@@ -68,8 +67,8 @@ _QUARTERS = windows_from(f"""(
                   FROM conversation_usage WHERE (workspace, conversation_id) = ($1, given.conversation_id)
                   ORDER BY start LIMIT 1)
             THEN int8range(0, {LAST_SLICE})
-            ELSE int8range(low - low % {SLICES_A_QUARTER},
-                           LEAST(high + {SLICES_A_QUARTER - 1} - (high - 1) % {SLICES_A_QUARTER}, {LAST_SLICE}))
+            ELSE int8range(low - low % {QUARTER_MINUTES},
+                           LEAST(high + {QUARTER_MINUTES - 1} - (high - 1) % {QUARTER_MINUTES}, {LAST_SLICE}))
             END) AS parts
         FROM unnest($2::text[], $3::uuid[], $4::bigint[], $5::bigint[]) AS given (user_name, conversation_id, low, high)
             {_described("given.conversation_id")}
@@ -80,7 +79,7 @@ WITH {_QUARTERS},
 dropped AS (
     DELETE FROM conversation_usage WHERE ctid = ANY(ARRAY(SELECT found.ctid FROM windows, LATERAL (
         SELECT ctid FROM conversation_usage WHERE (workspace, conversation_id) = ($1, windows.conversation_id)
-        AND start >= low / {SLICES_A_MINUTE} AND start < high / {SLICES_A_MINUTE} OFFSET 0) AS found))
+        AND start >= low AND start < high OFFSET 0) AS found))
     RETURNING *),
 fresh AS (
     INSERT INTO conversation_usage (workspace, {USAGE_COLUMNS}) SELECT $1, * FROM ({FRESH_USAGE}) AS fresh RETURNING *),

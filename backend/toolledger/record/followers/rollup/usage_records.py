@@ -1,9 +1,6 @@
 """The clients' records of usage, which are stored in groups, as rows."""
 
-from toolledger.record.followers.rollup.sql import SLICES_A_MINUTE
 from toolledger.store.tables.usage import QUARTER_MINUTES, TOKEN_COUNTS, USAGE_GROUPS
-
-SLICES_A_QUARTER = QUARTER_MINUTES * SLICES_A_MINUTE
 
 _FIGURES = ", ".join((*TOKEN_COUNTS, "cost_microdollars"))
 
@@ -21,7 +18,7 @@ def is_unrelayed(record: str) -> str:
 
 _GROUPS_IN_WINDOW = f"""SELECT * FROM {USAGE_GROUPS} WHERE workspace = $1
     AND conversation_id = ANY(ARRAY[windows.conversation_id]) AND conversation_id IS NOT NULL
-    AND id >= first_id_of(low - low % {SLICES_A_QUARTER}) AND id < high_id ORDER BY conversation_id, id OFFSET 0"""
+    AND id >= first_id_of(low - low % {QUARTER_MINUTES}) AND id < high_id ORDER BY conversation_id, id OFFSET 0"""
 
 RECORDS_IN_WINDOW = f"""(
     SELECT *, model AS served_model, 'completed' AS status, 'turn' AS purpose
