@@ -25,5 +25,10 @@ def test_a_short_result_shrinks_to_half():
     assert len(packed(RESULT)) <= len(RESULT) / 2
 
 
+@pytest.mark.parametrize("damaged", [packed(RESULT)[:-1], packed(RESULT) + b" "], ids=["cut", "extended"])
+def test_a_damaged_frame_is_left_as_it_is(damaged):
+    assert unpacked(damaged) == damaged
+
+
 def test_a_frame_that_needs_no_dictionary_is_read_too():
     assert unpacked(zstd.compress(RESULT * 20)) == RESULT * 20

@@ -15,6 +15,7 @@ from toolledger.store.backup import load_backup
 from toolledger.store.migrate import revisions
 
 DUMP = STORES / "0.1.0.dump"
+VIEWS = ("tool_call_ledger", "ai_request_tool_calls", "mcp_tool_executions", "mcp_artifacts", "governance_decisions")
 
 
 @contextmanager
@@ -35,7 +36,11 @@ def test_an_upgrade_that_is_killed_again_and_again_loses_nothing(databases, tmp_
     def schema():
         return sql(server.database_url, "SELECT version_num FROM toolledger_schema")[0][0]
 
-    released = schema()
+    def views():
+        return {name: sql(server.database_url, f"SELECT * FROM {name} AS row ORDER BY row::text") for name in VIEWS}
+
+    released, viewed = schema(), views()
+    assert all(viewed.values())
     steps = sum(revision > released for revision in revisions())
     for step in range(1, steps - 2, 3):
         with killed_upgrade(server) as progress:
@@ -45,6 +50,7 @@ def test_an_upgrade_that_is_killed_again_and_again_loses_nothing(databases, tmp_
         eventually(lambda: schema() != released, 120)
 
     with server:
+        assert views() == viewed
         assert read_all(server) == json.loads(gzip.decompress(DUMP.with_suffix(".json.gz").read_bytes()))
         eventually(lambda: not server.sql("SELECT FROM stale_ranges"))
         checked = server.cli("doctor", "--store")

@@ -27,5 +27,8 @@ def unpacked(stored: bytes) -> bytes:
     """No JSON or MessagePack array begins like a frame. A damaged frame is left as it is, for its reader to refuse."""
     if stored.startswith(_MAGIC):
         with suppress(zstd.ZstdError):
-            return zstd.decompress(stored, _dictionary)
+            frame = zstd.ZstdDecompressor(_dictionary)
+            data = frame.decompress(stored)
+            if frame.eof and not frame.unused_data:
+                return data
     return stored

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -93,6 +94,7 @@ class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=Fals
 
 as_messagepack = msgspec.msgpack.Encoder(uuid_format="bytes").encode
 _decode = msgspec.msgpack.Decoder(list[StoredSighting]).decode
+_unpacked = lru_cache(256)(unpacked)  # the writer and its journal read each version of a row three times
 
 # Most of a sighting is also in its row's columns. A value that equals its column's is stored as a blank, which no
 # real value is. These are each such field, its column and its blank.
@@ -135,7 +137,7 @@ def _blanked(value: Any, shared: _Shared, row: Mapping[str, Any], parts: Mapping
 
 
 def sightings_of(row: Record | Mapping[Any, Any]) -> list[StoredSighting]:
-    sightings = _decode(unpacked(row["sightings"]))
+    sightings = _decode(_unpacked(row["sightings"]))
     for sighting in sightings:
         _fill(sighting, _OWN, row)
         for name, fields in _PARTS.items():
