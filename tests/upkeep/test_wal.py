@@ -6,6 +6,7 @@ from toolledger.cli import local
 from toolledger.record.upkeep.wal import IdleWal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept_for_reuse", [0, 3])
 async def test_the_embedded_log_shrinks_to_one_file_once_nothing_is_written(tmp_path, kept_for_reuse):
     def files():

@@ -9,6 +9,7 @@ from rich.console import Console
 
 from toolledger.cli import local, options, upkeep
 from toolledger.common.locations import running_server_url
+from toolledger.record.followers.search import indexer
 from toolledger.record.upkeep.ageing import PIN_LIFE, sweep_abandoned_bodies
 from toolledger.record.upkeep.purging import clear_cluster, rewrite_tables
 from toolledger.store.database import outages
@@ -28,6 +29,7 @@ def command(data_dir: Path, database_url: str | None) -> None:
 
     async def run() -> None:
         async with local.open_store(data_dir, database_url) as database:
+            await indexer.catch_up(database)  # a server's own may not have come to what expired yet
             await upkeep.bring_followers_up_to_date(database)
             is_idle = is_embedded and not running_server_url(data_dir)
             await sweep_abandoned_bodies(database, timedelta(0) if is_idle else PIN_LIFE)

@@ -40,6 +40,15 @@ _RAN_INSIDE = """(call.state = 'intended' AND (call.source IS NOT NULL OR (
 _TURN_RAN_INSIDE = f"ran_inside = NOT ran_inside, change = {THIS_CHANGE}"
 _IS_MISJUDGED = f"(workspace, id) IN (SELECT * FROM unnest($1::text[], $2::uuid[])) AND ran_inside <> {_RAN_INSIDE}"
 
+_DELETE_BODIES = """
+    WITH gone AS (
+        DELETE FROM artifact_payloads WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM artifact_payloads WHERE (workspace, digest) = (unused.workspace, unused.digest))
+            FROM unnest($1::text[], $2::bytea[]) AS unused (workspace, digest)))
+        RETURNING workspace, digest, body IS NULL AS has_chunks)
+    DELETE FROM artifact_payload_chunks AS chunk USING gone
+    WHERE has_chunks AND (chunk.workspace, chunk.digest) = (gone.workspace, gone.digest)"""
+
 _NOT_SENT = -1
 
 _Part = tuple[Callable[[type[SQLModel], str], str], type[SQLModel]]
@@ -163,11 +172,7 @@ def _is_journaled(part: _Part) -> bool:
 
 async def delete_bodies(connection: Connection, keys: list[tuple[str, bytes]]) -> None:
     """Delete these (workspace, digest) bodies. The caller holds their row locks, and has seen them unreferenced."""
-    await connection.executemany(
-        """WITH chunks AS (DELETE FROM artifact_payload_chunks WHERE (workspace, digest) = ($1, $2))
-           DELETE FROM artifact_payloads WHERE (workspace, digest) = ($1, $2)""",
-        keys,
-    )
+    await connection.execute(_DELETE_BODIES, [workspace for workspace, _ in keys], [digest for _, digest in keys])
 
 
 @cache

@@ -13,7 +13,7 @@ from toolledger.common.sightings import Kind
 from toolledger.record.ledger.changes import Changes
 from toolledger.record.ledger.joined_call import JoinedCall, are_start_and_ending
 from toolledger.record.ledger.lookup import CALL_COLUMNS, call_of, lock_users
-from toolledger.record.ledger.saving import save
+from toolledger.record.ledger.saving import release, save
 from toolledger.record.ledger.session_places import load_places
 from toolledger.record.ledger.settling import move_places
 from toolledger.record.ledger.stored_sightings import StoredSighting
@@ -23,6 +23,8 @@ from toolledger.store.database import Connection, Database
 from toolledger.store.tables.columns import select_workspaces
 
 ROWS_A_BATCH = 100
+ROWS_A_DELETION = 1000
+"""A deletion reads no bodies and costs little a row, so it takes more at once."""
 
 CALLS, EVENTS, REQUESTS = TABLES = "tool_calls", "plugin_usage_events", "ai_requests"
 """The tables whose rows have a user and refer to bodies."""
@@ -65,19 +67,18 @@ class Revision:
             await move_places(self.connection, self.changes, working_set, news)
             await save(self.connection, self.changes, working_set, {})
 
+    async def delete(self, table: str, ids: Sequence[UUID], returning: str) -> list[Record]:
+        chosen = "workspace = $1 AND id = ANY($2)"
+        return await journal.delete(self.connection, table, chosen, self.workspace, ids, returning=returning)
+
     async def delete_calls(self, ids: Sequence[UUID]) -> None:
-        working_set = await self._working_set(ids)
-        await self.delete_findings([sighting.id for call in working_set.calls.values() for sighting in call.sightings])
-        stamps = [
-            sighting.execution_id
-            for call in working_set.calls.values()
-            for sighting in call.sightings
-            if sighting.execution_id
-        ]
+        calls = list(map(call_of, await self.delete(CALLS, ids, CALL_COLUMNS)))
+        sightings = [sighting for call in calls for sighting in call.sightings]
+        await self.delete_findings([sighting.id for sighting in sightings])
+        stamps = [sighting.execution_id for sighting in sightings if sighting.execution_id]
         statement = "DELETE FROM open_mcp_calls WHERE workspace = $1 AND execution_id = ANY($2)"
         await self.connection.execute(statement, self.workspace, stamps)
-        working_set.calls.clear()
-        await save(self.connection, self.changes, working_set, {})
+        release(self.changes, self.workspace, self.user, calls)
 
     async def withdraw_start(self, ids: Sequence[UUID], execution_id: str) -> None:
         """Take a server's start out of its call, unless the call has ended."""
@@ -142,6 +143,7 @@ class Selection:
     workspace: str
     where: str = "true"
     arguments: tuple[Any, ...] = ()
+    batch: int = ROWS_A_BATCH
 
     async def count(self, database: Database) -> int:
         async with database.transaction() as connection:
@@ -151,7 +153,7 @@ class Selection:
     async def batches(self, database: Database, columns: str = "id, user_name") -> AsyncIterator[list[Record]]:
         """Oldest first. No transaction stays open between batches."""
         statement = f"""SELECT {columns} FROM {self.table} WHERE workspace = $1 AND ({self.where})
-                        AND id > ${len(self.arguments) + 2} ORDER BY id LIMIT {ROWS_A_BATCH}"""
+                        AND id > ${len(self.arguments) + 2} ORDER BY id LIMIT {self.batch}"""
         after = UUID(int=0)
         while True:
             async with database.transaction() as connection:

@@ -1,7 +1,7 @@
 """Turns the difference between a working set's stored and current calls into changes: rows, keys and references."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from uuid import UUID
 
@@ -26,7 +26,7 @@ RowIds = dict[UUID, UUID]
 async def save(
     connection: Connection, changes: Changes, working_set: WorkingSet, bodies: Mapping[bytes, Body]
 ) -> RowIds:
-    """`bodies` holds those that the calls did not refer to before. A call taken out of the working set is erased."""
+    """`bodies` holds those that the calls did not refer to before. A call taken out of the working set is removed."""
     workspace, user = working_set.workspace, working_set.user
     rows = {call.id: project(user, call) for call in working_set.changed()}
     doubted = [working_set.calls[id] for id in working_set.doubted - rows.keys() if id in working_set.calls]
@@ -66,11 +66,7 @@ async def save(
         for digest in digests_kept(call):
             references[digest] -= 1
 
-    for call in (*before, *after):
-        if call.parent and call.runs:
-            changes.review_script(workspace, call.parent.id)
-        if may_enclose(call):
-            changes.review_script(workspace, call.id)
+    _review_scripts(changes, workspace, (*before, *after))
 
     for keys, action in ((old_keys - new_keys, changes.delete), (new_keys - old_keys, changes.insert)):
         for key, target in keys:
@@ -85,6 +81,27 @@ async def save(
     for move in moves:
         await _follow_sighting(connection, *move)
     return row_ids
+
+
+def release(changes: Changes, workspace: str, user: str, calls: Sequence[JoinedCall]) -> None:
+    """Let go of all that belonged to these calls, whose rows have been deleted."""
+    for call in calls:
+        changes.touch(workspace, user, conversation_of(user, call), call.id)
+        changes.insert(RemovedCallRow, {"workspace": workspace, "id": call.id})
+        follow(changes, workspace, call.id, call.derived, None)
+        for key in keys_of(call):
+            changes.delete(CallKeyRow, {"workspace": workspace, "key": key, "user_name": user, "target": call.id})
+        for digest in digests_kept(call):
+            changes.refer(workspace, digest, -1)
+    _review_scripts(changes, workspace, calls)
+
+
+def _review_scripts(changes: Changes, workspace: str, calls: Iterable[JoinedCall]) -> None:
+    for call in calls:
+        if call.parent and call.runs:
+            changes.review_script(workspace, call.parent.id)
+        if may_enclose(call):
+            changes.review_script(workspace, call.id)
 
 
 def row_ids_of(calls: Iterable[JoinedCall]) -> RowIds:

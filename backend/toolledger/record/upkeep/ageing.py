@@ -7,7 +7,7 @@ from toolledger.common.ids import first_id_at, time_of
 from toolledger.config.retention import RetentionSettings, first_id_within
 from toolledger.record.followers.review import removal as review
 from toolledger.record.ledger.changes import delete_bodies
-from toolledger.record.ledger.revision import TABLES, Selection, workspaces_in
+from toolledger.record.ledger.revision import ROWS_A_DELETION, TABLES, Selection, workspaces_in
 from toolledger.record.ledger.usage import GROUP_SPAN
 from toolledger.record.upkeep.removal import DELETE, EXPIRE, HAS_BODIES, blank_pointers
 from toolledger.store import journal
@@ -41,7 +41,8 @@ class Ageing:
     async def _delete_before(self, until: UUID) -> None:
         for table in TABLES:
             for workspace in await workspaces_in(self._database, table):
-                await Selection(table, workspace, "id < $2", (until,)).revise(self._database, DELETE[table])
+                old = Selection(table, workspace, "id < $2", (until,), ROWS_A_DELETION)
+                await old.revise(self._database, DELETE[table])
         # A group goes once its last request is past the age too.
         before = first_id_at(time_of(until) - GROUP_SPAN)
         for workspace in await workspaces_in(self._database, USAGE_GROUPS):

@@ -1,8 +1,10 @@
 """Erasing everything that was recorded about one user or one session."""
 
+from functools import partial
+
 from toolledger.record.followers.review import removal as review
 from toolledger.record.ledger.revision import Selection
-from toolledger.record.upkeep.removal import DELETE
+from toolledger.record.upkeep.removal import DELETE, erase_rows
 from toolledger.record.upkeep.sessions import parts_of
 from toolledger.store import audit, journal
 from toolledger.web.services import Services
@@ -31,7 +33,8 @@ async def erase(
     counts = dict.fromkeys(DELETE, 0)
     for some in selections:
         with journal.because(journal.Reason.ERASED):
-            counts[some.table] += await (some.count(database) if dry_run else some.revise(database, DELETE[some.table]))
+            erasing = partial(erase_rows, some.table)
+            counts[some.table] += await (some.count(database) if dry_run else some.revise(database, erasing))
     if not dry_run:
         with journal.because(journal.Reason.ERASED):
             await review.sweep(database, workspace)

@@ -1,7 +1,6 @@
 """For each table: how to delete some rows, and how to keep them without their bodies."""
 
 from collections.abc import Sequence
-from functools import partial
 from uuid import UUID
 
 from msgspec.structs import replace
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from toolledger.record.followers.search import sources
 from toolledger.record.ledger.event_removal import delete_events, expire_events
 from toolledger.record.ledger.request_removal import delete_requests, drop_request_bodies
-from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, Action, Revision
+from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, Action, Revision
 from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting
 from toolledger.record.ledger.usage import delete_usage
 from toolledger.store.tables.usage import USAGE_GROUPS
@@ -47,17 +46,19 @@ async def forget_words(revision: Revision, table: str, ids: Sequence[UUID]) -> N
     await revision.connection.execute(statement, revision.workspace, ids, source.name)
 
 
-def _with_their_words(actions: dict[str, Action]) -> dict[str, Action]:
-    async def act(table: str, revision: Revision, ids: list[UUID]) -> None:
-        await actions[table](revision, ids)
+async def erase_rows(table: str, revision: Revision, ids: list[UUID]) -> None:
+    await DELETE[table](revision, ids)
+    if table in TABLES:
         await forget_words(revision, table, ids)
 
-    return {table: partial(act, table) for table in actions}
 
-
-DELETE = _with_their_words({CALLS: Revision.delete_calls, EVENTS: delete_events, REQUESTS: _delete_requests})
-DELETE[USAGE_GROUPS] = delete_usage
-EXPIRE = _with_their_words({CALLS: _expire_calls, EVENTS: expire_events, REQUESTS: _expire_requests})
+DELETE: dict[str, Action] = {
+    CALLS: Revision.delete_calls,
+    EVENTS: delete_events,
+    REQUESTS: _delete_requests,
+    USAGE_GROUPS: delete_usage,
+}
+EXPIRE: dict[str, Action] = {CALLS: _expire_calls, EVENTS: expire_events, REQUESTS: _expire_requests}
 HAS_BODIES = {
     CALLS: """num_nonnulls(input_digest, input_summary, artifact_excerpt, artifact_title) > 0
               OR (artifact_digest IS NOT NULL AND body_missing IS NULL)""",

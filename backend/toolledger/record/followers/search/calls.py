@@ -28,9 +28,12 @@ _HEADS = """
 log = logging.getLogger(__name__)
 
 
-async def call_documents(connection: Connection, workspace: str, ids: Sequence[UUID]) -> Iterator[Document]:
+async def rows_of(connection: Connection, workspace: str, ids: Sequence[UUID]) -> list[Record]:
+    return await connection.fetch(_CALLS, workspace, ids)
+
+
+async def documents_of(connection: Connection, workspace: str, calls: Sequence[Record]) -> Iterator[Document]:
     """Of a large body only the first chunk is read."""
-    calls = await connection.fetch(_CALLS, workspace, ids)
     digests = {digest for call in calls for digest in (call["input_digest"], call["result_digest"]) if digest}
     heads = {head[0]: (head[1], head[2]) for head in await connection.fetch(_HEADS, workspace, digests) if head[2]}
     return (Document(call["id"], None, _words(heads, call)) for call in calls)

@@ -46,11 +46,10 @@ async def catch_up(database: Database) -> None:
 
 
 async def forget_now(database: Database) -> None:
-    """Afterwards the index has no word of what was erased, expired or redacted, however far behind it is."""
+    """Afterwards the index has no word of what was erased or redacted, however far behind it is."""
     while await _work_off(database, "search_forgotten"):
         pass
-    while await _sweep(database, seconds_a_weight=0):
-        pass
+    await _sweep(database, seconds_a_weight=0)
 
 
 async def _work_off(database: Database, queue: str) -> int:
@@ -72,7 +71,8 @@ async def _renew(connection: Connection, workspace: str, source: Source, ids: Se
     await segments.renew(connection, workspace, source, ids)
 
 
-async def _sweep(database: Database, *, seconds_a_weight: float) -> bool:
+async def _sweep(database: Database, *, seconds_a_weight: float) -> None:
+    """Rewrite the segments that have dead documents, and are old enough."""
     async with database.reader.connect() as reading:
         due: Sequence[Any] = (await reading.exec_driver_sql(_WITH_DEAD, (seconds_a_weight,))).all()
     for workspace, source, segment in due:
@@ -80,4 +80,3 @@ async def _sweep(database: Database, *, seconds_a_weight: float) -> bool:
             from toolledger.record.followers.search import segments
 
             await segments.rewrite(connection, workspace, source, [segment])
-    return bool(due)

@@ -25,15 +25,19 @@ _TURNS = """SELECT id, conversation_id, wire, turn, prompt, error, request_missi
 Bodies = Mapping[bytes, bytes]
 
 
-async def message_documents(connection: Connection, workspace: str, ids: Sequence[UUID]) -> Iterator[Document]:
-    """Of these hook events and requests, those that say something."""
-    events, turns = [
-        [SimpleNamespace(**dict(row)) for row in await connection.fetch(query, workspace, ids)]
+async def rows_of(connection: Connection, workspace: str, ids: Sequence[UUID]) -> list[Any]:
+    """Those of these hook events and requests that may say something."""
+    return [
+        SimpleNamespace(**dict(row), is_turn=query is _TURNS)
         for query in (_EVENTS, _TURNS)
+        for row in await connection.fetch(query, workspace, ids)
     ]
-    digests = {event.text_digest for event in events}
-    digests.update(digest for turn in turns for digest in (*digests_in(turn.turn), turn.response_digest))
-    return _documents(events, turns, await _sound_bodies(connection, workspace, digests - {None}))
+
+
+async def documents_of(connection: Connection, workspace: str, rows: Sequence[Any]) -> Iterator[Document]:
+    held = ((*digests_in(row.turn), row.response_digest) if row.is_turn else (row.text_digest,) for row in rows)
+    digests = {digest for own in held for digest in own if digest}
+    return _documents(rows, await _sound_bodies(connection, workspace, digests))
 
 
 async def _sound_bodies(connection: Connection, workspace: str, digests: set[bytes]) -> Bodies:
@@ -45,12 +49,11 @@ async def _sound_bodies(connection: Connection, workspace: str, digests: set[byt
         return {digest: body for bodies in alone for digest, body in bodies.items()}
 
 
-def _documents(events: list[Any], turns: list[Any], bodies: Bodies) -> Iterator[Document]:
-    for rows, said_in in ((events, _said_in_event), (turns, _said_in_turn)):
-        for row in rows:
-            said = filter(None, said_in(row, bodies))
-            if readings := [one for text in said for one in both_readings(text[:MESSAGE_CHARACTERS])]:
-                yield Document(row.id, row.conversation_id, document_of(readings))
+def _documents(rows: Sequence[Any], bodies: Bodies) -> Iterator[Document]:
+    for row in rows:
+        said = filter(None, (_said_in_turn if row.is_turn else _said_in_event)(row, bodies))
+        if readings := [one for text in said for one in both_readings(text[:MESSAGE_CHARACTERS])]:
+            yield Document(row.id, row.conversation_id, document_of(readings))
 
 
 def _said_in_event(row: Any, bodies: Bodies) -> list[str | None]:

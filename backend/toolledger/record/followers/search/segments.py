@@ -37,7 +37,7 @@ _LIGHT = f"""SELECT id, weight FROM search_segments
 
 async def renew(connection: Connection, workspace: str, source: Source, ids: Sequence[UUID]) -> None:
     """Make, replace or remove the documents of these rows, as they are now."""
-    ids, builder, segments = sorted(set(ids)), Builder(), []
+    builder, segments = Builder(), []
     async for documents in source.documents(connection, workspace, ids):
         await asyncio.to_thread(builder.add, documents)
         if builder.is_large:
@@ -53,7 +53,7 @@ async def renew(connection: Connection, workspace: str, source: Source, ids: Seq
 async def _mark_dead(connection: Connection, workspace: str, source: Source, ids: Sequence[UUID]) -> None:
     """Searches pass over a dead document at once. Its words go when its segment is next rewritten."""
     wanted, emptied = as_array(ids), []
-    for segment, documents, dead in await connection.fetch(_OVERLAPPING, workspace, source.name, ids[0], ids[-1]):
+    for segment, documents, dead in await connection.fetch(_OVERLAPPING, workspace, source.name, min(ids), max(ids)):
         if (held := id_cache.get((segment, "ids"))) is None:
             held = id_cache[segment, "ids"] = unpack_ids(await connection.fetchval(_IDS, workspace, segment))
         if len(now_dead := {*dead, *places_of(wanted, held).tolist()}) == documents:

@@ -1,31 +1,34 @@
 """What is searched: calls, and the messages of conversations."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from toolledger.record.followers.search.calls import call_documents
-from toolledger.record.followers.search.messages import message_documents
+from toolledger.record.followers.search import calls, messages
 from toolledger.record.followers.search.words import Document
 from toolledger.store.database import Connection
 
 FOLLOWER = "search"
-ROWS_AT_ONCE = 100
+
+_ROWS_AT_ONCE = 100
 
 
 class Source(NamedTuple):
     name: str
-    read: Callable[[Connection, str, Sequence[UUID]], Awaitable[Iterator[Document]]]
-    """Leaves out rows that are gone. The documents are made as they are taken, so take them in a thread."""
+    read_rows: Callable[[Connection, str, Sequence[UUID]], Awaitable[Sequence[Any]]]
+    """Leaves out those that are gone."""
+    read_bodies: Callable[[Connection, str, Sequence[Any]], Awaitable[Iterator[Document]]]
+    """The documents are made as they are taken, so take them in a thread."""
 
     async def documents(
         self, connection: Connection, workspace: str, ids: Sequence[UUID]
     ) -> AsyncIterator[Iterator[Document]]:
         """In groups whose bodies fit in memory together."""
-        for start in range(0, len(ids), ROWS_AT_ONCE):
-            yield await self.read(connection, workspace, ids[start : start + ROWS_AT_ONCE])
+        rows = await self.read_rows(connection, workspace, ids)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            yield await self.read_bodies(connection, workspace, rows[start : start + _ROWS_AT_ONCE])
 
 
-CALLS = Source("calls", call_documents)
-MESSAGES = Source("messages", message_documents)
+CALLS = Source("calls", calls.rows_of, calls.documents_of)
+MESSAGES = Source("messages", messages.rows_of, messages.documents_of)
 SOURCES = {source.name: source for source in (CALLS, MESSAGES)}
