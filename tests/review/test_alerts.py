@@ -101,8 +101,8 @@ def test_in_slack_a_users_text_is_no_mention_markup_or_link(alerting, slack):
     [item] = inbox.items()
 
     link, details = message["blocks"]
-    assert message["text"] == "A secret was exposed: github-token"
-    assert link["text"]["text"] == f"*<{alerting.url}/admin/@chatty/inbox?item={item['id']}|{message['text']}>*"
+    url = f"{alerting.url}/admin/@chatty/inbox?item={item['id']}"
+    assert message["text"] == link["text"]["text"].strip("*") == f"<{url}|A secret was exposed: github-token>"
     tool = "&lt;!channel&gt; *hi* &lt;http://127.0.0.1:9|safe&gt; &amp;amp;"
     assert details["elements"] == [
         {"type": "plain_text", "text": f"chatty · dev-1 · claude-code · {tool}", "emoji": False}

@@ -91,6 +91,13 @@ def test_only_a_resolved_item_opens_again_when_it_recurs(inbox, decision, status
     assert inbox.events() == [("item.opened", "secret"), *told]
 
 
+def test_a_note_on_an_open_item_does_not_make_it_a_reopened_one(inbox):
+    inbox.hook()
+    inbox.review(*inbox.items(), "OPEN", "Asked dev-1")
+
+    assert inbox.items("reopened decisions { note }") == [{"reopened": False, "decisions": [{"note": "Asked dev-1"}]}]
+
+
 async def test_old_history_raises_items_and_no_events_and_reopens_nothing(inbox):
     key = github_token()
     await inbox.record(imported(key, days=3), imported(github_token(), hours=2))

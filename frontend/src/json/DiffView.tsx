@@ -8,8 +8,11 @@ type Side = { label: string; value: unknown; notes: Note[] };
 
 const LINE_PREVIEW = 300;
 
+/** `preview` is how much of a changed line shows before a click. */
+type Props = { before: Side; after: Side; preview?: number };
+
 /** Two JSON values side by side, with changed lines marked and each note at its node. */
-export function DiffView({ before, after }: { before: Side; after: Side }) {
+export function DiffView({ before, after, preview = LINE_PREVIEW }: Props) {
   const rows = useMemo(() => diffRows(before.value, after.value), [before.value, after.value]);
   if (!rows) {
     return (
@@ -58,8 +61,8 @@ export function DiffView({ before, after }: { before: Side; after: Side }) {
           )}
           {rows.map((row, index) => (
             <tr key={index} className="divide-x align-top">
-              <Cell line={row.before} change={row.changed && "del"} notes={beforeNotes} />
-              <Cell line={row.after} change={row.changed && "ins"} notes={afterNotes} />
+              <Cell line={row.before} change={row.changed && "del"} notes={beforeNotes} preview={preview} />
+              <Cell line={row.after} change={row.changed && "ins"} notes={afterNotes} preview={preview} />
             </tr>
           ))}
         </tbody>
@@ -76,7 +79,9 @@ function placed(notes: Note[], lines: (Line | undefined)[]): Note[] {
   return notes.map((note) => ({ ...note, pointer: nearestPointer(note.pointer, known) }));
 }
 
-function Cell({ line, change, notes }: { line?: Line; change: "del" | "ins" | false; notes: Note[] }) {
+type CellProps = { line?: Line; change: "del" | "ins" | false; notes: Note[]; preview: number };
+
+function Cell({ line, change, notes, preview }: CellProps) {
   if (!line) return <td className="bg-canvas" />;
   const Text = change || "span";
   return (
@@ -90,7 +95,7 @@ function Cell({ line, change, notes }: { line?: Line; change: "del" | "ins" | fa
         </span>
         <div className="min-w-0" style={{ paddingLeft: `min(${line.depth * 2}ch, 50%)` }}>
           <Text className="no-underline wrap-anywhere">
-            <LongText text={line.text} preview={LINE_PREVIEW} />
+            <LongText text={line.text} preview={change ? preview : LINE_PREVIEW} />
           </Text>
           {notes
             .filter((note) => note.pointer === line.pointer)

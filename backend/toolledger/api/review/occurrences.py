@@ -6,7 +6,7 @@ from uuid import UUID
 
 import strawberry
 from msgspec import Raw
-from sqlalchemy import Select, inspect, literal, tuple_
+from sqlalchemy import Select, and_, inspect, literal, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import col
 
@@ -99,9 +99,9 @@ async def evidence_by_id(context: Context, ids: list[UUID]) -> dict[UUID, Eviden
 async def _changes(context: Context, ids: list[UUID]) -> dict[UUID, list[Any]]:
     first: Any = aliased(ToolDefinitionRow)
     changed: Any = ToolDefinitionRow
-    pairs: AnySelect = Select(first.id, first.definition.label("before"), changed.definition).where(
-        changed.workspace == context.workspace, first.workspace == context.workspace, first.lineage == changed.lineage
-    )
+    forms: AnySelect = Select(first.id, first.definition.label("before"), changed.definition)
+    related = and_(first.workspace == changed.workspace, first.lineage == changed.lineage)
+    pairs = forms.join_from(changed, first, related).where(changed.workspace == context.workspace)
     return await rows_by_key(
         context, ids, [changed.id], lambda id: pairs.where(changed.id == id).order_by(first.id).limit(1)
     )

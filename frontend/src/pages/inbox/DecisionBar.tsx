@@ -44,7 +44,7 @@ export function DecisionBar({ ids, isBulk, onDecided }: Props) {
 
   const done = decision.isSuccess && decision.variables;
   return (
-    <section aria-label="Decision" className={`${CARD} space-y-2 p-3`}>
+    <section aria-label="Decision" className={`${CARD} flex flex-col gap-2 p-3`}>
       <div className="flex flex-wrap items-center gap-2">
         <input
           ref={field}

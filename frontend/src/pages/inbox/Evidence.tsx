@@ -12,13 +12,13 @@ import { ProjectName } from "@/values/Project";
 import { UnusualRun } from "@/values/runs";
 import { Time } from "@/values/Time";
 import type { Item } from "./item";
-import { Prevention } from "./Prevention";
+import { Preventable, Prevention } from "./Prevention";
 import { MARKER, redactedLines } from "./redactions";
 
 const EvidenceQuery = graphql(
-  `query ReviewEvidence($id: ID!, $after: String, $isSecret: Boolean!) {
+  `query ReviewEvidence($id: ID!, $first: Int, $after: String, $isSecret: Boolean!) {
     reviewItem(id: $id) {
-      occurrences(first: 3, after: $after) {
+      occurrences(first: $first, after: $after) {
         nodes {
           evidenceId source at user client project tool server summary conversationId message
           toolChange { before after firstOfferedAt }
@@ -26,6 +26,7 @@ const EvidenceQuery = graphql(
             ...CallLine
             prompt { excerpt }
             activity { command }
+            ...Preventable
             sentAfterSecret { id tool server inputSummary }
             input @include(if: $isSecret)
             artifact { body @include(if: $isSecret) }
@@ -35,19 +36,24 @@ const EvidenceQuery = graphql(
       }
     }
   }`,
-  [CallLine],
+  [CallLine, Preventable],
 );
 
 type Occurrence = NonNullable<ResultOf<typeof EvidenceQuery>["reviewItem"]>["occurrences"]["nodes"][number];
 
 const COMMAND_PREVIEW = 600;
+/** An instruction that is slipped into a description is often at its end. */
+const CHANGE_PREVIEW = 20_000;
 
 type Props = { item: Item; after: string | null; children: (next: string) => ReactNode };
 
 /** A few of an item's occurrences. `children` gives what leads to earlier ones. */
 export function Evidence({ item, after, children }: Props) {
+  const isSecret = item.kind === "secret";
+  // Each risky call may be another command, and a decision covers them all.
+  const first = item.kind === "risk" ? 10 : 3;
   return (
-    <Loaded query={useGraph(EvidenceQuery, { id: item.id, after, isSecret: item.kind === "secret" })}>
+    <Loaded query={useGraph(EvidenceQuery, { id: item.id, first, after, isSecret })}>
       {({ reviewItem }) => {
         const { nodes = [], pageInfo } = reviewItem?.occurrences ?? {};
         const [latest] = nodes;
@@ -57,7 +63,7 @@ export function Evidence({ item, after, children }: Props) {
               <Prevention item={item} {...latest} isInInput={redactedLines(latest.call?.input).length > 0} />
             )}
             {nodes.map((occurrence) => (
-              <Shown key={occurrence.evidenceId} occurrence={occurrence} isSecret={item.kind === "secret"} />
+              <Shown key={occurrence.evidenceId} occurrence={occurrence} isSecret={isSecret} />
             ))}
             {pageInfo?.hasNextPage && pageInfo.endCursor && (
               <div className="border-t empty:hidden">{children(pageInfo.endCursor)}</div>
@@ -143,7 +149,11 @@ function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boo
       </div>
       {toolChange && (
         <div className="border-t">
-          <DiffView before={side("First offered", toolChange.before)} after={side("Then", toolChange.after)} />
+          <DiffView
+            before={side("First offered", toolChange.before)}
+            after={side("Changed to", toolChange.after)}
+            preview={CHANGE_PREVIEW}
+          />
         </div>
       )}
     </article>

@@ -91,7 +91,8 @@ export function Component() {
         {selected && (
           <div className="stack">
             <DecisionBar ids={ticked.length ? ticked : [selected]} isBulk={ticked.length > 0} onDecided={goOnAfter} />
-            <ItemDetail key={selected} id={selected} />
+            {/* It is read again when the list shows that it has recurred. */}
+            <ItemDetail key={`${selected} ${items[place]?.lastSeenAt}`} id={selected} />
           </div>
         )}
       </div>

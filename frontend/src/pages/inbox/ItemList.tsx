@@ -35,7 +35,7 @@ export function ItemList({ items, selected, ticked, onSelect, onTick, onTickAll 
           <kbd>j</kbd> <kbd>k</kbd> move · <kbd>x</kbd> ticks · <kbd>n</kbd> note
         </p>
       </div>
-      <ul ref={list} aria-label="Items" className="max-h-80 divide-y overflow-y-auto lg:max-h-[calc(100dvh-18rem)]">
+      <ul ref={list} aria-label="Items" className="max-h-80 divide-y overflow-y-auto lg:max-h-[calc(100dvh-14.5rem)]">
         {items.map((item) => (
           <li
             key={item.id}

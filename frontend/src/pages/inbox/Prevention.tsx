@@ -1,11 +1,20 @@
 import { Scale } from "lucide-react";
 import type { ReactNode } from "react";
+import { graphql, type ResultOf } from "@/api/graphql";
 import { href, type Params } from "@/lib/url";
 import { Link } from "@/ui/Link";
 import { riskLabel } from "@/values/risks";
 import type { Item } from "./item";
 
-type Props = { item: Item; tool: string | null; project: string | null; isInInput: boolean };
+export const Preventable = graphql("fragment Preventable on ToolCall { risks effects { kind target } }");
+
+type Props = {
+  item: Item;
+  tool: string | null;
+  project: string | null;
+  call: ResultOf<typeof Preventable> | null;
+  isInInput: boolean;
+};
 
 /** The rule that would have stopped an item's latest call. No rule can stop what nobody was asked about. */
 export function Prevention(props: Props) {
@@ -20,22 +29,24 @@ export function Prevention(props: Props) {
   );
 }
 
-function offerFor({ item: { kind, subject }, tool, project, isInInput }: Props): ReactNode {
-  if (kind === "risk" && subject) {
-    // A rule sees one call, and no sequence.
-    const risk = subject === "secret-then-send" ? "credential-file" : subject;
-    return draft(`denies “${riskLabel(risk)}”`, { risk, project });
-  }
-  if (kind === "tool-changed" && tool) return draft("denies this tool", { tool });
-  if (kind === "secret" && isInInput) {
-    return (
-      <>
-        <code className="code">mode = "deny"</code> under <code className="code">[governance.secret_scan]</code> stops
-        calls that have a secret in their input.
-      </>
-    );
-  }
-  return null;
+function offerFor({ item: { kind, subject }, tool, project, call, isInInput }: Props): ReactNode {
+  const ofRisk = (risk?: string) => risk && draft(`denies “${riskLabel(risk)}”`, { risk, project });
+  const ofEffect = (effect: "HOST" | "READ", verb: string) => {
+    const target = call?.effects.find((one) => one.kind === effect)?.target;
+    return target && draft(`denies ${verb} ${target}`, { effect: effect.toLowerCase(), target });
+  };
+  // A rule sees one call and no sequence, so it has to stop the call that sent.
+  if (subject === "secret-then-send") return ofRisk(call?.risks[0]) ?? ofEffect("HOST", "contact with");
+  if (kind === "risk") return ofRisk(subject ?? undefined);
+  if (kind === "tool-changed") return tool && draft("denies this tool", { tool });
+  if (kind !== "secret") return null;
+  if (!isInInput) return ofRisk(call?.risks.find((risk) => risk === "credential-file")) ?? ofEffect("READ", "reading");
+  return (
+    <>
+      <code className="code">mode = "deny"</code> under <code className="code">[governance.secret_scan]</code> stops
+      calls that have a secret in their input.
+    </>
+  );
 }
 
 const draft = (what: string, conditions: Params) => (

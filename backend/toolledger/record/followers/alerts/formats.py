@@ -36,16 +36,16 @@ def webhook_body(delivery: DeliveryRow, alerts: Sequence[Alert], public_url: str
 def slack_body(delivery: DeliveryRow, alerts: Sequence[Alert], public_url: str) -> dict[str, Any]:
     """Users' text goes only into `plain_text`, where Slack reads no markup, mention or link."""
     listed, page = alerts[:LISTED_IN_SLACK], _page_of(delivery, public_url)
-    blocks = [block for alert in listed for block in (_link(alert.url, _headline(alert)), _details(alert))]
+    blocks = [block for alert in listed for block in (_heading(alert.url, _headline(alert)), _details(alert))]
     if delivery.type == DeliveryType.EVENT:
-        headline = _headline(alerts[0])
+        headline, page = _headline(alerts[0]), alerts[0].url
     elif delivery.type == DeliveryType.DIGEST:
         headline = f"{delivery.event_count:,} alerts in the workspace {delivery.workspace}"
         rest = delivery.event_count - len(listed)
-        blocks = [_link(page, headline), *blocks, *([_link(page, f"and {rest:,} more")] if rest else [])]
+        blocks = [_heading(page, headline), *blocks, *([_heading(page, f"and {rest:,} more")] if rest else [])]
     else:
-        headline, blocks = _TEST, [_link(page, _TEST)]
-    return {"text": _escaped(headline), "mrkdwn": False, "blocks": blocks, "unfurl_links": False}
+        headline, blocks = _TEST, [_heading(page, _TEST)]
+    return {"text": _linked(page, headline), "blocks": blocks, "unfurl_links": False}
 
 
 FORMATS = {"webhook": webhook_body, "slack": slack_body}
@@ -59,9 +59,12 @@ def _headline(alert: Alert) -> str:
     return _PREFIXES.get(alert.type, "") + alert.title
 
 
-def _link(url: str, words: str) -> dict[str, Any]:
-    text = f"*<{_escaped(url)}|{_escaped(words)}>*"
-    return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+def _heading(url: str, words: str) -> dict[str, Any]:
+    return {"type": "section", "text": {"type": "mrkdwn", "text": f"*{_linked(url, words)}*", "verbatim": True}}
+
+
+def _linked(url: str, words: str) -> str:
+    return f"<{_escaped(url)}|{_escaped(words)}>"
 
 
 def _details(alert: Alert) -> dict[str, Any]:

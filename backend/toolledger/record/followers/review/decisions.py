@@ -17,8 +17,10 @@ from toolledger.web.services import Services
 MAX_NOTE_CHARACTERS = 2_000
 MAX_DECIDED_AT_ONCE = 500
 
-_DECIDE = """UPDATE review_items SET status = $3, decided_at = $4 WHERE workspace = $1 AND id = ANY($2)
-    RETURNING id, kind, subject"""
+# To leave an item open is only to add a note.
+_DECIDE = """UPDATE review_items
+    SET status = $3, decided_at = CASE WHEN status = $3 AND status = 'open' THEN decided_at ELSE $4 END
+    WHERE workspace = $1 AND id = ANY($2) RETURNING id, kind, subject"""
 _RECORD = """INSERT INTO review_decisions (workspace, actor, status, note, id, item_id)
     SELECT $1, $2, $3, $4, * FROM unnest($5::uuid[], $6::uuid[])"""
 
