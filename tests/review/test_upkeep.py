@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from tests.api.agents import github_token, sighting
 from tests.upkeep.conftest import services_with  # noqa: F401
 from tests.upkeep.test_commands import PATTERN
-from tests.upkeep.test_retention import rows
+from tests.upkeep.test_retention import faults, rows
 from toolledger.common.principal import Principal, Role
 from toolledger.common.sightings import EventKind, HookEvent, Vantage
 from toolledger.record.followers.review.decisions import decide
@@ -66,6 +66,7 @@ async def test_an_erasure_takes_the_items_that_only_its_rows_held(services_with)
     await review_job(services).run()
     assert await counts(services) == [0] * len(TABLES)
     assert await rows(services, "SELECT count(*) FROM audit_events WHERE action = 'review'") == [(4,)]
+    assert await faults(services) == []
 
 
 async def test_items_expire_with_their_evidence(services_with):  # noqa: F811
@@ -92,3 +93,13 @@ async def test_a_rescan_keeps_decisions_finds_new_secrets_and_redacts_the_inboxs
     assert await rows(services, "SELECT DISTINCT note FROM review_decisions") == [(f"See {MARKER}",)]
     [_, (definition,)] = await rows(services, "SELECT definition FROM tool_definitions ORDER BY id")
     assert definition.decode() == f'{{"description":"Adds {MARKER}"}}'
+    assert await faults(services) == []
+
+
+async def test_a_decision_that_is_edited_in_the_database_fails_verification(services_with):  # noqa: F811
+    await fill(services := await services_with(), github_token())
+    assert await faults(services) == []
+
+    await rows(services, "UPDATE review_decisions SET actor = 'dev-2'")
+
+    assert len(await faults(services)) == 4

@@ -87,7 +87,9 @@ def test_a_wrong_method_is_told_the_right_ones(server, method, path, allowed):
     assert set(response.headers["allow"].split(", ")) == allowed | {"OPTIONS"}
 
 
-@pytest.mark.parametrize("path", ["/imports", "/reports", "/reports/judge", "/reports/handles", "/spool"])
+@pytest.mark.parametrize(
+    "path", ["/imports", "/reports", "/reports/judge", "/reports/handles", "/reports/tools", "/spool"]
+)
 def test_only_a_client_may_record(server, path):
     assert server.http.post(path).status_code == 401
     assert server.http.post(path, headers=server.headers(role="reviewer")).status_code == 403

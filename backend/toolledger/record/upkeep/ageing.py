@@ -35,8 +35,7 @@ class Ageing:
             until = first_id_within(age)
             await self._expire(self._expired_until if self._runs % RUNS_BETWEEN_FULL_PASSES else UUID(int=0), until)
             self._runs, self._expired_until = self._runs + 1, until
-        if ages := list(filter(None, (self._settings.max_row_age, self._settings.max_body_age))):
-            await review.expire(self._database, time_of(max(map(first_id_within, ages))))
+        await review.expire(self._database, self._settings)
 
     async def _delete_before(self, until: UUID) -> None:
         for table in TABLES:
