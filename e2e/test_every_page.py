@@ -21,6 +21,7 @@ HEADINGS = {
     "analysis/conversations": "Conversations analysis",
     "inbox": "Inbox",
     "alerts": "Alerts",
+    "usage": "Usage",
     "tokens": "Tokens",
     "sign-ins": "Sign-ins",
     "audit": "Audit trail",

@@ -54,6 +54,11 @@ const pages: RouteObject[] = [
     ...list({ timed: false, own: { state: ["all", "pending", "failed"] } }),
     lazy: () => import("./pages/alerts/AlertsPage"),
   },
+  {
+    path: "usage",
+    ...list({ byProject: true, own: { by: ["project", "model", "user", "client"], of: ["cost", "tokens"] } }),
+    lazy: () => import("./pages/usage/UsagePage"),
+  },
   { path: "tokens", ...untimed, lazy: () => import("./pages/access/TokensPage") },
   { path: "sign-ins", ...untimed, lazy: () => import("./pages/access/SignInsPage") },
   { path: "audit", ...untimed, lazy: () => import("./pages/access/AuditPage") },

@@ -8,9 +8,12 @@ import pytest
 from tests.analysis.recorder import event, said
 from tests.support import usage as lines
 from tests.support.usage import HAIKU, SONNET, START, claude_reply
+from toolledger.common.places import Place
 from toolledger.config.retention import RetentionSettings
 from toolledger.record.upkeep.ageing import Ageing
 from toolledger.record.upkeep.erasure import erase
+from toolledger.record.upkeep.rescan.redacted_bodies import Tally
+from toolledger.record.upkeep.rescan.walk import NEWEST, step
 
 
 def relayed_id(here):
@@ -102,8 +105,8 @@ async def test_records_without_response_ids_pair_with_the_gateways_by_size_one_t
         here.turn("One.", said("Ok."))
         here.turn("Two.", said("Ok."))
 
-    for step in (relay, record) if gateway_first else (record, relay):
-        step()
+    for report in (relay, record) if gateway_first else (record, relay):
+        report()
         await here.roll_up()
 
     assert await here.tokens_by_session() == {"session-1": 3 * 110 + 210, "another": 110}
@@ -196,3 +199,27 @@ async def test_a_secret_in_a_name_is_not_stored(here):
 
     assert secret not in str(here.server.sql("SELECT * FROM usage_groups WHERE workspace = $1", here.name))
     assert await here.usage("USER", "tokens") == {"dev-1": 110}
+
+
+async def test_usage_moves_with_its_conversations_project(here):
+    here.file(*(claude_reply(at, session="session-1", cwd=None) for at in (1, 5000)))
+    assert await here.usage("PROJECT", "requests") == {None: 2}
+
+    await here.report(event("prompt", "Go.", at=START, place=Place(cwd="/srv/api", remote="git.example/shop/api")))
+
+    assert await here.usage("PROJECT", "requests") == {"git.example/shop/api": 2}
+    assert await here.usage("MODEL", "requests", 'project: "git.example/shop/api"') == {SONNET: 2}
+    assert await here.faults() == []
+
+
+async def test_a_rescan_redacts_names_that_earlier_rules_let_through(here):
+    secret = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    here.file(claude_reply(), claude_reply(300))
+    here.server.sql("UPDATE usage_groups SET model = $2, session_id = $2 WHERE workspace = $1", here.name, secret)
+    await here.roll_up()
+
+    await step(here.services, here.name, NEWEST, Tally())
+
+    [(model, tokens)] = (await here.usage("MODEL", "tokens")).items()
+    [session] = await here.tokens_by_session()
+    assert (secret in model + session, tokens) == (False, 220)

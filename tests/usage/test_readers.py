@@ -130,7 +130,7 @@ def test_a_gemini_sub_agent_counts_for_its_parents_session(tmp_path):
 
     [report] = reports_in(*records, path=tmp_path / "chats" / "parent" / "child.jsonl")
 
-    assert (report.session_id, report.cwd) == ("parent", "/home/dev/shop")
+    assert (report.session_id, report.place["cwd"]) == ("parent", "/home/dev/shop")
 
 
 def test_pi_counts_a_compaction_on_the_sessions_model_and_no_failed_request():

@@ -1,24 +1,29 @@
 """`POST /usage`: what model requests used, as a client's own records tell it. One report a line."""
 
 import asyncio
-from datetime import timedelta
+from datetime import datetime
 from functools import partial
 from operator import attrgetter
+from uuid import UUID
 
 import msgspec
 from litestar import Response, post
+from msgspec.structs import astuple
 
 from toolledger.capture.prices import list_price
 from toolledger.common import clock
 from toolledger.common.errors import NotFound, TooLarge
-from toolledger.common.ids import EPOCH
+from toolledger.common.ids import conversation_id
 from toolledger.common.offload import offload
+from toolledger.common.places import Place
 from toolledger.common.principal import Principal
 from toolledger.laptop.transcripts.entries import MAX_BATCH_ENTRIES, ImportReceipt
 from toolledger.laptop.usage.reports import USAGE_ROUTE, RequestUsage, UsageReport
+from toolledger.record.ledger.labels import labelled
 from toolledger.record.ledger.revision import revision_of
-from toolledger.record.ledger.usage import Source, UsageRecord, keep_usage, milliseconds_of, usage_key
+from toolledger.record.ledger.usage import Source, UsageRecord, keep_usage, milliseconds_of, moment_of, usage_key
 from toolledger.rules.clients import client_named
+from toolledger.rules.clients.places import place_in
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services
@@ -42,6 +47,8 @@ async def report_usage(request: Request, services: InjectedServices, client: Inj
 async def record_usage(services: Services, principal: Principal, body: bytes) -> ImportReceipt:
     reports, refused = await offload(len(body), partial(_read, body))
     names = {report.session_id for report in reports} | {one.model for report in reports for one in report.requests}
+    placed = [(report, place) for report in reports if report.requests and (place := place_in(report.place))]
+    names.update(*(astuple(place) for _, place in placed))
     label = await offload(sum(map(len, filter(None, names))), lambda: services.ledger.screen.labels(*names))
     now = milliseconds_of(clock.now())
 
@@ -51,9 +58,14 @@ async def record_usage(services: Services, principal: Principal, body: bytes) ->
         key = usage_key(principal.workspace, principal.user, request.id)
         return UsageRecord(key, at, source, *_measured(request, at), min(report.session_until, now))
 
+    def first_report(report: UsageReport, place: Place) -> tuple[UUID, datetime, Place]:
+        at = moment_of(min(now, *(request.at for request in report.requests)))
+        return conversation_id(principal.user, label[report.session_id] or ""), at, labelled(place, label)
+
     records = await asyncio.to_thread(list, (record_of(one, request) for one in reports for request in one.requests))
     async with revision_of(services.database, principal.workspace, principal.user) as revision:
         new_requests = await keep_usage(revision, records)
+        await revision.note_places([first_report(report, place) for report, place in placed])
     return ImportReceipt(0, refused, new_requests=new_requests)
 
 
@@ -75,7 +87,7 @@ def _measured(request: RequestUsage, at_ms: int) -> tuple[tuple[int | None, ...]
     """Its tokens and its cost. Where our list has no price, the client's own list may."""
     if request.usage is None:
         return (None,) * 4, None
-    at, used = EPOCH + timedelta(milliseconds=at_ms), [(request.model, request.usage), *request.usage_of_others]
+    at, used = moment_of(at_ms), [(request.model, request.usage), *request.usage_of_others]
     costs = [list_price(request.provider, None, model, usage, at) for model, usage in used]
     tokens = tuple(map(sum, zip(*(_tokens_of(usage) for _, usage in used), strict=True)))
     return tokens, request.stated_microdollars if None in costs else sum(filter(None, costs))

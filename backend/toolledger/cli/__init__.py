@@ -16,6 +16,7 @@ COMMANDS = {
     "import": ("import_", "Import a client's transcripts."),
     "calls": ("calls", "List or follow tool calls."),
     "blame": ("blame", "List the calls that changed a file, with their prompts."),
+    "usage": ("usage", "Sum tokens and cost by day, model, user, project or client."),
     "export": ("export", "Write the ledger out as JSON lines or CSV."),
     "rescan": ("rescan", "Scan stored bodies again with today's rules."),
     "erase": ("erase", "Erase recorded data for good."),

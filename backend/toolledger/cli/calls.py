@@ -1,10 +1,7 @@
 """`toolledger calls`."""
 
 import asyncio
-import os
-import re
 from contextlib import suppress
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,40 +11,19 @@ from cachetools import LRUCache
 from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
 from toolledger.cli.call_listing import FIELDS, local_time, newest, print_json, print_line
-from toolledger.cli.conditions import filter_of, where_option
+from toolledger.cli.conditions import filter_of, project_option, since_option, until_option, where_option
 from toolledger.cli.querying import Api, api_of
-from toolledger.common import clock
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import Role
-from toolledger.laptop.repository import repository_at
 from toolledger.rules.effects import EffectKind, Risk
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _TAIL = f"subscription($filter: ToolCallFilter) {{ calls: toolCallsChanged(filter: $filter) {{ {FIELDS} }} }}"
 _REMEMBERED_CALLS = 10_000
 
 
-def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
-    if text is None:
-        return None
-    try:
-        ago = re.fullmatch(r"(\d+)([mhdw])", text)
-        moment = clock.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])}) if ago else datetime.fromisoformat(text)
-        return moment.astimezone().isoformat()
-    except (ValueError, OverflowError):
-        raise click.BadParameter("give an age such as 30m, 2h, 7d or 4w, or a date or time in ISO 8601") from None
-
-
-def _project(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
-    if name != ".":
-        return name
-    here = repository_at(os.getcwd())
-    return here.get("remote") or here.get("root") or os.getcwd()
-
-
 @click.command("calls")
 @click.argument("search", metavar="[WORDS]...", nargs=-1)
-@click.option("--project", callback=_project, help="As host/owner/name or a folder; . is the one that you are in.")
+@project_option
 @click.option("--branch", help="The git branch.")
 @click.option("--user", help="Whose calls.")
 @click.option("--client", help="Such as claude-code or codex.")
@@ -60,8 +36,8 @@ def _project(_context: click.Context, _option: click.Parameter, name: str | None
 @click.option("--ran", type=click.Choice(["YES", "NO", "UNKNOWN"], case_sensitive=False), help="Whether they ran.")
 @click.option("--failed", "failedOnly", is_flag=True, help="Only calls that failed.")
 @click.option("--secrets", "withSecrets", is_flag=True, help="Only calls with a secret.")
-@click.option("--since", callback=_moment, help="An age such as 2h or 7d, or a date or time.")
-@click.option("--until", callback=_moment, help="Likewise.")
+@since_option
+@until_option
 @where_option
 @call_listing.limit
 @click.option("-f", "--follow", is_flag=True, help="Go on with calls as they arrive or change.")

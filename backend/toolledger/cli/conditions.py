@@ -1,11 +1,42 @@
-"""`--where NAME=VALUE`, which sets any condition of a list's GraphQL filter."""
+"""Options that narrow what a command reads. `--where NAME=VALUE` sets any condition of a list's GraphQL filter."""
 
+import os
+import re
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 import click
 
+from toolledger.common import clock
 from toolledger.common.jsondoc import Json
+from toolledger.laptop.repository import repository_at
 
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    try:
+        ago = re.fullmatch(r"(\d+)([mhdw])", text)
+        moment = clock.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])}) if ago else datetime.fromisoformat(text)
+        return moment.astimezone().isoformat()
+    except (ValueError, OverflowError):
+        raise click.BadParameter("give an age such as 30m, 2h, 7d or 4w, or a date or time in ISO 8601") from None
+
+
+def _project(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    if name != ".":
+        return name
+    here = repository_at(os.getcwd())
+    return here.get("remote") or here.get("root") or os.getcwd()
+
+
+project_option = click.option(
+    "--project", callback=_project, help="As host/owner/name or a folder; . is the one that you are in."
+)
+since_option = click.option("--since", callback=_moment, help="An age such as 2h or 7d, or a date or time.")
+until_option = click.option("--until", callback=_moment, help="Likewise.")
 where_option = click.option(
     "--where", multiple=True, metavar="NAME=VALUE", help="A condition of the list's GraphQL filter."
 )

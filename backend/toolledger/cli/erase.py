@@ -9,6 +9,7 @@ from toolledger.cli import local, options, upkeep
 from toolledger.cli.wording import counted
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS
 from toolledger.record.upkeep.erasure import erase
+from toolledger.store.tables.usage import USAGE_GROUPS
 
 
 @click.command("erase")
@@ -42,7 +43,8 @@ def command(
                 services, workspace, user=user, session_id=session_id, by=local.local_user(), dry_run=dry_run
             )
         calls, events = counted(rows[CALLS], "call"), counted(rows[EVENTS], "hook event")
-        return f"{calls}, {events} and {counted(rows[REQUESTS], 'request')}"
+        usage = ", with the usage that clients reported" if rows[USAGE_GROUPS] else ""
+        return f"{calls}, {events} and {counted(rows[REQUESTS], 'request')}{usage}"
 
     if dry_run:
         return click.echo(f"Would erase {asyncio.run(run(dry_run=True))}.")

@@ -78,14 +78,17 @@ class _Faults:
 
 def _lines(found: Sequence[Transcript], progress: Progress, census: Census, faults: _Faults) -> Iterator[Line]:
     task = progress.add_task("", total=sum(transcript.size for transcript in found))
+    usual_places = transcripts.usual_places(Path.home(), os.environ)
     for transcript in found:
+        is_own = any(map(transcript.path.absolute().is_relative_to, usual_places))
         try:
             meter = Meter(transcript.path)
             if transcript.is_database:
                 _meter_database(transcript.path, meter, census, faults)
             else:
-                yield from _lines_of(transcript, meter, census, faults)
+                yield from _lines_of(transcript, meter, census, faults, is_own=is_own)
             for report in meter.take_news():
+                locate(report.place, is_own=is_own)
                 census.requests.update(request.id for request in report.requests)
                 yield Line(transcript.path, 0, report.encoded(), route=USAGE_ROUTE)
         except OSError as error:
@@ -104,9 +107,8 @@ def _meter_database(path: Path, meter: Meter, census: Census, faults: _Faults) -
     census.left_out[ALL_BUT_USAGE.what] += 1
 
 
-def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Faults) -> Iterator[Line]:
+def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Faults, *, is_own: bool) -> Iterator[Line]:
     has_waited = False
-    is_own = any(map(transcript.path.absolute().is_relative_to, transcripts.usual_places(Path.home(), os.environ)))
     with transcript.path.open("rb") as file:
         for number, item in transcripts.read(transcript.unpacked(file), transcript.started_by(), meter):
             if isinstance(item, Damage):
@@ -117,7 +119,7 @@ def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Fau
                 # The server can put an original in the place of its copy only once it has the copy.
                 waits = novelty is Novelty.ORIGINAL and not has_waited
                 has_waited = has_waited or waits
-                locate(item, is_own=is_own)
+                locate(item.hook, is_own=is_own)
                 yield Line(transcript.path, number, item.encoded(), waits)
 
 

@@ -15,15 +15,19 @@ export type Bar = {
   parts: { value: number; to: string }[];
 };
 
+/** How values are written: on the axis, and in full. */
+export type Unit = { short: (value: number) => string; full: (value: number) => string };
+
+const COUNTS: Unit = { short: formatCompact, full: formatCount };
 const HEIGHT = 190;
-const MARGIN = { top: 8, right: 8, bottom: 22, left: 36 };
+const MARGIN = { top: 8, right: 8, bottom: 22, left: 44 };
 const ROOM_FOR_A_TICK = 56;
 const TICK_TEXT = { fill: "var(--color-muted)", fontSize: 11, fontFamily: "inherit" };
 
 const heightOf = (bar: Bar, parts?: number) => sum(bar.parts.slice(0, parts).map((part) => part.value));
 
 /** Stacked bars. They are a shortcut for a pointer: the same rows are a filter away for a keyboard. */
-export function BarChart({ series, bars }: { series: readonly Series[]; bars: Bar[] }) {
+export function BarChart({ series, bars, unit = COUNTS }: { series: readonly Series[]; bars: Bar[]; unit?: Unit }) {
   const { parentRef, width } = useParentSize({ debounceTime: 50 });
   const [hovered, setHovered] = useState<number>();
   const places = bars.map((_, index) => index);
@@ -58,7 +62,7 @@ export function BarChart({ series, bars }: { series: readonly Series[]; bars: Ba
           scale={y}
           left={MARGIN.left}
           tickValues={levels}
-          tickFormat={(level) => formatCompact(Number(level))}
+          tickFormat={(level) => unit.short(Number(level))}
           tickLabelProps={TICK_TEXT}
           tickLength={4}
           hideAxisLine
@@ -83,11 +87,11 @@ export function BarChart({ series, bars }: { series: readonly Series[]; bars: Ba
               className="fill-ink"
               opacity={place === hovered ? 0.05 : 0}
             />
-            {series.map(({ label, tone }, part) => {
+            {series.map(({ tone }, part) => {
               const [bottom, top] = [y(heightOf(bar, part)), y(heightOf(bar, part + 1))];
               return (
                 top < bottom && (
-                  <Link key={label} to={bar.parts[part]?.to ?? ""} tabIndex={-1}>
+                  <Link key={part} to={bar.parts[part]?.to ?? ""} tabIndex={-1}>
                     <rect
                       y={top}
                       width={x.bandwidth()}
@@ -103,7 +107,7 @@ export function BarChart({ series, bars }: { series: readonly Series[]; bars: Ba
         ))}
       </svg>
       {detail && hovered !== undefined && (
-        <Tooltip bar={detail} series={series} left={x(hovered) ?? 0} step={x.step()} width={width} />
+        <Tooltip bar={detail} series={series} unit={unit} left={x(hovered) ?? 0} step={x.step()} width={width} />
       )}
     </div>
   );
@@ -112,25 +116,31 @@ export function BarChart({ series, bars }: { series: readonly Series[]; bars: Ba
 function Tooltip({
   bar,
   series,
+  unit,
   left,
   step,
   width,
 }: {
   bar: Bar;
   series: readonly Series[];
+  unit: Unit;
   left: number;
   step: number;
   width: number;
 }) {
+  const isCrowded = series.length > 3;
   const side = left > width / 2 ? { right: width - left + 8 } : { left: left + step };
   return (
-    <div className="popup pointer-events-none absolute top-0 min-w-40 px-3 py-2 text-xs leading-5" style={side}>
-      <p className="font-medium whitespace-nowrap">{bar.title}</p>
+    <div className="popup pointer-events-none absolute top-0 z-10 min-w-40 px-3 py-2 text-xs leading-5" style={side}>
+      <p className="flex justify-between gap-3 font-medium whitespace-nowrap">
+        <span>{bar.title}</span>
+        {isCrowded && unit.full(heightOf(bar))}
+      </p>
       {series.map(({ label, tone }, part) => (
-        <p key={label} className="flex items-center gap-1.5">
+        <p key={part} hidden={isCrowded && !bar.parts[part]?.value} className="flex items-center gap-1.5">
           <Dot tone={tone} />
           <span className="mr-auto pr-3 text-muted">{label}</span>
-          {formatCount(bar.parts[part]?.value ?? 0)}
+          {unit.full(bar.parts[part]?.value ?? 0)}
         </p>
       ))}
     </div>

@@ -1,6 +1,6 @@
-import { Dot, type Tone } from "@/ui/Badge";
+import { Dot, type Mark } from "@/ui/Badge";
 
-export type Series = { label: string; tone: Tone };
+export type Series = { label: string; tone: Mark };
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 

@@ -13,13 +13,23 @@ export const TONES = {
 export type Tone = keyof typeof TONES;
 
 /** The tone as a fill, for bars and dots. */
-export const MARKS: Record<Tone, string> = {
+export const MARKS = {
   neutral: "var(--color-mark-neutral)",
   accent: "var(--color-mark-accent)",
   good: "var(--color-mark-good)",
   warn: "var(--color-mark-warn)",
   bad: "var(--color-mark-bad)",
+  // These tell series apart, and mean neither good nor bad.
+  teal: "light-dark(#0d9488, #2dd4bf)",
+  orange: "light-dark(#ea8a2f, #fdba74)",
+  sky: "light-dark(#38bdf8, #0284c7)",
+  pink: "light-dark(#db2777, #f472b6)",
+  lime: "light-dark(#84cc16, #65a30d)",
+  violet: "light-dark(#c4a1fb, #d8b4fe)",
+  brown: "light-dark(#92400e, #b45309)",
 };
+
+export type Mark = keyof typeof MARKS;
 
 type Props = { tone?: Tone; icon?: LucideIcon; hint?: string | null; children: ReactNode };
 
@@ -38,6 +48,6 @@ export function Badge({ tone = "neutral", icon: Icon, hint, children }: Props) {
   );
 }
 
-export function Dot({ tone }: { tone: Tone }) {
+export function Dot({ tone }: { tone: Mark }) {
   return <span className="inline-block size-2 shrink-0 rounded-full" style={{ background: MARKS[tone] }} />;
 }

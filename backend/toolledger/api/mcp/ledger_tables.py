@@ -29,7 +29,7 @@ from toolledger.store.tables.calls import CallRow, kept_digest
 DEFAULT_ROWS = 20
 MAX_ROWS = 100
 
-_Columns = dict[str, tuple[str, Callable[[Any], Json]]]
+Columns = dict[str, tuple[str, Callable[[Any], Json]]]
 _WHETHER_IT_RAN = Meta(description="Whether the call ran.", extra_json_schema={"type": "string"})
 _EFFECT = Meta(description="Only calls with this kind of effect.", extra_json_schema={"type": "string"})
 
@@ -75,13 +75,13 @@ def _uri(row: CallRow) -> str | None:
     return ARTIFACT_URI_PREFIX + digest.hex() if (digest := kept_digest(row)) else None
 
 
-_WHICH: _Columns = {
+_WHICH: Columns = {
     "time": ("date", lambda row: time_of(row.id).isoformat(timespec="seconds")),
     "user": ("string", lambda row: row.user_name),
     "server": ("string", lambda row: row.server),
     "tool": ("string", lambda row: row.tool),
 }
-_CALL_COLUMNS: _Columns = _WHICH | {
+_CALL_COLUMNS: Columns = _WHICH | {
     "input": ("string", lambda row: row.input_summary),
     "state": ("string", lambda row: row.state),
     "ran": ("string", lambda row: RAN_BY_EVIDENCE[row.run_evidence].value),
@@ -94,7 +94,7 @@ _CALL_COLUMNS: _Columns = _WHICH | {
     "risks": ("string", lambda row: row.risks and ", ".join(row.risks)),
     "uri": ("string", _uri),
 }
-_ARTIFACT_COLUMNS: _Columns = _WHICH | {
+_ARTIFACT_COLUMNS: Columns = _WHICH | {
     "type": ("string", lambda row: row.artifact_type),
     "title": ("string", lambda row: row.artifact_title or row.artifact_excerpt),
     "bytes": ("integer", lambda row: row.artifact_bytes),
@@ -149,12 +149,12 @@ def _visible(viewer: Principal, arguments: _Listing) -> _OthersCalls:
         failed_only=arguments.failed_only,
         ran=None if arguments.ran == "any" else Ran(arguments.ran),
         unjudged=arguments.unjudged_only or None,
-        since=_moment("since", arguments.since),
-        until=_moment("until", arguments.until),
+        since=moment_in("since", arguments.since),
+        until=moment_in("until", arguments.until),
     )
 
 
-def _moment(name: str, text: str) -> datetime | None:
+def moment_in(name: str, text: str) -> datetime | None:
     if not text:
         return None
     try:
@@ -165,15 +165,16 @@ def _moment(name: str, text: str) -> datetime | None:
 
 
 async def _table(
-    context: Context, title: str, columns: _Columns, where: ToolCallFilter, arguments: _Listing
+    context: Context, title: str, columns: Columns, where: ToolCallFilter, arguments: _Listing
 ) -> ToolOutput:
     before = parse_id(arguments.cursor, "cursor") if arguments.cursor else None
     rows: Sequence[CallRow] = await matching_calls(context, where, arguments.limit + 1, before)
     shown = rows[: arguments.limit]
-    data = {
-        "next_cursor": str(shown[-1].id) if len(rows) > len(shown) else None,
-        "items": [{name: value(row) for name, (_, value) in columns.items()} for row in shown],
-    }
+    return table_of(title, columns, shown, next_cursor=str(shown[-1].id) if len(rows) > len(shown) else None)
+
+
+def table_of(title: str, columns: Columns, rows: Sequence[Any], **about: Json) -> ToolOutput:
+    data = about | {"items": [{name: value(row) for name, (_, value) in columns.items()} for row in rows]}
     heads = [{"name": name, "column_type": column_type} for name, (column_type, _) in columns.items()]
     return ToolOutput(
         {

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from toolledger.api.graph.context import Context
-from toolledger.api.mcp import ledger_tables, reader
+from toolledger.api.mcp import ledger_tables, reader, usage_table
 from toolledger.api.mcp.reader import ToolOutput
 from toolledger.common.errors import ToolledgerError
 from toolledger.common.jsondoc import Json
@@ -24,6 +24,7 @@ TOOLS = {
     "search_tool_calls": Tool(ledger_tables.Search, ledger_tables.tool_calls),
     "list_tool_calls": Tool(ledger_tables.ListCalls, ledger_tables.tool_calls),
     "list_artifacts": Tool(ledger_tables.ListArtifacts, ledger_tables.artifacts),
+    "sum_usage": Tool(usage_table.SumUsage, usage_table.usage),
 }
 
 

@@ -3,10 +3,10 @@
 import os
 from functools import lru_cache
 
+from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import string_at
 from toolledger.common.remotes import remote_name
 from toolledger.laptop.repository import machine_name, repository_at
-from toolledger.laptop.transcripts.entries import Entry
 from toolledger.rules.clients.places import PLACE_MEMBER
 
 
@@ -16,11 +16,11 @@ def recorded_place(cwd: object, branch: object, url: object = None) -> dict[str,
     return {"cwd": cwd, PLACE_MEMBER: {name: value for name, value in known.items() if value}}
 
 
-def locate(entry: Entry, *, is_own: bool) -> None:
+def locate(payload: dict[str, Json], *, is_own: bool) -> None:
     """`is_own` says that a client on this machine wrote the file. What the transcript recorded at the time wins."""
-    if cwd := string_at(entry.hook, "cwd"):
+    if cwd := string_at(payload, "cwd"):
         machine = {"machine": machine_name()} if is_own else {}
-        entry.hook[PLACE_MEMBER] = machine | _as_it_is_now(cwd) | entry.hook.get(PLACE_MEMBER, {})
+        payload[PLACE_MEMBER] = machine | _as_it_is_now(cwd) | payload.get(PLACE_MEMBER, {})
 
 
 @lru_cache(maxsize=1024)

@@ -14,6 +14,7 @@ from toolledger.common.errors import BadInput
 from toolledger.common.jsonfields import parsed
 from toolledger.laptop.spool import Connection, Report, deliver
 from toolledger.laptop.transcripts.entries import MAX_LINE_BYTES
+from toolledger.laptop.transcripts.places import locate
 from toolledger.laptop.usage.gemini_cli import CHATS
 from toolledger.laptop.usage.meter import Meter
 from toolledger.laptop.usage.reports import USAGE_ROUTE, UsageReport
@@ -54,6 +55,7 @@ def send_message_usage(connection: Connection, message: bytes) -> None:
 
 def _send(connection: Connection, reports: Iterable[UsageReport]) -> None:
     for report in reports:
+        locate(report.place, is_own=True)
         deliver(connection, Report(USAGE_ROUTE, report.encoded()))
 
 

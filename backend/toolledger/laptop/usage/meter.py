@@ -64,7 +64,7 @@ class Meter:
                 client=self.client or "",
                 session_id=session_id,
                 session_until=self._end_of(session_id),
-                cwd=self._cwds[session_id],
+                place={"cwd": self._cwds[session_id]},
                 requests=requests[start : start + MAX_REPORT_REQUESTS],
             )
             for session_id, requests in by_session.items()

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, to_builtins
 
 from toolledger.common import jsondoc
+from toolledger.common.jsondoc import Json
 from toolledger.wires.dialogue import Usage
 
 USAGE_ROUTE = "/usage"
@@ -56,7 +57,8 @@ class UsageReport(Struct, kw_only=True, omit_defaults=True):
     session_id: Name
     session_until: Milliseconds = 0
     """When its file ends. Of two sessions that hold a request, the first to end has it."""
-    cwd: str | None = None
+    place: dict[str, Json] = {}
+    """The members in which a hook's payload says where the session is."""
     requests: Annotated[list[RequestUsage], Meta(max_length=MAX_REPORT_REQUESTS)]
 
     def encoded(self) -> bytes:

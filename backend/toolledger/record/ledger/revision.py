@@ -15,7 +15,7 @@ from toolledger.record.ledger.joined_call import JoinedCall, are_start_and_endin
 from toolledger.record.ledger.lookup import CALL_COLUMNS, call_of, lock_users
 from toolledger.record.ledger.saving import release, save
 from toolledger.record.ledger.session_places import load_places
-from toolledger.record.ledger.settling import move_places
+from toolledger.record.ledger.settling import PlaceReports, move_places, note_places
 from toolledger.record.ledger.stored_sightings import StoredSighting
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.store import journal
@@ -70,6 +70,12 @@ class Revision:
     async def delete(self, table: str, ids: Sequence[UUID], returning: str) -> list[Record]:
         chosen = "workspace = $1 AND id = ANY($2)"
         return await journal.delete(self.connection, table, chosen, self.workspace, ids, returning=returning)
+
+    async def note_places(self, reports: PlaceReports) -> None:
+        """Where one is a session's first place, its calls follow."""
+        working_set = WorkingSet(self.workspace, self.user)
+        await note_places(self.connection, self.changes, {working_set: reports})
+        await save(self.connection, self.changes, working_set, {})
 
     async def delete_calls(self, ids: Sequence[UUID]) -> None:
         calls = list(map(call_of, await self.delete(CALLS, ids, CALL_COLUMNS)))

@@ -86,13 +86,18 @@ async def keep_usage(revision: Revision, records: Sequence[UsageRecord]) -> int:
 async def delete_usage(revision: Revision, ids: Sequence[UUID]) -> None:
     for row in await revision.rows(USAGE_GROUPS, ids):
         revision.changes.delete(UsageGroupRow, {"workspace": revision.workspace, "id": row["id"]})
-        for record in _records_in(row):
-            revision.changes.touch(revision.workspace, revision.user, row["conversation_id"], _id_at(record.at_ms))
+        touch_group(revision, row, row["session_id"])
+
+
+def touch_group(revision: Revision, row: Record, session_id: str) -> None:
+    """Tell the rollup that this group's requests have come into the session, or left it."""
+    for record in _records_in(row):
+        _touch(revision, session_id, record.at_ms)
 
 
 async def _groups_for(revision: Revision, records: Sequence[UsageRecord]) -> list[Record]:
     """Those that hold one of these requests, or could take one."""
-    quarters = {(record.source.session_id, _moment(record.at_ms - record.at_ms % _SPAN_MS)) for record in records}
+    quarters = {(record.source.session_id, moment_of(record.at_ms - record.at_ms % _SPAN_MS)) for record in records}
     await revision.connection.execute("SET LOCAL enable_seqscan = off")  # a young table has no statistics
     return await revision.connection.fetch(
         _HOLDING_OR_NEAR,
@@ -149,7 +154,7 @@ def _regrouped(groups: dict[UUID, list[UsageRecord]], changed: list[UsageRecord]
         ids = by_place[record.source, record.at_ms // _SPAN_MS]
         with_room = (id for id in ids if len(result[id]) < RECORDS_A_GROUP and result[id][0].at_ms <= record.at_ms)
         if (home := next(with_room, None)) is None:
-            ids.append(home := new_id(_moment(record.at_ms)))
+            ids.append(home := new_id(moment_of(record.at_ms)))
         result.setdefault(home, []).append(record)
     return {id: sorted(group, key=_time) for id, group in result.items()}
 
@@ -186,9 +191,9 @@ def _time(record: UsageRecord) -> int:
     return record.at_ms
 
 
-def _moment(at_ms: int) -> datetime:
+def moment_of(at_ms: int) -> datetime:
     return EPOCH + at_ms * _MILLISECOND
 
 
 def _id_at(at_ms: int) -> UUID:
-    return first_id_at(_moment(at_ms))
+    return first_id_at(moment_of(at_ms))

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 from asyncpg import Record
 
 from toolledger.common.errors import Unavailable
-from toolledger.record.ledger.revision import TABLES
 from toolledger.record.upkeep.rescan.redacted_bodies import Tally
+from toolledger.record.upkeep.rescan.rows import RESCANNED
 from toolledger.record.upkeep.rescan.spreading import spread_back
 from toolledger.record.upkeep.rescan.walk import NEWEST, step
 from toolledger.store import audit
@@ -20,8 +20,8 @@ from toolledger.web.services import Services
 
 PAUSE_SECONDS = 5
 
-_WORKSPACES = " UNION ".join(f"({select_workspaces(table)})" for table in TABLES)
-_COUNT = "SELECT " + " + ".join(f"(SELECT count(*) FROM {table} WHERE workspace = $1)" for table in TABLES)
+_WORKSPACES = " UNION ".join(f"({select_workspaces(table)})" for table in RESCANNED)
+_COUNT = "SELECT " + " + ".join(f"(SELECT count(*) FROM {table} WHERE workspace = $1)" for table in RESCANNED)
 _OPEN = "SELECT * FROM rescans WHERE finished_at IS NULL AND $1 = (SELECT edition FROM scan_edition)"
 _ADVANCE = """UPDATE rescans SET total = $3, reached = $4, done = done + $5, changed = changed + $6,
         failed = failed + $7, finished_at = CASE WHEN $5 = 0 THEN now() END

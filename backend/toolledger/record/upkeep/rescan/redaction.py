@@ -73,18 +73,18 @@ class Redaction:
 
     def updates(self, table: str, row: Record) -> dict[str, Any]:
         """The columns of a hook event or a request that change."""
-        sources = [redacted for name in DIGEST_COLUMNS[table] for redacted in self.redacted_in(row[name])]
+        sources = [redacted for name in DIGEST_COLUMNS.get(table, ()) for redacted in self.redacted_in(row[name])]
         values = self.labels((name, row[name]) for name in LABEL_COLUMNS[table])
         if "session_id" in values:
             values["conversation_id"] = conversation_id(row["user_name"], values["session_id"])
-        values |= {name: self.swapped(row[name]) for name in DIGEST_COLUMNS[table] if row[name]}
-        values |= {name: self.prose(row[name], sources) for name in PROSE_COLUMNS[table]}
+        values |= {name: self.swapped(row[name]) for name in DIGEST_COLUMNS.get(table, ()) if row[name]}
+        values |= {name: self.prose(row[name], sources) for name in PROSE_COLUMNS.get(table, ())}
         return {name: value for name, value in values.items() if value != row[name]}
 
     async def update(self, revision: Revision, table: str, row: Record, updates: dict[str, Any]) -> None:
         if not updates:
             return
-        for name in updates.keys() & DIGEST_COLUMNS[table]:
+        for name in updates.keys() & DIGEST_COLUMNS.get(table, ()):
             self.move_references(revision, row[name])
         for conversation in {row["conversation_id"], updates.get("conversation_id", row["conversation_id"])}:
             revision.changes.touch(revision.workspace, revision.user, conversation, row["id"])

@@ -15,7 +15,7 @@ from toolledger.record.ledger.early_results import drop_early, early_bodies
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS, TABLES, Revision, Selection, revise
 from toolledger.record.ledger.session_places import FirstPlaces, load_places
 from toolledger.record.upkeep.removal import forget_words
-from toolledger.record.upkeep.rescan import calls, events, requests
+from toolledger.record.upkeep.rescan import calls, events, requests, usage
 from toolledger.record.upkeep.rescan.addresses import withdraw_no_reply
 from toolledger.record.upkeep.rescan.redacted_bodies import Scan, Tally, Wanted, redact_bodies
 from toolledger.record.upkeep.rescan.redaction import Redaction
@@ -23,6 +23,7 @@ from toolledger.rules.scanning import ScanFailed
 from toolledger.store import journal
 from toolledger.store.bodies import stage
 from toolledger.store.packing import unpacked
+from toolledger.store.tables.usage import USAGE_GROUPS
 from toolledger.web.services import Services
 
 _BYTES_AT_ONCE = 4 * 1024 * 1024
@@ -40,7 +41,8 @@ class _Kind(Protocol):
     async def rewrite(self, redaction: Redaction, revision: Revision, row: Record) -> None: ...
 
 
-_KINDS: dict[str, _Kind] = {CALLS: calls, EVENTS: events, REQUESTS: requests}
+_KINDS: dict[str, _Kind] = {CALLS: calls, EVENTS: events, REQUESTS: requests, USAGE_GROUPS: usage}
+RESCANNED = tuple(_KINDS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,11 @@ from uuid import UUID
 
 from toolledger.common.ids import time_of
 from toolledger.common.jsondoc import Json
-from toolledger.record.ledger.revision import TABLES, workspaces_in
+from toolledger.record.ledger.revision import workspaces_in
 from toolledger.record.upkeep.rescan.recurrences import Recurrences
 from toolledger.record.upkeep.rescan.redacted_bodies import Tally
 from toolledger.record.upkeep.rescan.review import rescan_review
-from toolledger.record.upkeep.rescan.rows import Rescan
+from toolledger.record.upkeep.rescan.rows import RESCANNED, Rescan
 from toolledger.record.upkeep.rescan.spreading import save_learned, spread_back
 from toolledger.rules.scanning import Scanned, Spread
 from toolledger.store import audit, journal
@@ -27,7 +27,7 @@ _NEXT = "{} ORDER BY id DESC FETCH FIRST ($3::int) ROWS WITH TIES".format(
     " UNION ALL ".join(
         f"""(SELECT id, '{table}' AS source, user_name, conversation_id FROM {table}
              WHERE workspace = $1 AND id < $2 ORDER BY id DESC LIMIT $3::int)"""
-        for table in TABLES
+        for table in RESCANNED
     )
 )
 
@@ -78,4 +78,4 @@ async def rescan_all(services: Services, *, by: str, dry_run: bool, on_progress:
 
 
 async def all_workspaces(database: Database) -> list[str]:
-    return sorted({name for table in TABLES for name in await workspaces_in(database, table)})
+    return sorted({name for table in RESCANNED for name in await workspaces_in(database, table)})
