@@ -25,6 +25,7 @@ from toolledger.api.integrity.queries import IntegrityQueries
 from toolledger.api.requests.queries import RequestQueries
 from toolledger.api.rescans.queries import RescanQueries
 from toolledger.api.review.queries import ReviewMutations, ReviewQueries
+from toolledger.api.rules.queries import RuleQueries
 from toolledger.api.search.queries import SearchQueries
 from toolledger.api.usage.queries import UsageQueries
 
@@ -43,6 +44,7 @@ QUERIES = (
     OverviewQueries,
     ConversationQueries,
     SkillQueries,
+    RuleQueries,
     UsageQueries,
     ProjectQueries,
     FileQueries,

@@ -7,15 +7,17 @@ from datetime import datetime
 from functools import partial
 
 from toolledger.auth import require
+from toolledger.capture.laptop_rules import rules_for
 from toolledger.common import clock, jsondoc, jsonparts
 from toolledger.common.errors import BadInput, ToolledgerError, WrongMethod
 from toolledger.common.jsondoc import Json
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal, Role
-from toolledger.common.sightings import HookEvent, Kind, Sighting, Verdict
-from toolledger.laptop.spool.report import DELIVERY_HEADER, EVENT_HEADER
+from toolledger.common.sightings import Decision, HookEvent, Kind, Sighting
+from toolledger.laptop.spool.kept_rules import RULES_KEY
+from toolledger.laptop.spool.report import DELIVERY_HEADER, EVENT_HEADER, RULES_HEADER
 from toolledger.record.ledger import Report
-from toolledger.rules.clients import client_named, hook_sender, read_hook
+from toolledger.rules.clients import answer_to, can_ask, client_named, hook_sender, read_hook
 from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.web.feature import Feature
 from toolledger.web.services import Services
@@ -35,7 +37,17 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     client, event_header = exchange.path.removeprefix(PREFIX), exchange.headers.get(EVENT_HEADER)
     exchange.awaits_verdict_for(principal)
     payload, nonce = await exchange.body(), exchange.headers.get(DELIVERY_HEADER, "").encode()
-    verdict = await record_hook(services, principal, client, payload, event_header, clock.now(), nonce=nonce)
+    kept = exchange.headers.get(RULES_HEADER)
+    # A hook command that keeps no rules is of an earlier release, and takes a question for no objection.
+    relays_ask = bool(kept or not nonce)
+    verdict = await record_hook(
+        services, principal, client, payload, event_header, clock.now(), nonce=nonce, relays_ask=relays_ask
+    )
+    if (
+        kept
+        and (rules := rules_for(services.ledger.chain.rules, principal.workspace, principal.user))["edition"] != kept
+    ):
+        verdict = verdict | {RULES_KEY: rules}
     await exchange.answer_json(200, verdict)
 
 
@@ -49,17 +61,23 @@ async def record_hook(
     *,
     nonce: bytes = b"",
     late: bool = False,
+    relays_ask: bool = False,
+    decided: Decision | None = None,
 ) -> Json:
-    """Record one hook payload, and return the answer: a deny or `{}`. An allow would skip the user's own prompt.
+    """Record one hook payload, and return the answer: a deny, a question for the user, or `{}`.
 
-    A `nonce` tells a repeated delivery from a new event with the same bytes. A `late` call has long since run.
+    A `nonce` tells a repeated delivery from a new event with the same bytes. A `late` call has long since run,
+    unless the hook command `decided` on it by itself.
     """
     ledger = services.ledger
     client_named(client)
+    has_prompt = False
 
     def event_in(value: Json) -> HookEvent:
+        nonlocal has_prompt
         delivery, servers = nonce or hashlib.sha256(payload).digest(), services.server_names
         sender = hook_sender(client, value)
+        has_prompt = relays_ask and can_ask(sender, value)
         event = read_hook(sender, value, event_header=event_header, at=at, delivery=delivery, servers=servers)
         event.delivery = nonce or event.delivery
         return event
@@ -67,9 +85,10 @@ async def record_hook(
     event, proposed = await offload(len(payload), partial(_read, payload, nonce, event_in))
     answer = {}
     if (start := event.sighting) and proposed and start.kind is Kind.START:
-        start.decision = await ledger.judge(principal, proposed, size=len(payload), late=late)
-        if start.decision.verdict is Verdict.DENY:
-            answer = client_named(event.client).deny(start.decision.reason or "denied")
+        start.decision = decided or await ledger.judge(
+            principal, proposed, size=len(payload), late=late, can_ask=has_prompt
+        )
+        answer = {} if late else answer_to(event.client, start.decision)
     try:
         await ledger.record(principal, Report(events=[event]), size=len(payload), persistent=bool(answer))
     except ToolledgerError:

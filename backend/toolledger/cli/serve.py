@@ -64,7 +64,7 @@ def command(
         postgres = None if database_url else stack.enter_context(EmbeddedPostgres(data_dir))
 
         # PostgreSQL starts while these load.
-        from toolledger.config import load_config
+        from toolledger.config import config_path, load_config
 
         config = load_config(config_file, data_dir)
         if postgres:
@@ -76,7 +76,9 @@ def command(
         url_file.write(url)
         url_file.flush()
         alone = workers == 1 and not database_url
-        settings = ServeOptions(data_dir, url, store, redis_url, log_format == "json", alone)
+        settings = ServeOptions(
+            data_dir, url, store, redis_url, log_format == "json", alone, config_path(config_file, data_dir)
+        )
 
         def announce() -> None:
             log.info("Listening on %s", url)

@@ -60,7 +60,15 @@ class Refusal(StrEnum):
 class Verdict(StrEnum):
     ALLOW = "allow"
     WARN = "warn"
+    ASK = "ask"  # the client was told to ask its user
     DENY = "deny"
+
+    @property
+    def severity(self) -> int:
+        return _VERDICTS.index(self)
+
+
+_VERDICTS = tuple(Verdict)
 
 
 class Decision(Struct, frozen=True, array_like=True):
@@ -70,7 +78,7 @@ class Decision(Struct, frozen=True, array_like=True):
     policy: str | None = None
     reason: str | None = None
     steps: tuple[tuple[str, str], ...] = ()
-    """Each policy in order, with pass, warn, fail, disabled or skip."""
+    """Each policy in order, with pass, warn, ask, fail, disabled or skip."""
     late: bool = False
     """It was reached where it could no longer stop the call."""
 

@@ -35,6 +35,10 @@ class Config(Section):
         check_destinations(self.alerts)
 
 
+def config_path(named: Path | None, data_dir: Path) -> Path:
+    return named or data_dir / FILE_NAME
+
+
 def load_config(path: Path | None, data_dir: Path | None = None) -> Config:
     """The named file, or else the data directory's, or else the defaults."""
     if path is None and data_dir and (data_dir / FILE_NAME).exists():

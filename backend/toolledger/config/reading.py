@@ -24,11 +24,15 @@ def read_toml(path: Path, section: type[SectionT]) -> SectionT:
         raise BadInput(f"{path} is not UTF-8 text (at byte {error.start}); save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not valid TOML: {error}") from error
+    return settings_from(document, section, f"{path}: ")
+
+
+def settings_from(document: object, section: type[SectionT], source: str = "") -> SectionT:
     try:
         return msgspec.convert(document, section)
     except msgspec.ValidationError as error:
         mistakes = list(_misspellings(document, inspect.type_info(section), "")) or [str(error).replace("`$.", "`")]
-        raise BadInput(f"{path}: {'; '.join(mistakes)}") from error
+        raise BadInput(source + "; ".join(mistakes)) from error
 
 
 def _misspellings(value: object, expected: inspect.Type, key: str) -> Iterator[str]:

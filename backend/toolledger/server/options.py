@@ -13,3 +13,5 @@ class ServeOptions:
     json_logs: bool
     alone: bool
     """No other process serves from the same database."""
+    config_file: Path
+    """It need not exist yet."""

@@ -35,6 +35,7 @@ async def serve(
             options.public_url,
             options.redis_url,
             alone=options.alone,
+            config_file=options.config_file,
             meanwhile=import_features,
         ) as services,
         open_app(services) as app,

@@ -19,6 +19,7 @@ from toolledger.common.sightings import Vantage
 from toolledger.config import Config
 from toolledger.config.added_servers import ServerNames
 from toolledger.config.credentials import held_credentials
+from toolledger.config.live import LiveConfig
 from toolledger.record.ledger import Ledger
 from toolledger.record.ledger.mcp_recorder import McpRecorder, RecorderServices
 from toolledger.rules.governance import Chain
@@ -34,7 +35,7 @@ REDIS_TIMEOUT_SECONDS = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Services:
-    config: Config
+    live_config: LiveConfig
     database: Database
     auth: Auth
     scanner: Scanner
@@ -48,6 +49,11 @@ class Services:
     metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a stop begins. A stream with no end of its own should end then, or the stop waits for it."""
+
+    @property
+    def config(self) -> Config:
+        """Read it at each use: some of its tables change while the server runs."""
+        return self.live_config.current
 
     def mcp_recorder(self, principal: Principal, vantage: Vantage, scope: bytes | None = None) -> McpRecorder:
         shared = RecorderServices(self.ledger, self.database, self.config.mcp, self.public_url, self.live.publish)
@@ -63,11 +69,13 @@ async def open_services(
     redis_url: str | None = None,
     *,
     alone: bool = True,
+    config_file: Path | None = None,
     meanwhile: Callable[[], object] = tuple,
 ) -> AsyncIterator[Services]:
     """The services over a migrated database. `alone` is false where other processes write to it too.
 
-    `meanwhile` is called while another thread loads the scanner's rules, to make use of that wait.
+    Changes to a `config_file` are followed. `meanwhile` is called while another thread loads the scanner's rules, to use
+    that wait.
     """
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(_redis(redis_url)) if redis_url else None
@@ -79,6 +87,7 @@ async def open_services(
         meanwhile()
         scanner = await loading
         chain = Chain(config.governance, redis=redis)
+        live_config = LiveConfig(config, config_file, lambda changed: chain.configure(changed.governance))
         ledger = Ledger(
             database,
             scanner,
@@ -88,11 +97,13 @@ async def open_services(
             bounds=config.tools.artifacts,
             alone=alone,
         )
-        await stack.enter_async_context(in_background(database.watch(), auth.follow(), live.relay()))
+        await stack.enter_async_context(
+            in_background(database.watch(), auth.follow(), live.relay(), live_config.follow())
+        )
         await stack.enter_async_context(ledger)
         await stack.enter_async_context(in_background(ledger.tool_definitions.save_in_order()))
         server_names = ServerNames(config.mcp.servers, data_dir)
-        yield Services(config, database, auth, scanner, ledger, live, redis, public_url, data_dir, server_names)
+        yield Services(live_config, database, auth, scanner, ledger, live, redis, public_url, data_dir, server_names)
 
 
 @asynccontextmanager

@@ -1,5 +1,5 @@
 import {
-  Ban,
+  Ban, Hand,
   CircleCheck,
   CircleDashed,
   CircleX,
@@ -39,6 +39,7 @@ export function CorrelationBadge({ correlation }: { correlation: Schema<"Correla
 const VERDICT_LOOKS = {
   ALLOW: { tone: "good" },
   WARN: { tone: "warn", icon: TriangleAlert },
+  ASK: { tone: "warn", icon: Hand },
   DENY: { tone: "bad", icon: Ban },
 } as const;
 

@@ -11,8 +11,8 @@ from toolledger.store.tables.calls import CallRow
 
 @strawberry.type(description="What one policy of the chain made of a call.")
 class GovernanceStep:
-    policy: str = strawberry.field(description="secret_scan, scope_check, tool_blocklist or rate_limit.")
-    result: str = strawberry.field(description="pass, warn, fail, disabled or skip.")
+    policy: str = strawberry.field(description="secret_scan, scope_check, tool_blocklist, rules or rate_limit.")
+    result: str = strawberry.field(description="pass, warn, ask, fail, disabled or skip.")
 
 
 @strawberry.type(description="The governance chain's answer for one call. Its text never quotes the call.")
@@ -20,7 +20,7 @@ class GovernanceDecision:
     row: strawberry.Private[CallRow]
 
     verdict: Verdict = column("Whether the call was let through.")
-    policy: str | None = column("The policy that objected; null where none did.")
+    policy: str | None = column("The policy or rule that decided; null where none did.")
     reason: str | None = column("Why it objected.")
 
     @derived("The id of the sighting that carried the decision.")

@@ -49,6 +49,7 @@ class Outcome(Enum):
 class Verdict(Enum):
     ALLOW = enum_value("allow", description="No policy objected.")
     WARN = enum_value("warn", description="A policy objected, and let the call go on.")
+    ASK = enum_value("ask", description="A rule had the client ask its user. `ToolCall.ran` says what came of it.")
     DENY = enum_value("deny", description="A policy refused the call.")
 
 

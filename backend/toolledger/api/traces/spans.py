@@ -72,7 +72,12 @@ class Span:
     call: ToolCallLink | None = optional("For a span of the kind TOOL or SPAWN, the call itself.")
 
 
-_VERDICTS = {Verdict.ALLOW: SpanStatus.OK, Verdict.WARN: SpanStatus.WARN, Verdict.DENY: SpanStatus.DENY}
+_VERDICTS = {
+    Verdict.ALLOW: SpanStatus.OK,
+    Verdict.WARN: SpanStatus.WARN,
+    Verdict.ASK: SpanStatus.WARN,
+    Verdict.DENY: SpanStatus.DENY,
+}
 _REQUEST_COLUMNS = ("id", "model", "path", "status", "latency_ms", "agent_id", "session_id", "conversation_id")
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 from operator import add, attrgetter
@@ -54,7 +55,7 @@ class RelayResult(Struct, kw_only=True):
 
 
 class Preparer:
-    def __init__(self, ledger: Ledger, prices: Prices, payload_cap: int) -> None:
+    def __init__(self, ledger: Ledger, prices: Prices, payload_cap: Callable[[], int]) -> None:
         self._ledger, self._prices, self._cap = ledger, prices, payload_cap
         self._remembered_labels = lru_cache(4096)(ledger.screen.labels)
 
@@ -145,7 +146,7 @@ class Preparer:
                 prepared = await scanned.keep(tools) if tools else None
             elif outgoing:
                 prepared = offered
-            columns, bodies, messages = scanned.stored(self._cap)
+            columns, bodies, messages = scanned.stored(self._cap())
         except ScanFailed:
             columns, bodies, messages = {"request_missing": Missing.SCAN_FAILED}, [], []
         row |= {"system_digest": None} | columns
@@ -168,7 +169,7 @@ class Preparer:
         if response_id := string(document, "id", "responseId"):
             row["response_id"] = jsondoc.printable(response_id)
         size = len(body.data) if response.was_assembled else response.size - media_bytes(response.size, body)
-        if size > self._cap:
+        if size > self._cap():
             row["response_missing"], body = Missing.TOO_LARGE, ends_of(body.data)
         row["response_digest"] = body.digest
         return [body], list(findings)

@@ -30,7 +30,9 @@ class Recorder:
     def __init__(self, services: Services) -> None:
         self._services, self._ledger = services, services.ledger
         self._part_scanner, self._prices = PartScanner(services.ledger), Prices()
-        self._preparer = Preparer(services.ledger, self._prices, services.config.governance.audit.payload_cap_bytes)
+        self._preparer = Preparer(
+            services.ledger, self._prices, lambda: services.config.governance.audit.payload_cap_bytes
+        )
         self._recorded_results: LRUCache[tuple[str, str, bytes | None], bool] = LRUCache(REMEMBERED_RESULTS)
         """Messages with tool results that this process has committed, by workspace, user and digest."""
 

@@ -53,7 +53,7 @@ class ProviderRequest(UpstreamRequest, kw_only=True):
 
 class Upstreams:
     def __init__(self, services: Services) -> None:
-        self._services, self._config = services, services.config
+        self._services = services
         self._google = GoogleLogin(services.config.providers.vertex)
         self._translator = Translator()
         self._proxy_for = lru_cache(64)(proxy_for)
@@ -61,7 +61,7 @@ class Upstreams:
     def route_of(self, request: ModelRequest) -> Route | None:
         if request.endpoint.provider != "anthropic" or request.model is None:
             return None
-        return next((route for route in self._config.routes if fnmatchcase(request.model, route.model)), None)
+        return next((route for route in self._services.config.routes if fnmatchcase(request.model, route.model)), None)
 
     async def direct(self, exchange: Exchange, endpoint: Endpoint, body: bytes) -> ProviderRequest:
         """Address the request, unchanged, to the provider whose wire it uses."""
@@ -112,7 +112,7 @@ class Upstreams:
             )
             return translation, jsondoc.dumps(translation.body)
 
-        location = self._config.providers.vertex.location
+        location = self._services.config.providers.vertex.location
         outgoing = await self._to(provider, location, [("content-type", "application/json")], {})
         translation, outgoing.body = await offload(len(request.body), translate)
         if provider == "gemini":
@@ -125,7 +125,7 @@ class Upstreams:
         return outgoing
 
     async def _to(self, provider: str, location: str | None, headers: Headers, own: Credentials) -> ProviderRequest:
-        settings: Provider = getattr(self._config.providers, provider)
+        settings: Provider = getattr(self._services.config.providers, provider)
         default_root = _vertex_root(location) if provider == "vertex" else PROVIDER_DEFAULTS[provider].root
         root = (settings.base_url or default_root).rstrip("/")
         outgoing = ProviderRequest(
@@ -143,7 +143,7 @@ class Upstreams:
 
     async def _server_credential(self, provider: str) -> Credentials:
         defaults = PROVIDER_DEFAULTS[provider]
-        variable = self._config.providers.key_variable(provider)
+        variable = self._services.config.providers.key_variable(provider)
         if key := server_secret(variable):
             if is_our_token(self._services.auth, key):
                 raise Unauthenticated(f"the server's {variable} holds a toolledger token, not a key for {provider}")

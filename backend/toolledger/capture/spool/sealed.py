@@ -2,13 +2,14 @@
 
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey, SealedBox
 
 from toolledger.capture import hooks, reports, usage
+from toolledger.capture.laptop_rules import decided_alone
 from toolledger.common.errors import BadInput, NotFound
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal
@@ -22,6 +23,7 @@ class _Envelope(msgspec.Struct):
     event: str | None
     at: Annotated[float, msgspec.Meta(ge=0)]
     nonce: Annotated[str, msgspec.Meta(min_length=1)]
+    ruling: tuple[Literal["deny", "ask"], str] | None = None
 
 
 def _key(services: Services) -> PrivateKey:
@@ -39,7 +41,10 @@ async def record_sealed(services: Services, principal: Principal, sealed: bytes)
         client = envelope.route.removeprefix(hooks.PREFIX)
         try:
             nonce = envelope.nonce.encode()
-            await hooks.record_hook(services, principal, client, body, envelope.event, at, nonce=nonce, late=True)
+            decided = envelope.ruling and decided_alone(services.ledger.chain.rules, *envelope.ruling)
+            await hooks.record_hook(
+                services, principal, client, body, envelope.event, at, nonce=nonce, late=True, decided=decided
+            )
         except NotFound as error:  # a 404 would tell the sender that this is another server, and to keep the report
             raise BadInput(str(error)) from None
     elif envelope.route == REPORT_ROUTE:

@@ -1,5 +1,6 @@
 """When a report is sent, kept or given up."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from toolledger.laptop.spool.connection import Connection
@@ -19,10 +20,12 @@ _NEVER_ACCEPTABLE = (400, _TOO_LARGE)
 _FAULT_OF_ONE_REPORT = 500
 
 
-def deliver(connection: Connection, report: Report, seconds: float = ANSWER_SECONDS) -> bytes | None:
+def deliver(
+    connection: Connection, report: Report, seconds: float = ANSWER_SECONDS, unanswered: Callable[[], object] = tuple
+) -> bytes | None:
     """Return the server's answer. Without one in time, the report waits in the spool, unless it can never be accepted.
 
-    Raises OSError only if the spool cannot be written.
+    `unanswered` is called before that, and may add to the report. Raises OSError only if the spool cannot be written.
     """
     for max_bytes in (_SERVER_TAKES_BYTES, _PROXY_TAKES_BYTES):
         _cut_to(report, max_bytes)
@@ -31,6 +34,7 @@ def deliver(connection: Connection, report: Report, seconds: float = ANSWER_SECO
             break
     if status == 200:
         return answer
+    unanswered()
     if status in _NEVER_ACCEPTABLE:
         Spool(connection.spool).count_lost()
     else:

@@ -40,7 +40,7 @@ class Ledger:
         self.screen = Screen(scanner, match_key, bounds.max_bytes)
         self.secrets = SecretMemory(database, alone=alone)
         self.tool_definitions = ToolDefinitions(database, self.screen)
-        self._database, self._chain = database, chain
+        self._database, self.chain = database, chain
         self._writer = Writer(database, on_commit)
 
     async def __aenter__(self) -> Self:
@@ -63,13 +63,15 @@ class Ledger:
     async def compute(self, size: int, work: Callable[[], T]) -> T:
         return await offload(size, work)
 
-    async def judge(self, principal: Principal, sighting: Sighting, *, size: int = 0, late: bool = False) -> Decision:
+    async def judge(
+        self, principal: Principal, sighting: Sighting, *, size: int = 0, late: bool = False, can_ask: bool = False
+    ) -> Decision:
         """Run the governance chain. The scan of the input stays on the sighting, so that recording can reuse it."""
         scanned, match = await offload(size, lambda: self.screen.judged_input(principal.user, sighting))
         sighting.input_scan = scanned
         # In an input that was cut, names have come apart from their values, so a scan proves nothing.
         findings = scanned.findings if scanned and "input" not in sighting.cut_parts else None
-        return await self._chain.judge(Proposal(principal, sighting, findings, match, late))
+        return await self.chain.judge(Proposal(principal, sighting, findings, match, late, can_ask))
 
     async def spreads(self, principal: Principal) -> Spreads:
         """The user's known secrets, for one report. An outage is not waited out, as a deny must go out even then."""
@@ -85,7 +87,7 @@ class Ledger:
         entry = await offload(size, lambda: self.screen.report(principal, report, spreads, size))
         if entry.secrets:
             spreads.known.add(entry.secrets)
-        await review(self._chain, entry, report.all_sightings)
+        await review(self.chain, entry, report.all_sightings)
         retains = any(sighting.retained for sighting in report.sightings)
         if retains:
             await self.retained.expire()  # or an equal result that is past its age would take the new one with it

@@ -20,8 +20,6 @@ from toolledger.record.ledger.joined_call import (
 from toolledger.record.ledger.nesting import is_attested
 from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting
 
-_SEVERITY = {Verdict.ALLOW: 0, Verdict.WARN: 1, Verdict.DENY: 2}
-
 
 def project(user: str, call: JoinedCall) -> dict[str, Any]:
     """The columns of `tool_calls`. Those left out are null, or are filled in as the row is written."""
@@ -66,7 +64,7 @@ def project(user: str, call: JoinedCall) -> dict[str, Any]:
     if intent := call.intent:
         row.update(request_id=intent.request_id, position=intent.position, incomplete=intent.incomplete)
     if judged := [(sighting.id, sighting.decision) for sighting in reversed(sightings) if sighting.decision]:
-        decision_id, decision = max(judged, key=lambda pair: (not pair[1].late, _SEVERITY[pair[1].verdict]))
+        decision_id, decision = max(judged, key=lambda pair: (not pair[1].late, pair[1].verdict.severity))
         row.update(decision_id=decision_id, verdict=decision.verdict, policy=decision.policy, reason=decision.reason)
         row["judged_late"] = all(_is_late(decision) for _, decision in judged)
     if not runs:

@@ -6,7 +6,7 @@ from datetime import datetime
 from toolledger.common.errors import BadInput, NotFound
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import member, string_at
-from toolledger.common.sightings import HookEvent, Outcome, Refusal, Tool
+from toolledger.common.sightings import Decision, HookEvent, Outcome, Refusal, Tool, Verdict
 from toolledger.rules.clients import claude_code, codex, copilot, cursor, gemini_cli, opencode, pi
 from toolledger.rules.clients.client import Client, Handed, Headers, Hook, McpKeys, WireSession
 from toolledger.rules.clients.fields import Fields
@@ -20,6 +20,8 @@ __all__ = [
     "Client",
     "McpKeys",
     "WireSession",
+    "answer_to",
+    "can_ask",
     "client_named",
     "client_of",
     "framing_of",
@@ -60,6 +62,17 @@ def hook_sender(client: str, payload: Json) -> str:
     if client != "claude-code":
         return client
     return next((name for name, other in EDITORS.items() if other.borrows_hooks(payload)), client)
+
+
+def can_ask(client: str, payload: Json) -> bool:
+    return client_named(client).has_prompt(payload)
+
+
+def answer_to(client: str, decision: Decision) -> Json:
+    """What a hook is told. It is never an allow, which would skip the user's own prompt."""
+    if decision.verdict is Verdict.DENY:
+        return client_named(client).deny(decision.reason or "denied")
+    return client_named(client).ask(decision.reason or "") if decision.verdict is Verdict.ASK else {}
 
 
 def read_hook(

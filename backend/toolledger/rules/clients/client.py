@@ -124,6 +124,10 @@ class Client:
     """From the name and input that its model uses, and the known MCP servers."""
     deny: Callable[[str], Json] = plain_denial
     """The body that stops a call, given the reason."""
+    ask: Callable[[str], Json] = plain_denial
+    """The body that has it ask its user, given the reason."""
+    has_prompt: Callable[[Json], bool] = lambda payload: False
+    """It would ask about the call in this payload. One that would not must be told to deny, or it runs the call."""
     session: Callable[[Headers, Json], WireSession | None] = lambda headers, metadata: None
     """Reads signs that only this client sends."""
     mcp_keys: Callable[[Json, bool], McpKeys | None] = lambda meta, is_sender: None

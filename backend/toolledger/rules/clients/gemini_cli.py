@@ -147,5 +147,7 @@ CLIENT = Client(
     product=re.compile(r"gemini-?cli|CloudCodeVSCode/.*proxy_client=geminicli", re.IGNORECASE),
     read_hook=_read_hook,
     tool=_tool,
+    ask=lambda reason: {"decision": "ask", "reason": reason, "systemMessage": reason},
+    has_prompt=lambda payload: True,
     framing=_framing,
 )

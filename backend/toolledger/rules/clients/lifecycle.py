@@ -42,5 +42,13 @@ def decoded(value: Json) -> Json:
 
 
 def deny(reason: str) -> Json:
-    verdict = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return _answer("deny", reason)
+
+
+def ask(reason: str) -> Json:
+    return _answer("ask", reason)
+
+
+def _answer(decision: str, reason: str) -> Json:
+    verdict = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": verdict}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from toolledger.common.jsondoc import Json
-from toolledger.common.jsonfields import member, string_at, without
+from toolledger.common.jsonfields import member, member_at, string_at, without
 from toolledger.common.sightings import EventKind, HookEvent, Outcome, Refusal, Tool
 from toolledger.rules.artifacts.framing import of_pi
 from toolledger.rules.clients.client import Client, Handed, Hook
@@ -124,4 +124,12 @@ def _beyond(structured: Json, blocks: list[Json]) -> dict[str, Json]:
     return dict(fields)
 
 
-CLIENT = Client(title="Pi", product=re.compile(r"pi(/| |$)"), read_hook=_read_hook, tool=_tool, framing=_framing)
+CLIENT = Client(
+    title="Pi",
+    product=re.compile(r"pi(/| |$)"),
+    read_hook=_read_hook,
+    tool=_tool,
+    ask=lambda reason: {"decision": "ask", "reason": reason},
+    has_prompt=lambda payload: member_at(payload, "ctx", "hasUI") is True,
+    framing=_framing,
+)

@@ -10,7 +10,7 @@ from toolledger.rules.governance.input_texts import nodes_of, texts_of
 from toolledger.rules.governance.limiter import Limiter
 from toolledger.rules.governance.proposal import Proposal
 from toolledger.rules.governance.settings import RateLimitSettings, ScopeCheckSettings, ToolBlocklistSettings
-from toolledger.rules.governance.tool_names import ToolGlobs
+from toolledger.rules.governance.tool_names import ToolGlobs, ToolNames
 
 if TYPE_CHECKING:
     from redis.asyncio import Redis
@@ -22,6 +22,10 @@ _COST_OF_A_NODE = 64
 class Policy(Protocol):
     async def objection(self, proposal: Proposal) -> str | None:
         """Why the call should not run, or None."""
+
+
+def _names(proposal: Proposal) -> ToolNames:
+    return ToolNames(proposal.sighting.tool, proposal.sighting.client)
 
 
 class SecretScan:
@@ -37,7 +41,7 @@ class ScopeCheck:
         self._tools = ToolGlobs(settings.tools)
 
     async def objection(self, proposal: Proposal) -> str | None:
-        index = None if proposal.principal.role is Role.ADMIN else self._tools.first_match(proposal.sighting)
+        index = None if proposal.principal.role is Role.ADMIN else self._tools.first_match(_names(proposal))
         return None if index is None else f"Only an admin may call this tool (scope_check.tools[{index}])."
 
 
@@ -47,12 +51,12 @@ class ToolBlocklist:
         self._inputs = settings.compiled_inputs()
 
     async def objection(self, proposal: Proposal) -> str | None:
-        if (index := self._tools.first_match(proposal.sighting)) is not None:
+        if (index := self._tools.first_match(_names(proposal))) is not None:
             return f"This tool is on the blocklist (tool_blocklist.tools[{index}])."
         if not self._inputs:
             return None
         value = proposal.sighting.tool.input
-        index = await asyncio.to_thread(self._blocked, value) if _is_large(value) else self._blocked(value)
+        index = await asyncio.to_thread(self._blocked, value) if is_large(value) else self._blocked(value)
         return None if index is None else f"This input is on the blocklist (tool_blocklist.inputs[{index}])."
 
     def _blocked(self, value: Json) -> int | None:
@@ -63,7 +67,7 @@ class ToolBlocklist:
         return None
 
 
-def _is_large(value: Json) -> bool:
+def is_large(value: Json) -> bool:
     costs = (_COST_OF_A_NODE + (len(node) if isinstance(node, str) else 0) for node in nodes_of(value))
     return any(total > _INLINE_INPUT for total in accumulate(costs))
 

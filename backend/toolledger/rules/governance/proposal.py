@@ -20,3 +20,5 @@ class Proposal(Struct, frozen=True):
     """A hash of server, tool and input that is equal across vantage points."""
     late: bool = False
     """The answer cannot stop the call: the report was spooled, or comes from a place that only watches."""
+    can_ask: bool = False
+    """The client will show its user a prompt if told to."""

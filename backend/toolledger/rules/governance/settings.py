@@ -1,11 +1,13 @@
 """The `[governance]` table of the config file."""
 
+from collections import Counter
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
 from toolledger.common.settings import Section
+from toolledger.rules.governance.rules import Rule
 from toolledger.rules.scanning.patterns import Pattern, compile_pattern
 
 PAYLOAD_CAP_FLOOR = 64 * 1024
@@ -51,8 +53,14 @@ class RateLimitSettings(PolicySettings, frozen=True):
 
 
 class GovernanceSettings(Section):
+    rules: tuple[Rule, ...] = ()
     audit: AuditSettings = field(default_factory=AuditSettings)
     secret_scan: PolicySettings = field(default_factory=PolicySettings)
     scope_check: ScopeCheckSettings = field(default_factory=ScopeCheckSettings)
     tool_blocklist: ToolBlocklistSettings = field(default_factory=ToolBlocklistSettings)
     rate_limit: RateLimitSettings = field(default_factory=RateLimitSettings)
+
+    def __post_init__(self) -> None:
+        for name, count in Counter(rule.name for rule in self.rules).items():
+            if count > 1:
+                raise ValueError(f"{count} rules are named `{name}`; hits are counted by name, so each needs its own")

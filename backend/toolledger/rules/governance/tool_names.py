@@ -3,8 +3,9 @@
 import fnmatch
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from toolledger.common.sightings import Sighting, Tool
+from toolledger.common.sightings import Tool
 from toolledger.rules.effects import Action, action_of
 
 _QUALIFIED = ("{}.{}", "{}/{}", "{}:{}", "{}_{}", "{}__{}", "mcp_{}_{}", "mcp__{}__{}")
@@ -20,17 +21,27 @@ _SET_OR_PUNCTUATION = re.compile(r"\[!?\]?[^\]]*\]|(-|[^\w*?\[\]](?![*?]))")
 _SERVER_PART = re.compile(r"(?:mcp__.+?__|.+[./:])(?=.*\w)")
 
 
+class ToolNames:
+    """Every name that a glob may give one tool."""
+
+    def __init__(self, tool: Tool, client: str | None) -> None:
+        self.tool, self._client = tool, client
+
+    @cached_property
+    def spellings(self) -> set[str]:
+        return set(_spellings(self.tool, self._client))
+
+
 class ToolGlobs:
     def __init__(self, globs: Sequence[str]) -> None:
         self._globs = [_compiled(glob) for glob in globs]
         self._on_any_server = [_compiled(_SERVER_PART.sub("", glob, count=1)) for glob in globs]
 
-    def first_match(self, sighting: Sighting) -> int | None:
-        """The index of the first glob that names the sighting's tool."""
+    def first_match(self, named: ToolNames) -> int | None:
+        """The index of the first glob that names the tool."""
         if not self._globs:
             return None
-        tool = sighting.tool
-        names = set(_spellings(tool, sighting.client))
+        tool, names = named.tool, named.spellings
         for index, (glob, on_any_server) in enumerate(zip(self._globs, self._on_any_server, strict=True)):
             if any(map(glob.match, names)) or (tool.server_is_unknown and any(map(on_any_server.match, names))):
                 return index

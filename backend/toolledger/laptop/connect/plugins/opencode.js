@@ -24,7 +24,7 @@ export const Toolledger = async ({ directory } = {}) => {
     },
     "tool.execute.before": async (input, output) => {
       const denial = await send("tool.execute.before", { input, output, servers });
-      if (denial) throw new Error(denial);
+      if (denial) throw new Error(denial.reason);
     },
     "tool.execute.after": async (input, output) => {
       await send("tool.execute.after", { input, output, servers });

@@ -3,7 +3,7 @@ export default function (pi) {
     report(event.type, {
       event,
       cwd: ctx.cwd,
-      ctx: { sessionId: ctx.sessionManager.getSessionId() },
+      ctx: { sessionId: ctx.sessionManager.getSessionId(), hasUI: ctx.hasUI },
       transcript_path: ctx.sessionManager.getSessionFile?.(),
     });
 
@@ -13,8 +13,11 @@ export default function (pi) {
     });
   }
   pi.on("tool_call", async (event, ctx) => {
-    const reason = await send(event, ctx);
-    return reason ? { block: true, reason } : undefined;
+    const verdict = await send(event, ctx);
+    if (verdict?.decision !== "ask") return verdict && { block: true, reason: verdict.reason };
+    const call = event.input?.command ?? JSON.stringify(event.input);
+    const isApproved = await ctx.ui.confirm(`Allow ${event.toolName}?`, `${verdict.reason}\n\n${call}`);
+    return isApproved ? undefined : { block: true, reason: `${verdict.reason} The user declined.` };
   });
   // A call that Pi or another extension stops has no `tool_result`.
   const unanswered = new Map();

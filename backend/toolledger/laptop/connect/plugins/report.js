@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 
 const TIMEOUT_MS = 10_000;
 
-// Resolves to the reason if the call is denied. It never rejects: recording must not break the agent.
+// Resolves to `{ decision, reason }` if the call is denied or needs approval. It never rejects: recording must not break the agent.
 function report(event, payload) {
   return new Promise((resolve, reject) => {
     const body = JSON.stringify(payload);
@@ -13,6 +13,6 @@ function report(event, payload) {
     child.stdin.on("error", reject).end(body);
   })
     .then(JSON.parse)
-    .then((verdict) => (verdict.decision === "deny" ? verdict.reason || "Denied by toolledger." : undefined))
+    .then((verdict) => (verdict.decision ? { reason: "Denied by toolledger.", ...verdict } : undefined))
     .catch(() => undefined);
 }

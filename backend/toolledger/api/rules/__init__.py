@@ -1,0 +1,1 @@
+"""The rules in force, their recent hits, and trying a draft against history."""
