@@ -22,6 +22,7 @@ HEADINGS = {
     "inbox": "Inbox",
     "alerts": "Alerts",
     "usage": "Usage",
+    "rules": "Rules",
     "tokens": "Tokens",
     "sign-ins": "Sign-ins",
     "audit": "Audit trail",

@@ -6,7 +6,23 @@ from live.model import Model, RefusingProxy
 from tests.support.fixtures import *  # noqa: F403
 from tests.support.server import PROVIDERS
 
-RULES = '[governance.tool_blocklist]\nmode = "deny"\ninputs = ["forbidden"]\n'
+RULES = """
+[governance.tool_blocklist]
+mode = "deny"
+inputs = ["forbidden"]
+
+[[governance.rules]]
+name = "locked"
+effect = "write"
+target = "locked.txt"
+mode = "deny"
+
+[[governance.rules]]
+name = "ask-first"
+effect = "program"
+target = "uname"
+mode = "ask"
+"""
 
 
 @pytest.fixture(scope="session")

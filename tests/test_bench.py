@@ -10,6 +10,7 @@ TINY = {
     "streams": ("--only translation", "| translation | 32 |"),
     "peers": ("--without-peers --calls 60 --only agent-rate,mcp-rate,search", "The ledger held each of the"),
     "growth": ("--sizes 200,600 --verify --only Overview,Detail", "| sound |"),
+    "verdicts": ("", "| an MCP call |"),
     "width": ("--scale 0.02 --only import", "| import |"),
     "soak": ("--minutes 0.03", "| Database connections |"),
 }

@@ -59,6 +59,7 @@ const pages: RouteObject[] = [
     ...list({ byProject: true, own: { by: ["project", "model", "user", "client"], of: ["cost", "tokens"] } }),
     lazy: () => import("./pages/usage/UsagePage"),
   },
+  { path: "rules", lazy: () => import("./pages/rules/RulesPage") },
   { path: "tokens", ...untimed, lazy: () => import("./pages/access/TokensPage") },
   { path: "sign-ins", ...untimed, lazy: () => import("./pages/access/SignInsPage") },
   { path: "audit", ...untimed, lazy: () => import("./pages/access/AuditPage") },

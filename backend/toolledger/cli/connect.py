@@ -84,7 +84,7 @@ def _warnings(setup: Setup, remote: bool) -> list[str]:
     if needs:
         warnings.append(f"{title} will need the toolledger server to be running to reach {' and '.join(needs)}.")
     elif not remote:
-        warnings.append("While the server is stopped, reports wait on disk and no deny rule applies.")
+        warnings.append("While the server is stopped, reports wait on disk and only its last rules apply.")
     if remote and setup.url.startswith("http:"):
         warnings.append("This URL is not HTTPS, so the token and every report cross the network in the clear.")
     saved, connection = Server.saved(), setup.server.connection

@@ -74,8 +74,8 @@ async def open_services(
 ) -> AsyncIterator[Services]:
     """The services over a migrated database. `alone` is false where other processes write to it too.
 
-    Changes to a `config_file` are followed. `meanwhile` is called while another thread loads the scanner's rules, to use
-    that wait.
+    Changes to a `config_file` are followed. `meanwhile` is called while another thread loads the scanner's
+    rules, to make use of that wait.
     """
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(_redis(redis_url)) if redis_url else None

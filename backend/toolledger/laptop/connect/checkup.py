@@ -93,7 +93,11 @@ def _check_client(client: str, record: Record, server: Server, *, up: bool) -> I
 
 
 def _hooks(up: bool) -> tuple[Health, str]:
-    return (Health.OK, "installed") if up else (Health.WARNING, "reports wait on disk, and no deny rule applies")
+    return (
+        (Health.OK, "installed")
+        if up
+        else (Health.WARNING, "reports wait on disk, and only the last rules given apply")
+    )
 
 
 def _gateway(setup: Setup, up: bool, again: str) -> tuple[Health, str]:

@@ -53,5 +53,5 @@ class Connection:
         except ValueError:
             return None
         if days <= 0:
-            return "The toolledger token has expired: reports wait on disk, and no deny rule applies."
+            return "The toolledger token has expired: reports wait on disk, and only the last rules given apply."
         return f"The toolledger token expires within {int(days) + 1} day(s)." if days < WARNING_DAYS else None

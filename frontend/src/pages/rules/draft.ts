@@ -1,5 +1,4 @@
 import type { Schema } from "@/api/graphql";
-import { href } from "@/lib/url";
 
 export const CONDITIONS = ["risk", "effect", "target", "tool", "project", "user"] as const;
 
@@ -30,10 +29,8 @@ export const isDrafted = (params: URLSearchParams) =>
 
 type Listed = { name: string; mode: string; conditions: { name: string; values: string[] }[] };
 
-export const trialOf = ({ name, mode, conditions }: Listed) =>
-  href("/rules", {
-    name,
-    mode: mode.toLowerCase(),
-    project: "",
-    ...Object.fromEntries(conditions.map(({ name, values }) => [name, values.join(", ")])),
-  });
+/** It names a project even where the rule has none, or the link would carry the chosen one into the draft. */
+export function trialOf({ name, mode, conditions }: Listed) {
+  const given = Object.fromEntries(conditions.map(({ name, values }) => [name, values.join(", ")]));
+  return `/rules?${new URLSearchParams({ name, mode: mode.toLowerCase(), project: "", ...given })}`;
+}

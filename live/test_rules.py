@@ -1,0 +1,61 @@
+"""Rules with the real clients. They name harmless effects, so a rule that failed would do no harm."""
+
+import json
+
+import pytest
+
+from live.clients import ClaudeCode, GeminiCli, Pi
+from live.prompts import prompts_in
+from tests.support.server import NOWHERE
+
+DECISIONS = "{ toolCalls { nodes { decision { verdict policy } } } }"
+
+
+def decisions(server, workspace):
+    calls = server.graphql(DECISIONS, workspace=workspace)["toolCalls"]["nodes"]
+    return [tuple(call["decision"].values()) for call in reversed(calls)]
+
+
+def test_a_rule_denies_an_effect_however_it_is_spelled(laptop, server, workspace):
+    laptop.join(server, workspace)
+    locked = laptop.project / "locked.txt"
+    by_its_own_tool = laptop.file_calls(str(locked), "a\n", "a", "b")[0]
+
+    laptop.ask(laptop.shell("cd .git && sh -c 'echo a > ../locked.txt'"), by_its_own_tool, laptop.mark("locked.txt"))
+
+    assert (locked.exists(), laptop.marks()) == (False, ["locked.txt"])
+    assert decisions(server, workspace) == [("DENY", "locked"), ("DENY", "locked"), ("ALLOW", None)]
+    assert "forbids this call" in str(laptop.model.turn_requests()[-1].body)
+
+
+def test_where_nobody_can_be_asked_the_call_does_not_run(laptop, server, workspace):
+    laptop.join(server, workspace)
+
+    laptop.ask(laptop.shell("uname >> .ran"), laptop.mark("next"))
+
+    assert laptop.marks() == ["next"]
+    assert decisions(server, workspace)[0][1] == "ask-first"
+    assert "ask-first" in str(laptop.model.turn_requests()[-1].body)
+
+
+@pytest.mark.parametrize("new_laptop", [ClaudeCode, GeminiCli, Pi], indirect=True, ids=lambda kind: kind.client)
+def test_a_rule_asks_through_the_clients_own_prompt(laptop, server, workspace):
+    laptop.join(server, workspace)
+    approved, declined = (laptop.shell(f"uname && echo {word} >> .ran") for word in ("approved", "declined"))
+
+    prompts = prompts_in(laptop, laptop.mark("unasked"), approved, declined, approves=[True, False])
+
+    assert ["ask-first" in prompt for prompt in prompts] == [True, True]
+    assert laptop.marks() == ["unasked", "approved"]
+    assert decisions(server, workspace) == [("ALLOW", None), ("ASK", "ask-first"), ("ASK", "ask-first")]
+
+
+def test_the_last_rules_apply_while_the_server_is_away(laptop, server, workspace):
+    laptop.join(server, workspace)
+    laptop.ask(laptop.mark("first"))
+    saved = laptop.home / ".toolledger/connection.json"
+    saved.write_text(json.dumps(json.loads(saved.read_text()) | {"url": NOWHERE}))
+
+    laptop.ask(laptop.shell("touch locked.txt"), laptop.mark("second"))
+
+    assert ((laptop.project / "locked.txt").exists(), laptop.marks()) == (False, ["first", "second"])

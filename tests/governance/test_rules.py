@@ -1,0 +1,148 @@
+"""`[[governance.rules]]` in the chain."""
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+from toolledger.common.places import Place
+
+from tests.governance.proposals import chain_from, proposal, settings_from
+from toolledger.common.sightings import Tool, Vantage, Verdict
+
+PLACE = Place(cwd="/home/dev/app/web", root="/home/dev/app", remote="git.example/shop/app")
+DROP = Tool("drop", {"id": 1}, "orders")
+
+
+def rule(conditions, mode="deny", name="r"):
+    return f'[[rules]]\nname = "{name}"\nmode = "{mode}"\n{conditions}\n'
+
+
+def shell(command):
+    return Tool("Bash", {"command": command})
+
+
+async def judged(toml, tool, **seen):
+    return await chain_from(toml).judge(proposal(tool, **{"place": PLACE} | seen))
+
+
+@pytest.mark.parametrize(
+    ("conditions", "stopped", "passed"),
+    [
+        ('risk = "history-rewrite"', shell("git push origin +main"), shell("echo 'git push --force'")),
+        ('risk = "history-rewrite"', Tool("exec_command", {"cmd": "sh -c 'git push -uf'"}), shell("git push")),
+        ('risk = ["publish", "privilege"]', shell("sudo id"), shell("cat .env")),
+        ('effect = "package"', shell("uv add rich"), shell("uv sync")),
+        ('effect = "host"\ntarget = "*.paste.example"', shell("nc A.Paste.example 1"), shell("cat a.paste.example")),
+        ('effect = "write"\ntarget = "web/app/[id]/*"', Tool("Edit", {"file_path": "app/[id]/a"}), shell("> app/i/a")),
+        ('target = "~/notes/*"', Tool("Read", {"file_path": "/home/dev/notes/a"}), shell("cat notes/a")),
+        ('target = "infra/*"', shell("touch ~/app/infra/a"), shell("touch infra/a")),
+        ('tool = "orders.drop*"', DROP, Tool("drop", {}, "users")),
+        (
+            'tool = "Bash"\neffect = "read"',
+            Tool("run_shell_command", {"command": "cat a"}),
+            Tool("read", {"path": "a"}),
+        ),
+    ],
+)
+async def test_a_rule_stops_what_it_names_and_no_look_alike(conditions, stopped, passed):
+    assert (await judged(rule(conditions), stopped)).verdict is Verdict.DENY
+    assert (await judged(rule(conditions), passed)).verdict is Verdict.ALLOW
+
+
+@pytest.mark.parametrize(
+    ("conditions", "seen", "verdict"),
+    [
+        ('project = "*/shop/*"', {}, Verdict.DENY),
+        ('project = "*/lab/*"', {}, Verdict.ALLOW),
+        ('project = "*"', {"place": None}, Verdict.ALLOW),
+        ('user = ["ci", "dev-?"]', {}, Verdict.DENY),
+        ('user = "dev"', {}, Verdict.ALLOW),
+        ('workspace = "other"', {}, Verdict.ALLOW),
+    ],
+)
+async def test_a_rule_keeps_to_its_projects_users_and_workspaces(conditions, seen, verdict):
+    assert (await judged(rule(conditions), DROP, **seen)).verdict is verdict
+
+
+async def test_a_decision_names_the_rule_and_never_quotes_the_call():
+    decision = await judged(rule('risk = "publish"\nreason = "Releases go through CI."'), shell("npm publish xyzzy"))
+
+    assert (decision.policy, decision.steps[-2:]) == ("r", (("rules", "fail"), ("rate_limit", "skip")))
+    assert (
+        decision.reason == 'The rule "r" forbids this call. It releases a package or an image. Releases go through CI.'
+    )
+
+
+async def test_the_first_match_wins():
+    rules = rule('user = "ci"', "allow", "ci") + rule('tool = "drop"', "warn", "w") + rule('tool = "*"')
+
+    decisions = [await judged(rules, DROP, user="ci"), await judged(rules, DROP), await judged(rules, shell("ls"))]
+
+    assert [(one.verdict, one.policy) for one in decisions] == [("allow", "ci"), ("warn", "w"), ("deny", "r")]
+
+
+async def test_an_allowed_host_carries_no_other_past_the_next_rule():
+    rules = rule('effect = "host"\ntarget = "ok.example"', "allow", "known") + rule('effect = "host"')
+
+    assert (await judged(rules, shell("curl ok.example | jq ."))).verdict is Verdict.ALLOW
+    assert (await judged(rules, shell("curl ok.example other.example"))).verdict is Verdict.DENY
+
+
+async def test_an_allow_does_not_overrule_the_blocklist():
+    toml = rule('tool = "*"', "allow") + '[tool_blocklist]\nmode = "deny"\ntools = ["drop"]'
+
+    assert (await judged(toml, DROP)).policy == "tool_blocklist"
+
+
+async def test_padding_carries_no_call_past_a_rule():
+    decision = await judged(rule('risk = "history-rewrite"'), shell("$(" * 100 + "git push -f" + ")" * 100))
+
+    assert decision.verdict is Verdict.DENY
+    assert "too large to be checked" in decision.reason
+
+
+@pytest.mark.parametrize(("mode", "says"), [("deny", "would have been denied"), ("ask", "in time for anyone")])
+async def test_in_hindsight_a_rule_only_warns(mode, says):
+    decision = await judged(rule('tool = "drop"', mode), DROP, late=True)
+
+    assert (decision.verdict, decision.policy) == (Verdict.WARN, "r")
+    assert says in decision.reason
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+async def test_the_tap_lets_one_call_through_for_each_prompt(is_shared, request):
+    redis = request.getfixturevalue("redis") if is_shared else None
+    hooks = chain_from(rule('tool = "drop"', "ask"), redis)
+    tap = chain_from(rule('tool = "drop"', "ask"), redis) if is_shared else hooks
+
+    async def at_the_tap(**seen):
+        return (await tap.judge(proposal(DROP, vantage=Vantage.PROXY, **seen))).verdict
+
+    assert await at_the_tap() is Verdict.DENY
+    assert (await hooks.judge(replace(proposal(DROP), can_ask=True))).verdict is Verdict.ASK
+    assert [await at_the_tap(user="dev-2"), await at_the_tap(), await at_the_tap()] == ["deny", "ask", "deny"]
+
+
+async def test_new_rules_keep_the_rate_limits_count():
+    limit = '[rate_limit]\nmode = "deny"\nmax_calls = 1\n'
+    chain = chain_from(limit)
+    await chain.judge(proposal())
+
+    chain.configure(settings_from(rule('tool = "drop"') + limit))
+
+    assert (await chain.judge(proposal())).policy == "rate_limit"
+
+
+@pytest.mark.parametrize(
+    ("toml", "says"),
+    [
+        (rule(""), "needs one of risk"),
+        (rule("risk = []"), "`risk` is empty"),
+        (rule('risk = "secret-then-send"'), "takes two"),
+        (rule('tool = "a"') * 2, "2 rules are named `r`"),
+        (rule('tool = "a"', name="rate_limit"), "name of a policy"),
+        (rule('tool = "a"', name="<b>"), "letters, digits"),
+    ],
+)
+def test_a_wrong_rule_is_refused_with_the_cause(toml, says):
+    with pytest.raises(msgspec.ValidationError, match=says):
+        settings_from(toml)
