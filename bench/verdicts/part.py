@@ -6,10 +6,10 @@ from itertools import cycle, islice
 from statistics import median
 
 import msgspec
-from toolledger.common.places import Place
 
 from bench.report import verdict
 from toolledger.common import clock
+from toolledger.common.places import Place
 from toolledger.common.principal import Principal, Role
 from toolledger.common.sightings import Kind, Sighting, Tool, Vantage, Verdict
 from toolledger.rules.governance import Chain, GovernanceSettings, Proposal

@@ -69,7 +69,7 @@ def test_connecting_twice_is_connecting_once_and_disconnect_restores_every_byte(
 def test_for_a_local_server_the_default_is_hooks_alone(machine, connect, keyed_server, client):
     furnish(machine, client)
 
-    assert "no deny rule applies" in connect(client)
+    assert "only its last rules apply" in connect(client)
     assert keyed_server.url not in str(machine.settings())
 
 

@@ -3,9 +3,10 @@
 import msgspec
 import pytest
 from msgspec.structs import replace
-from toolledger.common.places import Place
+from redis.asyncio import Redis
 
 from tests.governance.proposals import chain_from, proposal, settings_from
+from toolledger.common.places import Place
 from toolledger.common.sightings import Tool, Vantage, Verdict
 
 PLACE = Place(cwd="/home/dev/app/web", root="/home/dev/app", remote="git.example/shop/app")
@@ -108,11 +109,15 @@ async def test_in_hindsight_a_rule_only_warns(mode, says):
     assert says in decision.reason
 
 
-@pytest.mark.parametrize("is_shared", [False, True])
-async def test_the_tap_lets_one_call_through_for_each_prompt(is_shared, request):
-    redis = request.getfixturevalue("redis") if is_shared else None
+@pytest.fixture(params=["one process", "two nodes"])
+async def redis(request, redis_url):
+    async with Redis.from_url(redis_url) as redis:
+        yield redis if request.param == "two nodes" else None
+
+
+async def test_the_tap_lets_one_call_through_for_each_prompt(redis):
     hooks = chain_from(rule('tool = "drop"', "ask"), redis)
-    tap = chain_from(rule('tool = "drop"', "ask"), redis) if is_shared else hooks
+    tap = chain_from(rule('tool = "drop"', "ask"), redis) if redis else hooks
 
     async def at_the_tap(**seen):
         return (await tap.judge(proposal(DROP, vantage=Vantage.PROXY, **seen))).verdict

@@ -37,7 +37,7 @@ _AGENT_SETTINGS = (
     r"\.pi(?:/agent)?(?:/(?:(?:settings|models|mcp)\.json|extensions(?:/.*)?|\*))?",
     r"\.cursor(?:/(?:(?:hooks|mcp|cli|cli-config)\.json|hooks(?:/.*)?))?|etc/cursor/hooks\.json",
     r"\.copilot(?:/(?:[\w-]*config\.json|settings\.json|hooks(?:/.*)?))?|\.github/hooks(?:/.*)?|\.vscode/mcp\.json",
-    r"toolledger\.toml|(?:\.config|\.local/(?:share|state)|Application Support|etc)/toolledger(?:/.*)?",
+    r"toolledger\.toml|(?:\.|(?:\.config|\.local/(?:share|state)|Application Support|etc)/)toolledger(?:/.*)?",
 )
 
 

@@ -1,5 +1,6 @@
 """git."""
 
+import re
 from collections.abc import Callable
 
 from toolledger.rules.effects.gaps import FILE, UNKNOWN
@@ -9,6 +10,9 @@ from toolledger.rules.effects.shell import Command, Program
 from toolledger.rules.effects.shell.options import Options
 from toolledger.rules.effects.vocabulary import Risk
 
+_is_no_branch = re.compile(
+    r"\..*|.*(?:[/*]|\.(?:py|tsx?|jsx|json|lock|md|go|rs|rb|java|ya?ml|toml|css|html))"
+).fullmatch
 _GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = {
     "push": "-o --push-option --repo",
@@ -34,11 +38,11 @@ def _pushes_over(options: Options) -> bool:
 
 
 def _checks_out_over(options: Options) -> bool:
-    """Paths follow `--` or a commit. A lone word may be a branch, unless no branch could have that name."""
+    """Paths follow `--` or a commit. A lone word may be a branch, unless it looks like a file."""
     if options.has("-b -B --orphan --ours --theirs -t --track"):
         return options.has("-f --force")
     paths = options.has("-f --force") or len(options.operands) > 1 or bool(options.after_end_mark)
-    return paths or any(word.startswith(".") or word.endswith(("/", "*")) for word in options.operands)
+    return paths or any(map(_is_no_branch, options.operands))
 
 
 def _first_is(*verbs: str) -> Callable[[Options], bool]:
