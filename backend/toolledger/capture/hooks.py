@@ -83,7 +83,7 @@ async def record_hook(
         return event
 
     event, proposed = await offload(len(payload), partial(_read, payload, nonce, event_in))
-    answer = {}
+    answer: Json = {}
     if (start := event.sighting) and proposed and start.kind is Kind.START:
         start.decision = decided or await ledger.judge(
             principal, proposed, size=len(payload), late=late, can_ask=has_prompt

@@ -1,8 +1,9 @@
 import {
-  Ban, Hand,
+  Ban,
   CircleCheck,
   CircleDashed,
   CircleX,
+  Hand,
   KeyRound,
   ShieldOff,
   ShieldQuestion,

@@ -32,7 +32,12 @@ export const VANTAGES: Record<Schema<"Vantage">, string> = {
 
 export const CORRELATIONS: Record<Schema<"Correlation">, string> = { EXACT: "Exact", INFERRED: "Inferred" };
 
-export const VERDICTS: Record<Schema<"Verdict">, string> = { ALLOW: "Allowed", WARN: "Warned", ASK: "Asked", DENY: "Denied" };
+export const VERDICTS: Record<Schema<"Verdict">, string> = {
+  ALLOW: "Allowed",
+  WARN: "Warned",
+  ASK: "Asked",
+  DENY: "Denied",
+};
 
 export const KINDS: Record<Schema<"ArtifactKind">, string> = {
   FILE: "File",

@@ -40,7 +40,7 @@ async def try_rule(context: Context, rule: Rule, since: datetime | None) -> Tria
         if len(rows) < _AT_ONCE:
             return Trial(matches, None)
         before = rows[-1].id
-    return Trial(matches, before and time_of(before))
+    return Trial(matches, time_of(rows[-1].id))
 
 
 def _candidates(rule: Rule, since: datetime | None) -> ToolCallFilter:

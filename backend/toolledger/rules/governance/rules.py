@@ -172,7 +172,7 @@ class RuleSet:
             return Decision(Verdict.ALLOW, rule.name)
         lacks_prompt = rule.mode == "ask" and not can_ask
         sentences = [f'The rule "{rule.name}" {_DOES[rule.mode]}.', *_grounds(rule, call), rule.reason]
-        reason = " ".join(filter(None, [*sentences, lacks_prompt and _CANNOT_ASK]))
+        reason = " ".join(filter(None, [*sentences, _CANNOT_ASK if lacks_prompt else None]))
         return Decision(Verdict.DENY if lacks_prompt else Verdict(rule.mode), rule.name, reason)
 
 

@@ -62,7 +62,10 @@ export function Component() {
   const query = useGraph(RulebookQuery, {});
   const book = query.data?.rulebook;
   return (
-    <Page title="Rules" summary="What agents may not do, or must ask about. The first rule that matches a call decides.">
+    <Page
+      title="Rules"
+      summary="What agents may not do, or must ask about. The first rule that matches a call decides."
+    >
       {book?.configError && (
         <Notice tone="bad">The config file was not applied, and the last good one stays. {book.configError}</Notice>
       )}

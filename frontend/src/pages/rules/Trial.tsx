@@ -59,7 +59,9 @@ export function Trial({ draft }: { draft: Draft }) {
               </Facts>
             </div>
             <div className="min-w-0 px-4 py-3">
-              <p className="mb-1 text-xs text-muted">To turn it on, add this to toolledger.toml. It needs no restart.</p>
+              <p className="mb-1 text-xs text-muted">
+                To turn it on, add this to toolledger.toml. It needs no restart.
+              </p>
               <div className="flex items-start justify-between gap-3 rounded-md border bg-canvas px-3 py-2">
                 <pre className="code whitespace-pre-wrap wrap-anywhere">{toml}</pre>
                 <CopyButton what="rule" text={toml} />
