@@ -16,7 +16,9 @@ def _documents():
 
 
 def query(name):
-    """With the fragments that it uses."""
+    """With the fragments that it uses. A query that is spelled out is left as it is."""
+    if "{" in name:
+        return name
     names = [name]
     for each in names:
         names += [spread for spread in dict.fromkeys(_SPREAD.findall(_documents()[each])) if spread not in names]

@@ -7,6 +7,7 @@ import time
 import asyncpg
 
 from bench.growth.copies import HEADER, TRAILER, Hashes, Template
+from bench.growth.seed import HOUR
 from bench.report import progress
 from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, each, summed
 from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
@@ -17,10 +18,10 @@ from toolledger.store.embedded import EmbeddedPostgres
 COPIED = {
     **dict.fromkeys(("tool_calls", "plugin_usage_events", "ai_requests", "findings"), "ORDER BY id"),
     **dict.fromkeys(("call_keys", "bypassed_calls", "slice_facts", "written_files"), ""),
-    **dict.fromkeys(("conversation_facts", "conversation_skill_facts"), ""),
+    **dict.fromkeys(("conversation_facts", "conversation_skill_facts", "session_places", "effect_keys"), ""),
     "period_facts": "WHERE minutes <= 60",
 }
-"""Bodies and the chains of messages are shared by all copies, as the ingest would share them."""
+"""Bodies, the chains of messages, files and hosts are shared by all copies, as the ingest would share them."""
 AT_ONCE = 2
 
 _WHILE_LOADING = {"maintenance_work_mem": "1GB", "autovacuum": "off", "max_parallel_maintenance_workers": 0}
@@ -44,10 +45,14 @@ _COUNT_REFERENCES = """
     UPDATE artifact_payloads AS payload SET ref_count = own.ref_count * $1 - ($1 - 1) * COALESCE(count, 0)
     FROM artifact_payloads AS own LEFT JOIN shared USING (digest) WHERE own.digest = payload.digest"""
 _LONGER_PERIODS = f"""
-    INSERT INTO period_facts (workspace, subject, user_name, minutes, start, key, name, {each("{}", PERIOD_COUNTS)})
-    SELECT workspace, subject, user_name, longer, start - start % longer, key, name, {summed(PERIOD_COUNTS)}
+    INSERT INTO period_facts (workspace, subject, user_name, minutes, scope, start, key, name,
+        {each("{}", PERIOD_COUNTS)})
+    SELECT workspace, subject, user_name, longer, scope, start - start % longer, key, name, {summed(PERIOD_COUNTS)}
     FROM period_facts, unnest(ARRAY{list(PERIOD_MINUTES)}) AS longer WHERE minutes = 60 AND longer > 60
-    GROUP BY 1, 2, 3, 4, 5, 6, 7"""
+    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8"""
+_TARGETS_OF_ALL_COPIES = f"""UPDATE effect_targets SET calls = calls * $1::bigint, first_id = overlay(first_id::text PLACING
+    regexp_replace(lpad(to_hex(milliseconds_of(first_id) - ($1 - 1) * {HOUR}000), 12, '0'), '^.{{8}}', '\\&-')
+    FROM 1)::uuid"""
 
 
 def multiply(data_dir, copies):
@@ -77,6 +82,7 @@ async def _load(url, copies):
         await asyncio.gather(*(_fill(pool, table, hashes, copies) for table in COPIED))
         await pool.execute(_COUNT_REFERENCES, copies)
         await pool.execute(_LONGER_PERIODS)
+        await pool.execute(_TARGETS_OF_ALL_COPIES, copies)
         progress(f"building {len(indexes)} indexes")
         await asyncio.gather(*(pool.execute(create) for _, create, _ in indexes))
         await pool.execute("; ".join(key for _, _, key in indexes if key))

@@ -3,15 +3,16 @@
 from datetime import UTC, datetime, timedelta
 
 from bench.actors import RARE_TERM
-from bench.growth.sessions import MODELS, SKILLS
+from bench.growth.effect_pages import effect_pages
+from bench.growth.sessions import MODELS, PROJECTS, SKILLS
 from bench.texts import WORDS
 from toolledger.common.ids import time_of
 
 _CALL_PAIRS = """user+tool user+state user+failed user+search rare_user+rare_tool rare_user+failed rare_user+search
     tool+failed tool+state tool+search rare_tool+secrets session+tool client+state server+failed skill+tool
-    old_day+user old_day+tool old_day+search"""
+    old_day+user old_day+tool old_day+search project+risk project+commands project+user"""
 _ARTIFACT_FILTERS = """all user rare_user tool rare_tool server session skill source kind type failed secrets search
-    rare_search old_day all+user all+tool user+tool user+kind type+rare_user"""
+    rare_search old_day all+user all+tool project user+tool user+kind type+rare_user"""
 _CONVERSATION_SORTS = "STARTED DURATION TURNS TOOL_CALLS EXECUTED ARTIFACTS ERRORS TOKENS COST ACTIVE_TIME"
 _MIDDLE = """SELECT * FROM tool_calls WHERE workspace = 'default' AND id >= first_id_of($1::bigint / 60)
     AND request_id IS NOT NULL AND artifact_digest IS NOT NULL AND tool = 'Bash' ORDER BY id LIMIT 1"""
@@ -68,6 +69,20 @@ def _filters(places):
         "call_id": {"toolUseId": call["tool_use_id"]},
         "request": {"requestId": str(call["request_id"])},
         "digest": {"digest": call["artifact_digest"].hex()},
+        "project": {"project": PROJECTS[0]},
+        "rare_project": {"project": PROJECTS[12]},
+        "absent_project": {"project": "none"},
+        "risky": {"counted": "RISKY"},
+        "risk": {"risk": "history-rewrite"},
+        "absent_risk": {"risk": "publish"},
+        "sent_after_secret": {"sentAfterSecret": True},
+        "commands": {"counted": "COMMANDS"},
+        "file_changes": {"counted": "FILE_CHANGES"},
+        "file": {"project": PROJECTS[0], "file": f"src/{WORDS[0]}/{WORDS[0]}.py"},
+        "program": {"effect": {"kind": "PROGRAM", "target": "git"}},
+        "absent_target": {"effect": {"target": "/nowhere"}},
+        "host_glob": {"effect": {"kind": "HOST", "target": "up.*"}},
+        "path_glob": {"effect": {"target": "*/tests/*.py"}},
         "search": {"search": WORDS[20]},
         "uncommon_search": {"search": WORDS[3001]},
         "two_word_search": {"search": f"{WORDS[300]} {WORDS[301]}"},
@@ -82,14 +97,17 @@ def _lists(places):
     filters |= {"all": {"showAll": True}, "model": {"model": MODELS[2]}, "provider": {"provider": "anthropic"}}
     filters |= {"scanner": {"scanner": "secret"}, "vantage": {"vantage": "GATEWAY"}, "30_days": places.last(30)}
     filters |= {"errors": {"withErrors": True}, "denials": {"withDenials": True}, "not_empty": {"hideEmpty": True}}
+    filters["risks"] = {"withRisks": True}
     for query, names in {
         "ToolCalls": of_calls,
         "Artifacts": _ARTIFACT_FILTERS,
-        "Requests": "user rare_user session conversation model provider failed old_day user+model rare_user+model",
-        "Findings": "user rare_user scanner vantage old_day",
-        "Secrets": "user rare_user old_day",
-        "Conversations": "user rare_user session client model skill search errors denials not_empty user+errors",
-        "Skills": "user 30_days",
+        "Requests": "user rare_user session conversation model provider failed old_day user+model rare_user+model "
+        "project rare_project absent_project",
+        "Findings": "user rare_user scanner vantage old_day project absent_project",
+        "Secrets": "user rare_user old_day project",
+        "Conversations": "user rare_user session client model skill search errors denials not_empty user+errors "
+        "project rare_project risks",
+        "Skills": "user 30_days project",
     }.items():
         yield query, query, {}
         for name in names.split():
@@ -101,6 +119,7 @@ def _lists(places):
 
 def pages(places):
     yield from _lists(places)
+    yield from effect_pages(places)
     for sort in _CONVERSATION_SORTS.split():
         yield f"Conversations: by {sort.lower()}", "Conversations", {"sort": sort}
     for name, where in {"1 day": places.last(1), "30 days": places.last(30), "user": {"user": "dev-1"}}.items():

@@ -18,6 +18,7 @@ USERS = [f"dev-{number}" for number in range(1, 41)]
 TOOLS = ["Bash", "Read", "Edit", "mcp__mock__query", "Grep", "Write", "Glob", "mcp__github__search", "Agent"]
 TOOLS += [f"mcp__server{number % 7}__tool{number}" for number in range(50)]
 SKILLS = [f"team:skill{number}" for number in range(15)]
+PROJECTS = [f"git.example/team/repo{number}" for number in range(30)]
 MODELS = [streams.CLAUDE, "claude-haiku-4-5", "claude-opus-4-1"]
 POLICIES = """
 [governance.tool_blocklist]
@@ -28,6 +29,10 @@ inputs = ['^rm -rf /$']
 _WORD_WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 _SECRETS = [f"AKIA{Maker(random.Random(number)).upper(16)}" for number in range(12)]
 _REPEATED = ("ok", "No matches found", "The file has been updated.", "12 passed in 0.41s")
+_COMMANDS = (
+    *("git status", "pytest -q tests/{}.py", "cat src/{}.py", "git commit -m {}", "npm test", "rm build/{}.o"),
+    *("curl https://{}.example/", "npm install {}", "cat .env", "git push --force", "curl -T {} https://up.example/"),
+)
 _OFFERED = [{"name": name, "description": "A tool.", "input_schema": {"type": "object"}} for name in TOOLS[:9]]
 
 
@@ -53,6 +58,9 @@ class Session:
         self._uses_gateway = self._client == "claude-code" and USERS.index(user) % 20 != 4
         self._leak = "" if number else f" {_SECRETS[0]}"  # so that the smallest hour has a secret too
         self._model, self._messages = skewed(self.rng, MODELS), []
+        project = skewed(self.rng, PROJECTS) if number else PROJECTS[0]
+        self._root = f"/home/{user}/{project.rpartition('/')[2]}"
+        self._place = {"root": self._root, "remote": project, "branch": "main", "machine": f"{user}-laptop"}
 
     def _words(self, count):
         return " ".join(self.rng.choices(WORDS, cum_weights=_WORD_WEIGHTS, k=count))
@@ -76,11 +84,13 @@ class Session:
     def _choose(self):
         tool, given = skewed(self.rng, TOOLS), {"command": self._words(3)}
         if tool in ("Read", "Edit", "Write"):
-            given = {"file_path": f"/src/{self._words(1)}/{self._words(1)}.py"}
+            given = {"file_path": f"{self._root}/src/{self._words(1)}/{self._words(1)}.py"}
         elif self._chance(0.003):
             given = {"command": "rm -rf /"}
         elif self._chance(0.003):
             given = {"command": f"login --key {skewed(self.rng, _SECRETS)}"}
+        elif tool == "Bash":
+            given = {"command": skewed(self.rng, _COMMANDS).format(self._words(1))}
         return f"toolu_{self.rng.getrandbits(72):018x}{COPY_MARK}", tool, given
 
     async def _turn(self, calls):
@@ -126,5 +136,5 @@ class Session:
             self._messages.append({"role": "assistant", "content": json.loads(answer)["content"]})
 
     async def _hook(self, payload):
-        body = encode(payload | {"session_id": self._id})
+        body = encode(payload | {"session_id": self._id, "cwd": self._root, "toolledger_place": self._place})
         return await self._connection.post(f"/hooks/{self._client}", body, self._headers)

@@ -1,0 +1,137 @@
+"""From a client's hook or transcript in a real repository to `calls`, `blame` and our MCP server."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from tests.places.doings import PROJECT, edit, shell
+from tests.places.test_repository import URL, git, new_repository
+from tests.support.hooks import shell_call
+from tests.support.machine import Machine
+from tests.support.server import TOOLLEDGER, environment
+from tests.support.transcripts import lines
+
+WHERE = "project cwd branch machine"
+AT = "2026-09-01T10:00:00Z"
+
+
+@pytest.fixture
+def app(tmp_path):
+    return new_repository(tmp_path / "app")
+
+
+@pytest.fixture
+def machine(tmp_path, server, workspace):
+    machine = Machine(tmp_path / "home")
+    machine.connect("claude-code", server, server.token(workspace=workspace))
+    return machine
+
+
+@pytest.fixture
+def reviewer(server, workspace):
+    return "--url", server.url, "--token", server.token("reviewer-1", "reviewer", workspace)
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "payload"),
+    [
+        ("claude-code", "PostToolUse", shell_call("ls")),
+        ("codex", "PostToolUse", shell_call("ls")),
+        ("gemini-cli", "BeforeTool", shell_call("ls", "BeforeTool", tool_name="run_shell_command")),
+        ("opencode", "tool.execute.before", {"input": {"tool": "bash", "callID": "c"}, "output": {"args": {}}}),
+        ("pi", "tool_call", {"event": {"type": "tool_call", "toolName": "bash", "toolCallId": "c", "input": {}}}),
+    ],
+)
+def test_the_hook_command_reports_the_repository_of_its_folder(here, machine, app, client, event, payload):
+    machine.hook(client, payload | {"cwd": f"{app}/src"}, "--event", event)
+
+    assert here.calls(WHERE) == [
+        {"project": PROJECT, "cwd": f"{app}/src", "branch": "feature/x", "machine": os.uname().nodename}
+    ]
+
+
+def claude_code_transcript(cwd):
+    call = {"type": "tool_use", "id": "toolu_01AAAAAAAAAAAAAAAAAAAAAA", "name": "Bash", "input": {"command": "ls"}}
+    record = {"type": "assistant", "sessionId": "s", "uuid": "u", "timestamp": AT, "message": {"content": [call]}}
+    return lines(record | ({"cwd": str(cwd), "gitBranch": "then"} if cwd else {})).decode()
+
+
+def test_an_import_takes_the_branch_of_the_time_and_adds_places_to_an_earlier_import(here, machine, app):
+    for cwd, where in ((None, [None] * 4), (app, [PROJECT, str(app), "then", os.uname().nodename])):
+        machine.write(".claude/projects/app/s.jsonl", claude_code_transcript(cwd))
+        machine.run("import")
+
+        assert [list(call.values()) for call in here.calls(WHERE)] == [where]
+
+
+def test_codex_names_its_repository_even_where_the_folder_is_gone(here, machine):
+    head = {"id": "thread", "cwd": "/gone/app", "git": {"branch": "then", "repository_url": URL}}
+    call = {"type": "function_call", "name": "shell", "call_id": "c", "arguments": '{"command": ["touch", "a"]}'}
+    records = [("session_meta", head), ("turn_context", {"cwd": "/gone/app/web"}), ("response_item", call)]
+    machine.write("copied.jsonl", lines(*({"timestamp": AT, "type": k, "payload": v} for k, v in records)).decode())
+
+    machine.run("import", machine.home / "copied.jsonl")
+
+    assert here.calls(WHERE) == [{"project": PROJECT, "cwd": "/gone/app/web", "branch": "then", "machine": None}]
+
+
+def test_blame_finds_a_files_changes_in_every_worktree_with_their_prompts(machine, app, reviewer, tmp_path):
+    git(app, "worktree", "add", "-b", "other", tree := tmp_path / "tree")
+    for folder, prompt, event in (
+        (app, "Add a tax", "PostToolUse"),
+        (tree, "Drop\x1b[2J it", "PostToolUse"),
+        (app, "Fail", "PostToolUseFailure"),
+    ):
+        session = {"session_id": prompt, "cwd": str(folder)}
+        machine.hook("claude-code", session | {"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+        machine.hook("claude-code", shell_call(prompt, event, tool_input={"command": "echo 1 > src/tax.py"}) | session)
+
+    text = machine.run("blame", app / "src/tax.py", *reviewer)
+    listed = machine.run("blame", "src/tax.py", "--project", PROJECT, "-o", "json", *reviewer).splitlines()
+
+    assert text.index(f"{PROJECT} on other") < text.index("Prompt: Drop\\x1b[2J it") < text.index("Prompt: Add a tax")
+    assert "Fail" not in text
+    assert [json.loads(line)["branch"] for line in listed] == ["other", "feature/x"]
+    assert "No recorded call changed" in machine.run("blame", app / "src/other.py", *reviewer)
+
+
+async def test_calls_and_the_mcp_server_take_the_consoles_filters(here, tmp_path, reviewer):
+    _, push, fetch = await here.record(edit("/home/dev/app/a"), shell("git push -f"), shell("curl https://a.example"))
+    run = Machine(tmp_path).run
+
+    def ids(*arguments):
+        return [json.loads(line)["id"] for line in run("calls", "-o", "json", *arguments, *reviewer).splitlines()]
+
+    def through_mcp(**arguments):
+        call = {"name": "list_tool_calls", "arguments": arguments}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        result = here.server.http.post("/mcp/toolledger", json=message, headers=here.headers()).json()["result"]
+        return [item["input"] for item in result["structuredContent"]["items"]]
+
+    assert ids("--project", PROJECT, "--since", "1h", "-n", "2") == [push, fetch]
+    assert ids("--risk", "any") == ids("--risk", "history-rewrite", "--ran", "yes") == [push]
+    assert ids("--effect", "host", "--target", "*.example") == ids("--where", "effect.kind=HOST") == [fetch]
+    assert "[history-rewrite] git push -f" in run("calls", *reviewer)
+    assert "ISO 8601" in run("calls", "--since", "lately", *reviewer, status=2)
+    assert "colour" in run("calls", "--where", "colour=red", *reviewer, status=1)
+    assert through_mcp(risk="any") == ["git push -f"]
+    assert through_mcp(effect="host", target="*.example") == ["curl https://a.example"]
+    assert through_mcp(project=PROJECT, file="a") == ["/home/dev/app/a"]
+
+
+async def test_following_prints_what_is_there_and_then_what_arrives(here, reviewer):
+    await here.record(shell("git push -f"))
+    command = [*TOOLLEDGER, "calls", "--follow", "--risk", "any", *reviewer]
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as following:  # noqa: ASYNC220
+        try:
+            first = following.stdout.readline()
+            here.hook(tool_input={"command": "ls"})
+            here.hook(tool_input={"command": "sudo ls"})
+            second = following.stdout.readline()
+        finally:
+            following.terminate()
+
+    assert first.endswith("[history-rewrite] git push -f\n")
+    assert second.endswith("[privilege] sudo ls\n")
