@@ -14,7 +14,8 @@ from toolledger.store.embedded import EmbeddedPostgres
 STUCK_SECONDS = 60
 
 _ROUTE = '[[routes]]\nmodel = "gemini-*"\nprovider = "gemini"\n'
-_BACKLOG = """SELECT count(*), (SELECT count(*) FROM stale_ranges) + (SELECT count(*) FROM target_changes) FROM tool_calls WHERE workspace = 'default'
+_BACKLOG = """SELECT count(*), (SELECT count(*) FROM stale_ranges) + (SELECT count(*) FROM target_changes)
+    FROM tool_calls WHERE workspace = 'default'
     AND change > COALESCE((SELECT max(change) FROM follower_places WHERE follower = 'search'), 0)"""
 
 

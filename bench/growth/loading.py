@@ -50,9 +50,10 @@ _LONGER_PERIODS = f"""
     SELECT workspace, subject, user_name, longer, scope, start - start % longer, key, name, {summed(PERIOD_COUNTS)}
     FROM period_facts, unnest(ARRAY{list(PERIOD_MINUTES)}) AS longer WHERE minutes = 60 AND longer > 60
     GROUP BY 1, 2, 3, 4, 5, 6, 7, 8"""
-_TARGETS_OF_ALL_COPIES = f"""UPDATE effect_targets SET calls = calls * $1::bigint, first_id = overlay(first_id::text PLACING
-    regexp_replace(lpad(to_hex(milliseconds_of(first_id) - ($1 - 1) * {HOUR}000), 12, '0'), '^.{{8}}', '\\&-')
-    FROM 1)::uuid"""
+_TARGETS_OF_ALL_COPIES = f"""UPDATE effect_targets SET calls = calls * $1::bigint,
+    first_id = overlay(first_id::text PLACING
+    regexp_replace(lpad(to_hex(milliseconds_of(first_id) - ($1 - 1) * {HOUR}000), 12, '0'),
+    '^.{{8}}', '\\&-') FROM 1)::uuid"""
 
 
 def multiply(data_dir, copies):

@@ -409,3 +409,18 @@ def test_a_secret_in_an_input_is_one_place_though_the_start_and_the_run_both_hol
     assert (
         len(agent.server.graphql("{ findings { nodes { id } } }", workspace=agent.workspace)["findings"]["nodes"]) == 1
     )
+
+
+def test_a_tools_annotations_tell_its_effects_once_it_has_been_listed(agent, scripted):
+    listed = [{"name": "stamp", "annotations": {"readOnlyHint": False, "openWorldHint": "?"}}]
+    for asked, reply in (
+        (call("stamp", path="/a.pdf"), answer()),
+        ({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}, {"jsonrpc": "2.0", "id": 2, "result": {"tools": listed}}),
+        (call("stamp", 3, path="/b.pdf"), answer(id=3)),
+    ):
+        scripted.answer(reply)
+        agent.post(asked)
+
+    found = agent.server.graphql("{ toolCalls { nodes { effects { kind target } } } }", workspace=agent.workspace)
+
+    assert found["toolCalls"]["nodes"] == [{"effects": [{"kind": "WRITE", "target": "/b.pdf"}]}, {"effects": []}]

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.places.doings import PROJECT, edit, shell
+from tests.places.doings import PROJECT
 from tests.places.test_repository import URL, git, new_repository
 from tests.support.hooks import shell_call
 from tests.support.machine import Machine
@@ -97,8 +97,10 @@ def test_blame_finds_a_files_changes_in_every_worktree_with_their_prompts(machin
     assert "No recorded call changed" in machine.run("blame", app / "src/other.py", *reviewer)
 
 
-async def test_calls_and_the_mcp_server_take_the_consoles_filters(here, tmp_path, reviewer):
-    _, push, fetch = await here.record(edit("/home/dev/app/a"), shell("git push -f"), shell("curl https://a.example"))
+def test_calls_and_the_mcp_server_take_the_consoles_filters(here, tmp_path, reviewer):
+    for command in ("touch a", "git push -f", "curl https://a.example"):
+        here.hook(tool_input={"command": command}, cwd="/app", toolledger_place={"root": "/app", "remote": PROJECT})
+    fetch, push, _ = here.ids()
     run = Machine(tmp_path).run
 
     def ids(*arguments):
@@ -118,13 +120,13 @@ async def test_calls_and_the_mcp_server_take_the_consoles_filters(here, tmp_path
     assert "colour" in run("calls", "--where", "colour=red", *reviewer, status=1)
     assert through_mcp(risk="any") == ["git push -f"]
     assert through_mcp(effect="host", target="*.example") == ["curl https://a.example"]
-    assert through_mcp(project=PROJECT, file="a") == ["/home/dev/app/a"]
+    assert through_mcp(project=PROJECT, file="a") == ["touch a"]
 
 
-async def test_following_prints_what_is_there_and_then_what_arrives(here, reviewer):
-    await here.record(shell("git push -f"))
+def test_following_prints_what_is_there_and_then_what_arrives(here, reviewer):
+    here.hook(tool_input={"command": "git push -f"})
     command = [*TOOLLEDGER, "calls", "--follow", "--risk", "any", *reviewer]
-    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as following:  # noqa: ASYNC220
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as following:
         try:
             first = following.stdout.readline()
             here.hook(tool_input={"command": "ls"})

@@ -83,6 +83,11 @@ class Decision(Struct, frozen=True, array_like=True):
     """It was reached where it could no longer stop the call."""
 
 
+Hints = tuple[bool | None, bool | None, bool | None]
+HINT_NAMES = ("readOnlyHint", "destructiveHint", "openWorldHint")
+"""The annotations of an MCP tool that bear on its effects, in the order of `Hints`."""
+
+
 class Tool(Struct, frozen=True):
     """A tool and its input, freed of one client's spelling."""
 
@@ -115,6 +120,8 @@ class Sighting(Struct, kw_only=True):
     """Names the conversation where the gateway knows no session: a hash of how it began."""
     trace_id: str | None = None
     place: Place | None = None
+    hints: Hints | None = None
+    """What the server said of the tool, where this vantage point saw it listed."""
 
     call_id: str | None = None
     """The client's or provider's id for the call: `tool_use_id`."""

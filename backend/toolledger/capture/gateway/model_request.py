@@ -11,8 +11,10 @@ from toolledger.common import zstd
 from toolledger.common.errors import BadInput, TooLarge
 from toolledger.common.ids import new_id
 from toolledger.common.jsonfields import string
+from toolledger.common.places import Place
 from toolledger.common.principal import Principal
 from toolledger.rules import clients
+from toolledger.rules.clients.places import place_told
 from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.wires.request import Parts, split_request
 from toolledger.wires.table import Endpoint
@@ -20,6 +22,8 @@ from toolledger.wires.traces import trace_id_of
 
 HASHING_SPEEDUP = 16
 """Cutting a body into parts, or hashing it, is about this much quicker than scanning it."""
+
+_OPENING_MESSAGES = 5
 
 
 class ModelRequest(Struct, kw_only=True):
@@ -40,6 +44,12 @@ class ModelRequest(Struct, kw_only=True):
     @property
     def continues(self) -> str | None:
         return self.endpoint.wire.continues(self.parts.settings)
+
+    @property
+    def place(self) -> Place | None:
+        """A client that we know tells its model where it works, in the system prompt or just after."""
+        opening = (self.parts.system, *self.parts.messages[:_OPENING_MESSAGES]) if self.client else ()
+        return place_told(memoryview(part) for part in opening if part is not None)
 
 
 def read_request(

@@ -15,6 +15,7 @@ from toolledger.capture.prices import Prices
 from toolledger.common import clock
 from toolledger.common.errors import Unavailable
 from toolledger.common.hashing import hash_of
+from toolledger.common.ids import conversation_id
 from toolledger.common.jsonfields import string
 from toolledger.common.offload import offload
 from toolledger.common.sightings import Sighting
@@ -79,7 +80,9 @@ class Recorder:
             # The session is a guess, so it is given as the thread: hooks can still join the calls if it is wrong.
             for sighting in sightings:
                 sighting.thread = session
-        report = Report(sightings=sightings, request=prepared_request, spreads=spreads)
+        conversation, place = prepared_request.row["session_id"] or builder.thread, request.place
+        told = (conversation_id(user, conversation), request.at, place) if place else None
+        report = Report(sightings=sightings, request=prepared_request, spreads=spreads, session_place=told)
         await self._ledger.record(request.principal, report, size=size, persistent=True)
         row = prepared_request.row
         if tools := next((body for body in prepared_request.bodies if body.digest == row["offered_digest"]), None):

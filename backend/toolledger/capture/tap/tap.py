@@ -16,7 +16,7 @@ from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import member
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal, Role
-from toolledger.common.sightings import Vantage
+from toolledger.common.sightings import Hints, Vantage
 from toolledger.rules.clients import mcp_keys
 from toolledger.web.exchange import Exchange
 from toolledger.web.services import Services, in_background
@@ -39,7 +39,7 @@ class Tap:
     def __init__(self, services: Services) -> None:
         self._services, self._upstreams, self._stamps = services, Upstreams(services), SeenStamps()
         self._clients, self._background = SessionClients(services.database), Background()
-        self._schemas_of = lru_cache(REMEMBERED_LISTINGS)(_no_schemas_yet)
+        self._listing_of = lru_cache(REMEMBERED_LISTINGS)(_nothing_listed_yet)
         self._relays: set[Relay] = set()
 
     @asynccontextmanager
@@ -81,13 +81,15 @@ class Tap:
 
     def _interceptor(self, principal: Principal, server: str, session_id: str | None) -> Interceptor:
         scope = self._scope(principal, server, session_id)
+        schemas, hints = self._listing_of(principal, server)
         return Interceptor(
             server=server,
             recorder=self._services.mcp_recorder(principal, Vantage.PROXY, scope),
             open_calls=StoredCalls(self._services, principal, scope, self._scope(principal, server, None)),
             one_client=session_id is not None,
             seen_stamps=self._stamps,
-            schemas=self._schemas_of(principal, server),
+            schemas=schemas,
+            hints=hints,
             background=self._background,
         )
 
@@ -113,5 +115,5 @@ class Tap:
             await asyncio.sleep(0.1)
 
 
-def _no_schemas_yet(_principal: Principal, _server: str) -> dict[str, Json]:
-    return {}
+def _nothing_listed_yet(_principal: Principal, _server: str) -> tuple[dict[str, Json], dict[str, Hints | None]]:
+    return {}, {}

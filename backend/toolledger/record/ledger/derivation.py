@@ -9,7 +9,7 @@ from uuid import UUID
 from toolledger.common import jsondoc
 from toolledger.common.offload import offload
 from toolledger.common.places import NOWHERE, Place
-from toolledger.common.sightings import Outcome, Tool, Verdict
+from toolledger.common.sightings import HINT_NAMES, Hints, Outcome, Tool, Verdict
 from toolledger.record.ledger.changes import Changes
 from toolledger.record.ledger.joined_call import JoinedCall
 from toolledger.record.ledger.session_places import load_places
@@ -54,7 +54,8 @@ async def derive(
             read[id] = was.derived.effects, was.derived.effects_unknown, _flags_read(was.derived), was.derived.risks
 
     def parse(ids: list[UUID], inputs: Mapping[bytes, bytes]) -> dict[UUID, _Read]:
-        return {id: _read(rows[id], inputs.get(rows[id]["input_digest"]), places[id]) for id in ids}
+        calls = working_set.calls
+        return {id: _read(rows[id], inputs.get(rows[id]["input_digest"]), places[id], _hints(calls[id])) for id in ids}
 
     for ids, size in _by_size([working_set.calls[id] for id in rows if id not in read]):
         inputs = await _inputs(connection, working_set.workspace, {rows[id]["input_digest"] for id in ids}, bodies)
@@ -70,12 +71,17 @@ def own_place(call: JoinedCall) -> Place:
     return reduce(Place.completed_by, (place for _, place in sorted(known, key=lambda one: (not one[1].cwd, one[0]))))
 
 
+def _hints(call: JoinedCall) -> Hints | None:
+    return next((sighting.hints for sighting in call.sightings if sighting.hints), None)
+
+
 def _reads_alike(was: JoinedCall, call: JoinedCall, place: Place) -> bool:
     assert was.derived
     inputs = {sighting.input for sighting in (*was.sightings, *call.sightings) if sighting.input}
     tools = {(sighting.tool, sighting.server) for sighting in (*was.sightings, *call.sightings)}
     is_there = (was.derived.cwd, was.derived.root or was.derived.cwd) == (place.cwd, place.root or place.cwd)
-    return is_there and len(inputs) == len(tools) == 1 and was.derived.effects_unknown != NOT_KEPT
+    is_same_call = len(inputs) == len(tools) == 1 and _hints(was) == _hints(call)
+    return is_there and is_same_call and was.derived.effects_unknown != NOT_KEPT
 
 
 def _flags_read(derived: Derived) -> int:
@@ -113,11 +119,11 @@ async def _inputs(
     return inputs
 
 
-def _read(row: Row, input: bytes | None, place: Place) -> _Read:
+def _read(row: Row, input: bytes | None, place: Place, hints: Hints | None) -> _Read:
     if input is None:
         return _without_input(None)
     tool = Tool(row["tool"], jsondoc.loads_kept(input), row["server"])
-    doings = effects.of_call(tool, place.cwd, place.root)
+    doings = effects.of_call(tool, place.cwd, place.root, hints and dict(zip(HINT_NAMES, hints, strict=True)))
     flags = Flag.SENDS_DATA.value if doings.sends_data else 0
     if effects.action_of(tool) is effects.Action.SHELL:
         flags |= Flag.COMMAND.value

@@ -217,5 +217,6 @@ class McpRecorder:
             trace_id=call.trace_id,
             call_id=call.call_id,
             parent_id=call.parent_id,
+            hints=call.hints,
             input_scan=self._input_scan,
         )

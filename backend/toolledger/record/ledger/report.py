@@ -27,6 +27,8 @@ class Report(Struct, frozen=True):
     request: PreparedRequest | None = None
     spreads: Spreads | None = None
     """Those that the request was scanned with."""
+    session_place: tuple[UUID, datetime, Place] | None = None
+    """A conversation, a time, and where the request says that the session is. A call may since have moved on."""
 
     @property
     def all_sightings(self) -> list[Sighting]:

@@ -113,6 +113,9 @@ class Screen:
             if event.sighting:
                 entry.sightings.append(self._sighting(entry, event.sighting, id, label, spread))
         entry.places = list(places_in(principal.user, (*report.sightings, *report.events), label))
+        if report.session_place:
+            conversation, at, place = report.session_place
+            entry.places.append((conversation, at, labelled(place, self.labels(*astuple(place)))))
         entry.weigh()
         return entry
 
@@ -149,6 +152,7 @@ class Screen:
             decision=sighting.decision,
             is_framed=sighting.is_framed,
             by_provider=sighting.by_provider,
+            hints=sighting.hints,
             place=sighting.place and labelled(sighting.place, label),
             refusal=sighting.refusal,
             outcome=sighting.outcome,

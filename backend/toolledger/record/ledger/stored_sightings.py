@@ -18,7 +18,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from toolledger.common.places import Place
-from toolledger.common.sightings import Basis, Decision, Kind, Outcome, Refusal, Vantage
+from toolledger.common.sightings import Basis, Decision, Hints, Kind, Outcome, Refusal, Vantage
 from toolledger.store.packing import packed, unpacked
 
 
@@ -90,6 +90,7 @@ class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=Fals
     is_framed: bool = False
     by_provider: bool = False
     place: Place | None = None
+    hints: Hints | None = None
 
 
 as_messagepack = msgspec.msgpack.Encoder(uuid_format="bytes").encode

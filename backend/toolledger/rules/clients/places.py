@@ -1,10 +1,11 @@
-"""Where a hook's payload says that it comes from."""
+"""Where a hook's payload, or a request to a model, says that it comes from."""
 
 import posixpath
 import re
+from collections.abc import Iterable
 
 from toolledger.common.jsondoc import Json
-from toolledger.common.jsonfields import member, string_at
+from toolledger.common.jsonfields import member, parsed, string_at
 from toolledger.common.places import NOWHERE, Place
 from toolledger.common.remotes import remote_name
 
@@ -13,6 +14,11 @@ PLACE_MEMBER = "toolledger_place"
 """The hook command and the import add this to a payload, with what they can see on the client's machine."""
 
 _ADDRESS = re.compile(r"[:@?#]")
+_SEARCHED_BYTES = 256 * 1024
+# How the five clients tell their model, as it is spelled in JSON.
+_TOLD_FOLDER = re.compile(
+    rb'(?:orking directory: |<cwd>(?:\\n)?|Workspace Directories:\*\*\\n *- )(/(?:[^\\"<]|\\[u/]){0,4000})(?:\\n|["<])'
+)
 
 
 def place_in(payload: Json) -> Place | None:
@@ -28,6 +34,14 @@ def place_in(payload: Json) -> Place | None:
         remote=remote_name(remote) if remote and _ADDRESS.search(remote) else remote,
     )
     return None if place == NOWHERE else place
+
+
+def place_told(parts: Iterable[bytes | memoryview]) -> Place | None:
+    """The working directory in the first of a request's opening parts that names one. Each is JSON."""
+    for part in parts:
+        if found := _TOLD_FOLDER.search(part, 0, _SEARCHED_BYTES):
+            return place_in({"cwd": parsed(f'"{found[1].decode(errors="replace").rstrip()}"')})
+    return None
 
 
 def _part(value: Json, *path: str) -> str | None:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
 
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import member, string
-from toolledger.common.sightings import Basis, Decision, Outcome, Refusal, Verdict
+from toolledger.common.sightings import HINT_NAMES, Basis, Decision, Hints, Outcome, Refusal, Verdict
 from toolledger.rules.clients import mcp_keys
 from toolledger.wires.mcp.messages import PROTOCOL_META
 from toolledger.wires.traces import trace_id_of
@@ -29,6 +29,7 @@ class ToolRequest(Struct, kw_only=True):
     trace_id: str | None = None
     protocol_meta: dict[str, Json] = {}
     """What the protocol itself put in the request's `_meta`."""
+    hints: Hints | None = None
     size: int = 0
 
     decision: Decision | None = None
@@ -98,6 +99,11 @@ def complete(
         result=result,
         refusal=refusal,
     )
+
+
+def hints_in(annotations: Json) -> Hints | None:
+    hints: Any = tuple(hint if type(hint := member(annotations, name)) is bool else None for name in HINT_NAMES)
+    return None if hints == (None, None, None) else hints
 
 
 def read_request(

@@ -11,9 +11,9 @@ from cachetools import LRUCache
 from toolledger.common import clock
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array, member, string
-from toolledger.common.sightings import EXECUTION_STAMP, Basis, Outcome, Refusal
+from toolledger.common.sightings import EXECUTION_STAMP, Basis, Hints, Outcome, Refusal
 from toolledger.wires.mcp.background import Background
-from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest, complete, read_request
+from toolledger.wires.mcp.calls import Completion, Recorder, ToolRequest, complete, hints_in, read_request
 from toolledger.wires.mcp.channel import Channel, PendingRequest
 from toolledger.wires.mcp.messages import (
     INVALID_REQUEST,
@@ -69,6 +69,7 @@ class Interceptor:
     client: str | None = None
     """The session's client, where its requests do not name it."""
     schemas: dict[str, Json] = field(default_factory=dict)
+    hints: dict[str, Hints | None] = field(default_factory=dict)
     background: Background = field(default_factory=Background)
     _tracker: CallTracker = field(init=False)
 
@@ -166,6 +167,7 @@ class Interceptor:
         else:
             call = read_request(self.server, request.params, channel.headers, name, size)
             call.client, call.began = call.client or self.client, clock.timestamp()
+            call.hints = self.hints.get(call.tool)
             await self.recorder.start(call, None if request.id is None else request_handle(request.id))
             call.began = clock.timestamp()
         request.call = call
@@ -223,7 +225,9 @@ class Interceptor:
 
     def _learn_schemas(self, listing: Json) -> None:
         for tool in array(listing, "tools"):
-            self.schemas[string(tool, "name") or ""] = member(tool, "outputSchema") or {}
+            name, annotations = string(tool, "name") or "", member(tool, "annotations")
+            self.schemas[name] = member(tool, "outputSchema") or {}
+            self.hints[name] = hints_in(annotations)
 
 
 def _denial(message: dict[str, Json], call: ToolRequest) -> dict[str, Json]:
