@@ -26,6 +26,7 @@ FACTS = (
     "period_facts",
     "bypassed_calls",
     "written_files",
+    "effect_targets",
 )
 
 

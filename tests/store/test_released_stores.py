@@ -47,6 +47,9 @@ def test_a_released_store_opens_with_all_that_it_held(dump, tmp_path):
     assert restored.returncode == 0, restored.stderr
     with server:
         assert read_all(server) == json.loads(gzip.decompress(dump.with_suffix(".json.gz").read_bytes()))
+        eventually(lambda: not server.sql("SELECT FROM tool_calls WHERE effect_flags IS NULL"))
+        commands = "{ toolCalls(filter: {counted: COMMANDS, effect: {kind: PROGRAM}}) { nodes { id } } }"
+        assert server.graphql(commands, workspace="demo")["toolCalls"]["nodes"]
         eventually(lambda: not server.sql("SELECT FROM stale_ranges"))  # until the rollup is counted afresh
         assert server.cli("doctor", "--store").stdout == "The store is sound.\n"
 

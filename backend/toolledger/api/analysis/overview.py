@@ -13,7 +13,7 @@ from sqlalchemy import Select, func
 from toolledger.api.analysis.buckets import MAX_BUCKETS, edges_of
 from toolledger.api.analysis.counts import Counts
 from toolledger.api.analysis.periods import END_OF_TIME, minute_of, moment_of, sums
-from toolledger.api.analysis.tallies import Tally, tally
+from toolledger.api.analysis.tallies import MAX_ALARMS, Tally, tally
 from toolledger.api.calls.filters import ToolCallFilter
 from toolledger.api.calls.listing import select_few
 from toolledger.api.effects.files import select_changed_files
@@ -94,7 +94,7 @@ class Overview:
     @strawberry.field(description="Calls that sent data out after their session had met a secret.")
     async def sent_after_secret(self, info: Info) -> Tally:
         where = ToolCallFilter(since=self.since, until=self.until, project=self.project, sent_after_secret=True)
-        return await tally(info.context, select_few(info.context.workspace, where))
+        return await tally(info.context, select_few(info.context.workspace, where), MAX_ALARMS)
 
     @strawberry.field(description=f"Distinct files: the rows of `changedFiles`. {_ONLY_UP_TO_NOW}")
     async def files_changed(self, info: Info) -> Tally | None:

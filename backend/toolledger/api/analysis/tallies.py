@@ -7,15 +7,17 @@ from toolledger.api.graph.context import Context
 from toolledger.store.call_rows import AnySelect
 
 MAX_TALLY = 5_000
+MAX_ALARMS = 100
+"""For calls, as each takes look-ups of its own."""
 
 
-@strawberry.type(description=f"A number of rows, counted up to {MAX_TALLY:,}.")
+@strawberry.type(description="A number of rows, counted up to a bound.")
 class Tally:
     count: int = strawberry.field(description="How many there are, or at least how many.")
     is_capped: bool = strawberry.field(description="There are more than `count`.")
 
 
-async def tally(context: Context, rows: AnySelect) -> Tally:
-    some = rows.with_only_columns(literal_column("1"), maintain_column_froms=True).limit(MAX_TALLY + 1).subquery()
+async def tally(context: Context, rows: AnySelect, bound: int = MAX_TALLY) -> Tally:
+    some = rows.with_only_columns(literal_column("1"), maintain_column_froms=True).limit(bound + 1).subquery()
     [(count,)] = await context.rows(select(func.count()).select_from(some))
-    return Tally(count=min(count, MAX_TALLY), is_capped=count > MAX_TALLY)
+    return Tally(count=min(count, bound), is_capped=count > bound)

@@ -6,6 +6,7 @@ from uuid import UUID
 from toolledger.record.ledger.revision import CALLS, Revision, Selection, revise
 from toolledger.record.upkeep.rescan.walk import NEWEST
 from toolledger.rules import effects
+from toolledger.store import journal
 from toolledger.store.database import Database
 from toolledger.store.tables.columns import select_workspaces
 from toolledger.web.pacing import give_way
@@ -30,6 +31,10 @@ class Rederiving:
         self._database, self._has_set_edition = database, False
 
     async def run(self) -> None:
+        with journal.because(journal.Reason.DERIVED):
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
         async with self._database.transaction() as connection:
             if not self._has_set_edition:
                 await connection.execute(_RESTART, effects.EDITION, NEWEST)

@@ -60,22 +60,22 @@ async def count_targets(database: Database, workspace: str) -> bool:
 def _differences(changes: list[TargetChange]) -> dict[Target, _Difference]:
     found: dict[Target, _Difference] = {}
     for project, kind, name, call_id, sign in changes:
-        for target in _counted_for(Target(project, kind, name)):
+        for target in counted_for(Target(project, kind, name)):
             difference = found.get(target) or found.setdefault(target, _Difference())
             difference.calls += sign
             (difference.added if sign > 0 else difference.removed).add(call_id)
     return found
 
 
-def _counted_for(target: Target) -> Iterator[Target]:
+def counted_for(target: Target) -> Iterator[Target]:
     yield target
     if target.kind == "file":
-        yield from _folders_above(target)
+        yield from folders_above(target)
     elif target.project:
         yield target._replace(project="")
 
 
-def _folders_above(target: Target) -> Iterator[Target]:
+def folders_above(target: Target) -> Iterator[Target]:
     while target.name:
         yield (target := target.folder)
 
@@ -96,7 +96,7 @@ async def _apply(connection: Connection, workspace: str, differences: dict[Targe
         if target.kind == "folder":
             row["files"] += difference.files
         elif target.kind == "file":
-            for folder in _folders_above(target):
+            for folder in folders_above(target):
                 differences[folder].files += (row["calls"] > 0) - was_there
         if row["calls"] > 0 and not difference.removed.isdisjoint((row["first_id"], row["last_id"])):
             in_doubt.append(target)
