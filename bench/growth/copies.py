@@ -94,7 +94,7 @@ class Template:
     def _in_field(self, name, kind, value):
         if value in self._hashes:
             yield 0, value, self._hashes[value]
-        elif kind == "uuid" and name not in ("key", "skill_key", "owner") and any(value):
+        elif kind == "uuid" and name not in ("key", "skill_key", "project_key", "owner") and any(value):
             yield 0, value, _earlier_id(value)
         elif kind == "timestamptz":
             yield 0, value, _earlier(value, HOUR * 10**6)

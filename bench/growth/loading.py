@@ -19,6 +19,7 @@ COPIED = {
     **dict.fromkeys(("tool_calls", "plugin_usage_events", "ai_requests", "findings"), "ORDER BY id"),
     **dict.fromkeys(("call_keys", "bypassed_calls", "slice_facts", "written_files"), ""),
     **dict.fromkeys(("conversation_facts", "conversation_skill_facts", "session_places", "effect_keys"), ""),
+    **dict.fromkeys(("review_items", "review_occurrences"), ""),
     "period_facts": "WHERE minutes <= 60",
 }
 """Bodies, the chains of messages, files and hosts are shared by all copies, as the ingest would share them."""

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 import strawberry
-from sqlalchemy import Select, func, literal, true, tuple_
-from sqlmodel import col, select
+from sqlalchemy import Select, exists, func, literal, tuple_
+from sqlmodel import col
 
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import optional
@@ -94,12 +94,12 @@ def _matching(context: Context, status: ReviewStatus | None, where: ReviewItemFi
             raise BadInput(f"`kind` must be one of {', '.join(_KINDS)}")
         items = items.where(col(ReviewItemRow.kind) == where.kind)
     if where.project is not None:
-        there = select(true()).where(
-            OccurrenceRow.workspace == context.workspace,
-            OccurrenceRow.item_id == ReviewItemRow.id,
-            OccurrenceRow.project_key == func.name_key(printable(where.project)),
+        there = exists().where(
+            col(OccurrenceRow.workspace) == context.workspace,
+            col(OccurrenceRow.item_id) == ReviewItemRow.id,
+            col(OccurrenceRow.project_key) == func.name_key(printable(where.project)),
         )
-        items = items.where(there.limit(1).scalar_subquery().is_not(None))
+        items = items.where(there)
     return items
 
 

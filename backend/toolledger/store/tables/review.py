@@ -54,8 +54,8 @@ class OccurrenceRow(SQLModel, table=True):
         Index(
             "review_occurrences_by_project",
             "workspace",
-            "item_id",
             "project_key",
+            "item_id",
             postgresql_where=text("project_key IS NOT NULL"),
         ),
     )

@@ -38,7 +38,7 @@ STATEMENTS = (
     )""",
     "CREATE INDEX review_occurrences_by_item ON review_occurrences (workspace, item_id, at, evidence_id)",
     "CREATE INDEX review_occurrences_by_cause ON review_occurrences (workspace, cause)",
-    """CREATE INDEX review_occurrences_by_project ON review_occurrences (workspace, item_id, project_key)
+    """CREATE INDEX review_occurrences_by_project ON review_occurrences (workspace, project_key, item_id)
        WHERE project_key IS NOT NULL""",
     """CREATE TABLE review_decisions (
         workspace TEXT NOT NULL,
