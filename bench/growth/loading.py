@@ -14,6 +14,7 @@ from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.record.followers.search import indexer
 from toolledger.store.database import Database
 from toolledger.store.embedded import EmbeddedPostgres
+from toolledger.store.tables.usage import DIMENSIONS, USAGE_COUNTS
 
 COPIED = {
     **dict.fromkeys(("tool_calls", "plugin_usage_events", "ai_requests", "findings"), "ORDER BY id"),
@@ -21,6 +22,8 @@ COPIED = {
     **dict.fromkeys(("conversation_facts", "conversation_skill_facts", "session_places", "effect_keys"), ""),
     **dict.fromkeys(("review_items", "review_occurrences"), ""),
     "period_facts": "WHERE minutes <= 60",
+    "conversation_usage": "",
+    "period_usage": "WHERE minutes <= 60",
 }
 """Bodies, the chains of messages, files and hosts are shared by all copies, as the ingest would share them."""
 AT_ONCE = 2
@@ -55,6 +58,12 @@ _TARGETS_OF_ALL_COPIES = f"""UPDATE effect_targets SET calls = calls * $1::bigin
     first_id = overlay(first_id::text PLACING
     regexp_replace(lpad(to_hex(milliseconds_of(first_id) - ($1 - 1) * {HOUR}000), 12, '0'),
     '^.{{8}}', '\\&-') FROM 1)::uuid"""
+_USED = each("{}", (*DIMENSIONS, *USAGE_COUNTS))
+_LONGER_USAGE_PERIODS = f"""
+    INSERT INTO period_usage (workspace, grain, minutes, start, key, {_USED})
+    SELECT workspace, grain, longer, start - start % longer, key, {each("{}", DIMENSIONS)}, {summed(USAGE_COUNTS)}
+    FROM period_usage, unnest(ARRAY{list(PERIOD_MINUTES)}) AS longer WHERE minutes = 60 AND longer > 60
+    GROUP BY 1, 2, 3, 4, 5, {each("{}", DIMENSIONS)}"""
 
 
 def multiply(data_dir, copies):
@@ -85,6 +94,7 @@ async def _load(url, copies):
         await pool.execute(_COUNT_REFERENCES, copies)
         await pool.execute(_LONGER_PERIODS)
         await pool.execute(_TARGETS_OF_ALL_COPIES, copies)
+        await pool.execute(_LONGER_USAGE_PERIODS)
         progress(f"building {len(indexes)} indexes")
         await asyncio.gather(*(pool.execute(create) for _, create, _ in indexes))
         await pool.execute("; ".join(key for _, _, key in indexes if key))

@@ -130,6 +130,10 @@ def pages(places):
             yield f"{query}: {name}", query, {"filter": where, "first": 6}
     for name, when in {"1 day": places.last(1), "30 days": places.last(30), "all time": {}}.items():
         yield f"Overview: {name}", "Overview", when | {"timeZone": "Europe/Zurich"}
+        for split in ("MODEL", "USER"):
+            yield f"Usage: {name}, by {split.lower()}", "Usage", when | {"timeZone": "Europe/Zurich", "splitBy": split}
+    of_one_user = places.last(30) | {"user": "dev-1", "timeZone": "Europe/Zurich", "splitBy": "MODEL"}
+    yield "Usage: 30 days, one user", "Usage", of_one_user
     for field in ("USER", "SESSION", "TOOL"):
         yield f"Suggestions: {field.lower()}", "Suggestions", {"field": field, "text": "e"}
     call, request, conversation = (str(places.call[name]) for name in ("id", "request_id", "conversation_id"))

@@ -162,7 +162,7 @@ def imported(bench, count):
                 print(json.dumps(entry | {"message": {"role": role, "content": [block]}}), file=lines)
 
     def work():
-        bench.command("import", file, "--url", bench.product.url, "--token", bench.token)
+        bench.command("import", file, "--all", "--url", bench.product.url, "--token", bench.token)
         bench.calls += count
 
     return work

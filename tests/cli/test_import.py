@@ -5,6 +5,7 @@ import random
 import re
 import secrets
 import string
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,6 +14,7 @@ from tests.support.server import toolledger
 from tests.support.transcripts import DATA, SCENARIOS, calls_in, files_of, lines, observed
 from toolledger.laptop.transcripts.entries import MAX_BATCH_ENTRIES
 from toolledger.laptop.transcripts.files import zstd
+from toolledger.laptop.transcripts.imported_files import SETTLED_SECONDS
 
 RAN = sum(call["ran"] for scenario in SCENARIOS for call in observed(scenario)["calls"])
 ASKED = {call.call_id for name in SCENARIOS for path in files_of(name) for call in calls_in(path.read_bytes())}
@@ -64,7 +66,7 @@ def test_each_run_is_one_row_however_often_it_is_imported(run_import, rows):
     calls, events = rows("id, change"), rows("id", "plugin_usage_events")
     assert rows("source, state", where="refusal IS NULL") == [("transcript", "unattested")] * RAN
     assert len(rows("id", where="parent_id IS NOT NULL")) == 4
-    assert "(0 new to the ledger)" in run_import(DATA).stdout
+    assert "(0 new to the ledger)" in run_import(DATA, "--all").stdout
     assert (rows("id, change"), rows("id", "plugin_usage_events")) == (calls, events)
 
 
@@ -238,3 +240,23 @@ def test_the_route_takes_bounded_batches_from_clients(server, workspace):
     assert post("{}\n" * (MAX_BATCH_ENTRIES + 1)).status_code == 413
     assert post(start, "reviewer").status_code == 403
     assert server.http.post("/imports", content=start).status_code == 401
+
+
+def test_an_unchanged_file_is_passed_over_until_the_ledger_may_lack_it(server, workspace, run_import, rows, tmp_path):
+    (folder := tmp_path / "history").mkdir()
+    said = lines(prompt("One", 1, datetime.now(UTC)))
+    (whole := folder / "whole.jsonl").write_bytes(said)
+    (folder / "damaged.jsonl").write_bytes(b"{\n" + lines(prompt("Two", 2, datetime.now(UTC))))
+    time.sleep(SETTLED_SECONDS)
+
+    def files_read(*options):
+        return int(re.search(r"Importing (\d+)", run_import(folder, *options).stdout)[1])
+
+    assert [files_read(), files_read(), files_read("--all")] == [2, 1, 2]
+    server.cli("erase", "--workspace", workspace, "--session", "s-1", "--yes", check=True)
+    assert (files_read(), len(rows("id", "plugin_usage_events"))) == (2, 2)
+
+    before = whole.stat()
+    whole.write_bytes(said.replace(b"u-1", b"u-3"))
+    os.utime(whole, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (files_read(), len(rows("id", "plugin_usage_events"))) == (2, 3)

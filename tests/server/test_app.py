@@ -88,7 +88,7 @@ def test_a_wrong_method_is_told_the_right_ones(server, method, path, allowed):
 
 
 @pytest.mark.parametrize(
-    "path", ["/imports", "/reports", "/reports/judge", "/reports/handles", "/reports/tools", "/spool"]
+    "path", ["/imports", "/reports", "/reports/judge", "/reports/handles", "/reports/tools", "/spool", "/usage"]
 )
 def test_only_a_client_may_record(server, path):
     assert server.http.post(path).status_code == 401

@@ -130,7 +130,8 @@ class Server:
 
     def cli(self, *arguments, env=None, **options):
         """Run a command on this server's data directory."""
-        return toolledger(*arguments, env={"TOOLLEDGER_DATA_DIR": self.data_dir, **(env or {})}, **options)
+        own = {"TOOLLEDGER_DATA_DIR": self.data_dir, "HOME": self.data_dir.parent}
+        return toolledger(*arguments, env=own | (env or {}), **options)
 
     def sql(self, statement, *arguments):
         with local.store_url(self.data_dir, self.database_url) as url:

@@ -113,6 +113,31 @@ async def test_records_without_response_ids_pair_with_the_gateways_by_size_one_t
     assert await here.faults() == []
 
 
+@pytest.mark.parametrize("gateway_first", [True, False])
+async def test_a_request_that_names_no_session_is_paired_too(here, gateway_first):
+    def record():
+        here.file(lines.opencode_reply(start=datetime.now(UTC) - timedelta(seconds=30)))
+
+    def relay():
+        here.turn("One.", said("Ok."), session="")
+
+    for report in (relay, record) if gateway_first else (record, relay):
+        report()
+        await here.roll_up()
+
+    assert await here.usage("USER") == {"dev-1": (1, 110, 450)}
+
+
+async def test_a_record_counts_again_once_the_gateways_request_is_gone(here):
+    here.turn("Go.", said("Ok."))
+    here.file(claude_reply(id=relayed_id(here), session="resumed"))
+    assert await here.tokens_by_session() == {"session-1": 110}
+
+    await erase(here.services, here.name, user=None, session_id="session-1", by="tests", dry_run=False)
+
+    assert await here.tokens_by_session() == {"resumed": 110}
+
+
 async def test_users_and_workspaces_with_one_file_count_apart(here):
     reply = claude_reply()
     elsewhere = type(here)(here.server, here.services, f"{here.name}-b", here.provider)

@@ -2,14 +2,17 @@
 
 from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import version
 
-from litestar import Response, post
+from litestar import Response, get, post
 
 from toolledger.common import jsondoc
+from toolledger.common.build import build_id
 from toolledger.common.errors import BadInput, NotFound, TooLarge
+from toolledger.common.hashing import hash_of
 from toolledger.common.ids import time_of
 from toolledger.common.offload import offload
-from toolledger.laptop.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, Entry, ImportReceipt
+from toolledger.laptop.transcripts.entries import IMPORT_ROUTE, MAX_BATCH_ENTRIES, STATE_ROUTE, Entry, ImportReceipt
 from toolledger.record.ledger import Report
 from toolledger.record.ledger.already_reported import without_repeats
 from toolledger.record.ledger.corrections import ImportedEntry, correct
@@ -17,9 +20,24 @@ from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services
 
+# Another store, a restored one, a migration or an erasure.
+_STORE_STATE = """SELECT concat_ws(' ', (SELECT lineage FROM change_feed), (SELECT version_num FROM toolledger_schema),
+    (SELECT count(*) FROM audit_events WHERE workspace = $1 AND action = 'erasure'))"""
+_CODE = f"{build_id()} {version('genai-prices')}"
+"""Read as the server starts, since an upgrade changes the files under a server that still runs."""
+
 
 def feature(_: Services) -> Feature:
-    return Feature(handlers=[import_entries])
+    return Feature(handlers=[import_entries, show_state])
+
+
+@get(STATE_ROUTE)
+async def show_state(services: InjectedServices, client: InjectedPrincipal) -> Response[bytes]:
+    """The state changes with all that could make a second import of the same file record more than the first."""
+    async with services.database.transaction() as connection:
+        stored = await connection.fetchval(_STORE_STATE, client.workspace)
+    state = hash_of(stored, repr(services.config.retention), _CODE)
+    return json_response({"state": state.hex()})
 
 
 @post(IMPORT_ROUTE)

@@ -1,6 +1,7 @@
 """`toolledger import`."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from toolledger.laptop import transcripts
 from toolledger.laptop.transcripts import Damage, Entry, Transcript
 from toolledger.laptop.transcripts.census import Census, Fate, Novelty
 from toolledger.laptop.transcripts.entries import ALL_BUT_USAGE
+from toolledger.laptop.transcripts.imported_files import ImportedFiles
 from toolledger.laptop.transcripts.places import locate
 from toolledger.laptop.usage.meter import Meter
 from toolledger.laptop.usage.opencode import answers_in
@@ -28,13 +30,20 @@ MAX_FAULTS_SHOWN = 20
 
 @click.command("import")
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--all", "reads_all", is_flag=True, help="Also read the files that are unchanged since the last import.")
 @options.url
 @options.token
 @options.user
 @options.workspace
 @options.data_dir
 def command(
-    paths: tuple[Path, ...], url: str | None, token: str | None, user: str | None, workspace: str, data_dir: Path
+    paths: tuple[Path, ...],
+    reads_all: bool,
+    url: str | None,
+    token: str | None,
+    user: str | None,
+    workspace: str,
+    data_dir: Path,
 ) -> None:
     """Import Claude Code's and Codex's transcripts, newest first. Importing again doubles nothing.
 
@@ -45,20 +54,23 @@ def command(
     """
     places = paths or transcripts.usual_places(Path.home(), os.environ)
     console, census = Console(stderr=True), Census()
-    faults = _Faults(console)
+    faults, found_at = _Faults(console), time.time()
     if not (found := transcripts.find(places, lambda path, cause: faults.report(path, 0, cause))):
         raise BadInput(f"no transcripts in {', '.join(map(str, places))}")
     server = find_server(url, token, workspace, data_dir, user=user, lasting=False)
     url, offer = server.connection.url, server.offer
-    click.echo(
-        f"Importing {counted(len(found), 'file')} into {url} as {offer.user} in the workspace {offer.workspace}."
-    )
+    imported = ImportedFiles(server.connection)
+    due = [transcript for transcript in found if reads_all or transcript not in imported]
+    click.echo(f"Importing {counted(len(due), 'file')} into {url} as {offer.user} in the workspace {offer.workspace}.")
+    if unchanged := len(found) - len(due):
+        click.echo(f"Passing over {counted(unchanged, 'file')} that the last import took whole; --all reads those too.")
 
     columns = TextColumn("Importing"), BarColumn(), DownloadColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        tally = upload(server.connection, _lines(found, progress, census, faults), faults.report)
+        tally = upload(server.connection, _lines(due, progress, census, faults), faults.report)
+    imported.save_with([transcript for transcript in due if transcript.path not in faults], found_at)
     click.echo(_summary(census, tally, faults.count, url + console_path(offer.workspace, "conversations")))
-    if faults.count and not tally.recorded:
+    if faults.count and not (tally.recorded or unchanged):
         raise BadInput("nothing could be imported")
 
 
@@ -66,6 +78,9 @@ class _Faults:
     def __init__(self, console: Console) -> None:
         self._console, self.count = console, 0
         self._in_file: dict[Path, int] = {}
+
+    def __contains__(self, path: Path) -> bool:
+        return path in self._in_file
 
     def report(self, path: Path, number: int, cause: str) -> None:
         self.count += 1

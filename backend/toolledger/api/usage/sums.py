@@ -27,8 +27,7 @@ _IN_PERIODS = """SELECT span, {columns} FROM runs, LATERAL (SELECT * FROM period
 _IN_MINUTES = f"""SELECT span, {{columns}} FROM runs, LATERAL (
     SELECT user_name, client, project, used.* FROM (
         SELECT DISTINCT conversation_id, user_name, client, project,
-            first AS low, first_id_of(first) AS low_id,
-            first_id_of(until) AS high_id
+            first AS low, first_id_of(first) AS low_id, first_id_of(until) AS high_id
         FROM conversation_usage WHERE workspace = :workspace AND start >= 0
             AND start > first - {QUARTER_MINUTES} AND start < until) AS windows,
         LATERAL ({USED_IN_WINDOW.replace("$1", ":workspace")}) AS used OFFSET 0) AS used

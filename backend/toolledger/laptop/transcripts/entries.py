@@ -16,6 +16,7 @@ from toolledger.rules.clients import read_hook
 from toolledger.rules.clients.fields import milliseconds
 
 IMPORT_ROUTE = "/imports"
+STATE_ROUTE = "/imports/state"
 MAX_BATCH_ENTRIES = 250
 MAX_LINE_BYTES = 60 * 1024 * 1024
 MAX_CUT_LINE_BYTES = 256 * 1024 * 1024

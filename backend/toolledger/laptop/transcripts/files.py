@@ -30,6 +30,19 @@ class Transcript(NamedTuple):
     modified: float
     path: Path
     size: int
+    changed: float = 0
+    """When its content or its attributes last did. No program can set this time."""
+    inode: int | None = None
+    """None for a pipe or a device."""
+
+    @property
+    def version(self) -> str | None:
+        """Differs after any change. A database has none, as its newest part is in another file."""
+        return (
+            None
+            if self.inode is None or self.is_database
+            else f"{self.inode} {self.size} {self.modified} {self.changed}"
+        )
 
     @property
     def is_database(self) -> bool:
@@ -103,7 +116,9 @@ def find(places: Iterable[Path], on_fault: OnFault) -> list[Transcript]:
             if is_folder and not stat.S_ISREG(status.st_mode):
                 on_fault(path, "not a regular file")
             else:
-                found[status.st_dev, status.st_ino] = Transcript(status.st_mtime, path, status.st_size)
+                inode = status.st_ino if stat.S_ISREG(status.st_mode) else None
+                transcript = Transcript(status.st_mtime, path, status.st_size, status.st_ctime, inode)
+                found[status.st_dev, status.st_ino] = transcript
     return sorted(found.values(), reverse=True)
 
 

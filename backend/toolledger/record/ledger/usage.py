@@ -152,7 +152,9 @@ def _regrouped(groups: dict[UUID, list[UsageRecord]], changed: list[UsageRecord]
             loose = {record.key: record for record in group} | loose
     for record in sorted(loose.values(), key=_time):
         ids = by_place[record.source, record.at_ms // _SPAN_MS]
-        with_room = (id for id in ids if len(result[id]) < RECORDS_A_GROUP and result[id][0].at_ms <= record.at_ms)
+        with_room = (
+            id for id in reversed(ids) if len(result[id]) < RECORDS_A_GROUP and result[id][0].at_ms <= record.at_ms
+        )
         if (home := next(with_room, None)) is None:
             ids.append(home := new_id(moment_of(record.at_ms)))
         result.setdefault(home, []).append(record)

@@ -68,8 +68,9 @@ relayed_usage = Table(
     SQLModel.metadata,
     Column("workspace", Text, primary_key=True),
     Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("conversation_id", Uuid, nullable=False),  # the gateway request's
     Column("request_id", Uuid, nullable=False),
-    Index("relayed_usage_by_request", "workspace", "request_id"),
+    Index("relayed_usage_by_request", "workspace", "conversation_id", "request_id"),
 )
 
 

@@ -8,7 +8,7 @@ _FIGURES = ", ".join((*TOKEN_COUNTS, "cost_microdollars"))
 def records_of(groups: str) -> str:
     """A row for each request in these groups. Its `id` holds its time, like that of a gateway request."""
     return f"""(SELECT user_name, client, session_id, conversation_id, model, has_response_ids, record.*,
-            rpad(lpad(to_hex(milliseconds_of(groups.id) + offset_ms), 12, '0'), 32, '0')::uuid AS id
+            first_id_at(milliseconds_of(groups.id) + offset_ms) AS id
         FROM ({groups}) AS groups, unnest(keys, offsets_ms, {_FIGURES}) AS record (key, offset_ms, {_FIGURES}))"""
 
 

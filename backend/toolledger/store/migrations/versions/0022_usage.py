@@ -1,4 +1,4 @@
-"""Usage from the clients' own records, and sums of all usage. The rollup then sums the gateway's stored requests."""
+"""Usage from the clients' own records, and sums of all usage. The recount that is due (see 0014) fills those."""
 
 from alembic import op
 
@@ -40,10 +40,11 @@ STATEMENTS = (
     """CREATE TABLE relayed_usage (
         workspace TEXT NOT NULL,
         key BIGINT NOT NULL,
+        conversation_id UUID NOT NULL,
         request_id UUID NOT NULL,
         PRIMARY KEY (workspace, key)
     )""",
-    "CREATE INDEX relayed_usage_by_request ON relayed_usage (workspace, request_id)",
+    "CREATE INDEX relayed_usage_by_request ON relayed_usage (workspace, conversation_id, request_id)",
     f"""CREATE TABLE conversation_usage (
         workspace TEXT NOT NULL,
         conversation_id UUID NOT NULL,
@@ -61,11 +62,6 @@ STATEMENTS = (
         {_SUMS},
         PRIMARY KEY (workspace, grain, minutes, start, key)
     ) WITH (fillfactor = 90)""",
-    # One slice of each quarter is enough. These ids sort after any writer's, and the latest first.
-    """INSERT INTO stale_ranges (workspace, id, user_name, conversation_id, first_id, last_id)
-       SELECT workspace, (to_hex(~max(slice_of(id))) || right(replace(gen_random_uuid()::text, '-', ''), 16))::uuid,
-           user_name, conversation_id, first_id_of(max(slice_of(id))), first_id_of(max(slice_of(id)))
-       FROM ai_requests GROUP BY workspace, user_name, conversation_id, slice_of(id) / 90""",
 )
 
 
