@@ -30,9 +30,9 @@ def write_backup(url: str, file: Path) -> None:
     if os.path.lexists(file):
         raise BadInput(f"{file} already exists; name a new file")
     try:
-        with atomic_write(file) as draft:
+        with atomic_write(file) as partial:
             options = ["--format=custom", "--compress=zstd", "--no-publications", "--no-subscriptions"]
-            dump = _start("pg_dump", *options, f"--file={draft.name}", url=url, stderr=subprocess.PIPE)
+            dump = _start("pg_dump", *options, f"--file={partial.name}", url=url, stderr=subprocess.PIPE)
             _, complaint = dump.communicate()
             if dump.returncode:
                 raise ToolledgerError(f"no backup was written: {_text(complaint)}")

@@ -132,14 +132,14 @@ class EmbeddedPostgres:
     def _create_cluster(self) -> None:
         initdb = programs.bin_dir("postgresql") / "initdb"
         log.info("Creating the database in %s", self._cluster)
-        draft = self._cluster.with_suffix(".new")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(mode=0o700)
+        unfinished = self._cluster.with_suffix(".new")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(mode=0o700)
         options = ["--username=toolledger", "--auth=trust", "--encoding=UTF8", "--locale=C"]
         options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
-        if self._run(initdb, draft, options).wait():
+        if self._run(initdb, unfinished, options).wait():
             raise ToolledgerError(f"the database could not be created: {self._last_words()}")
-        draft.rename(self._cluster)
+        unfinished.rename(self._cluster)
 
     def _launch_unless_running(self) -> bool:
         # Every process of the server inherits this lock, so it is free exactly when all of them are gone.

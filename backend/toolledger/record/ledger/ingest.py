@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Self
 
 from toolledger.common.errors import Unavailable
 from toolledger.common.offload import offload
@@ -20,8 +20,6 @@ from toolledger.rules.governance import Chain, Proposal
 from toolledger.rules.scanning import Scanner
 from toolledger.store.bodies import stage
 from toolledger.store.database import Database
-
-T = TypeVar("T")
 
 
 class Ledger:
@@ -59,9 +57,6 @@ class Ledger:
         """Raise Unavailable, with the cause, while nothing can be recorded."""
         if refusal := self._writer.refusal:
             raise refusal
-
-    async def compute(self, size: int, work: Callable[[], T]) -> T:
-        return await offload(size, work)
 
     async def judge(
         self, principal: Principal, sighting: Sighting, *, size: int = 0, late: bool = False, can_ask: bool = False

@@ -22,7 +22,7 @@ from toolledger.rules.scanning import KnownSecret, KnownSecrets, Spread
 from toolledger.store.database import Connection, Database, outages
 from toolledger.store.tables.known_secrets import NO_CONVERSATION
 
-RECENT = timedelta(hours=24)
+ONE_DAY = timedelta(hours=24)
 MAX_LOADED = 20_000
 """A user's newest spellings that a node reads."""
 
@@ -50,21 +50,21 @@ class UserSecrets:
 
     def __init__(self) -> None:
         self.by_conversation: dict[UUID, KnownSecrets] = {}
-        self.recent = _NONE
+        self.of_last_day = _NONE
         self.read_up_to: int | None = None
 
     def add(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        since = clock.now() - RECENT
+        since = clock.now() - ONE_DAY
         by_conversation: defaultdict[UUID, list[KnownSecret]] = defaultdict(list)
-        recent = []
+        of_last_day = []
         for row in rows:
             by_conversation[row["conversation_id"]].append(secret := known_secret_in(row))
             if row["seen_at"] > since:
-                recent.append(secret)
+                of_last_day.append(secret)
         by_conversation.pop(NO_CONVERSATION, None)
         for conversation, secrets in by_conversation.items():
             self.by_conversation[conversation] = self.by_conversation.get(conversation, _NONE).adding(secrets)
-        self.recent = self.recent.adding(recent)
+        self.of_last_day = self.of_last_day.adding(of_last_day)
 
 
 class Spreads:
@@ -82,7 +82,7 @@ class Spreads:
         conversation = conversation or NO_CONVERSATION
         if conversation not in self._spreads:
             own = self.known.by_conversation.get(conversation, _NONE)
-            self._spreads[conversation] = Spread(own, self.known.recent if is_live else _NONE), at
+            self._spreads[conversation] = Spread(own, self.known.of_last_day if is_live else _NONE), at
         return self._spreads[conversation][0]
 
     def learned(self) -> Spread:

@@ -45,136 +45,136 @@ _SENTENCES = {
 _SAYS_NOTHING = (("uniqueItems", False), ("propertyNames", {"type": "string"}))
 
 
-def _put_into_words(draft: EditableNode, keywords: list[str]) -> Edit:
-    removed = draft.take(*keywords)
+def _put_into_words(node: EditableNode, keywords: list[str]) -> Edit:
+    removed = node.take(*keywords)
     limits = [key for key, value in removed.items() if key in _SENTENCES and (key, value) not in _SAYS_NOTHING]
     for keyword in limits:
-        draft.tell(_SENTENCES[keyword].format(quoted(removed[keyword])))
+        node.tell(_SENTENCES[keyword].format(quoted(removed[keyword])))
     told = f"; the description now tells of {listed(limits)}" if limits else ""
     return Edit(f"{listed(removed)} removed{told}", lossy=bool(limits))
 
 
-def remove_unknown(draft: EditableNode) -> Edit:
-    return _put_into_words(draft, detect.unknown_keywords(draft))
+def remove_unknown(node: EditableNode) -> Edit:
+    return _put_into_words(node, detect.unknown_keywords(node))
 
 
-def remove_applicator(draft: EditableNode) -> Edit:
-    if "prefixItems" in draft.schema:
-        return flatten_tuple(draft, "prefixItems")
-    return _put_into_words(draft, draft.present(*APPLICATORS))
+def remove_applicator(node: EditableNode) -> Edit:
+    if "prefixItems" in node.schema:
+        return flatten_tuple(node, "prefixItems")
+    return _put_into_words(node, node.present(*APPLICATORS))
 
 
-def remove_malformed(draft: EditableNode) -> Edit:
-    if isinstance(draft.value, dict):
-        return Edit(f"{listed(draft.take(*detect.malformed_keywords(draft)))} removed", lossy=True)
-    kind = type_named(draft.value)
-    draft.become({"type": kind} if kind else {})
-    return Edit(f"read as {quoted(draft.value)}", lossy=kind is None)
+def remove_malformed(node: EditableNode) -> Edit:
+    if isinstance(node.value, dict):
+        return Edit(f"{listed(node.take(*detect.malformed_keywords(node)))} removed", lossy=True)
+    kind = type_named(node.value)
+    node.become({"type": kind} if kind else {})
+    return Edit(f"read as {quoted(node.value)}", lossy=kind is None)
 
 
-def replace_boolean(draft: EditableNode) -> Edit:
-    if not draft.value:
-        return draft.drop()
-    draft.become({})
+def replace_boolean(node: EditableNode) -> Edit:
+    if not node.value:
+        return node.drop()
+    node.become({})
     return Edit("`true` became the empty schema")
 
 
-def remove_additional_properties(draft: EditableNode) -> Edit:
-    others = draft.schema.pop("additionalProperties")
+def remove_additional_properties(node: EditableNode) -> Edit:
+    others = node.schema.pop("additionalProperties")
     if others is True or others == {}:
         return Edit("removed; it allowed anything")
-    draft.tell("No other keys." if others is False else f"Takes any key, with a value that matches {quoted(others)}.")
-    if others and draft.depth == 0 and not draft.properties:
-        return draft.encode("its keys are free")
+    node.tell("No other keys." if others is False else f"Takes any key, with a value that matches {quoted(others)}.")
+    if others and node.depth == 0 and not node.properties:
+        return node.encode("its keys are free")
     return Edit("moved to the description", lossy=True)
 
 
-def replace_const(draft: EditableNode) -> Edit:
-    value = draft.schema.pop("const")
-    draft.take("enum")
+def replace_const(node: EditableNode) -> Edit:
+    value = node.schema.pop("const")
+    node.take("enum")
     if is_number(value):
-        draft.schema.update(type=type_of(value), minimum=value, maximum=value)
+        node.schema.update(type=type_of(value), minimum=value, maximum=value)
         return Edit("became equal bounds")
     if isinstance(value, bool):
-        draft.schema["type"] = "boolean"
-        draft.tell(f"Always {quoted(value)}.")
+        node.schema["type"] = "boolean"
+        node.tell(f"Always {quoted(value)}.")
         return Edit("moved to the description", lossy=True)
-    draft.schema.update(type=type_of(value), enum=[value])
+    node.schema.update(type=type_of(value), enum=[value])
     return Edit("became an enum of one value")
 
 
-def replace_exclusive_bound(draft: EditableNode) -> Edit:
-    is_lower = "exclusiveMinimum" in draft.schema
+def replace_exclusive_bound(node: EditableNode) -> Edit:
+    is_lower = "exclusiveMinimum" in node.schema
     inclusive, tighter, words = ("minimum", max, "Greater") if is_lower else ("maximum", min, "Less")
-    bound: Json = draft.schema.pop("exclusiveMinimum" if is_lower else "exclusiveMaximum")
+    bound: Json = node.schema.pop("exclusiveMinimum" if is_lower else "exclusiveMaximum")
     if bound is True:  # Draft 4 spells it as a flag on the inclusive bound.
-        bound = draft.schema.get(inclusive, False)
+        bound = node.schema.get(inclusive, False)
     if not is_number(bound) or not -1e308 < bound < 1e308:
         return Edit("removed; it set no bound")
-    if draft.type == "integer":
+    if node.type == "integer":
         bound = math.floor(bound) + 1 if is_lower else math.ceil(bound) - 1
     else:
-        draft.tell(f"{words} than {bound}.")
-    if inclusive in draft.schema:
-        bound = tighter(bound, draft.schema[inclusive])
-    draft.schema[inclusive] = bound
-    return Edit(f"became `{inclusive}: {bound}`", lossy=draft.type != "integer")
+        node.tell(f"{words} than {bound}.")
+    if inclusive in node.schema:
+        bound = tighter(bound, node.schema[inclusive])
+    node.schema[inclusive] = bound
+    return Edit(f"became `{inclusive}: {bound}`", lossy=node.type != "integer")
 
 
-def rename_type(draft: EditableNode) -> Edit:
-    name = draft.schema.pop("type")
+def rename_type(node: EditableNode) -> Edit:
+    name = node.schema.pop("type")
     if known := _TYPE_ALIASES.get(str(name).lower()):
-        draft.schema["type"] = known
+        node.schema["type"] = known
         return Edit(f"{quoted(name)} became `{known}`")
-    draft.tell(f"Of the type {quoted(name)}.")
+    node.tell(f"Of the type {quoted(name)}.")
     return Edit(f"{quoted(name)} moved to the description", lossy=True)
 
 
-def add_items(draft: EditableNode) -> Edit:
-    draft.schema["items"] = {}
+def add_items(node: EditableNode) -> Edit:
+    node.schema["items"] = {}
     return Edit("`items` added")
 
 
-def type_or_remove(draft: EditableNode, kind: str, *keywords: str) -> Edit:
-    if draft.type:
-        return Edit(f"{listed(draft.take(*keywords))} removed; it says nothing about a {draft.type}")
-    draft.schema["type"] = kind
+def type_or_remove(node: EditableNode, kind: str, *keywords: str) -> Edit:
+    if node.type:
+        return Edit(f"{listed(node.take(*keywords))} removed; it says nothing about a {node.type}")
+    node.schema["type"] = kind
     return Edit(f"typed as {kind}")
 
 
-def settle_required(draft: EditableNode) -> Edit:
-    undefined = detect.undefined_required(draft)
-    draft.schema["required"] = [name for name in draft.schema["required"] if name in draft.properties]
-    draft.tell(f"Must have the keys {quoted(undefined)}.")
-    if draft.depth == 0 and not draft.properties:
-        return draft.encode("none of its required keys is declared")
+def settle_required(node: EditableNode) -> Edit:
+    undefined = detect.undefined_required(node)
+    node.schema["required"] = [name for name in node.schema["required"] if name in node.properties]
+    node.tell(f"Must have the keys {quoted(undefined)}.")
+    if node.depth == 0 and not node.properties:
+        return node.encode("none of its required keys is declared")
     return Edit(f"{listed(undefined)} moved from `required` to the description", lossy=True)
 
 
-def respell_enum(draft: EditableNode) -> Edit:
-    members = [member for member in draft.members if member is not None]
+def respell_enum(node: EditableNode) -> Edit:
+    members = [member for member in node.members if member is not None]
     if not members:
-        draft.become({**draft.take("title", "description"), "type": "null"})
+        node.become({**node.take("title", "description"), "type": "null"})
         return Edit("became the type null")
-    if len(members) < len(draft.members):
-        draft.schema.update(enum=members, nullable=True)
+    if len(members) < len(node.members):
+        node.schema.update(enum=members, nullable=True)
         return Edit("null moved from the enum to `nullable`")
     kinds = {type_of(member) for member in members}
-    if draft.type == "array" and "array" not in kinds:
-        draft.schema["items"] = {"allOf": [draft.take("enum"), draft.schema.get("items", {})]}
+    if node.type == "array" and "array" not in kinds:
+        node.schema["items"] = {"allOf": [node.take("enum"), node.schema.get("items", {})]}
         return Edit("the enum moved to the items")
     if kinds == {"integer"} and max(members) - min(members) + 1 == len(set(members)):
-        draft.take("enum")
-        draft.schema.update(type="integer", minimum=min(members), maximum=max(members))
+        node.take("enum")
+        node.schema.update(type="integer", minimum=min(members), maximum=max(members))
         return Edit("consecutive integers became bounds")
     if kinds == {"boolean"} and len(set(members)) == 2:
-        draft.take("enum")
-        draft.schema["type"] = "boolean"
+        node.take("enum")
+        node.schema["type"] = "boolean"
         return Edit("removed; it allowed both booleans")
-    return _spell_as_strings(draft, members)
+    return _spell_as_strings(node, members)
 
 
-def _spell_as_strings(draft: EditableNode, members: list[Json]) -> Edit:
+def _spell_as_strings(node: EditableNode, members: list[Json]) -> Edit:
     taken = {member for member in members if isinstance(member, str)}
     stand_ins: dict[bytes, StandIn] = {}
 
@@ -191,40 +191,40 @@ def _spell_as_strings(draft: EditableNode, members: list[Json]) -> Edit:
             stand_ins[spelling].original = member
         return stand_ins[spelling]
 
-    schema = {**draft.take("title", "description", "nullable"), "type": "string", "enum": list(map(spelled, members))}
-    if "default" in draft.schema and draft.schema["default"] in members:
-        schema["default"] = spelled(draft.schema["default"])
-    draft.become(schema)
+    schema = {**node.take("title", "description", "nullable"), "type": "string", "enum": list(map(spelled, members))}
+    if "default" in node.schema and node.schema["default"] in members:
+        schema["default"] = spelled(node.schema["default"])
+    node.become(schema)
     sent = list(map(str, stand_ins.values()))
     return Edit(f"{listed(sent)} sent as strings, and converted back in each call" if sent else "typed as string")
 
 
-def infer_type(draft: EditableNode) -> Edit | None:
+def infer_type(node: EditableNode) -> Edit | None:
     for kind, keywords in KEYWORDS_OF.items():
-        if draft.present(*keywords):
-            draft.schema["type"] = kind
+        if node.present(*keywords):
+            node.schema["type"] = kind
             return Edit(f"typed as {kind}")
-    return draft.encode("it takes any value") if draft.provider == "vertex" else None
+    return node.encode("it takes any value") if node.provider == "vertex" else None
 
 
-def make_root_an_object(draft: EditableNode) -> Edit:
-    if not isinstance(draft.value, dict):
-        draft.become({"type": "object"})
+def make_root_an_object(node: EditableNode) -> Edit:
+    if not isinstance(node.value, dict):
+        node.become({"type": "object"})
         return Edit("replaced by an object with no properties", lossy=True)
-    if draft.present("type", "anyOf", "enum", "items"):
-        return draft.wrap()
-    draft.schema["type"] = "object"
+    if node.present("type", "anyOf", "enum", "items"):
+        return node.wrap()
+    node.schema["type"] = "object"
     return Edit("typed as object")
 
 
-def replace_empty_object(draft: EditableNode) -> Edit:
-    if draft.depth > 0:
-        return draft.encode("it declares no properties", lossy=bool(draft.present("minProperties", "maxProperties")))
-    draft.dropped = True
+def replace_empty_object(node: EditableNode) -> Edit:
+    if node.depth > 0:
+        return node.encode("it declares no properties", lossy=bool(node.present("minProperties", "maxProperties")))
+    node.dropped = True
     return Edit("`parameters` left out, as the tool takes none")
 
 
-def describe_format(draft: EditableNode) -> Edit:
-    name = draft.schema.pop("format")
-    draft.tell(f"Format: {name}.")
+def describe_format(node: EditableNode) -> Edit:
+    name = node.schema.pop("format")
+    node.tell(f"Format: {name}.")
     return Edit(f"the format {quoted(name)} moved to the description", lossy=True)

@@ -106,39 +106,39 @@ def _rewritten_root(schema: Json, provider: Provider, changes: list[Change]) -> 
     return _rewritten(EditableNode(schema, provider, source=OfferedSchema(schema), inlined={id(schema)}), changes)
 
 
-def _rewritten(draft: EditableNode, changes: list[Change]) -> Schema | None:
+def _rewritten(node: EditableNode, changes: list[Change]) -> Schema | None:
     """The node and all below it, or None where it is to be left out."""
-    draft.become(draft.value)
+    node.become(node.value)
     while True:
-        while not draft.dropped and _apply_first_rule(draft, changes):
+        while not node.dropped and _apply_first_rule(node, changes):
             pass
-        if draft.dropped:
+        if node.dropped:
             return None
         # Losing a child can break a rule here, such as an object's need for properties.
-        if not _rewrite_children(draft, changes):
-            return draft.schema
+        if not _rewrite_children(node, changes):
+            return node.schema
 
 
-def _apply_first_rule(draft: EditableNode, changes: list[Change]) -> bool:
+def _apply_first_rule(node: EditableNode, changes: list[Change]) -> bool:
     for rule in SCHEMA_RULES:
-        is_due = (draft.provider in rule.scope and rule.detect(draft)) or (
-            rule.also_rewrites and rule.also_rewrites(draft)
+        is_due = (node.provider in rule.scope and rule.detect(node)) or (
+            rule.also_rewrites and rule.also_rewrites(node)
         )
-        if is_due and rule.rewrite and (edit := rule.rewrite(draft)):
-            changes.append(Change(rule.id, draft.pointer, *edit))
+        if is_due and rule.rewrite and (edit := rule.rewrite(node)):
+            changes.append(Change(rule.id, node.pointer, *edit))
             return True
     return False
 
 
-def _rewrite_children(draft: EditableNode, changes: list[Change]) -> bool:
+def _rewrite_children(node: EditableNode, changes: list[Change]) -> bool:
     """Returns whether any child was left out."""
-    schema = draft.schema
-    for keyword in draft.present("properties", "anyOf"):
+    schema = node.schema
+    for keyword in node.present("properties", "anyOf"):
         schema[keyword] = schema[keyword].copy()
-    enclosing = draft.enclosing | draft.inlined
+    enclosing = node.enclosing | node.inlined
     left_out = []
-    for holder, key, pointer in list(draft.children()):
-        child = EditableNode(holder[key], draft.provider, pointer, draft.depth + 1, enclosing, source=draft.source)
+    for holder, key, pointer in list(node.children()):
+        child = EditableNode(holder[key], node.provider, pointer, node.depth + 1, enclosing, source=node.source)
         holder[key] = _rewritten(child, changes)
         if holder[key] is None:
             left_out.append((holder, key))
@@ -146,5 +146,5 @@ def _rewrite_children(draft: EditableNode, changes: list[Change]) -> bool:
         del holder[key]
         if holder is schema:
             schema.update({"maxItems": 0} if key == "items" else {key: False})
-    draft.dropped = schema.get("anyOf") == []
+    node.dropped = schema.get("anyOf") == []
     return bool(left_out)

@@ -192,14 +192,14 @@ RULES: tuple[DeclarationRule | SchemaRule, ...] = (
         SETTLED_ON_GEMINI,
         "{} needs the type object",
         lambda node: node.is_not("object") and node.present("properties", "required"),
-        lambda draft: keywords.type_or_remove(draft, "object", "properties", "required"),
+        lambda node: keywords.type_or_remove(node, "object", "properties", "required"),
     ),
     SchemaRule(
         "items-on-non-array",
         BOTH,
         "`items` needs the type array",
         lambda node: "items" in node.schema and node.is_not("array"),
-        lambda draft: keywords.type_or_remove(draft, "array", "items"),
+        lambda node: keywords.type_or_remove(node, "array", "items"),
     ),
     SchemaRule(
         "array-without-items",
@@ -243,7 +243,7 @@ RULES: tuple[DeclarationRule | SchemaRule, ...] = (
         DISPUTED,
         f"a schema nested over {MAX_NESTING} levels may be refused",
         lambda node: node.depth == MAX_NESTING and any(node.children()),
-        lambda draft: draft.encode("it is nested too deeply"),
+        lambda node: node.encode("it is nested too deeply"),
     ),
     # No refusal is known, and an alias would part a parameter from the descriptions that name it.
     SchemaRule(

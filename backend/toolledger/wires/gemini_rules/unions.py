@@ -12,24 +12,24 @@ _TOO_LARGE = "writing it out would make the schema too large"
 _TYPED_KEYWORDS = {keyword for keywords in KEYWORDS_OF.values() for keyword in keywords}
 
 
-def inline_reference(draft: EditableNode) -> Edit:
-    if "$ref" not in draft.schema:
-        return Edit(f"{listed(draft.take(*_DEFINITIONS))} removed; each use is written out")
-    reference = draft.schema.pop("$ref")
-    target = _resolve(draft.source.root, reference)
+def inline_reference(node: EditableNode) -> Edit:
+    if "$ref" not in node.schema:
+        return Edit(f"{listed(node.take(*_DEFINITIONS))} removed; each use is written out")
+    reference = node.schema.pop("$ref")
+    target = _resolve(node.source.root, reference)
     if not isinstance(target, dict | bool):
-        return draft.encode(f"{quoted(reference)} is not in this schema")
-    if id(target) in draft.inlined:
+        return node.encode(f"{quoted(reference)} is not in this schema")
+    if id(target) in node.inlined:
         return Edit(f"{quoted(reference)} is written out here already")
-    if isinstance(target, dict) and id(target) in draft.enclosing:
-        draft.schema.setdefault("type", target.get("type"))
-        draft.tell(f"Shaped like the enclosing {quoted(reference.rpartition('/')[2])}.")
-        return draft.encode(f"{quoted(reference)} contains itself")
+    if isinstance(target, dict) and id(target) in node.enclosing:
+        node.schema.setdefault("type", target.get("type"))
+        node.tell(f"Shaped like the enclosing {quoted(reference.rpartition('/')[2])}.")
+        return node.encode(f"{quoted(reference)} contains itself")
     body = _without_definitions(target)
-    if not draft.source.may_copy([body, _without_definitions(draft.schema)]):
-        return draft.encode(_TOO_LARGE)
-    draft.inlined.add(id(target))
-    return _join(draft, [body], f"{quoted(reference)} written out")
+    if not node.source.may_copy([body, _without_definitions(node.schema)]):
+        return node.encode(_TOO_LARGE)
+    node.inlined.add(id(target))
+    return _join(node, [body], f"{quoted(reference)} written out")
 
 
 def _without_definitions(schema: Json) -> Json:
@@ -50,11 +50,11 @@ def _resolve(root: Json, reference: Json) -> Json:
     return target
 
 
-def _join(draft: EditableNode, others: list[Json], message: str) -> Edit:
+def _join(node: EditableNode, others: list[Json], message: str) -> Edit:
     if any(other is False for other in others):
-        return draft.drop()
-    joined, lost = _intersection([draft.schema, *others])
-    draft.become(joined)
+        return node.drop()
+    joined, lost = _intersection([node.schema, *others])
+    node.become(joined)
     return Edit(f"{message}; only the first {listed(lost)} is kept" if lost else message, lossy=bool(lost))
 
 
@@ -108,34 +108,34 @@ def _distinct(values: list[Json]) -> list[Json]:
     return list({repr(value): value for value in values}.values())
 
 
-def replace_combinator(draft: EditableNode) -> Edit:
-    if "allOf" in draft.schema:
-        return _join(draft, draft.schema.pop("allOf"), "`allOf` merged into one schema")
-    branches = draft.schema.pop("oneOf")
-    if "anyOf" in draft.schema:
-        draft.tell(f"Also matches exactly one of {quoted(branches)}.")
+def replace_combinator(node: EditableNode) -> Edit:
+    if "allOf" in node.schema:
+        return _join(node, node.schema.pop("allOf"), "`allOf` merged into one schema")
+    branches = node.schema.pop("oneOf")
+    if "anyOf" in node.schema:
+        node.tell(f"Also matches exactly one of {quoted(branches)}.")
         return Edit("`oneOf` beside `anyOf` moved to the description", lossy=True)
-    draft.schema["anyOf"] = branches
+    node.schema["anyOf"] = branches
     kinds = {type_named(branch.get("type")) if isinstance(branch, dict) else None for branch in branches}
     is_disjoint = len(kinds - {None}) == len(branches) and not {"integer", "number"} <= kinds
     return Edit("`oneOf` became `anyOf`", lossy=not is_disjoint)
 
 
-def push_siblings(draft: EditableNode) -> Edit:
-    branches = draft.schema.pop("anyOf")
-    if draft.depth == 0 and draft.properties and all(_only_requires(branch) for branch in branches):
-        draft.tell(f"Give all of one of these sets: {quoted([branch['required'] for branch in branches])}.")
+def push_siblings(node: EditableNode) -> Edit:
+    branches = node.schema.pop("anyOf")
+    if node.depth == 0 and node.properties and all(_only_requires(branch) for branch in branches):
+        node.tell(f"Give all of one of these sets: {quoted([branch['required'] for branch in branches])}.")
         return Edit("the choice of required properties moved to the description", lossy=True)
     others = [branch for branch in branches if branch != {"type": "null"}]
     if len(others) == 1:
         if len(branches) > 1:
-            draft.schema["nullable"] = True
-        return _join(draft, others, "`anyOf` with one branch that is not null became one node")
-    if not draft.source.may_copy(draft.schema, times=len(branches)):
-        return draft.encode(_TOO_LARGE)
-    siblings = draft.schema
+            node.schema["nullable"] = True
+        return _join(node, others, "`anyOf` with one branch that is not null became one node")
+    if not node.source.may_copy(node.schema, times=len(branches)):
+        return node.encode(_TOO_LARGE)
+    siblings = node.schema
     joined = [_with_siblings(branch, siblings) for branch in branches]
-    draft.become({"anyOf": [branch for branch, _ in joined]})
+    node.become({"anyOf": [branch for branch, _ in joined]})
     return Edit(f"{listed(siblings)} moved into the branches", lossy=any(lost for _, lost in joined))
 
 
@@ -165,31 +165,31 @@ def _about(kind: str, schema: Schema) -> Schema:
     return kept
 
 
-def split_type_list(draft: EditableNode) -> Edit:
-    names = _distinct(["null" if name is None else name for name in draft.schema.pop("type")])
+def split_type_list(node: EditableNode) -> Edit:
+    names = _distinct(["null" if name is None else name for name in node.schema.pop("type")])
     others = [name for name in names if type_named(name) != "null"]
-    allows_null = None in (draft.members or [draft.schema.get("const")])
+    allows_null = None in (node.members or [node.schema.get("const")])
     if others and others != names and allows_null:
-        draft.schema["nullable"] = True
+        node.schema["nullable"] = True
     if len(others) <= 1:
-        draft.become({"type": (others or names)[0], **draft.schema} if names else draft.schema)
+        node.become({"type": (others or names)[0], **node.schema} if names else node.schema)
         return Edit(f"{quoted(names)} became one type")
-    if "anyOf" in draft.schema:
+    if "anyOf" in node.schema:
         return Edit(f"{quoted(names)} left to the branches", lossy=True)
-    draft.schema["anyOf"] = [{"type": name} for name in others]
-    if _TYPED_KEYWORDS.intersection(draft.schema) and (moved := push_siblings(draft)).lossy:
+    node.schema["anyOf"] = [{"type": name} for name in others]
+    if _TYPED_KEYWORDS.intersection(node.schema) and (moved := push_siblings(node)).lossy:
         return moved
     return Edit(f"{quoted(names)} became `anyOf`")
 
 
-def flatten_tuple(draft: EditableNode, keyword: str = "items") -> Edit:
-    members = draft.schema.pop(keyword)
-    rest = draft.schema.pop("additionalItems" if keyword == "items" else "items", True)
+def flatten_tuple(node: EditableNode, keyword: str = "items") -> Edit:
+    members = node.schema.pop(keyword)
+    rest = node.schema.pop("additionalItems" if keyword == "items" else "items", True)
     if rest is False:
-        draft.schema.setdefault("maxItems", len(members))
+        node.schema.setdefault("maxItems", len(members))
     choices = _distinct([*members, rest] if isinstance(rest, dict) else members)
-    draft.schema["items"] = {"anyOf": choices} if len(choices) > 1 else choices[0] if choices else rest is not False
+    node.schema["items"] = {"anyOf": choices} if len(choices) > 1 else choices[0] if choices else rest is not False
     if len(choices) <= 1:
         return Edit("the tuple's equal members became one `items`")
-    draft.tell(f"The items, in order: {quoted(members)}.")
+    node.tell(f"The items, in order: {quoted(members)}.")
     return Edit("the tuple's members became `anyOf`, and their order moved to the description", lossy=True)

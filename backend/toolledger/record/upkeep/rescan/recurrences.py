@@ -10,7 +10,7 @@ from uuid import UUID
 
 from toolledger.common.ids import first_id_at
 from toolledger.common.jsondoc import Json
-from toolledger.record.ledger.known_secrets import RECENT
+from toolledger.record.ledger.known_secrets import ONE_DAY
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS
 from toolledger.rules.scanning import Spread
 from toolledger.rules.scanning.fingerprints import fingerprint_of
@@ -46,7 +46,7 @@ class Recurrences:
         cls, services: Services, workspace: str, user: str, conversation_id: UUID | None, at: datetime
     ) -> "Recurrences":
         """Of the secrets that were found anywhere in the conversation, or in the user's reports within a day."""
-        days = first_id_at(at - RECENT), first_id_at(at + RECENT)
+        days = first_id_at(at - ONE_DAY), first_id_at(at + ONE_DAY)
         async with services.database.transaction() as connection:
             found = await connection.fetch(_FOUND, workspace, user, *days, conversation_id)
         return cls(services.auth.secret("fingerprint"), {row[0]: row[1] for row in found})
