@@ -102,6 +102,8 @@ class Template:
             yield 0, value, _earlier(value, _UNITS_AN_HOUR[name])
         elif name == "execution_id" and (start := _EXECUTION.match(value)):
             yield 0, start[0], _execution(start[0])
+        elif name == "salt":  # it begins with the time by which its entry is found
+            yield 0, value, _earlier(value, HOUR * 1000 << 96)
         elif name == "sightings":
             yield -4, _with_length(value), _sightings(unpacked(value))
 

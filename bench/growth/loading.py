@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import shutil
 import time
 
 import asyncpg
@@ -12,8 +13,11 @@ from bench.report import progress
 from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, each, summed
 from toolledger.record.followers.rollup.totals import PERIOD_COUNTS
 from toolledger.record.followers.search import indexer
+from toolledger.record.proof.sealing import Sealer
 from toolledger.store.database import Database
 from toolledger.store.embedded import EmbeddedPostgres
+from toolledger.store.journal.adoption import adopt
+from toolledger.store.notary import Notary
 from toolledger.store.tables.usage import DIMENSIONS, USAGE_COUNTS
 
 COPIED = {
@@ -74,6 +78,7 @@ def multiply(data_dir, copies):
     with EmbeddedPostgres(data_dir) as postgres:
         postgres.wait_until_ready()
         asyncio.run(_load(postgres.url, copies))
+        asyncio.run(_journal_afresh(postgres.url, data_dir))
     overrides.write_text(usual)
     return time.perf_counter() - started
 
@@ -106,6 +111,18 @@ async def _load(url, copies):
         await pool.expire_connections()  # which hands in their counts of changes
         await pool.execute("SELECT pg_sleep(1), pg_stat_reset()")  # or the server would compact what is just built
         await pool.execute("VACUUM ANALYZE")
+
+
+async def _journal_afresh(url, data_dir):
+    """The copies have no entries, so all rows are adopted into a new journal."""
+    progress("making the journal")
+    shutil.rmtree(data_dir / "checkpoints", ignore_errors=True)
+    async with Database(url, Notary.of(data_dir, url)) as database:
+        async with database.transaction() as connection:
+            await connection.execute("TRUNCATE journal_heads, journal_blocks, journal_pending")
+            await connection.execute("INSERT INTO journal_adoption VALUES ('', NULL)")
+        await adopt(database)
+        await Sealer(database).run()
 
 
 async def _fill(pool, table, hashes, copies):

@@ -24,7 +24,7 @@ def recorded(new_server):
         converse(server, "dev-1", "first", "apricot")
         converse(server, "dev-2", "second", "blueberry")
         for event in ("PreToolUse", "PostToolUse"):
-            report(server, "rm -rf build", event, session_id="first", tool_response=f"token {TOKEN}")
+            report(server, "rm -rf build", event, session_id="first", cwd="/work/shop", tool_response=f"token {TOKEN}")
     run(server, "rescan")  # which brings the rollup up to date
     run(server, "checkpoint")
     return server

@@ -43,6 +43,7 @@ async def test_an_untouched_store_is_sound(store):
         ("tool_calls", SHELL, "skill = 'deploy'"),
         ("tool_calls", SHELL, "ran_inside = true"),
         ("tool_calls", SHELL, "parent_id = id"),
+        ("tool_calls", SHELL, "effects = NULL"),
         ("tool_calls", SHELL, "sightings = 'nonsense'"),
         ("tool_calls", SHELL, f"sightings = (SELECT sightings FROM tool_calls WHERE NOT {SHELL} LIMIT 1)"),
         ("tool_calls", SHELL, "salt = new_salt()"),
@@ -94,10 +95,22 @@ async def test_a_chunk_with_a_fresh_checksum_is_found(store):
     assert f"{digest.hex()} does not match its digest" in await store.faults()
 
 
-async def test_changed_counts_are_found(store):
-    store.sql("UPDATE conversation_facts SET calls = 99")
+@pytest.mark.parametrize(
+    ("edit", "fault"),
+    [
+        ("UPDATE conversation_facts SET calls = 99", "the rollup differs"),
+        ("UPDATE session_places SET project = 'another'", "the starting place"),
+        ("UPDATE review_items SET status = 'accepted'", "is accepted, which nobody decided"),
+        ("DELETE FROM effect_keys", "taken out of the lists of its effects"),
+        ("DELETE FROM effect_targets WHERE kind = 'program'", "the program with the key"),
+        ("UPDATE effect_targets SET name = 'ls' WHERE name = 'rm'", "the program with the key"),
+        ("UPDATE effect_targets SET calls = 2 WHERE kind = 'file'", "the file with the key"),
+    ],
+)
+async def test_a_change_to_what_pages_count_and_list_is_found(store, edit, fault):
+    store.sql(edit)
 
-    assert "the rollup differs" in await store.faults()
+    assert fault in await store.faults()
 
 
 async def test_an_erasure_whose_audit_event_was_deleted_is_found(store):

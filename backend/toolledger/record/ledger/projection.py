@@ -213,5 +213,9 @@ def _superseded(sighting: StoredSighting) -> StoredSighting:
 
 def digests_kept(call: JoinedCall) -> set[bytes]:
     """The bodies that the call refers to. It counts once in each one's `ref_count`."""
-    refs = [ref for sighting in call.sightings for ref in (sighting.input, sighting.result)]
+    return digests_kept_by(call.sightings)
+
+
+def digests_kept_by(sightings: Iterable[StoredSighting]) -> set[bytes]:
+    refs = [ref for sighting in sightings for ref in (sighting.input, sighting.result)]
     return {ref.digest for ref in refs if ref and ref.digest and not ref.missing}

@@ -27,7 +27,9 @@ from toolledger.config.mcp import OWN_SERVER
 from toolledger.record.ledger.changes import THIS_CHANGE
 from toolledger.record.ledger.screening import Screen
 from toolledger.rules.scanning import ScanFailed
+from toolledger.store import journal
 from toolledger.store.database import Database
+from toolledger.store.tables.review import ToolDefinitionRow
 
 MAX_DEFINITION_BYTES = 256 * 1024
 MAX_FORMS_OF_A_TOOL = 100
@@ -45,14 +47,17 @@ _PARTS = {
 }
 """What a model or a user is told. The rest, such as a cache marker, varies from request to request."""
 
+_COLUMNS = ", ".join(name for name in ToolDefinitionRow.model_fields if name != "salt")
 _SAVE = f"""WITH saved AS (
-        INSERT INTO tool_definitions AS stored SELECT * FROM unnest($1::tool_definitions[]) AS offered
-        WHERE (SELECT count(*) FROM tool_definitions WHERE (workspace, lineage) = (offered.workspace, offered.lineage)
-               AND digest <> offered.digest) < {MAX_FORMS_OF_A_TOOL}
+        INSERT INTO tool_definitions AS stored ({_COLUMNS}) SELECT {_COLUMNS} FROM unnest($1::tool_definitions[])
+        AS offered WHERE (SELECT count(*) FROM tool_definitions
+            WHERE (workspace, lineage) = (offered.workspace, offered.lineage)
+            AND digest <> offered.digest) < {MAX_FORMS_OF_A_TOOL}
         ORDER BY lineage, digest
-        ON CONFLICT (workspace, lineage, digest) DO UPDATE SET offered_at = excluded.offered_at RETURNING workspace, id)
-    INSERT INTO review_queue SELECT workspace, {THIS_CHANGE}, id FROM saved
-    WHERE id IN (SELECT id FROM unnest($1::tool_definitions[]))"""
+        ON CONFLICT (workspace, lineage, digest) DO UPDATE SET offered_at = excluded.offered_at
+        RETURNING stored.*, xmax = 0 AS is_new),
+    queued AS (INSERT INTO review_queue SELECT workspace, {THIS_CHANGE}, id FROM saved WHERE is_new)
+    SELECT * FROM saved WHERE is_new"""
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +103,7 @@ class ToolDefinitions:
             try:
                 if rows := await asyncio.to_thread(partial(self._rows_of, offer, at)):
                     async with self._database.transaction() as connection:
-                        await connection.execute(_SAVE, rows)
+                        await journal.note_added(connection, "tool_definitions", await connection.fetch(_SAVE, rows))
             except Exception as error:
                 self._seen.pop(_key_of(offer), None)
                 if not isinstance(error, ToolledgerError):

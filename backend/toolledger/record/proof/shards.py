@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import DataCorruptedError, Record
@@ -14,18 +15,25 @@ from asyncpg import DataCorruptedError, Record
 from toolledger.record.ledger.lookup import call_of
 from toolledger.record.ledger.projection import project
 from toolledger.record.ledger.revision import CALLS
+from toolledger.record.proof.effects import Targets, check_keys
 from toolledger.record.proof.references import bodies_of
 from toolledger.record.proof.scratch import Piles
 from toolledger.record.proof.wording import moment_of, row_name
 from toolledger.store.bodies import CHUNK_BYTES, CorruptBody, read_bodies
 from toolledger.store.database import Connection
 from toolledger.store.journal.entries import WAS_BYTES, Entry, decode_entries
-from toolledger.store.journal.facts import all_journaled, journaled
+from toolledger.store.journal.facts import all_journaled, digest_of, journaled
 
 _ROWS_A_FETCH = 1000
 _BODY_BYTES_AT_ONCE = 4 * 1024 * 1024
 _REFERENCE = struct.Struct("32sB16s")
 """A body's digest, and the table and identity of a row that refers to it."""
+
+
+class Checked(NamedTuple):
+    faults: list[str]
+    targets: Targets
+    """Of the calls in the shard."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,44 +49,57 @@ class Rows:
     high: UUID | None
     body_shards: int
 
-    async def check(self, connection: Connection) -> list[str]:
-        table, piles, faults = journaled(self.table), Piles(self.folder), list[str]()
+    async def check(self, connection: Connection) -> Checked:
+        piles, faults, targets = Piles(self.folder), list[str](), Targets()
         expected = self._replay(decode_entries(piles.take(self.pile), self.entries), faults)
-        number = list(all_journaled()).index(self.table)
         async for rows in self._rows(connection):
-            for row in rows:
-                identity, entry = b"", None
-                try:
-                    entry = expected.pop(identity := table.identity(row), None)
-                    for digest in bodies_of(self.table, row):
-                        pile = _pile_of_bodies(digest[0] * self.body_shards // 256)
-                        piles.add(pile, _REFERENCE.pack(digest, number, identity))
-                    if entry and entry.digest == table.digest(row):
-                        continue
-                    detail = _disagreement(row) if entry and self.table == CALLS else ""
-                except Exception:  # an edit can make a row unreadable in any way
-                    detail = ", and cannot be read"
-                name = row_name(self.table, identity)
-                if entry:
-                    faults.append(f"{name} was changed after its entry of {moment_of(entry)}{detail}")
-                else:
-                    faults.append(f"{name} was added without an entry in the journal{detail}")
+            sound = self._compare(rows, expected, piles, faults)
+            if self.table == CALLS:
+                faults += await check_keys(connection, self.workspace, sound, targets)
         piles.flush()
         for identity, entry in expected.items():
             name = row_name(self.table, identity)
             faults.append(f"{name}, last written on {moment_of(entry)}, was removed without an entry in the journal")
-        return faults
+        return Checked(faults, targets)
+
+    def _compare(
+        self, rows: list[Record], expected: dict[bytes, Entry], piles: Piles, faults: list[str]
+    ) -> list[Record]:
+        """Returns the rows that match their entries, and piles up the references of all."""
+        table, number, sound = journaled(self.table), list(all_journaled()).index(self.table), []
+        for row in rows:
+            identity, entry = b"", None
+            try:
+                entry = expected.pop(identity := table.identity(row), None)
+                sightings = table.sightings(row)
+                for digest in bodies_of(self.table, row, sightings):
+                    pile = _pile_of_bodies(digest[0] * self.body_shards // 256)
+                    piles.add(pile, _REFERENCE.pack(digest, number, identity))
+                if entry and entry.digest == digest_of(row["salt"], table.content(row, sightings)):
+                    sound.append(row)
+                    continue
+                detail = _disagreement(row) if entry and self.table == CALLS else ""
+            except Exception:  # an edit can make a row unreadable in any way
+                detail = ", and cannot be read"
+            what = (
+                f"changed after its entry of {moment_of(entry)}" if entry else "added without an entry in the journal"
+            )
+            faults.append(f"{row_name(self.table, identity)} was {what}{detail}")
+        return sound
 
     def _replay(self, entries: list[Entry], faults: list[str]) -> dict[bytes, Entry]:
         """The last entry of each row that should be there."""
         rows: dict[bytes, Entry] = {}
         digests: set[bytes] = set()
+        removed: set[bytes] = set()
         for entry in entries:
             earlier, problem = rows.pop(entry.id, None), None
             if entry.digest in digests:  # each version has a salt of its own
                 problem = "was brought back by a copy of its entry of"
             elif entry.digest and not entry.was:
                 problem = "had been removed without an entry before it was recorded again on" if earlier else None
+            elif not (earlier or entry.digest) and entry.id in removed:
+                pass  # a writer that met a removal under way says so too
             elif not (earlier and earlier.digest):
                 problem = "had been added without an entry before it was written on"
             elif entry.was and entry.was != earlier.digest[:WAS_BYTES]:
@@ -88,6 +109,8 @@ class Rows:
             if entry.digest:
                 rows[entry.id] = entry
                 digests.add(entry.digest)
+            else:
+                removed.add(entry.id)
         return rows
 
     async def _rows(self, connection: Connection) -> AsyncIterator[list[Record]]:
@@ -115,7 +138,7 @@ class Bodies:
     number: int
     count: int
 
-    async def check(self, connection: Connection) -> list[str]:
+    async def check(self, connection: Connection) -> Checked:
         references = list(_REFERENCE.iter_unpack(Piles(self.folder).take(_pile_of_bodies(self.number))))
         found = Counter(digest for digest, _, _ in references)
         low, high = (-(-number * 256 // self.count) for number in (self.number, self.number + 1))
@@ -135,10 +158,11 @@ class Bodies:
             problems |= dict.fromkeys(await self._changed(connection, sizes), "does not match its digest")
         tables = list(all_journaled())
         holders = {digest: row_name(tables[table], id) for digest, table, id in references if digest in problems}
-        return [
+        faults = [
             f"the body {digest.hex()} {problem}" + (f"; {holders[digest]} shows it" if digest in holders else "")
             for digest, problem in problems.items()
         ]
+        return Checked(faults, Targets())
 
     async def _changed(self, connection: Connection, sizes: dict[bytes, int]) -> list[bytes]:
         with suppress(CorruptBody, DataCorruptedError):

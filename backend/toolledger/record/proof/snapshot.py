@@ -3,11 +3,12 @@
 import asyncio
 import multiprocessing
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
 
-from toolledger.record.proof.shards import Shard
+from toolledger.record.proof.shards import Checked, Shard
 from toolledger.store.database import Connection, Database, outages
 
 MOST_PROCESSES = 8
@@ -42,24 +43,21 @@ class Checkers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    async def check(self, shards: Sequence[Shard], on_checked: Callable[[], object], *, is_large: bool) -> list[str]:
-        faults = []
+    async def check(self, shards: Sequence[Shard], *, is_large: bool) -> AsyncIterator[Checked]:
         processes = min(os.cpu_count() or 1, MOST_PROCESSES)
         if not is_large or processes == 1:
             for shard in shards:
-                faults += await shard.check(self._connection)
-                on_checked()
-            return faults
+                yield await shard.check(self._connection)
+            return
         self._pool = self._pool or ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
         snapshot_id = await self._connection.fetchval("SELECT pg_export_snapshot()")
-        for checked in [asyncio.wrap_future(self._pool.submit(_check, self._url, snapshot_id, one)) for one in shards]:
-            faults += await checked
-            on_checked()
-        return faults
+        running = deque(self._pool.submit(_check, self._url, snapshot_id, shard) for shard in shards)
+        while running:
+            yield await asyncio.wrap_future(running.popleft())
 
 
-def _check(url: str, snapshot_id: str, shard: Shard) -> list[str]:
-    async def check() -> list[str]:
+def _check(url: str, snapshot_id: str, shard: Shard) -> Checked:
+    async def check() -> Checked:
         async with Database(url) as database, frozen(database, snapshot_id) as connection:
             return await shard.check(connection)
 

@@ -15,7 +15,9 @@ from uuid import UUID
 from toolledger.common.signed_notes import Checkpoint, PublicKey
 from toolledger.record.followers.rollup.checking import faults_in_rollup
 from toolledger.record.proof.blocks import workspace_of
+from toolledger.record.proof.effects import Targets, check_targets
 from toolledger.record.proof.history import History, HistoryReader
+from toolledger.record.proof.reviews import check_reviews
 from toolledger.record.proof.scratch import Piles
 from toolledger.record.proof.shards import Bodies, Rows
 from toolledger.record.proof.snapshot import Checkers, frozen
@@ -103,7 +105,6 @@ class _WorkspaceCheck:
         self._piles = Piles(folder)
         self._bounds: dict[str, list[bytes]] = {}
         """For each table, the ids at which its shards after the first begin."""
-        self._done = self._total = 0
 
     async def run(
         self, connection: Connection, checkers: Checkers, notes: Mapping[str, str], keys: Collection[PublicKey]
@@ -124,9 +125,18 @@ class _WorkspaceCheck:
             for pile in [f"{table}-{number}"]
         ]
         bodies = [Bodies(self._workspace, self._folder, number, count) for number in range(count)]
-        self._total, history = len(rows) + len(bodies), self._reader.history
+        history, targets, done = self._reader.history, Targets(), 0
         for shards in (rows, bodies):
-            history.faults += await checkers.check(shards, self._advance, is_large=cuts >= SHARDS_WORTH_PROCESSES)
+            async for checked in checkers.check(shards, is_large=cuts >= SHARDS_WORTH_PROCESSES):
+                history.faults += checked.faults
+                for target, counts in checked.targets.items():
+                    targets.add(target, *counts)
+                self._on_progress(
+                    f"Checking the rows and bodies of {self._workspace}", done := done + 1, len(rows) + count
+                )
+        if not history.faults:  # or else they would differ for the calls that are named already
+            history.faults += await check_targets(connection, self._workspace, targets)
+        history.faults += await check_reviews(connection, self._workspace)
         return history
 
     async def _cut(self, connection: Connection, table: JournaledTable) -> list[bytes]:
@@ -141,7 +151,3 @@ class _WorkspaceCheck:
             self._reader.history.faults.append(f"{row_name(entry.kind, entry.id)} has an entry, but no table")
         else:
             self._piles.add(f"{entry.kind}-{bisect_right(bounds, entry.id)}", leaf)
-
-    def _advance(self) -> None:
-        self._done += 1
-        self._on_progress(f"Checking the rows and bodies of {self._workspace}", self._done, self._total)

@@ -12,6 +12,7 @@ _NOUNS = {
     "plugin_usage_events": "hook event",
     "ai_requests": "request",
     "ai_request_nodes": "message list",
+    "session_places": "starting place",
 }
 _UNASKED = {"added": "recorded", "amended": "updated", "removed": "merged or withdrawn"}
 

@@ -9,6 +9,8 @@ from toolledger.record.upkeep.sessions import parts_of
 from toolledger.store import audit, journal
 from toolledger.web.services import Services
 
+_OWNED = "workspace = $1 AND (user_name = $2 OR conversation_id = ANY($3))"
+
 
 async def erase(
     services: Services, workspace: str, *, user: str | None, session_id: str | None, by: str, dry_run: bool
@@ -27,9 +29,10 @@ async def erase(
         subject = ", ".join(f"{name} {value}" for name, value in (("user", user), ("session", session_id)) if value)
         async with database.transaction() as connection:  # first, so that an erasure that is cut short is on record too
             await audit.record(connection, workspace, by, "erasure", subject)
-            for table in ("known_secrets", "tool_definitions"):
-                forget = f"DELETE FROM {table} WHERE workspace = $1 AND (user_name = $2 OR conversation_id = ANY($3))"
-                await connection.execute(forget, workspace, None if session_id else user, conversations)
+            owners = workspace, None if session_id else user, conversations
+            await connection.execute(f"DELETE FROM known_secrets WHERE {_OWNED}", *owners)
+            with journal.because(journal.Reason.ERASED):
+                await journal.delete(connection, "tool_definitions", _OWNED, *owners)
     counts = dict.fromkeys(DELETE, 0)
     for some in selections:
         with journal.because(journal.Reason.ERASED):

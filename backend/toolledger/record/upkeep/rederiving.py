@@ -53,7 +53,8 @@ class Rederiving:
         started = time.monotonic()
         async with self._database.transaction() as connection:
             rows = await connection.fetch(_NEXT, workspace, reached, CALLS_A_STEP)
-        await revise(self._database, workspace, rows, Revision.rederive)
+        with journal.because(journal.Reason.DERIVED):
+            await revise(self._database, workspace, rows, Revision.rederive)
         async with self._database.transaction() as connection:
             last = rows[-1]["id"] if len(rows) == CALLS_A_STEP else None
             await connection.execute(_ADVANCE, workspace, effects.EDITION, reached, last)

@@ -19,7 +19,7 @@ class Reason(StrEnum):
     RECORDED = "recorded"  # by a report or a user's act; also a call that a later report completes or merges
     ADOPTED = "adopted"  # it was there before the journal
     CORRECTED = "corrected"  # by a later import
-    DERIVED = "derived"  # worked out again by a newer release
+    DERIVED = "derived"  # it follows from other rows, or from newer rules
     RESCANNED = "rescanned"
     EXPIRED = "expired"
     EVICTED = "evicted"

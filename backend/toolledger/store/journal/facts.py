@@ -5,7 +5,7 @@ column or field that a later release adds changes no digest.
 """
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from hashlib import sha256
 from importlib import import_module
@@ -24,7 +24,8 @@ SALT_BYTES = 18
 MARK_BYTES = 6
 """A salt begins with a mark, by which its entry is found: the time of writing, or the start of an adopted row's key."""
 
-_BOOKKEEPING = {"salt", "change", "first_change"}
+_BOOKKEEPING = {"salt", "change", "first_change", "is_unsettled", "offered_at"}
+"""Columns that no reviewer is shown, and that may be written without an entry."""
 _encode = msgspec.json.Encoder().encode
 
 
@@ -32,7 +33,8 @@ class JournaledTable:
     def __init__(self, name: str) -> None:
         table = SQLModel.metadata.tables[name]
         self.name, self.key = name, table.primary_key.columns.keys()
-        self.has_id = self.key == ["workspace", "id"] and isinstance(table.c.id.type, Uuid)
+        is_by_id = self.key == ["workspace", "id"] and isinstance(table.c.id.type, Uuid)
+        self.has_id = is_by_id and not table.info.get("id_is_hash")
         self.identifying = "workspace, id" if self.has_id else "workspace, salt"
         """The columns that `identity` and an entry need."""
         columns = sorted((one for one in table.columns if one.name not in _BOOKKEEPING), key=lambda one: one.name)
@@ -40,14 +42,18 @@ class JournaledTable:
         self._named = _named_struct([(one.name, False if isinstance(one.type, Boolean) else None) for one in columns])
         self._has_sightings = "sightings" in table.columns
 
-    def identity(self, row: Record) -> bytes:
-        """Any other key than an id may be a hash of users' text, so such a row goes by its salt."""
+    def identity(self, row: Record | Mapping[str, Any]) -> bytes:
+        """Any key but a random id may be a hash of users' text, so such a row goes by its salt."""
         return row["id"].bytes if self.has_id else sha256(row["salt"]).digest()[:16]
 
-    def content(self, row: Record) -> bytes:
+    def sightings(self, row: Record) -> list[Any] | None:
+        return _sightings_reader()(row) if self._has_sightings else None
+
+    def content(self, row: Record, sightings: list[Any] | None = None) -> bytes:
+        """A caller that has read the row's sightings already may pass them."""
         named = self._named(*self._values(row))
         if self._has_sightings:
-            named.sightings = list(map(_with_names, _sightings_reader()(row)))
+            named.sightings = list(map(_with_names, sightings or _sightings_reader()(row)))
         return _encode(named)
 
     def digest(self, row: Record) -> bytes:
@@ -80,7 +86,7 @@ def all_journaled() -> dict[str, JournaledTable]:
 
 
 @cache
-def _sightings_reader() -> Callable[[Record], Sequence[Struct]]:
+def _sightings_reader() -> Callable[[Record], list[Any]]:
     """Loaded late, as a command that only writes an audit event has no use for the ledger."""
     from toolledger.record.ledger.stored_sightings import sightings_of
 

@@ -1,7 +1,7 @@
 """Changing journaled rows. Each function must run in a transaction, so that rows and entries commit together."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from asyncpg import Range, Record
@@ -42,7 +42,7 @@ class Entries:
             self._entries[new["workspace"]].append(entry)
             self._marks[new["workspace"]].append(mark_of(new["salt"]))
 
-    def add_removed(self, name: str, rows: Iterable[Record]) -> None:
+    def add_removed(self, name: str, rows: Iterable[Record | Mapping[str, Any]]) -> None:
         """For rows whose content goes nowhere else. They need only their table's `identifying` columns."""
         identity = journaled(name).identity
         for row in rows:
@@ -64,7 +64,7 @@ class Entries:
 async def insert(connection: Connection, table: str, statement: str, *arguments: Any) -> list[Record]:
     """`statement` is an INSERT without RETURNING, which changes no stored row."""
     rows = await connection.fetch(f"{statement} RETURNING *", *arguments)
-    await _note(connection, table, ((None, row) for row in rows))
+    await note_added(connection, table, rows)
     return rows
 
 
@@ -91,7 +91,11 @@ async def delete(connection: Connection, table: str, where: str, *arguments: Any
     return rows
 
 
-async def note_removed(connection: Connection, table: str, rows: Iterable[Record]) -> None:
+async def note_added(connection: Connection, table: str, rows: Iterable[Record]) -> None:
+    await _note(connection, table, ((None, row) for row in rows))
+
+
+async def note_removed(connection: Connection, table: str, rows: Iterable[Record | Mapping[str, Any]]) -> None:
     entries = Entries()
     entries.add_removed(table, rows)
     await entries.write(connection)

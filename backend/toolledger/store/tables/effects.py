@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import BigInteger, Index, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Big, Label, Moment, OptionalBig, OptionalLabel, Workspace, list_index
+from toolledger.store.tables.columns import Big, Label, Moment, OptionalBig, OptionalLabel, Salt, Workspace, list_index
 
 
 class Flag(IntFlag):
@@ -49,6 +49,7 @@ class SessionPlaceRow(SQLModel, table=True):
     __table_args__ = (
         list_index("session_places", "project", unbounded=True),
         Index("session_places_unsettled", "workspace", "id", postgresql_where=text("is_unsettled")),
+        {"info": {"id_is_hash": True}},
     )
 
     workspace: Workspace
@@ -64,6 +65,7 @@ class SessionPlaceRow(SQLModel, table=True):
     remote: OptionalLabel
     is_unsettled: bool
     """It changed under more calls than one transaction takes, and the rest have yet to follow."""
+    salt: Salt
 
 
 class EffectKeyRow(SQLModel, table=True):

@@ -117,3 +117,4 @@ class ToolDefinitionRow(SQLModel, table=True):
     """Redacted JSON. Null where it was too large."""
     offered_at: Moment
     """The last time, to within a day."""
+    salt: Salt

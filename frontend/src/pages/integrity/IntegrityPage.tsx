@@ -65,7 +65,7 @@ function LastVerification({ verification }: { verification: Integrity["lastVerif
         </Facts>
       )}
       {!!verification?.faultCount && (
-        <ul aria-label="Faults" className="grid gap-1 border-b px-4 py-3 wrap-anywhere first-letter:*:uppercase">
+        <ul aria-label="Faults" className="grid gap-1 border-b px-4 py-3 wrap-anywhere *:first-letter:uppercase">
           {verification.faults.map((fault) => (
             <li key={fault}>{fault}</li>
           ))}

@@ -11,6 +11,7 @@ from toolledger.record.followers.review import FOLLOWER
 from toolledger.record.followers.review.filing import recount
 from toolledger.record.ledger.revision import workspaces_in
 from toolledger.rules.review import Kind
+from toolledger.store import journal
 from toolledger.store.database import Connection, Database
 from toolledger.store.review_evidence import is_gone
 
@@ -75,6 +76,6 @@ async def expire(database: Database, settings: RetentionSettings) -> None:
     if not bounds:
         return
     async with database.transaction() as connection:
-        await connection.execute("DELETE FROM tool_definitions WHERE offered_at < $1", max(bounds.values()))
+        await journal.delete(connection, "tool_definitions", "offered_at < $1", max(bounds.values()))
     for workspace in await workspaces_in(database, "review_occurrences"):
         await sweep(database, workspace, bounds.get(settings.max_row_age or "", EPOCH))

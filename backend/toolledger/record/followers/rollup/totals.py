@@ -4,6 +4,7 @@ from toolledger.record.followers.rollup.conversations import DESCRIBED, DESCRIPT
 from toolledger.record.followers.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
 from toolledger.record.followers.rollup.sql import PERIOD_MINUTES, added, each, summed
 from toolledger.record.followers.rollup.windows import WINDOWS, Windows
+from toolledger.store import journal
 from toolledger.store.database import Connection
 from toolledger.store.tables.rollups import COUNTS
 
@@ -87,7 +88,7 @@ conversations AS (
     RETURNING ctid, id, last_at, num_nonnulls({each("{}")}) = 0 AS is_empty),
 places AS (
     DELETE FROM session_places
-    WHERE workspace = $1 AND id = ANY(ARRAY(SELECT id FROM conversations WHERE last_at IS NULL))),
+    WHERE workspace = $1 AND id = ANY(ARRAY(SELECT id FROM conversations WHERE last_at IS NULL)) RETURNING salt),
 skills AS (
     INSERT INTO conversation_skill_facts AS stored (workspace, key, conversation_id, skill, user_name, {each("{}")})
     SELECT $1, name_key(skill), owner, skill, user_name, {summed()} FROM difference WHERE skill IS NOT NULL
@@ -96,7 +97,7 @@ skills AS (
     RETURNING ctid),
 periods AS ({add_to_periods(shares_of_slices("difference"))})
 SELECT ARRAY(SELECT ctid FROM conversations WHERE is_empty), ARRAY(SELECT ctid FROM periods WHERE is_empty),
-       ARRAY(SELECT ctid FROM skills)"""
+       ARRAY(SELECT ctid FROM skills), ARRAY(SELECT salt FROM places)"""
 
 _MOVE_SKILLS = f"""
 WITH found AS MATERIALIZED (
@@ -117,7 +118,10 @@ SELECT ARRAY(SELECT ctid FROM periods WHERE is_empty)"""
 
 async def recount(connection: Connection, workspace: str, windows: Windows) -> None:
     """Rows are named by their place on disk, which holds as long as the workspace's rollup is locked."""
-    [(conversations, periods, skills)] = await connection.fetch(_RECOUNT, workspace, *windows)
+    [(conversations, periods, skills, salts)] = await connection.fetch(_RECOUNT, workspace, *windows)
+    with journal.because(journal.Reason.DERIVED):
+        gone = [{"workspace": workspace, "salt": salt} for salt in salts]
+        await journal.note_removed(connection, "session_places", gone)
     if skills:
         periods += await connection.fetchval(_MOVE_SKILLS, workspace, skills)
     for table, empty in (("conversation_facts", conversations), ("period_facts", periods)):

@@ -23,6 +23,7 @@ from toolledger.record.proof.wording import row_name
 from toolledger.store.bodies import read_bodies
 from toolledger.store.database import Connection, Database
 from toolledger.store.journal.facts import digest_of, journaled
+from toolledger.store.tables.usage import USAGE_GROUPS
 
 MAX_EVIDENCE_ROWS = 20_000
 """Of each table."""
@@ -51,6 +52,7 @@ def conversation(id: UUID) -> Choice:
         rows = {table: await _read(connection, table, "conversation_id = $2", workspace, id) for table in TABLES}
         if not any(rows.values()):
             raise NotFound("no such conversation")
+        rows[USAGE_GROUPS] = await _read(connection, USAGE_GROUPS, "conversation_id = $2", workspace, id)
         ends = [row["node"] for row in rows[REQUESTS] if row["node"]]
         return rows | {"ai_request_nodes": await connection.fetch(_NODES, workspace, ends)}
 
@@ -115,7 +117,8 @@ async def _findings(connection: Connection, workspace: str, rows: Rows) -> list[
 
 
 async def _bodies(connection: Connection, workspace: str, rows: Rows) -> dict[bytes, bytes]:
-    digests = {digest for table, some in rows.items() for row in some for digest in bodies_of(table, row)}
+    holders = ((table, row, journaled(table).sightings(row)) for table, some in rows.items() for row in some)
+    digests = {digest for holder in holders for digest in bodies_of(*holder)}
     sizes = "SELECT COALESCE(sum(size), 0) FROM artifact_payloads WHERE workspace = $1 AND digest = ANY($2)"
     if await connection.fetchval(sizes, workspace, digests) > MAX_EVIDENCE_BODY_BYTES:
         limit = f"{MAX_EVIDENCE_BODY_BYTES >> 20} MiB"

@@ -100,8 +100,8 @@ def _header(evidence: Evidence) -> h.Node:
 
 
 def _step(fact: Fact, row: Row, findings: list[str], bodies: dict[str, str]) -> h.Node:
-    def body(label: str, column: str) -> h.Node:
-        return _body(label, bodies.get(b64decode(row.get(column, "")).hex()))
+    def body(label: str, column: str, open_up_to: int = _OPEN_CHARACTERS) -> h.Node:
+        return _body(label, bodies.get(b64decode(row.get(column, "")).hex()), open_up_to)
 
     parts: list[h.Node]
     if fact.kind == CALLS:
@@ -112,7 +112,7 @@ def _step(fact: Fact, row: Row, findings: list[str], bodies: dict[str, str]) -> 
             parts.append(_body("Result", None) if "body_missing" in row else body("Result", "artifact_digest"))
     elif fact.kind == REQUESTS:
         title = "Model request"
-        parts = [_pairs(_fields(row, _REQUEST_FIELDS)), body("Response", "response_digest")]
+        parts = [_pairs(_fields(row, _REQUEST_FIELDS)), body("Response", "response_digest", 0)]
     else:
         title, parts = _SPEAKERS[row["kind"]], [body("Text", "text_digest")]
     entry = decode_entry(fact.entry)
@@ -133,7 +133,7 @@ def _pairs(pairs: Iterable[tuple[str, h.Node]]) -> h.Node:
     return h.dl[((h.dt[name], h.dd[value]) for name, value in pairs)]
 
 
-def _body(label: str, text: str | None) -> h.Node:
+def _body(label: str, text: str | None, open_up_to: int = 0) -> h.Node:
     if text is None:
         return h.p[f"{label}: not kept."]
     if len(text) > SHOWN_CHARACTERS:
@@ -142,7 +142,7 @@ def _body(label: str, text: str | None) -> h.Node:
     drawn: h.Node = h.pre[text]
     if text.count("{") + text.count("[") <= _DRAWN_CONTAINERS:
         drawn = _value(json.loads(text, parse_int=str, parse_float=str))  # a float would round a number
-    return h.details(open=len(text) <= _OPEN_CHARACTERS)[h.summary[label], h.div[drawn]]
+    return h.details(open=len(text) <= open_up_to)[h.summary[label], h.div[drawn]]
 
 
 def _value(value: Any) -> h.Node:

@@ -12,14 +12,16 @@ from toolledger.web.services import Services
 
 _OWN = "(workspace, id) = ($1, $2)"
 # A form that differed from another only in what is now redacted stays, under its old digest.
-_REDEFINE = f"""UPDATE tool_definitions AS own SET server = $3, tool = $4, definition = $5, digest = CASE WHEN EXISTS (
-        SELECT FROM tool_definitions WHERE (workspace, lineage, digest) = ($1, own.lineage, $6)) THEN digest ELSE $6 END
-    WHERE {_OWN}"""
+_REDEFINE = """server = $3, tool = $4, definition = $5, digest = CASE WHEN EXISTS (
+    SELECT FROM tool_definitions WHERE (workspace, lineage, digest) = ($1, stored.lineage, $6))
+    THEN digest ELSE $6 END"""
 
 
 async def rescan_review(services: Services, workspace: str, *, dry_run: bool) -> int:
     """Returns how many rows changed, or would."""
-    return await _rescan_notes(services, workspace, dry_run) + await _rescan_definitions(services, workspace, dry_run)
+    with journal.because(journal.Reason.RESCANNED):
+        notes = await _rescan_notes(services, workspace, dry_run)
+        return notes + await _rescan_definitions(services, workspace, dry_run)
 
 
 async def _rescan_notes(services: Services, workspace: str, dry_run: bool) -> int:
@@ -51,5 +53,6 @@ async def _rescan_definitions(services: Services, workspace: str, dry_run: bool)
             changed += 1
             if not dry_run:
                 async with services.database.transaction() as connection:
-                    await connection.execute(_REDEFINE, workspace, id, *redacted, form["digest"])
+                    values = workspace, id, *redacted, form["digest"]
+                    await journal.update(connection, "tool_definitions", _REDEFINE, _OWN, *values)
     return changed
