@@ -37,7 +37,7 @@ def _parse(arguments):
     add("--reload", action="store_true", help="growth: load the stores again even if they are kept")
     add("--verify", action="store_true", help="growth: run `doctor --store` on every store, not only on small ones")
     add("--transcripts", type=Path, help="space: import this folder, in place of a made-up history")
-    add("--scale", type=float, default=1, help="width: a factor for every size (1)")
+    add("--scale", type=float, default=1, help="space, width: a factor for every size (1)")
     add("--minutes", type=float, default=20, help="soak: its length (20)")
     add("--folder", type=Path, default=Path(tempfile.gettempdir(), "toolledger-bench"), help="for data directories")
     options = parser.parse_args(arguments, Options())

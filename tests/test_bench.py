@@ -11,6 +11,7 @@ TINY = {
     "peers": ("--without-peers --calls 60 --only agent-rate,mcp-rate,search", "The ledger held each of the"),
     "growth": ("--sizes 200,600 --verify --only Overview,Detail", "| sound |"),
     "verdicts": ("", "| an MCP call |"),
+    "space": ("--scale 0.01 --only imported", "| imported | 200 |"),
     "width": ("--scale 0.02 --only import", "| import |"),
     "soak": ("--minutes 0.03", "| Database connections |"),
 }

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from math import ceil
 
 from bench import usage
 from bench.product import Product, scratch
@@ -25,7 +26,7 @@ _IDLE_SECONDS = 12 + 2 * compaction.PAUSE_SECONDS  # PostgreSQL takes up to ten 
 def _imported(product, options):
     history = options.transcripts or product.data_dir.with_name("history")
     if not options.transcripts:
-        write_history(history, HISTORY_CALLS)
+        write_history(history, ceil(HISTORY_CALLS * options.scale))
     yield
     product.cli("import", history, check=True)
 
@@ -34,7 +35,7 @@ def _live(sessions, everywhere):
     def play(product, options):
         live.play(product, range(live.USERS), everywhere)
         yield
-        live.play(product, range(live.USERS, live.USERS + sessions), everywhere)
+        live.play(product, range(live.USERS, live.USERS + ceil(sessions * options.scale)), everywhere)
 
     return play
 
@@ -63,13 +64,14 @@ def run(options, report, mock):
             idled = _totals(product)
             for totals in (written, idled):
                 totals.subtract(before)
-            calls, wal, node, postgres = (idled.pop(key) for key in _SPENT)
+            calls, wal, _, _ = (idled.pop(key) for key in _SPENT)
+            cpu = (1000 * written[key] / calls for key in ("node", "postgres"))  # waiting costs some too
             at_first, disk = sum(written[key] for key in idled) / calls, idled.total() / calls
             goal = target and f"{target:,}: {verdict(disk <= target)}"
-            rows.append((name, calls, at_first, disk, goal, wal / calls, 1000 * node / calls, 1000 * postgres / calls))
+            rows.append((name, calls, at_first, disk, goal, written["wal"] / calls, wal / calls, *cpu))
             report.table((f"{name}: table", "Index", "Bytes a call"), list(_parts(idled, calls)))
-    costs = "Bytes as written", "Bytes after idling", "Target", "Bytes of WAL", "Node's CPU ms", "PostgreSQL's CPU ms"
-    report.table(("A call", "Calls", *costs), rows)
+    costs = "Bytes as written", "After idling", "Target", "WAL as written", "After idling"
+    report.table(("A call", "Calls", *costs, "Node's CPU ms", "PostgreSQL's CPU ms"), rows)
 
 
 def _idle(product):

@@ -33,6 +33,7 @@ _INDEXES = """SELECT indexrelid::regclass::text AS name, indisprimary FROM pg_in
     ORDER BY pg_relation_size(indexrelid) DESC"""
 # It gives way to whoever is using the table, and sooner than a deadlock would cost them their transaction.
 _SESSION = {"lock_timeout": "200ms", "maintenance_work_mem": "128MB"}
+_SESSION["wal_skip_threshold"] = "0"  # even a small file is synced rather than logged
 
 
 class Compaction:
