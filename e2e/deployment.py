@@ -63,12 +63,18 @@ class Agent:
 
     def __init__(self, deployment, user, http):
         self.user, self.session, self._deployment, self._http = user, str(uuid4()), deployment, http
+        self._place = {}
 
     def hook(self, event, client="claude-code", **fields):
         # The standard library's encoder, as it can write lone surrogates.
-        body = json.dumps({"session_id": self.session, "hook_event_name": event, **fields})
+        body = json.dumps({"session_id": self.session, "hook_event_name": event, **self._place, **fields})
         headers = {"content-type": "application/json"}
         return self._http.post(f"/hooks/{client}", content=body, headers=headers).raise_for_status().json()
+
+    def work_in(self, name):
+        """Starts a session in a project of its own, whose whole name it returns."""
+        self.session, self._place = str(uuid4()), {"cwd": f"/home/{self.user}/{name}"}
+        return self._place["cwd"]
 
     def prompt(self, text):
         self.hook("UserPromptSubmit", prompt=text)
@@ -86,6 +92,9 @@ class Agent:
 
     def shell(self, command, output="", tool_use_id=None, **fields):
         self.run("Bash", {"command": command}, {"stdout": output, "stderr": ""}, tool_use_id, **fields)
+
+    def edit(self, path, old, new):
+        self.run("Edit", {"file_path": f"{self._place['cwd']}/{path}", "old_string": old, "new_string": new}, "Updated")
 
     def fail(self, command, error):
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": f"toolu_{uuid4().hex}"}
@@ -107,6 +116,13 @@ class Agent:
         query = """query($user: String!) { toolCalls(filter: {user: $user}, first: 1) {
             nodes { id conversationId requestId artifact { digest } } } }"""
         return self._deployment.graphql(query, user=self.user)["toolCalls"]["nodes"][0]
+
+    def wait_for_files(self, count):
+        """The lists of files, programs, hosts and packages trail the ledger by a few seconds."""
+        query = "query($project: String!) { changedFiles(project: $project) { nodes { path } } }"
+        eventually(
+            lambda: len(self._deployment.graphql(query, project=self._place["cwd"])["changedFiles"]["nodes"]) == count
+        )
 
     def wait_for_counts(self):
         """Lists of conversations and skills trail the ledger by a few seconds."""

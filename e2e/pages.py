@@ -63,6 +63,15 @@ class Console:
         self.page.get_by_role("menuitem", name=workspace, exact=True).click()
         expect(self.workspace).to_have_text(f"Workspace: {workspace}")
 
+    @property
+    def project(self) -> Locator:
+        return self.page.get_by_role("combobox", name="Project", exact=True)
+
+    def pick_project(self, name):
+        self.project.click()
+        self.page.get_by_role("combobox", name="Find a project").fill("" if name == "All projects" else name)
+        self.page.get_by_role("option", name=name).click()
+
     def element_count(self):
         return self.page.evaluate("document.querySelectorAll('*').length")
 
@@ -157,6 +166,22 @@ class DetailPage(View):
         with self.page.expect_download() as download:
             self.button("Download").click()
         return download.value.path().read_bytes()
+
+
+class FilesPage(ListPage):
+    @property
+    def tree(self) -> Locator:
+        return self.region("Changed files")
+
+    @property
+    def changes(self) -> Locator:
+        return self.region("Changes").get_by_role("article")
+
+    def open(self, *names):
+        """Unfolds each folder, and opens the last name. A folder with nothing beside it unfolds by itself."""
+        for folder in names[:-1]:
+            self.tree.get_by_role("button", name=folder).click()
+        self.tree.get_by_role("link", name=names[-1]).click()
 
 
 class ConversationPage(DetailPage):

@@ -131,7 +131,9 @@ def test_a_preview_and_an_export_come_from_the_tabs_own_workspace(open_console, 
 
     assert agent.user in calls.export("CSV")
     agent.shell("pwd", "/only-here")
-    expect(calls.open_row("pwd").preview).to_contain_text("/only-here")
+    call = calls.open_row("pwd")
+    call.link("Open artifact").click()
+    expect(call.preview).to_contain_text("/only-here")
 
 
 def test_a_token_shows_its_label_and_last_use(console, agent):

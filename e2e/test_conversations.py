@@ -17,7 +17,7 @@ def test_hooks_alone_give_a_dialogue_and_coverage_explains_what_is_missing(conso
     conversation = open_conversation(console, agent)
 
     expect(conversation.steps).to_contain_text(["Why do the tests fail?", "make test", "A rounding error."])
-    expect(conversation.call("make test")).to_contain_text("Unattested")
+    expect(conversation.call("make test")).to_contain_text("1 failed: rounding")
     expect(conversation.region("Coverage")).to_contain_text("Hook reported")
     expect(conversation.region("Coverage")).to_contain_text("Gateway did not report")
 
@@ -28,6 +28,7 @@ def test_an_opened_step_has_its_input_preview_and_full_result_also_after_a_reloa
 
     conversation.call("make test").get_by_role("button", name="make test").click()
     expect(conversation.figure("Input")).to_be_visible()
+    expect(conversation.call("make test")).to_contain_text("Unattested")
     conversation.button("Open full result").click()
     expect(conversation.figure("Result text")).to_be_visible()
     console.page.reload()

@@ -6,14 +6,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from e2e.pages import ListPage
+from e2e.pages import FilesPage, ListPage
 from tests.support.processes import eventually
 from tests.support.transcripts import lines
 
 
 def figures(console):
     view = ListPage(console.page)
-    return view.region("Needs a look").get_by_role("link").or_(view.region("Activity").get_by_role("link"))
+    counts = view.region("Headlines").get_by_role("link").filter(has_text=re.compile("Risky calls|With secrets"))
+    return counts.or_(view.region("Activity").or_(view.region("Gateway and tap")).locator("a:has(data)"))
 
 
 def rows_on_all_pages(view):
@@ -33,11 +34,7 @@ def assert_each_figure_opens_its_rows(console):
     for text, address in links:
         console.page.goto(console.url + address)
         rows = rows_on_all_pages(ListPage(console.page))
-        if cost := re.search(r"\$([\d.]+)", text):
-            shares = [float(share) for row in rows for share in re.findall(r"\$([\d.]+)", row)]
-            assert sum(shares) == pytest.approx(float(cost[1]), abs=0.005 * (len(shares) + 1))
-        else:
-            assert len(rows) == int(re.search(r"^\d+$", text, re.MULTILINE)[0]), text
+        assert len(rows) == int(re.search(r"^\d+$", text, re.MULTILINE)[0]), text
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +65,7 @@ def test_an_imported_history_fills_the_overview_with_what_a_transcript_can_tell(
     view = console.list("")
 
     expect(view.region("Activity")).to_contain_text("Tool calls3")
-    expect(view.region("Activity")).to_contain_text("CostUnknown")
+    expect(view.region("Headlines")).to_contain_text(re.compile("Files changed1.*CostUnknown"))
     expect(view.main).not_to_contain_text(re.compile(r"\$0|Bypassed the gateway|Intents|Denied\d|Unjudged"))
     assert_each_figure_opens_its_rows(console)
     expect(console.list("artifacts").rows).to_have_count(3)
@@ -83,8 +80,24 @@ def test_an_imported_call_lasts_from_its_record_to_its_results(open_console, imp
 def test_each_figure_of_the_demos_last_day_opens_its_rows(open_console, demo_token):
     console = open_console(demo_token).visit("", range="24h")
 
-    expect(figures(console).filter(has_text="Cost")).to_be_visible()
+    expect(figures(console).filter(has_text="Risky calls")).to_be_visible()
     assert_each_figure_opens_its_rows(console)
+
+
+def test_the_distinct_files_and_hosts_open_their_lists_and_projects_add_up_to_the_cost(open_console, demo_token):
+    console = open_console(demo_token)
+    view = FilesPage(console.visit("", range="24h").page)
+    tile = view.region("Headlines").get_by_role("link")
+    costs = re.findall(r"\$([\d.]+)", view.region("By project").inner_text())
+    total = tile.filter(has_text="Cost").locator("data").inner_text().removeprefix("$")
+    assert sum(map(float, costs)) == pytest.approx(float(total), abs=0.02)
+
+    for name, rows in (("Files changed", view.tree.get_by_role("link")), ("Hosts", view.rows)):
+        count = int(tile.filter(has_text=name).locator("data").inner_text())
+        tile.filter(has_text=name).click()
+        expect(console.heading).not_to_have_text("Overview")
+        expect(rows).to_have_count(count)
+        console.page.go_back()
 
 
 def test_a_cost_without_a_price_is_unknown_and_a_partial_one_says_so(console, upstream, agent):

@@ -22,7 +22,7 @@ def test_back_reload_and_a_shared_link_keep_the_view(open_console, agent):
     expect(calls.rows).to_have_count(1)
     link = console.page.url
 
-    expect(calls.open_row().preview).to_contain_text("no rule")
+    expect(calls.open_row().figure("Output")).to_contain_text("no rule")
     console.page.go_back()
     console.page.reload()
     colleague = open_console()

@@ -21,7 +21,7 @@ def test_which_calls_bypassed_the_gateway_today(console):
 
     view.pick_range("Today")  # two clicks
     expect(view.page.get_by_role("button", name="Time range")).to_contain_text("Today")
-    view.region("Needs a look").get_by_role("link", name="Bypassed the gateway").click()
+    view.region("Gateway and tap").get_by_role("link", name="Bypassed the gateway").click()
 
     expect(console.page).to_have_url(re.compile("range=today"))
     expect(view.rows.first).to_contain_text("Bypassed")
@@ -31,7 +31,7 @@ def test_which_calls_bypassed_the_gateway_today(console):
 def test_which_tool_leaked_a_secret_in_whose_conversation_after_which_prompt(console):
     view = ListPage(console.page)
 
-    view.region("Needs a look").get_by_role("link", name="With secrets").click()
+    view.region("Headlines").get_by_role("link", name="With secrets").click()
     tool, user = view.cell(0, "Tool").inner_text(), view.cell(0, "User").inner_text().split()[0]
     call = view.open_row()
 
@@ -62,7 +62,7 @@ def test_which_skill_made_the_most_files(console, server, demo_token):
 def test_the_last_row_of_an_overflowed_table(console):
     view = ListPage(console.page)
 
-    view.region("Needs a look").get_by_role("link", name="Overflowed").click()
+    view.region("Gateway and tap").get_by_role("link", name="Overflowed").click()
     artifact = view.open_row()
     artifact.button("Open full result").click()
     artifact.button("Show the end").click()
@@ -74,10 +74,10 @@ def test_the_last_row_of_an_overflowed_table(console):
     assert json.dumps(last_row, ensure_ascii=False, separators=(",", ":")) in end.splitlines()[-1]
 
 
-def test_each_number_that_needs_a_look_opens_exactly_its_rows(console):
+def test_each_risk_opens_exactly_its_rows(console):
     view = ListPage(console.page)
-    tiles = view.region("Needs a look").get_by_role("link")
-    expect(tiles.nth(5)).to_be_visible()
+    tiles = console.page.get_by_role("navigation", name="Risks").get_by_role("link")
+    expect(tiles.nth(4)).to_be_visible()
 
     for tile in tiles.all():
         count = int(tile.locator("data").inner_text())

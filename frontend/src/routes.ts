@@ -9,7 +9,7 @@ const conversations = list({ filter: "ConversationFilter", sort: "ConversationSo
 const untimed = list({ timed: false });
 
 const pages: RouteObject[] = [
-  { index: true, ...list({}), lazy: () => import("./pages/overview/OverviewPage") },
+  { index: true, ...list({ byProject: true }), lazy: () => import("./pages/overview/OverviewPage") },
   {
     path: "artifacts",
     ...list({ filter: "ArtifactFilter", own: LIVE }),
@@ -22,6 +22,21 @@ const pages: RouteObject[] = [
     lazy: () => import("./pages/calls/CallsPage"),
   },
   { path: "tool-calls/:id", lazy: () => import("./pages/calls/CallPage") },
+  {
+    path: "files",
+    ...list({ filter: "ToolCallFilter", own: { view: ["tree", "latest"] }, texts: ["in", "file", "name"] }),
+    lazy: () => import("./pages/files/FilesPage"),
+  },
+  { path: "commands", ...list({ filter: "ToolCallFilter" }), lazy: () => import("./pages/commands/CommandsPage") },
+  {
+    path: "hosts",
+    ...list({
+      byProject: true,
+      isOpenEnded: true,
+      own: { view: ["hosts", "packages"], sort: ["FIRST_SEEN", "LAST_SEEN", "CALLS"], new: ["true"] },
+    }),
+    lazy: () => import("./pages/hosts/HostsPage"),
+  },
   { path: "requests", ...list({ filter: "RequestFilter" }), lazy: () => import("./pages/requests/RequestsPage") },
   { path: "requests/:id", lazy: () => import("./pages/requests/RequestPage") },
   { path: "conversations", ...conversations, lazy: () => import("./pages/conversations/ConversationsPage") },

@@ -22,6 +22,9 @@ def test_the_demo_fills_a_workspace_of_its_own_with_a_week_of_every_kind_of_row(
     assert (values("correlation"), values("verdict")) == ({"exact", "inferred"}, {"allow", "deny"})
     assert values("retained") == values("failed") == {True, False}
     assert values("skill") == {"new-service", "weekly-report"}
+    assert values("project") == {f"git.example.com/shop/{name}" for name in ("storefront", "fulfilment", "reports")}
+    risks = {risk for call in calls for risk in call["risks"] or ()}
+    assert risks >= {"credential-file", "upload", "remote-script", "history-rewrite", "mass-delete"}
     assert len(values("artifact_type")) == 13
     assert server.sql("SELECT FROM findings WHERE scanner = 'secret' AND vantage = 'gateway'")
     assert {row["status"] for row in server.sql("SELECT status FROM ai_requests")} == {"completed"}

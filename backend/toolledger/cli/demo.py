@@ -30,7 +30,7 @@ from toolledger.web.services import Services, open_services
 
 WORKSPACE = "demo"
 
-_ROUTES = [f"toolledger.capture.{name}" for name in ("hooks", "gateway", "tap")]
+_ROUTES = [f"toolledger.capture.{name}" for name in ("hooks", "gateway", "tap", "usage")]
 
 
 @click.command("demo")

@@ -85,7 +85,13 @@ export function useGraph<Data, Variables>(
   {
     keepOld,
     ...options
-  }: { staleTime?: number; enabled?: boolean; keepOld?: boolean; refetchOnWindowFocus?: "always" } = {},
+  }: {
+    staleTime?: number;
+    enabled?: boolean;
+    keepOld?: boolean;
+    refetchInterval?: number;
+    refetchOnWindowFocus?: "always";
+  } = {},
 ) {
   return useQuery({
     ...options,

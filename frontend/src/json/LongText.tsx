@@ -5,23 +5,28 @@ import { STRING_PREVIEW } from "./outline";
 const CHARACTERS_A_STEP = 20_000;
 const REDACTION = /(\[REDACTED[A-Z_]*\])/;
 
-/** Recorded text of any length: its start, with more on request, and each redaction marked. */
+/** Recorded text, with each redaction marked. */
+export function Redacted({ text }: { text: string }) {
+  return visible(text)
+    .split(REDACTION)
+    .map((part, index) =>
+      index % 2 ? (
+        <mark key={index} className="rounded-sm bg-bad-soft px-0.5 text-bad">
+          {part}
+        </mark>
+      ) : (
+        <Fragment key={index}>{part}</Fragment>
+      ),
+    );
+}
+
+/** Recorded text of any length: its start, with more on request. */
 export function LongText({ text, preview = STRING_PREVIEW }: { text: string; preview?: number }) {
   const [length, setLength] = useState(preview);
   const shown = head(text, length);
   return (
     <>
-      {visible(shown)
-        .split(REDACTION)
-        .map((part, index) =>
-          index % 2 ? (
-            <mark key={index} className="rounded-sm bg-bad-soft px-0.5 text-bad">
-              {part}
-            </mark>
-          ) : (
-            <Fragment key={index}>{part}</Fragment>
-          ),
-        )}
+      <Redacted text={shown} />
       {shown.length < text.length && (
         <button type="button" className="link ml-1 font-sans" onClick={() => setLength(length + CHARACTERS_A_STEP)}>
           … show more ({formatCount(text.length - shown.length)} characters left)

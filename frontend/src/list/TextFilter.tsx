@@ -63,7 +63,7 @@ export function TextFilter({ spec, value, onChange }: Props) {
           {isSearch ? <Search className="text-muted" /> : <span className="text-muted">{spec.label}</span>}
           <Autocomplete.Input
             aria-label={spec.label}
-            placeholder={isSearch ? spec.label : undefined}
+            placeholder={isSearch ? spec.label : spec.example}
             spellCheck={false}
             onBlur={leave}
             className={clsx("h-full outline-none", isSearch ? "w-44" : "field-sizing-content max-w-48 min-w-8")}

@@ -9,6 +9,10 @@ export type ListAddress = {
   sort?: string;
   /** The page's own parameters, each with its values. */
   own?: Record<string, string[]>;
+  /** Those of its own parameters that take any text. */
+  texts?: string[];
+  /** The page has no use for the end of a time range. */
+  isOpenEnded?: boolean;
   /** False for a list that has no time range. */
   timed?: boolean;
   /** For a page that applies the chosen project though it has no filter with that field. */
@@ -33,19 +37,19 @@ export function readAddress(params: URLSearchParams, address: ListAddress, specs
     ...(address.sort && { sort: ENUMS[address.sort], ascending: SWITCH }),
   };
   const timed = address.timed !== false;
-  const hasBounds = BOUNDS.some((name) => readInstant(params.get(name)));
+  const hasBounds = (address.isOpenEnded ? ["since"] : BOUNDS).some((name) => readInstant(params.get(name)));
   if (timed && !hasBounds) choices.range = Object.keys(PRESETS);
 
   function apply(name: string, text: string): boolean {
     if (name === "after") return true;
     // Lists without a time range are not of the agents' work, and only pass the project on.
     if (name === PROJECT) return takesProject(address) || !timed;
-    if (Object.hasOwn(choices, name)) {
-      if (choices[name]?.includes(text)) own[name] = text;
+    if (Object.hasOwn(choices, name) || address.texts?.includes(name)) {
+      if (choices[name]?.includes(text) ?? true) own[name] = text;
       return name in own;
     }
     if (BOUNDS.includes(name)) {
-      const instant = timed && readInstant(text);
+      const instant = timed && !(address.isOpenEnded && name === "until") && readInstant(text);
       if (instant) bounds[name] = instant;
       return Boolean(instant);
     }

@@ -2,6 +2,7 @@ import type { Schema } from "@/api/graphql";
 import type { FilterSpec } from "@/list/filters";
 import { COUNTED } from "@/values/counts";
 import { CORRELATIONS, RAN, SOURCES, STATES, VERDICTS } from "@/values/labels";
+import { RISKS, SECRET_THEN_SEND } from "@/values/risks";
 
 /** A tool's name with its server's, as a column shows it or as a client spells it. */
 function toolOnServer(text: string) {
@@ -21,6 +22,16 @@ export const FILTERS = {
   server: { name: "server", label: "Server", kind: "text", suggest: "SERVER" },
   client: { name: "client", label: "Client", kind: "text", suggest: "CLIENT" },
   skill: { name: "skill", label: "Skill", kind: "text", suggest: "SKILL" },
+  branch: { name: "branch", label: "Branch", kind: "text" },
+  machine: { name: "machine", label: "Machine", kind: "text" },
+  risk: {
+    name: "risk",
+    label: "Risk",
+    kind: "choice",
+    options: Object.fromEntries(Object.entries(RISKS).map(([risk, { label }]) => [risk, label])),
+    conditions: (risk: string) => (risk === SECRET_THEN_SEND ? { sentAfterSecret: true } : undefined),
+  },
+  effect: { name: "effect", label: "Effect", kind: "text", example: "such as host:*.com" },
   source: { name: "source", label: "Source", kind: "choice", options: SOURCES },
   state: { name: "state", label: "State", kind: "choice", options: STATES },
   ran: { name: "ran", label: "Ran", kind: "choice", options: RAN },

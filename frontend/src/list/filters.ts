@@ -12,7 +12,7 @@ export type FilterSpec<Name extends string = string> = {
   conditions?: (value: string) => FilterValues | undefined;
 } & (
   | { kind: "search" }
-  | { kind: "text"; suggest?: Schema<"SuggestedField"> }
+  | { kind: "text"; suggest?: Schema<"SuggestedField">; example?: string }
   | { kind: "choice"; options: Record<string, string> }
   | { kind: "flag" }
   /** Only a link sets it, so it shows only while it is set. */
@@ -25,7 +25,7 @@ export type FilterValues = Record<string, FilterValue>;
 /** A parameter's text as a value of a type of the schema; undefined where it is none. */
 export function parseValue(type: string, text: string): FilterValue | undefined {
   const name = type.replace("!", "");
-  if (name === "String" || name === "ID") return text;
+  if (name === "String" || name === "ID" || name === "EffectFilter") return text;
   if (name === "Boolean") return text === "true" || (text === "false" ? false : undefined);
   if (name === "Int") return /^-?\d{1,9}$/.test(text) ? Number(text) : undefined;
   return ENUMS[name]?.find((value) => value === text.toUpperCase());
@@ -42,7 +42,7 @@ export function controlsFor(specs: FilterSpec[], values: FilterValues): FilterSp
 }
 
 /** The filter for the API. A value stays as it is where its conditions would contradict another value. */
-export function conditionsOf(specs: FilterSpec[], values: FilterValues): FilterValues {
+export function conditionsOf(specs: FilterSpec[], values: FilterValues): object {
   const filter = { ...values };
   for (const { name, conditions } of specs) {
     const meant = name in values && conditions?.(String(values[name]));
@@ -51,5 +51,12 @@ export function conditionsOf(specs: FilterSpec[], values: FilterValues): FilterV
     delete filter[name];
     Object.assign(filter, meant);
   }
-  return filter;
+  return "effect" in filter ? { ...filter, effect: effectOf(String(filter.effect)) } : filter;
+}
+
+/** `host:*.example.com`, a kind alone as `delete:`, or a target alone. */
+function effectOf(text: string) {
+  const [prefix = "", ...rest] = text.split(":");
+  const kind = rest.length ? parseValue("EffectKind", prefix) : undefined;
+  return kind ? { kind, target: rest.join(":") || undefined } : { target: text };
 }

@@ -42,21 +42,40 @@ export type List<Filter = unknown> = ReturnType<typeof useList<Filter>>;
 type ListVariables<Filter> = { filter?: Filter | null; after?: string | null };
 
 /** The page that the URL names. While another one loads, the old rows stay in view. */
-export function useListQuery<Filter, Data, Page>(
-  list: List<Filter>,
-  document: TadaDocumentNode<Data, ListVariables<Filter>>,
+export function usePageQuery<Data, Variables, Page>(
+  list: List,
+  document: TadaDocumentNode<Data, Variables>,
+  variables: () => NoInfer<Variables>,
   pick: (data: Data) => Page,
   more: object = {},
   refetchInterval?: number,
 ) {
+  const { live: _, ...own } = list.own;
   return useQuery({
-    queryKey: [print(document), useLocation().pathname, list.values, list.range, list.project, list.after, more],
-    queryFn: ({ signal }) => request(document, { filter: list.filter(), after: list.after, ...more }, signal),
+    queryKey: [print(document), useLocation().pathname, list.values, own, list.range, list.project, list.after, more],
+    queryFn: ({ signal }) => request(document, variables(), signal),
     select: pick,
     refetchInterval,
     placeholderData: keepPreviousData,
   });
 }
+
+/** `usePageQuery` for a list that takes a `filter`. */
+export const useListQuery = <Filter, Data, Page>(
+  list: List<Filter>,
+  document: TadaDocumentNode<Data, ListVariables<Filter>>,
+  pick: (data: Data) => Page,
+  more: object = {},
+  refetchInterval?: number,
+) =>
+  usePageQuery(
+    list,
+    document,
+    () => ({ filter: list.filter(), after: list.after, ...more }),
+    pick,
+    more,
+    refetchInterval,
+  );
 
 /** Anything else that follows a list's filters and time range, such as a chart. */
 export function useViewQuery<Data, Variables>(

@@ -1,4 +1,5 @@
 import { Link } from "@/ui/Link";
+import { OpenItems } from "./OpenItems";
 import { useSections } from "./sections";
 
 const ENTRY =
@@ -14,12 +15,14 @@ export function Navigation() {
           {entries.map(({ label, icon: Icon, pages }) => (
             <Link
               key={label}
+              aria-label={label}
               to={pages[0]?.to ?? ""}
               aria-current={label === open?.label || undefined}
               className={ENTRY}
             >
               <Icon className="size-4" />
-              {label}
+              <span className="flex-1">{label}</span>
+              {label === "Inbox" && <OpenItems />}
             </Link>
           ))}
         </div>

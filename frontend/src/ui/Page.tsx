@@ -1,7 +1,10 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
+import { useMatches } from "react-router";
 import { head } from "@/lib/format";
 import { WORKSPACE } from "@/lib/workspace";
+import { type ListAddress, takesProject } from "@/list/address";
+import { ProjectPicker } from "@/shell/ProjectPicker";
 import { SectionTabs } from "@/shell/SectionTabs";
 import { Link } from "./Link";
 
@@ -18,6 +21,7 @@ type Props = {
 };
 
 export function Page({ title, parent, badges, summary, actions, children }: Props) {
+  const address = useMatches().at(-1)?.handle as ListAddress | undefined;
   return (
     <div className="mx-auto flex max-w-[110rem] flex-col gap-4 p-4 md:px-6 md:py-5">
       {/* A detail page's heading is recorded text, which stays out of the browser's history. */}
@@ -40,7 +44,10 @@ export function Page({ title, parent, badges, summary, actions, children }: Prop
           </div>
           {summary && <div className="mt-0.5 text-muted">{summary}</div>}
         </div>
-        {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
+        <div className="flex flex-wrap items-center gap-2 empty:hidden">
+          {address && takesProject(address) && <ProjectPicker />}
+          {actions}
+        </div>
       </header>
       {!parent && <SectionTabs />}
       {children}

@@ -65,13 +65,15 @@ export function Notice({ tone = "neutral", role = tone === "bad" ? "alert" : "no
 /** A query's data, or else its loading or error state. */
 export function Loaded<Data>({
   query,
+  rows,
   children,
 }: {
   query: UseQueryResult<Data>;
+  rows?: number;
   children: (data: Data) => ReactNode;
 }) {
   if (query.error) return <Failure error={query.error} retry={query.refetch} />;
-  return query.data === undefined ? <Loading /> : children(query.data);
+  return query.data === undefined ? <Loading rows={rows} /> : children(query.data);
 }
 
 type FoundProps<Data, Item> = {

@@ -1,7 +1,9 @@
-import { daySecondStyle, fullStyle, needsYear, numericStyle, ZONE } from "@/lib/time";
+import { dayMinuteStyle, daySecondStyle, fullStyle, needsYear, numericStyle, ZONE } from "@/lib/time";
+
+const DATED = [dayMinuteStyle, daySecondStyle];
 
 /** A moment in the viewer's zone. */
-export function Time({ at, style }: { at: string; style?: Intl.DateTimeFormat }) {
+export function Time({ at, style = daySecondStyle }: { at: string; style?: Intl.DateTimeFormat }) {
   const time = new Date(at);
   return (
     <time
@@ -9,7 +11,7 @@ export function Time({ at, style }: { at: string; style?: Intl.DateTimeFormat })
       title={`${fullStyle.format(time)} (${ZONE})`}
       className="whitespace-nowrap text-muted tabular-nums"
     >
-      {(style ?? (needsYear(time) ? numericStyle : daySecondStyle)).format(time)}
+      {(needsYear(time) && DATED.includes(style) ? numericStyle : style).format(time)}
     </time>
   );
 }

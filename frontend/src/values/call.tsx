@@ -2,6 +2,7 @@ import { graphql, type ResultOf } from "@/api/graphql";
 import { head } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { BypassedBadge, CorrelationBadge, FailedBadge, SecretsBadge, VerdictBadge } from "./badges";
+import { RiskBadge, SECRET_THEN_SEND } from "./risks";
 import { RunFields, UnjudgedBadge } from "./runs";
 
 /** What any mention of a call shows. */
@@ -10,6 +11,7 @@ export const CallLine = graphql(
   fragment CallLine on ToolCall {
     ...RunFields
     id createdAt user client tool server skill inputSummary correlation failed secretCount ranAfterDeny bypassed parentId
+    project branch cwd risks sentAfterSecret { id }
     decision { verdict policy reason }
     execution { outcome durationMs }
     artifact { id type retained }
@@ -26,6 +28,10 @@ export function CallFlags({ call, besideState }: { call: Call; besideState?: boo
   const cancelled = call.execution?.outcome === "CANCELLED";
   return (
     <span className="inline-flex flex-wrap gap-1 align-middle empty:hidden">
+      {call.sentAfterSecret && <RiskBadge risk={SECRET_THEN_SEND} />}
+      {call.risks.map((risk) => (
+        <RiskBadge key={risk} risk={risk} />
+      ))}
       {call.bypassed && <BypassedBadge />}
       {!besideState && <UnjudgedBadge call={call} />}
       {call.secretCount > 0 && <SecretsBadge count={call.secretCount} />}

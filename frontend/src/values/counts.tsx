@@ -20,6 +20,11 @@ export const COUNTED: Record<Counted, string> = {
   BYPASSED: "Bypassed the gateway",
   INFERRED: "Inferred joins",
   WITH_SECRETS: "With secrets",
+  RISKY: "Risky",
+  FILE_CHANGES: "Changed files",
+  COMMANDS: "Commands",
+  HOST_CALLS: "Named a host",
+  PACKAGE_CALLS: "Named a package",
   DENIED: "Denied",
   WARNED: "Warned",
   FAILED: "Failed",
@@ -29,13 +34,16 @@ export const COUNTED: Record<Counted, string> = {
   OVERFLOWED: "Overflowed",
 };
 
+const PAGES: Partial<Record<Counted, string>> = { CALLS: "/tool-calls", COMMANDS: "/commands", FILE_CHANGES: "/files" };
 const RESULTS: Counted[] = ["ARTIFACTS", "FILES", "CARDS", "OVERFLOWED"];
 
 /** The list of the rows behind a count. The server counts and filters by the same definition. */
-export const rowsBehind = (counted: Counted, within: Params) =>
-  RESULTS.includes(counted)
-    ? href("/artifacts", { ...within, counted, showAll: true })
-    : href("/tool-calls", counted === "CALLS" ? within : { ...within, counted });
+export function rowsBehind(counted: Counted, within: Params) {
+  const page = PAGES[counted];
+  if (page) return href(page, within);
+  const isResult = RESULTS.includes(counted);
+  return href(isResult ? "/artifacts" : "/tool-calls", { ...within, counted, showAll: isResult });
+}
 
 export function CountLink({ value, counted, within }: { value: number; counted: Counted; within: Params }) {
   if (!value) return <span className="text-muted">0</span>;

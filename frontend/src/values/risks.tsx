@@ -2,9 +2,12 @@ import { TriangleAlert } from "lucide-react";
 import { humanise } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 
+/** The API keeps this one apart from a call's own risks, as it rests on the whole session. */
+export const SECRET_THEN_SEND = "secret-then-send";
+
 /** Worst first. */
 export const RISKS: Record<string, { label: string; meaning: string }> = {
-  "secret-then-send": {
+  [SECRET_THEN_SEND]: {
     label: "Secret, then sent data",
     meaning: "Its session met a secret or a credential file, and then sent data out.",
   },

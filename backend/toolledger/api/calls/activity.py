@@ -98,7 +98,7 @@ async def activity_of(context: Context, row: CallRow, lines: int) -> Activity:
 
         tool = Tool(row.tool, jsondoc.loads(input or b"null"), row.server)
         result = jsondoc.loads_kept(body) if body else None
-        return activity.activity_of(tool, result, client=row.client, cwd=None, room=lines)
+        return activity.activity_of(tool, result, client=row.client, cwd=row.cwd, room=lines)
 
     # One at a time, so that a page of calls takes one thread and stops when its time is up.
     async with context.drawing:

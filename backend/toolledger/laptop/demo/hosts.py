@@ -1,5 +1,6 @@
 """How each client names its tools, and what its hooks send."""
 
+import difflib
 import json
 import uuid
 from abc import ABC, abstractmethod
@@ -22,23 +23,25 @@ class Host(ABC):
     builtins: ClassVar[dict[str, str]]
     """Its tool for each kind of step. For any other kind, it runs a command."""
     path_key: ClassVar[str] = "file_path"
+    edit_keys: ClassVar[tuple[str, str]] = ("old_string", "new_string")
     runs_scripts: ClassVar[bool] = False
 
-    def __init__(self, session_id: str | None = None, agent_id: str | None = None) -> None:
-        self.session_id, self.agent_id = session_id or str(uuid.uuid4()), agent_id
+    def __init__(self, root: str, session_id: str | None = None, agent_id: str | None = None) -> None:
+        self.root, self.session_id, self.agent_id = root, session_id or str(uuid.uuid4()), agent_id
 
     def spell(self, step: Step) -> tuple[str, Json]:
         if step.kind == "mcp":
             return self.mcp_name.format(*step.subject.split(".")), step.arguments
         if step.kind not in self.builtins:
-            command = {"read": "cat", "edit": "patch", "write": "tee"}.get(step.kind, "echo")
+            command = {"read": "cat", "write": "tee"}.get(step.kind, "echo")
             return self.builtins["shell"], {"command": f"{command} {step.subject}"}
         old, new = step.arguments or ("", "")
+        path = {self.path_key: f"{self.root}/{step.subject}"}
         inputs = {
             "shell": {"command": step.subject},
-            "read": {self.path_key: step.subject},
-            "edit": {self.path_key: step.subject, "old_string": old, "new_string": new},
-            "write": {self.path_key: step.subject, "content": step.output},
+            "read": path,
+            "edit": path | dict(zip(self.edit_keys, (old, new), strict=True)),
+            "write": path | {"content": step.output},
             "skill": {"skill": step.subject},
             "agent": {"description": step.subject, "prompt": step.delegated and step.delegated.prompt},
         }
@@ -113,6 +116,14 @@ class Codex(ClaudeCode):
     client, wire, runs_scripts = "codex", wires.Responses, True  # type: ignore[assignment]
     builtins: ClassVar = {"shell": "Bash"}
 
+    def spell(self, step: Step) -> tuple[str, Json]:
+        if step.kind != "edit":
+            return super().spell(step)
+        old, new = (text.split("\n") for text in step.arguments)
+        _, _, _, *lines = difflib.unified_diff(old, new, lineterm="")
+        patch = ["*** Begin Patch", f"*** Update File: {step.subject}", "@@", *lines, "*** End Patch"]
+        return "apply_patch", {"command": "\n".join(patch)}
+
     def wire_headers(self) -> dict[str, str]:
         return {"user-agent": "codex_exec/0.177", "originator": "codex_exec", "session-id": self.session_id}
 
@@ -125,7 +136,8 @@ class Codex(ClaudeCode):
 
 class OpenCode(Host):
     client, wire, mcp_name, path_key = "opencode", wires.Chat, "{}_{}", "filePath"
-    builtins: ClassVar = {"shell": "bash", "read": "read"}
+    builtins: ClassVar = {"shell": "bash", "read": "read", "edit": "edit"}
+    edit_keys = ("oldString", "newString")
 
     def wire_headers(self) -> dict[str, str]:
         return {"user-agent": "opencode/1.19", "x-opencode-session-id": self.session_id}
@@ -177,7 +189,8 @@ class GeminiCli(Host):
 
 class Pi(Host):
     client, wire, path_key = "pi", wires.Chat, "path"
-    builtins: ClassVar = {"shell": "bash", "read": "read"}
+    builtins: ClassVar = {"shell": "bash", "read": "read", "edit": "edit"}
+    edit_keys = ("oldText", "newText")
 
     def prompted(self, text: str) -> Hook:
         return self._event("input", text=text)

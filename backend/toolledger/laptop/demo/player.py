@@ -5,18 +5,23 @@ import secrets
 from random import Random
 
 from aiohttp import ClientSession
+from msgspec import to_builtins
 
 from toolledger.common import clock
 from toolledger.common.errors import ToolledgerError
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import TOKEN_HEADER
-from toolledger.laptop.demo.business import TOOLS
+from toolledger.laptop.demo.business import TOOLS, description
 from toolledger.laptop.demo.hosts import Hook, Host
 from toolledger.laptop.demo.script import Step, Task, Turn
 from toolledger.laptop.demo.stage import Stage
 from toolledger.laptop.demo.week import Session
 from toolledger.laptop.demo.wires import Ask, Handed, Wire
 from toolledger.laptop.spool.report import EVENT_HEADER
+from toolledger.laptop.usage.reports import USAGE_ROUTE, RequestUsage, UsageReport
+from toolledger.wires.dialogue import Usage
+
+_OWN_MODEL = "claude-haiku-4-5"
 
 
 class Player:
@@ -26,10 +31,13 @@ class Player:
 
     async def play(self) -> None:
         clock.move_to(self._session.at)
-        host = self._session.seat.host()
+        host = self._session.seat.host(self._session.seat.root)
         wire = self._wire(host)
         for server, tools in TOOLS.items():
-            listed = [{"name": name, "inputSchema": schema} for name, schema in tools.items()]
+            listed = [
+                {"name": name, "description": description(server, name, self._session.is_recent), "inputSchema": schema}
+                for name, schema in tools.items()
+            ]
             await self._mcp(server, "tools/list", {}, {"tools": listed}, 0)
         for task in self._session.tasks:
             await self._hook(host, host.prompted(task.prompt))
@@ -75,11 +83,20 @@ class Player:
         seconds = self._rng.uniform(1.2, 7)
         if wire is None:
             clock.advance(seconds)
+            await self._report_usage(host, says)
             return asks
         self._stage.answer_next(wire.answer(says, asks), after_seconds=seconds)
         trace = {"traceparent": f"00-{self._trace_id}-{secrets.token_hex(8)}-01"}
         ids = wire.receive(await self._post(wire.path, wire.request(), host.wire_headers() | trace))
         return [ask._replace(id=id) for ask, id in zip(asks, ids, strict=True)]
+
+    async def _report_usage(self, host: Host, says: str) -> None:
+        """Without the gateway, tokens come from the client's own records."""
+        usage = Usage(input=self._rng.randint(900, 2400), output=60 + len(says), cache_read=8000)
+        at = round(clock.now().timestamp() * 1000)
+        request = RequestUsage(id=secrets.token_hex(12), at=at, provider="anthropic", model=_OWN_MODEL, usage=usage)
+        report = UsageReport(client=host.client, session_id=host.session_id, requests=[request])
+        await self._post(USAGE_ROUTE, to_builtins(report), {})
 
     async def _run(self, host: Host, ask: Ask, step: Step, script_id: str | None = None) -> Handed:
         if await self._hook(host, host.before(ask, step)):
@@ -94,7 +111,7 @@ class Player:
             result = await self._mcp(server, "tools/call", params, result, self._rng.uniform(0.1, 1.5))
             text = result["content"][0]["text"]
         elif step.delegated:
-            child = type(host)(host.session_id, result := secrets.token_hex(8))
+            child = type(host)(host.root, host.session_id, result := secrets.token_hex(8))
             await self._work(child, self._wire(child), step.delegated)
         else:
             clock.advance(step.seconds)
@@ -107,7 +124,8 @@ class Player:
         return (await self._post(f"/mcp/{server}", message | {"method": method, "params": params}, {}))["result"]
 
     async def _hook(self, host: Host, hook: Hook | None) -> Json:
-        return hook and await self._post(f"/hooks/{host.client}", hook[1], {EVENT_HEADER: hook[0]})
+        place = self._session.seat.place
+        return hook and await self._post(f"/hooks/{host.client}", hook[1] | place, {EVENT_HEADER: hook[0]})
 
     async def _post(self, path: str, body: Json, headers: dict[str, str]) -> Json:
         async with self._http.post(path, json=body, headers=headers | {TOKEN_HEADER: self._token}) as response:

@@ -12,7 +12,7 @@ class Step:
 
     kind: Literal["shell", "read", "edit", "write", "skill", "agent", "mcp"]
     subject: str
-    """The command, path, skill, sub-task or `server.tool`."""
+    """The command, path in the project, skill, sub-task or `server.tool`."""
     output: str = ""
     arguments: Json = None
     """An MCP tool's input; an edit's old and new text."""

@@ -6,7 +6,7 @@ from random import Random
 from toolledger.laptop.demo import business
 from toolledger.laptop.demo.script import Step, Task, mcp, task, turn
 
-_MODULES = ("checkout", "pricing", "shipping", "invoices", "returns")
+MODULES = ("checkout", "pricing", "shipping", "invoices", "returns")
 _SOURCE = '''"""Totals for {module}."""
 
 from decimal import Decimal
@@ -18,7 +18,7 @@ def total(lines: list[Line], discount: Decimal) -> Decimal:
 '''
 
 
-def _tests(rng: Random, module: str, *, failing: bool) -> Step:
+def run_tests(rng: Random, module: str, *, failing: bool) -> Step:
     passed, seconds = rng.randint(24, 90), rng.uniform(2, 14)
     failure = f"FAILED tests/test_{module}.py::test_cents_are_kept - assert 18 == Decimal('17.91')\n1 failed, "
     output = f"{'.' * passed}\n{failure if failing else ''}{passed} passed in {seconds:.2f}s"
@@ -26,16 +26,18 @@ def _tests(rng: Random, module: str, *, failing: bool) -> Step:
 
 
 def fix_test(rng: Random) -> Task:
-    module = rng.choice(_MODULES)
-    path = f"/srv/shop/{module}/totals.py"
+    module = rng.choice(MODULES)
+    path = f"src/{module}/totals.py"
     change = ("    return round(subtotal * (1 - discount))", "    return round(subtotal * (1 - discount), 2)")
-    search = Step("shell", f"rg -n 'round\\(' {module}", f"{module}/totals.py:8:{change[0]}")
+    search = Step("shell", f"rg -n 'round\\(' src/{module}", f"{path}:8:{change[0]}")
+    context = "\n".join(_SOURCE.splitlines()[-3:-1])
+    edit = Step("edit", path, "The file was updated.", tuple(f"{context}\n{line}" for line in change))
     return task(
         f"The {module} tests fail on main. Find out why and fix it.",
-        turn("I'll run the tests first.", _tests(rng, module, failing=True)),
+        turn("I'll run the tests first.", run_tests(rng, module, failing=True)),
         turn("The cents are lost somewhere.", search, Step("read", path, _SOURCE.format(module=module))),
-        turn("`round` has no number of places.", Step("edit", path, "The file was updated.", change)),
-        turn("Running the tests again.", _tests(rng, module, failing=False)),
+        turn("`round` has no number of places.", edit),
+        turn("Running the tests again.", run_tests(rng, module, failing=False)),
         reply="`total` rounded to whole units. It now keeps two places, and the tests pass.",
     )
 
@@ -59,7 +61,7 @@ def weekly_report(rng: Random) -> Task:
         "Put together this week's operations report.",
         turn("I'll use the report skill.", Step("skill", "weekly-report")),
         turn("Gathering the figures.", business.dashboard(rng), *charts),
-        turn("Writing it up.", Step("write", "/srv/shop/reports/this-week.md", report)),
+        turn("Writing it up.", Step("write", "reports/this-week.md", report)),
         reply="The report is in reports/this-week.md. Shipping is up 6%, but the backlog needs a Saturday shift.",
     )
 
@@ -74,15 +76,17 @@ def scaffold(rng: Random) -> Task:
     }
     survey = task(
         "List how the existing services are laid out.",
-        turn("Listing them.", Step("shell", "ls */", "\n".join(f"{module}/totals.py" for module in _MODULES))),
+        turn(
+            "Listing them.", Step("shell", "ls src/*/*.py", "\n".join(f"src/{module}/totals.py" for module in MODULES))
+        ),
         reply="Each service has totals.py and config.toml.",
     )
     return task(
         f"Set up a new {name} service like the others.",
         turn("There is a skill for that.", Step("skill", "new-service")),
         turn("First, how the others look.", Step("agent", "Survey the services", survey.reply, delegated=survey)),
-        turn("Creating the files.", *(Step("write", f"/srv/shop/{name}/{file}", text) for file, text in files.items())),
-        turn("Checking it.", _tests(rng, name, failing=False)),
+        turn("Creating the files.", *(Step("write", f"src/{name}/{file}", text) for file, text in files.items())),
+        turn("Checking it.", run_tests(rng, name, failing=False)),
         reply=f"The {name} service is in place, and its tests pass.",
     )
 
@@ -125,7 +129,7 @@ def deploy_failure(key: str) -> Task:
     return task(
         "Why does the staging deploy fail to authenticate?",
         turn("Running it.", Step("shell", "make deploy-staging", refusal, failed=True, seconds=6)),
-        turn("Looking at its settings.", Step("read", "/srv/shop/.env.staging", settings)),
+        turn("Looking at its settings.", Step("read", ".env.staging", settings)),
         reply="Staging uses a key that has no write access to the bucket.",
     )
 

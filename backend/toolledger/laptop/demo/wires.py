@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from toolledger.common.jsondoc import Json
 
-SYSTEM = "You are an agent for a small online shop. Work in /srv/shop."
+SYSTEM = "You are an agent for a small online shop."
 
 
 class Ask(NamedTuple):

@@ -7,8 +7,6 @@ from toolledger.rules.artifacts.results import TOOL_RESULT, Normalised
 from toolledger.rules.effects import Action, file_path, tools_that
 from toolledger.rules.effects.patches import patch_text
 
-__all__ = ["file_path", "patch_text"]
-
 ArtifactKind = Literal["file", "ui", "card", "body"]
 
 READ_TOOLS = tools_that(Action.READ)

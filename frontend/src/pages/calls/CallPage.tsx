@@ -7,29 +7,30 @@ import { Coverage, CoverageFields } from "@/pages/conversations/Coverage";
 import { StepText } from "@/pages/conversations/Said";
 import { FindingList } from "@/pages/findings/FindingList";
 import { OverflowFields, OverflowNotice } from "@/result/OverflowNotice";
-import { ResultCard, ResultFields } from "@/result/ResultCard";
 import { Badge, type Tone } from "@/ui/Badge";
 import { buttonStyle } from "@/ui/Button";
-import { Card } from "@/ui/Card";
+import { Card, Facts } from "@/ui/Card";
 import { DataTable } from "@/ui/DataTable";
 import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
-import { Empty, Found, Notice } from "@/ui/states";
+import { Found, Notice } from "@/ui/states";
 import { type Call, CallFlags, CallLine } from "@/values/call";
 import { Byline } from "@/values/Person";
-import { EVIDENCE, UnusualRun } from "@/values/runs";
+import { PlaceFacts, PlaceLine } from "@/values/Place";
+import { UnusualRun } from "@/values/runs";
 import { CallInput, InputFields } from "./CallInput";
 import { CALL_COLUMNS } from "./columns";
+import { EffectFields, Effects, RiskNotices } from "./Effects";
+import { Happened, HappenedFields } from "./Happened";
 import { SightingFields, Sightings } from "./Sightings";
 
 const CallQuery = graphql(
   `query ToolCall($id: ID!) {
     toolCall(id: $id) {
-      ...CallLine ...InputFields ...ProvenanceFields ...OverflowFields
+      ...CallLine ...InputFields ...ProvenanceFields ...OverflowFields ...HappenedFields ...EffectFields
       parentInferred
       prompt { text textIsCut }
       decision { steps { policy result } }
-      artifact { ...ResultFields }
       sightings { ...SightingFields }
       coverage { ...CoverageFields }
       parent { ...CallLine }
@@ -38,7 +39,16 @@ const CallQuery = graphql(
       spawnedCalls { ...CallLine }
     }
   }`,
-  [CallLine, InputFields, ProvenanceFields, OverflowFields, ResultFields, SightingFields, CoverageFields],
+  [
+    CallLine,
+    InputFields,
+    ProvenanceFields,
+    OverflowFields,
+    HappenedFields,
+    EffectFields,
+    SightingFields,
+    CoverageFields,
+  ],
 );
 
 type CallDetail = NonNullable<ResultOf<typeof CallQuery>["toolCall"]>;
@@ -66,7 +76,12 @@ function CallView({ call }: { call: CallDetail }) {
           <CallFlags call={call} />
         </>
       }
-      summary={<Byline at={call.createdAt} user={call.user} client={call.client} />}
+      summary={
+        <>
+          <Byline at={call.createdAt} user={call.user} client={call.client} />
+          <PlaceLine {...call} />
+        </>
+      }
       actions={
         call.conversationId && (
           <Link to={href(`/conversations/${call.conversationId}`, { step: call.id })} className={buttonStyle()}>
@@ -75,12 +90,12 @@ function CallView({ call }: { call: CallDetail }) {
         )
       }
     >
+      <RiskNotices call={call} />
       {call.ranAfterDeny && <Notice tone="bad">This call was denied, and was then reported as run.</Notice>}
       {call.bypassed && (
         <Notice tone="bad">This session used the gateway, yet no model was seen to ask for this call.</Notice>
       )}
       <OverflowNotice call={call} />
-      <ProvenanceStrip call={call} source={call.execution?.source ?? artifact?.provenance.source} />
       <div className="split">
         <div className="stack">
           {call.prompt?.text && (
@@ -90,21 +105,8 @@ function CallView({ call }: { call: CallDetail }) {
               </p>
             </Card>
           )}
+          <Happened call={call} />
           <CallInput call={call} />
-          {artifact ? (
-            <ResultCard
-              artifact={artifact}
-              actions={
-                <Link to={`/artifacts/${artifact.id}`} className="link">
-                  Open artifact
-                </Link>
-              }
-            />
-          ) : (
-            <Card title="Result">
-              <Empty title="No result was seen">{EVIDENCE[call.runEvidence].meaning}</Empty>
-            </Card>
-          )}
           <Related
             title="Parent call"
             detail={call.parentInferred && "found by time, not by an id"}
@@ -115,9 +117,22 @@ function CallView({ call }: { call: CallDetail }) {
           <Related title="The sub-agent's calls" calls={call.spawnedCalls} />
         </div>
         <div className="stack">
-          <Sightings sightings={call.sightings} />
-          {call.decision && <Decision decision={call.decision} />}
+          <Effects call={call} />
           <FindingList findings={[...(artifact?.findings ?? []), ...call.inputFindings]} />
+        </div>
+      </div>
+      {call.project && (
+        <Card title="Where">
+          <Facts className="md:grid-cols-[repeat(4,auto)] md:*:col-auto">
+            <PlaceFacts {...call} />
+          </Facts>
+        </Card>
+      )}
+      <ProvenanceStrip call={call} source={call.execution?.source ?? artifact?.provenance.source} />
+      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-2">
+        <Sightings sightings={call.sightings} />
+        <div className="stack">
+          {call.decision && <Decision decision={call.decision} />}
           <Coverage coverage={call.coverage} />
         </div>
       </div>

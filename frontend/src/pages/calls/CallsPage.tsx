@@ -23,7 +23,8 @@ const Changes = graphql(
 
 const { search, user, tool, state, join, decision, failed, secrets, session, server, client, skill, source } = FILTERS;
 const CONTROLS = [
-  ...[search, user, tool, FILTERS.ran, state, decision, failed, FILTERS.unjudged],
+  ...[search, user, tool, FILTERS.risk, FILTERS.ran, state, decision, failed, FILTERS.unjudged],
+  ...secondary(FILTERS.effect, FILTERS.branch, FILTERS.machine),
   ...secondary(join, secrets, session, server, client, skill, source, {
     name: "toolUseId",
     label: "tool_use_id",

@@ -3,11 +3,11 @@ import { SearchCoverage } from "@/list/SearchCoverage";
 import { useList } from "@/list/useList";
 import { COLUMNS, CONVERSATION_CONTROLS, type ConversationFilter, ConversationTable, titleColumn } from "./list";
 
-const { lastActivity, turns, toolCalls, executed, artifacts, errors, tokens, cost } = COLUMNS;
+const { lastActivity, fileChanges, toolCalls, executed, artifacts, errors, tokens, cost } = COLUMNS;
 const SHOWN = [
   lastActivity,
   titleColumn("/conversations", "Conversation"),
-  turns,
+  fileChanges,
   toolCalls,
   executed,
   artifacts,

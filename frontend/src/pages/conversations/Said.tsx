@@ -34,23 +34,25 @@ export function Said({ step }: { step: Step }) {
   if (step.failedRequest) return <Failure step={step} request={step.failedRequest} />;
   if (step.kind === "NOTICE") return <Notice step={step} />;
   return (
-    <div className="flex gap-2 py-1.5">
+    <div className={clsx("flex gap-2", isPrompt && "pt-3 pb-1 group-first/step:pt-0")}>
       <span
         className={clsx(
           "grid size-7 shrink-0 place-items-center rounded-full max-sm:hidden",
-          isTyped ? "bg-brand text-white" : "bg-raised",
+          isTyped ? "mt-1 bg-brand text-white" : "text-muted",
         )}
       >
         <Icon />
       </span>
       <div
         className={clsx(
-          "min-w-0 flex-1 rounded-lg px-3 outline-mark-accent group-aria-[current]/step:outline-2",
-          isPrompt ? "bg-accent-soft py-2" : "py-1",
+          "min-w-0 flex-1 rounded-lg outline-mark-accent group-aria-[current]/step:outline-2",
+          isPrompt ? "bg-accent-soft px-3 py-2" : "py-0.5",
         )}
       >
-        <p className="flex gap-2 text-xs">
-          <span className="font-semibold">{isTyped ? "Prompt" : isPrompt ? "Task for the sub-agent" : "Reply"}</span>
+        <p className={clsx("flex gap-2 text-xs", !isPrompt && "float-right mt-1 ml-4")}>
+          <span className={isPrompt ? "font-semibold" : "sr-only"}>
+            {isTyped ? "Prompt" : isPrompt ? "Task for the sub-agent" : "Reply"}
+          </span>
           <Time at={step.createdAt} style={isPrompt ? undefined : secondStyle} />
           {step.requestId && (
             <Link to={`/requests/${step.requestId}`} className="link ml-auto">

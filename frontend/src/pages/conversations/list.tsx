@@ -14,16 +14,17 @@ import { Count, Duration } from "@/values/amounts";
 import { BypassedBadge } from "@/values/badges";
 import { type Counted, CountLink } from "@/values/counts";
 import { Person } from "@/values/Person";
+import { ProjectName } from "@/values/Project";
 import { Time } from "@/values/Time";
 import { costOf, TotalValue, tokensOf, UsageFields } from "@/values/usage";
 
 export const ConversationLine = graphql(
   `
   fragment ConversationLine on Conversation {
-    id title user client model sessionId startedAt lastActivityAt durationMs countsAreShare
+    id title user client model project branch sessionId startedAt lastActivityAt durationMs countsAreShare
     counts {
       ...UsageFields calls toolCalls executed notRun runUnknown artifacts files cards bypassed unjudged withSecrets denied
-      failed failedRequests errors turns activeMs
+      failed failedRequests errors turns activeMs risky commands fileChanges
     }
   }
 `,
@@ -48,6 +49,7 @@ export const CONVERSATION_CONTROLS: FilterSpec<keyof ConversationFilter>[] = [
   FILTERS.user,
   FILTERS.client,
   FILTERS.skill,
+  { name: "withRisks", label: "With risks", kind: "flag" },
   { name: "withErrors", label: "With errors", kind: "flag" },
   { name: "withDenials", label: "Denied by policy", kind: "flag" },
   ...secondary<keyof ConversationFilter>(FILTERS.session, FILTERS.model),
@@ -67,6 +69,7 @@ type Listed = Conversation & { range: TimeRange };
 export function ConversationFlags({ counts }: Pick<Conversation, "counts">) {
   return (
     <>
+      {counts.risky > 0 && <Badge tone="bad">{plural(counts.risky, "risky call")}</Badge>}
       {counts.bypassed > 0 && <BypassedBadge />}
       {counts.withSecrets > 0 && <Badge tone="bad">Secrets</Badge>}
       {counts.unjudged > 0 && <Badge tone="warn">Unjudged</Badge>}
@@ -93,6 +96,14 @@ export const titleColumn = (path: string, header: string): Column<Listed> => ({
           <span title="It reaches outside the time range. Its counts here are of the range alone.">
             Partly in range ·{" "}
           </span>
+        )}
+        {conversation.project && (
+          <>
+            <span className="text-ink">
+              <ProjectName name={conversation.project} />
+            </span>{" "}
+            ·{" "}
+          </>
         )}
         <Person {...conversation} />
         {conversation.model && ` · ${conversation.model}`}
@@ -153,6 +164,7 @@ export const COLUMNS = {
   executed: count("Executed", "executed", "EXECUTED", { sort: "EXECUTED", width: 5.75 }),
   artifacts: count("Artifacts", "artifacts", "ARTIFACTS", { sort: "ARTIFACTS", width: 5.25, hideBelow: "sm" }),
   files: count("File results", "files", "FILES", { width: 5.5, hideBelow: "md" }),
+  fileChanges: count("File changes", "fileChanges", "FILE_CHANGES", { width: 6.5, hideBelow: "md" }),
   cards: count("Cards", "cards", "CARDS", { width: 3.75, hideBelow: "md" }),
   errors: figure("Errors", { sort: "ERRORS", width: 4.5, hideBelow: "md" }, (row) => <Errors {...row} />),
   tokens: figure("Tokens", { sort: "TOKENS", width: 5.5, hideBelow: "md" }, (row) => (

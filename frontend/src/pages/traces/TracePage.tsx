@@ -2,7 +2,7 @@ import { useParams } from "react-router";
 import { useGraph } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { Legend } from "@/charts/series";
-import { ConversationFrame, FrameFields } from "@/pages/conversations/ConversationFrame";
+import { ConversationCounts, ConversationFrame, FrameFields } from "@/pages/conversations/ConversationFrame";
 import { Jumps, TwoWayPager, usePosition } from "@/pages/conversations/position";
 import { Card } from "@/ui/Card";
 import { Found } from "@/ui/states";
@@ -35,6 +35,7 @@ export function Component() {
           parent={PARENT}
           other={{ label: "Conversation", to: "/conversations" }}
         >
+          <ConversationCounts conversation={conversation} path={PARENT.to} />
           <Card
             title="Waterfall"
             detail={`pauses over ${IDLE_MS / 1000} s are folded`}

@@ -15,7 +15,8 @@ from toolledger.rules.artifacts.previews.markup import markdown_fold
 from toolledger.rules.artifacts.previews.parts import empty, folded, muted, panel
 from toolledger.rules.artifacts.previews.reported import Reported, reported, texts_of
 from toolledger.rules.artifacts.previews.terminal import terminal
-from toolledger.rules.effects.tools import Action, command_in, edits_in, old_and_new, tools_that
+from toolledger.rules.effects.patches import patch_text
+from toolledger.rules.effects.tools import Action, command_in, edits_in, file_path, old_and_new, tools_that
 
 _SHELLS = tools_that(Action.SHELL, Action.KEYS)
 _SCRIPTS = tools_that(Action.SCRIPT)
@@ -32,7 +33,7 @@ def builtin_view(budget: Budget, tool: Tool, body: Json, client: str | None) -> 
     """None for a tool, or a result, that has no view of its own. Otherwise its texts are drawn in it."""
     name, run = tool.name.lower(), reported(body, tool.name, client)
     text, result, facts, failed = run
-    path = kinds.file_path(tool) or ""
+    path = file_path(tool) or ""
     script = tool.input if type(tool.input) is str else string(tool.input, "code", "input")
     view: h.Node
     if name in _SHELLS:
@@ -125,7 +126,7 @@ def _change(budget: Budget, name: str, path: str, input: Json, run: Reported) ->
 
 
 def _changed_lines(budget: Budget, name: str, input: Json, run: Reported) -> list[str]:
-    if name in kinds.PATCH_TOOLS and (patch := kinds.patch_text(input)):
+    if name in kinds.PATCH_TOOLS and (patch := patch_text(input)):
         return diffs.patch_lines(patch)
     if name not in kinds.EDIT_TOOLS | kinds.WRITE_TOOLS:
         return []
