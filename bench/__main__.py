@@ -12,7 +12,7 @@ from pathlib import Path
 from bench.mock import running_mock
 from bench.report import Report, hardware
 
-PARTS = ("streams", "peers", "growth", "space", "verdicts", "width", "soak")
+PARTS = ("streams", "peers", "growth", "space", "verdicts", "hook", "width", "soak")
 
 
 class Options(argparse.Namespace):

@@ -12,6 +12,7 @@ TINY = {
     "growth": ("--sizes 200,600 --verify --only Overview,Detail", "| sound |"),
     "verdicts": ("", "| an MCP call |"),
     "space": ("--scale 0.01 --only imported", "| imported | 200 |"),
+    "hook": ("", "| After a tool |"),
     "width": ("--scale 0.02 --only import", "| import |"),
     "soak": ("--minutes 0.03", "| Database connections |"),
 }

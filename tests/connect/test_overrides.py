@@ -78,10 +78,12 @@ def test_doctor_sees_our_hook_switched_off_by_itself(machine, connect, project):
     assert machine.run("doctor", status=1).count("hooks    broken") == 2
 
 
-def test_codexs_trust_lapses_when_the_program_moves(machine, connect, project, monkeypatch):
+def test_codexs_trust_lapses_only_when_the_hooks_command_changes(machine, connect, project, monkeypatch):
     connect("codex")
     trust_in_codex(machine, project)
     monkeypatch.setattr("toolledger.laptop.connect.changes._program", lambda: "/moved/toolledger")
+    assert "type /hooks" not in connect("codex")
+    monkeypatch.setattr("toolledger.laptop.connect.changes.launcher_file", lambda: "/moved/toolledger")
 
     assert "type /hooks" in connect("codex")
     assert "type /hooks" in machine.run("doctor", status=1)

@@ -2,10 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
+from contextlib import suppress
 
+import psutil
 from click.testing import CliRunner
 
+from tests.support.processes import eventually
 from tests.support.server import TOOLLEDGER
 from toolledger.cli.group import toolledger
 from toolledger.laptop.connect.files import SettingsFile
@@ -39,6 +43,38 @@ class Machine:
         answer, errors = process.communicate(json.dumps(payload), timeout=60)
         assert process.returncode == 0, errors
         return json.loads(answer)
+
+    def hook_command(self):
+        """As `connect` wrote it for Claude Code."""
+        return self.setting(".claude/settings.json", "hooks", "PreToolUse")[0]["hooks"][0]["command"]
+
+    def installed_hook(self, payload):
+        """Its answer. It starts a relay, which `stop_relays` ends."""
+        body, command = json.dumps(payload).encode(), self.hook_command()
+        return json.loads(subprocess.check_output(command, shell=True, input=body, env=self.env, timeout=60))
+
+    def relays(self):
+        """The processes of those that take hooks."""
+        found = []
+        for door in self.home.glob(".toolledger/relays/*/door"):
+            with suppress(OSError, ValueError, psutil.Error):
+                os.close(os.open(door, os.O_WRONLY | os.O_NONBLOCK))
+                found.append(psutil.Process(int(door.with_name("pid").read_text())))
+        return found
+
+    def stop_relays(self):
+        relays = self.relays()
+        for relay in relays:
+            with suppress(psutil.NoSuchProcess):
+                relay.terminate()
+        eventually(lambda: not any(map(self.is_alive, relays)))
+        shutil.rmtree(self.home / ".toolledger/relays", ignore_errors=True)
+
+    @staticmethod
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+        return False
 
     @property
     def connection(self):

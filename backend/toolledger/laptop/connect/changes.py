@@ -14,6 +14,7 @@ from toolledger.laptop.connect import PLANNERS, plan
 from toolledger.laptop.connect.files import Applied, Edit, Files, SettingsFile, save
 from toolledger.laptop.connect.server import Server
 from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.hook.launcher import install_launcher, launcher_file
 from toolledger.laptop.spool.connection import Connection, connection_file, home
 from toolledger.laptop.spool.offer import start_of
 
@@ -30,6 +31,8 @@ class Record(msgspec.Struct, frozen=True):
     server_files: tuple[str, ...] = ()
     """In a local server's data directory; other clients may rely on them too."""
     trusted_commands: dict[str, str] = {}
+    has_launcher: bool = False
+    """Otherwise an earlier release wrote its hooks, which run `toolledger` itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,8 @@ class Change:
 
     def save(self, server: Server | None = None) -> None:
         secrets = [start_of(server.connection.token), server.offer.sealed_token] if server else []
+        if server:
+            install_launcher(_program())
         save(self.contents.items(), *(secret.encode() for secret in secrets if secret))
 
 
@@ -59,11 +64,12 @@ def record_of(client: str) -> Record | None:
         ) from None
 
 
-def connecting(client: str, server: Server, *, gateway: bool, tap: bool) -> tuple[Setup, Change]:
+def connecting(client: str, server: Server, *, gateway: bool, tap: bool, launcher: bool = True) -> tuple[Setup, Change]:
     """Plan from the files as they would be had the client never been connected, so that a second run is a first."""
     old, files = record_of(client) or Record(), Files()
     undone, kept = _undo(old, files)
-    setup = Setup(client, server, gateway, tap, _program(), _own_environment(server.connection), files)
+    hook_program = str(launcher_file()) if launcher else _program()
+    setup = Setup(client, server, gateway, tap, _program(), hook_program, _own_environment(server.connection), files)
     setup.former_edits, setup.trusted_commands = undone, dict(old.trusted_commands)
     plan(setup)
     new_files = sorted({edit.file for edit in setup.edits if not files[Path(edit.file)].exists})
@@ -78,7 +84,8 @@ def connecting(client: str, server: Server, *, gateway: bool, tap: bool) -> tupl
     servers: Contents = {}
     if server.data_dir:
         servers = {added_server_file(server.data_dir, name): url.encode() for name, url in setup.added_servers.items()}
-    record = Record(gateway, tap, tuple(applied), tuple(new_files), tuple(map(str, servers)), setup.trusted_commands)
+    server_files = tuple(map(str, servers))
+    record = Record(gateway, tap, tuple(applied), tuple(new_files), server_files, setup.trusted_commands, launcher)
     own = {
         _record_file(client): msgspec.json.encode(record),
         Path(connection_file()): server.encoded(),

@@ -9,6 +9,7 @@ from toolledger.laptop.connect import PLANNERS
 from toolledger.laptop.connect.changes import Record, connecting, record_of
 from toolledger.laptop.connect.server import ANSWER_SECONDS, Server, describe
 from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.hook.launcher import launcher_works
 from toolledger.laptop.spool import Connection, Spool
 from toolledger.laptop.spool.transport import NO_ANSWER, send
 from toolledger.rules.clients import CLIENTS
@@ -77,8 +78,10 @@ def _check_spool(spool: Spool) -> Check:
 
 def _check_client(client: str, record: Record, server: Server, *, up: bool) -> Iterator[Check]:
     title, again = CLIENTS[client].title, f"toolledger connect {client}"
-    setup, change = connecting(client, server, gateway=record.gateway, tap=record.tap)
+    setup, change = connecting(client, server, gateway=record.gateway, tap=record.tap, launcher=record.has_launcher)
     stale = {edit.vantage for edit in [*change.added, *change.removed]}
+    if record.has_launcher and not launcher_works():
+        stale.add("hooks")
     states = {"hooks": _hooks(up), "gateway": _gateway(setup, up, again), "tap": _tap(setup, up, again)}
     for vantage, state in states.items():
         if vantage in stale:

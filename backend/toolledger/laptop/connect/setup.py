@@ -26,6 +26,8 @@ class Setup:
     tap: bool
     program: str
     """The full path of `toolledger`, which need not be on the client's PATH."""
+    hook_program: str
+    """What hooks run: the launcher, or `program` itself."""
     environ: Mapping[str, str]
     files: Files
     vantage: str = "hooks"
@@ -59,7 +61,7 @@ class Setup:
 
     @property
     def hook_command(self) -> str:
-        return shlex.join([self.program, "hook", self.client])
+        return shlex.join([self.hook_program, "hook", self.client])
 
     def directory(self, variable: str, default: str) -> Path:
         return client_directory(self.environ, variable, default)
@@ -92,7 +94,7 @@ class Setup:
     def add_plugin(self, path: Path, source: str) -> None:
         """Install a script from `plugins/`, after the part that all of them share."""
         scripts = resources.files(__package__) / "plugins"
-        command = f"const COMMAND = {json.dumps([self.program, 'hook', self.client])};\n"
+        command = f"const COMMAND = {json.dumps([self.hook_program, 'hook', self.client])};\n"
         head = f"// Written by `toolledger connect {self.client}`; `toolledger disconnect {self.client}` removes it.\n"
         parts = [head, command, (scripts / "report.js").read_text(), (scripts / source).read_text()]
         self.set(self.files[path], WHOLE_FILE, to="\n".join(parts))

@@ -2,6 +2,11 @@
 
 import socket
 import threading
+from functools import cache
+
+TYPE_CHECKING = False  # without importing typing
+if TYPE_CHECKING:
+    import ssl
 
 NO_ANSWER = 0
 _PLAIN_LOOPBACK = ("http://127.0.0.1:", "http://localhost:")
@@ -48,10 +53,19 @@ def _ask(url: str, body: bytes | None, headers: dict[str, str], seconds: float) 
 
     # Only these handlers: a redirect is not followed, as it would take the token along and lose the report.
     opener = request.OpenerDirector()
-    for handler in (request.ProxyHandler(), request.HTTPHandler(), request.HTTPSHandler(), request.UnknownHandler()):
+    secure = request.HTTPSHandler(context=_tls_context() if url.startswith("https:") else None)
+    for handler in (request.ProxyHandler(), request.HTTPHandler(), secure, request.UnknownHandler()):
         opener.add_handler(handler)
     try:
         with opener.open(request.Request(url, body, headers), timeout=seconds) as response:
             return response.status, response.read()
     except HTTPException:
         return NO_ANSWER, b""
+
+
+@cache
+def _tls_context() -> "ssl.SSLContext":
+    """Kept, as reading the system's certificates takes longer than a request."""
+    import ssl
+
+    return ssl.create_default_context()

@@ -1,0 +1,121 @@
+"""Reporting one hook event, and what the client is told. An agent may wait for these imports, so they are few."""
+
+import json
+import re
+
+from toolledger.laptop.hook.entry import NO_OBJECTION, not_recorded
+from toolledger.laptop.repository import machine_name, repository_at
+from toolledger.laptop.spool import Connection, Report, Spool, deliver
+from toolledger.laptop.spool.delivery import HOOKS_ROUTE
+from toolledger.laptop.spool.detaching import start_detached
+from toolledger.laptop.spool.kept_rules import NO_RULES, RULES_KEY, edition_kept, keep_rules
+from toolledger.laptop.usage.starting import follow_transcripts
+
+_VERDICTS = ("decision", "permission", "permissionDecision")
+"""Where clients look for one. Cursor and VS Code run Claude Code's hooks too, and the server answers in their form."""
+_USAGE_EVENT = "usage"
+"""From OpenCode's plugin, which does not wait for it. OpenCode has no transcript to follow."""
+_FIELDS_OF_A_QUESTION = (
+    *(*_VERDICTS, "reason", "systemMessage"),
+    *("hookSpecificOutput", "hookEventName", "permissionDecisionReason"),
+)
+_BEFORE_A_TOOL = rb'[Pp]reToolUse|BeforeTool|tool\.execute\.before|tool_call|"toolName"'
+"""It spares most other events the import of the rules."""
+_Answer = dict[str, dict[str, str] | str]
+_SESSION_START = rb'"hook_event_name": ?"SessionStart"'
+
+
+def answer_safely(argv: list[str], payload: bytes, nonce: str | None = None) -> bytes:
+    try:
+        return answer_for(argv, payload, nonce)
+    except Exception as error:  # recording must never break the agent
+        return not_recorded(error)
+
+
+def well_formed(argv: list[str]) -> bool:
+    words = "".join(argv).translate(str.maketrans("", "", "-._"))
+    return (len(argv) == 1 or (len(argv) == 3 and argv[1] == "--event")) and words.isascii() and words.isalnum()
+
+
+def event_option(argv: list[str]) -> str | None:
+    return argv[-1] if "--event" in argv else None
+
+
+def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
+    """`argv` follows the word `hook`. An event that is reported twice with one `nonce` counts once."""
+    if not well_formed(argv):
+        raise ValueError("its command is not `toolledger hook CLIENT [--event NAME]`")
+    client, event = argv[0], event_option(argv)
+    connection = Connection.load()
+    if connection is None:
+        raise LookupError(f"no connection is saved; run `toolledger connect {client}`")
+    if event == _USAGE_EVENT:
+        from toolledger.laptop.usage.following import send_message_usage
+
+        send_message_usage(connection, payload)
+        return NO_OBJECTION
+    report = Report(f"{HOOKS_ROUTE}{client}", _with_place(payload), event, nonce=nonce)
+    answer = _ask_for_verdict(connection, client, report)
+    follow_transcripts(connection, payload)
+    if _objects(answer):
+        return json.dumps(answer).encode()
+    if re.search(_SESSION_START, payload) and (warning := connection.expiry_warning()):
+        return json.dumps({"systemMessage": f"{warning} Run `toolledger connect {client}`."}).encode()
+    return NO_OBJECTION
+
+
+def _with_place(payload: bytes) -> bytes:
+    """Adds what only this machine can see. The client's own bytes stay as they are, and the server judges them."""
+    try:
+        fields = json.loads(payload)
+        cwd = fields.get("cwd") or (fields.get("workspace_roots") or [""])[0]
+        place = json.dumps({"machine": machine_name(), **repository_at(cwd)}).encode()
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        return payload
+    return payload.replace(b"{", b'{"toolledger_place":%b,' % place, 1) if fields else payload
+
+
+def _ask_for_verdict(connection: Connection, client: str, report: Report) -> _Answer:
+    """The server's, or else that of the rules which it last gave."""
+    report.rules = edition_kept(connection.spool)
+    own: _Answer = {}
+
+    def judge_alone() -> None:
+        if report.rules != NO_RULES and re.search(_BEFORE_A_TOOL, f"{report.event} ".encode() + report.body):
+            from toolledger.laptop.offline_verdict import answer_alone
+
+            own.update(answer_alone(connection, client, report))
+
+    try:
+        given = deliver(connection, report, unanswered=judge_alone)
+    except OSError:
+        if own:  # a deny goes out even unrecorded
+            return own
+        raise
+    if given is None:
+        return own
+    _start_draining(Spool(connection.spool))
+    answer: _Answer = json.loads(given)
+    if isinstance(rules := answer.pop(RULES_KEY, None), dict):
+        keep_rules(connection.spool, rules)
+    return answer
+
+
+def _objects(answer: _Answer) -> bool:
+    """Nothing else is passed on: whatever listens at that address could otherwise approve calls for the user."""
+    specific = answer.get("hookSpecificOutput")
+    parts = [part for part in (answer, specific) if isinstance(part, dict)]
+    verdicts = [part[key] for part in parts for key in _VERDICTS if key in part]
+    # Beside a question, other fields could change the input that the user then approves.
+    allowed = ("deny", "ask") if all(key in _FIELDS_OF_A_QUESTION for part in parts for key in part) else ("deny",)
+    return bool(verdicts) and all(verdict in allowed for verdict in verdicts)
+
+
+def _start_draining(spool: Spool) -> None:
+    try:
+        if (claim := spool.claim()) is None:
+            return
+        claim.close()
+        start_detached("toolledger.laptop.spool")
+    except OSError:
+        return  # the verdict matters more, and the next hook tries again
