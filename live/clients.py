@@ -1,8 +1,8 @@
-"""The five clients, each as a developer had it before toolledger."""
+"""The clients that run without a screen, each as a developer had it before toolledger."""
 
 import json
 
-from live.laptop import OWN_KEY, Laptop
+from live.laptop import INSTALLED, OWN_KEY, Laptop
 from live.model import Call
 from tests.support.streams import CLAUDE
 
@@ -211,4 +211,38 @@ class Pi(Laptop):
         ]
 
 
-LAPTOPS = (ClaudeCode, Codex, OpenCode, GeminiCli, Pi)
+class Copilot(Laptop):
+    client, package, program, shell_tool = "copilot", "@github/copilot", "copilot", "bash"
+    mcp_tool = "{}-{}"
+    project_without_hooks = "project/.github/copilot/settings.json", '{"disableAllHooks": true}'
+
+    def set_up(self):
+        provider = {"TYPE": "anthropic", "BASE_URL": self.model.url, "API_KEY": OWN_KEY}
+        self.env |= {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+        self.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": CLAUDE}
+        # It unpacks itself at its first start, which takes seconds.
+        self.env["COPILOT_CACHE_HOME"] = str(INSTALLED / self.client / "cache")
+        self.write(".copilot/config.json", {"trustedFolders": [str(self.project)]})
+
+    def arguments(self, prompt, session):
+        return ["--allow-all", "--output-format", "json", "-p", prompt, *([f"--resume={session}"] if session else [])]
+
+    def continue_arguments(self, prompt):
+        return ["--continue", *self.arguments(prompt, None)]
+
+    def add_mcp_server(self, name, program, arguments):
+        server = {"type": "local", "command": program, "args": arguments, "tools": ["*"]}
+        self.write(".copilot/mcp-config.json", {"mcpServers": {name: server}})
+
+    def give_up_after(self, seconds):
+        """It has no such setting."""
+
+    def file_calls(self, path, text, old, new):
+        return [
+            Call("create", {"path": path, "file_text": text}),
+            Call("edit", {"path": path, "old_str": old, "new_str": new}),
+            Call("view", {"path": path}),
+        ]
+
+
+LAPTOPS = (ClaudeCode, Codex, OpenCode, GeminiCli, Pi, Copilot)

@@ -16,7 +16,7 @@ NODE_BIN = INSTALLED / "node22/node_modules/.bin"
 OWN_KEY = "the-developers-own-key"
 SERVERS_KEY = "the-servers-key"
 RUN_SECONDS = 90
-_SESSION = re.compile(r'"(?:session_id|thread_id|sessionID)":"([^"]+)"|"type":"session".*?"id":"([^"]+)"')
+_SESSION = re.compile(r'"(?:session_id|thread_id|sessionID|sessionId)":"([^"]+)"|"type":"session".*?"id":"([^"]+)"')
 
 
 class Laptop(Machine, ABC):
