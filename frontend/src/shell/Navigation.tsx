@@ -15,7 +15,6 @@ export function Navigation() {
           {entries.map(({ label, icon: Icon, pages }) => (
             <Link
               key={label}
-              aria-label={label}
               to={pages[0]?.to ?? ""}
               aria-current={label === open?.label || undefined}
               className={ENTRY}

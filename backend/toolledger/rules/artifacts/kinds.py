@@ -5,7 +5,6 @@ from typing import Literal
 from toolledger.common.sightings import Tool
 from toolledger.rules.artifacts.results import TOOL_RESULT, Normalised
 from toolledger.rules.effects import Action, file_path, tools_that
-from toolledger.rules.effects.patches import patch_text
 
 ArtifactKind = Literal["file", "ui", "card", "body"]
 
