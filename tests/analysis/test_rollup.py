@@ -26,7 +26,6 @@ FACTS = (
     "period_facts",
     "bypassed_calls",
     "written_files",
-    "effect_targets",
 )
 
 
@@ -107,7 +106,11 @@ async def test_rollup_and_ledger_agree_through_late_arrivals_and_erasure(here):
     for user in ("dev-1", "dev-2"):
         await erase(here.services, here.name, user=user, session_id=None, by="admin-1", dry_run=False)
     await here.roll_up()
-    assert [name for name in FACTS if here.server.sql(f"SELECT FROM {name} WHERE workspace = $1", here.name)] == []
+    assert [
+        name
+        for name in (*FACTS, "effect_targets")
+        if here.server.sql(f"SELECT FROM {name} WHERE workspace = $1", here.name)
+    ] == []
 
 
 async def test_rows_that_merge_are_counted_once(here):

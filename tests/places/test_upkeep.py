@@ -14,7 +14,6 @@ from toolledger.record.upkeep import rederiving
 from toolledger.record.upkeep.ageing import Ageing
 from toolledger.record.upkeep.rescan.walk import rescan_all
 from toolledger.rules import effects
-from toolledger.store.call_effects import effect_key
 
 HOLDERS = ("tool_calls", "session_places", "effect_targets", "slice_facts", "conversation_facts", "period_facts")
 
@@ -40,18 +39,6 @@ async def test_two_rows_that_prove_to_be_one_call_count_once(services_with):
 
     assert await rows(services, "SELECT calls FROM effect_targets WHERE kind = 'file'") == [(1,)]
     assert await faults(services) == []
-
-
-async def test_the_stores_check_notices_a_call_that_is_hidden_from_a_filter_or_a_list(services_with):
-    services = await services_with()
-    await record(services, shell("curl https://a.example"))
-    assert await faults(services) == []
-    await catch_up(services.database)
-
-    await rows(services, f"DELETE FROM effect_keys WHERE key = {effect_key('default', 'host', 'a.example')}")
-    await rows(services, "UPDATE effect_targets SET name = 'b.example' WHERE kind = 'host' AND project = ''")
-
-    assert [fault.split()[-1] for fault in await faults(services)] == ["missing", "targets"]
 
 
 async def test_targets_expire_with_the_input_and_risks_stay(services_with):

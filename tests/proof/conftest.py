@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.hooks import report
 from tests.support.postgres import sql
+from tests.support.processes import eventually
+from tests.support.upstreams import Responder
 from tests.upkeep.test_commands import converse, run
 from toolledger.config import load_config
 from toolledger.record.proof.verification import verify
@@ -15,16 +17,20 @@ from toolledger.web.services import open_services
 
 TOKEN = "ghp_" + "x8Kq2LmZ4vB7nR1tY6wE3uI9oP5aS0dF2gH4"
 PROVIDER = '[providers.anthropic]\nbase_url = "http://127.0.0.1:9"\napi_key_env = "PROVIDER_KEY"\n'
+ALERTS = '[[alerts]]\non = ["secret"]\nformat = "slack"\nurl_env = "ALERT_URL"\n'
 
 
 @pytest.fixture(scope="session")
 def recorded(new_server):
     """A stopped server that has seen two sessions, and sealed them."""
-    with new_server(PROVIDER, env={"PROVIDER_KEY": "not-a-real-key"}) as server:
+    receiver = Responder(lambda _: (503, {}, b""))
+    env = {"PROVIDER_KEY": "not-a-real-key", "ALERT_URL": f"http://127.0.0.1:{receiver.server_port}"}
+    with new_server(PROVIDER + ALERTS, env=env) as server:
         converse(server, "dev-1", "first", "apricot")
         converse(server, "dev-2", "second", "blueberry")
         for event in ("PreToolUse", "PostToolUse"):
             report(server, "rm -rf build", event, session_id="first", cwd="/work/shop", tool_response=f"token {TOKEN}")
+        eventually(lambda: server.sql("SELECT FROM alert_deliveries WHERE answer IS NOT NULL"))
     run(server, "rescan")  # which brings the rollup up to date
     run(server, "checkpoint")
     return server

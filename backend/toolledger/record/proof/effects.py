@@ -1,11 +1,12 @@
 """Checks what is derived from calls' effects: the keys that lists find calls by, and the files, hosts and projects."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from asyncpg import Record
 
-from toolledger.record.followers.rollup.targets import counted_for
+from toolledger.record.followers.rollup.targets import counted_for, folders_above
 from toolledger.record.proof.wording import row_name
 from toolledger.store.call_effects import Derived, Target, decode_changes, keys_of, targets_of
 from toolledger.store.database import Connection
@@ -27,6 +28,8 @@ async def check_keys(connection: Connection, workspace: str, calls: Sequence[Rec
     keys: list[int] = []
     ids: list[UUID] = []
     for call in calls:
+        if call["effect_flags"] is None:  # from before an upgrade, and not derived yet
+            continue
         derived, id = Derived(*map(call.__getitem__, Derived._fields)), call["id"]
         own = keys_of(workspace, derived)
         keys += own
@@ -42,24 +45,28 @@ async def check_targets(connection: Connection, workspace: str, of_calls: Target
     for (changes,) in waiting:  # not counted yet
         for project, kind, name, call_id, sign in decode_changes(changes):
             of_calls.add((project, kind, name), -sign, call_id.bytes, call_id.bytes)
-    expected = Targets()
-    for own, counts in of_calls.items():
-        for target in counted_for(Target(*own)):
+    expected, files = Targets(), Counter[Target]()
+    for name, counts in of_calls.items():
+        for target in counted_for(own := Target(*name)):
             expected.add(target, *counts)
+        if own.kind == "file" and counts[0] > 0:
+            files.update(folders_above(own))
     stored = await connection.fetch("SELECT * FROM effect_targets WHERE workspace = $1", workspace)
     # Faults are kept, so they name a row by its key: its name is users' text, which an erasure must reach.
     return [
         f"the {target.kind} with the key {target.key(workspace)} in effect_targets differs from its calls"
-        for target in _differing(workspace, stored, expected, with_ends=not waiting)
+        for target in _differing(workspace, stored, expected, files, with_ends=not waiting)
     ]
 
 
-def _differing(workspace: str, stored: list[Record], expected: Targets, *, with_ends: bool) -> Iterator[Target]:
+def _differing(
+    workspace: str, stored: list[Record], expected: Targets, files: Counter[Target], *, with_ends: bool
+) -> Iterator[Target]:
     for row in stored:
         target = Target(row["project"], row["kind"], row["name"])
         calls, *ends = expected.pop(target, (0, b"", b""))
         is_placed = (row["key"], row["scope"]) == (target.key(workspace), target.scope(workspace))
         has_ends = not with_ends or ends == [row["first_id"].bytes, row["last_id"].bytes]
-        if not (row["calls"] == calls and is_placed and has_ends):
+        if not ((row["calls"], row["files"] or 0) == (calls, files[target]) and is_placed and has_ends):
             yield target
     yield from (Target(*target) for target, (calls, _, _) in expected.items() if calls)

@@ -17,7 +17,6 @@ from toolledger.record.followers.rollup.checking import faults_in_rollup
 from toolledger.record.proof.blocks import workspace_of
 from toolledger.record.proof.effects import Targets, check_targets
 from toolledger.record.proof.history import History, HistoryReader
-from toolledger.record.proof.reviews import check_reviews
 from toolledger.record.proof.scratch import Piles
 from toolledger.record.proof.shards import Bodies, Rows
 from toolledger.record.proof.snapshot import Checkers, frozen
@@ -136,7 +135,6 @@ class _WorkspaceCheck:
                 )
         if not history.faults:  # or else they would differ for the calls that are named already
             history.faults += await check_targets(connection, self._workspace, targets)
-        history.faults += await check_reviews(connection, self._workspace)
         return history
 
     async def _cut(self, connection: Connection, table: JournaledTable) -> list[bytes]:

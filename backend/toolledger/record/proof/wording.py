@@ -13,6 +13,8 @@ _NOUNS = {
     "ai_requests": "request",
     "ai_request_nodes": "message list",
     "session_places": "starting place",
+    "alert_deliveries": "alert delivery",
+    "relayed_usage": "usage pairing",
 }
 _UNASKED = {"added": "recorded", "amended": "updated", "removed": "merged or withdrawn"}
 
@@ -25,6 +27,10 @@ class Change(NamedTuple):
 
 def noun_of(kind: str) -> str:
     return _NOUNS.get(kind) or kind.replace("_", " ").removesuffix("s")
+
+
+def _plural(noun: str) -> str:
+    return f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
 
 
 def row_name(kind: str, identity: bytes) -> str:
@@ -45,4 +51,4 @@ def tally_lines(changes: Counter[Change]) -> Iterator[str]:
             words = _UNASKED[action] if reason == Reason.RECORDED else f"{action} ({reason})"
         by_kind[kind].append(f"{count:,} {words}")
     for kind, parts in by_kind.items():
-        yield f"{noun_of(kind)}s: {', '.join(parts)}"
+        yield f"{_plural(noun_of(kind))}: {', '.join(parts)}"

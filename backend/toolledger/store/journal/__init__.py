@@ -7,6 +7,27 @@ salted digest of the fact, while content and salt stay in the row: once that is 
 
 from toolledger.store.journal.entries import Reason, because
 from toolledger.store.journal.facts import is_journaled
-from toolledger.store.journal.writing import Entries, delete, insert, note_added, note_removed, update
+from toolledger.store.journal.writing import (
+    Entries,
+    delete,
+    insert,
+    insert_rows,
+    note_added,
+    note_removed,
+    take,
+    update,
+)
 
-__all__ = ["Entries", "Reason", "because", "delete", "insert", "is_journaled", "note_added", "note_removed", "update"]
+__all__ = [
+    "Entries",
+    "Reason",
+    "because",
+    "delete",
+    "insert",
+    "insert_rows",
+    "is_journaled",
+    "note_added",
+    "note_removed",
+    "take",
+    "update",
+]

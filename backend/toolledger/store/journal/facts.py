@@ -38,8 +38,12 @@ class JournaledTable:
         self.identifying = "workspace, id" if self.has_id else "workspace, salt"
         """The columns that `identity` and an entry need."""
         columns = sorted((one for one in table.columns if one.name not in _BOOKKEEPING), key=lambda one: one.name)
+        self.columns = ", ".join(one.name for one in table.columns if one.name != "salt")
+        """Those that a writer gives."""
         self._values = itemgetter(*(column.name for column in columns))
-        self._named = _named_struct([(one.name, False if isinstance(one.type, Boolean) else None) for one in columns])
+        self._named = _named_struct(
+            [(str(one.name), False if isinstance(one.type, Boolean) else None) for one in columns]
+        )
         self._has_sightings = "sightings" in table.columns
 
     def identity(self, row: Record | Mapping[str, Any]) -> bytes:

@@ -1,7 +1,7 @@
 """Changing journaled rows. Each function must run in a transaction, so that rows and entries commit together."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from asyncpg import Range, Record
@@ -68,6 +68,15 @@ async def insert(connection: Connection, table: str, statement: str, *arguments:
     return rows
 
 
+async def insert_rows(
+    connection: Connection, table: str, rows: Sequence[Mapping[str, Any]], *, if_absent: bool = False
+) -> None:
+    if rows:
+        columns, conflict = journaled(table).columns, "ON CONFLICT DO NOTHING" if if_absent else ""
+        statement = f"INSERT INTO {table} ({columns}) SELECT {columns} FROM unnest($1::{table}[]) {conflict}"
+        await insert(connection, table, statement, rows)
+
+
 async def update(
     connection: Connection, table: str, assignments: str, where: str, *arguments: Any, alias: str = "stored"
 ) -> list[Record]:
@@ -91,6 +100,13 @@ async def delete(connection: Connection, table: str, where: str, *arguments: Any
     return rows
 
 
+async def take(connection: Connection, table: str, where: str, *arguments: Any) -> list[Record]:
+    """Deletes rows whose content lives on in others. Their entries say what they held, so that this hides no edit."""
+    rows = await connection.fetch(f"DELETE FROM {table} WHERE {where} RETURNING *", *arguments)
+    await _note(connection, table, ((row, None) for row in rows))
+    return rows
+
+
 async def note_added(connection: Connection, table: str, rows: Iterable[Record]) -> None:
     await _note(connection, table, ((None, row) for row in rows))
 
@@ -101,7 +117,7 @@ async def note_removed(connection: Connection, table: str, rows: Iterable[Record
     await entries.write(connection)
 
 
-async def _note(connection: Connection, table: str, pairs: Iterable[tuple[Record | None, Record]]) -> None:
+async def _note(connection: Connection, table: str, pairs: Iterable[tuple[Record | None, Record | None]]) -> None:
     entries = Entries()
     for old, new in pairs:
         entries.add(table, old, new)

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import ARRAY, Index, Text, Uuid, text
 from sqlmodel import Field, SQLModel
 
-from toolledger.store.tables.columns import Big, Label, OptionalLabel, OptionalMoment, Small, Workspace
+from toolledger.store.tables.columns import Big, Label, OptionalLabel, OptionalMoment, Salt, Small, Workspace
 
 
 class EventType(StrEnum):
@@ -47,6 +47,7 @@ class AlertEventRow(SQLModel, table=True):
     harm: Small
     item_id: UUID | None
     evidence_id: UUID
+    salt: Salt
 
 
 class OutboxRow(SQLModel, table=True):
@@ -81,3 +82,4 @@ class DeliveryRow(SQLModel, table=True):
     """Set while it is pending."""
     answer: OptionalLabel
     """How the last attempt ended, in our words: a receiver's own may quote its address."""
+    salt: Salt

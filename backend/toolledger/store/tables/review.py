@@ -44,6 +44,7 @@ class ReviewItemRow(SQLModel, table=True):
     decided_at: OptionalMoment
     is_announced: bool
     """An alert event has told of it since it was last opened."""
+    salt: Salt
 
 
 class OccurrenceRow(SQLModel, table=True):
@@ -70,6 +71,7 @@ class OccurrenceRow(SQLModel, table=True):
     at: Moment
     project_key: UUID | None
     """The `name_key` of its evidence's project."""
+    salt: Salt
 
 
 class ReviewDecisionRow(SQLModel, table=True):

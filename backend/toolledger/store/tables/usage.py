@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 from uuid import UUID
 
-from sqlalchemy import ARRAY, BigInteger, Column, Index, Integer, SmallInteger, Table, Text, Uuid, text
+from sqlalchemy import ARRAY, BigInteger, Column, Index, Integer, LargeBinary, SmallInteger, Table, Text, Uuid, text
 from sqlmodel import Field, SQLModel, col
 
 from toolledger.store.tables.columns import Label, OptionalLabel, Salt, Workspace, list_index
@@ -70,6 +70,7 @@ relayed_usage = Table(
     Column("key", BigInteger, primary_key=True, autoincrement=False),
     Column("conversation_id", Uuid, nullable=False),  # the gateway request's
     Column("request_id", Uuid, nullable=False),
+    Column("salt", LargeBinary, nullable=False, server_default=text("new_salt()")),
     Index("relayed_usage_by_request", "workspace", "conversation_id", "request_id"),
 )
 

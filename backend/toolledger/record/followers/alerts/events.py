@@ -12,6 +12,7 @@ from toolledger.config.alerts import AlertSettings
 from toolledger.record.followers.review.filing import News
 from toolledger.record.ledger.changes import THIS_CHANGE
 from toolledger.rules.review import Kind, harm_of, title_of
+from toolledger.store import journal
 from toolledger.store.database import Connection
 from toolledger.store.review_evidence import Evidence
 from toolledger.store.tables.alerts import AlertEventRow
@@ -41,7 +42,7 @@ async def raise_events(
         }
         for type, occurrence, item_id in news
     ]
-    await connection.execute(_RAISE, events)
+    await journal.insert(connection, "alert_events", _RAISE, events)
     wanted = [
         {"workspace": workspace, "destination": settings.destination, "event_id": event["id"]}
         for settings in destinations

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from toolledger.common.ids import first_id_at, new_id, time_of
+from toolledger.store import journal
 from toolledger.store.database import Connection, Database
 from toolledger.store.tables.alerts import DeliveryState, DeliveryType
 
@@ -70,5 +71,5 @@ async def add_delivery(
     event_count: int = 0,
 ) -> UUID:
     id = new_id(datetime.now(UTC))
-    await connection.execute(_ADD, workspace, destination, id, type, event_ids, event_count)
+    await journal.insert(connection, "alert_deliveries", _ADD, workspace, destination, id, type, event_ids, event_count)
     return id

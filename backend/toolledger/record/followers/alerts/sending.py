@@ -19,6 +19,7 @@ from toolledger.record.followers.alerts.events import Alert, alert_of
 from toolledger.record.followers.alerts.formats import FORMATS
 from toolledger.record.followers.alerts.gathering import gather
 from toolledger.record.followers.alerts.receivers import TIMEOUT_SECONDS, Answer, Receiver
+from toolledger.store import journal
 from toolledger.store.call_rows import AnySelect
 from toolledger.store.database import Database
 from toolledger.store.review_evidence import select_evidence
@@ -34,15 +35,14 @@ KEPT_FOR = timedelta(days=30)
 _AT_ONCE = 10
 _HOUR = 3600
 
+_DELIVERIES = "alert_deliveries"
 _DUE = "SELECT DISTINCT destination FROM alert_deliveries WHERE due_at <= now()"
 # A claim only puts the next attempt off, so one that a crash cuts short is made again.
-_CLAIM = f"""UPDATE alert_deliveries SET attempts = attempts + 1, attempted_at = now(),
-        due_at = now() + interval '{TIMEOUT_SECONDS + 2} seconds'
-    WHERE (workspace, id) IN (SELECT workspace, id FROM alert_deliveries WHERE destination = $1 AND due_at <= now()
-                              ORDER BY due_at LIMIT {_AT_ONCE} FOR UPDATE SKIP LOCKED)
-    RETURNING *"""
-_SETTLE = f"""UPDATE alert_deliveries SET state = $3, answer = $4, due_at = now() + $5::interval
-    WHERE (workspace, id) = ($1, $2) AND state = '{DeliveryState.PENDING}'"""
+_CLAIMED = f"attempts = attempts + 1, attempted_at = now(), due_at = now() + interval '{TIMEOUT_SECONDS + 2} seconds'"
+_NEXT = f"""(workspace, id) IN (SELECT workspace, id FROM alert_deliveries WHERE destination = $1 AND due_at <= now()
+    ORDER BY due_at LIMIT {_AT_ONCE} FOR UPDATE SKIP LOCKED)"""
+_SETTLED = "state = $3, answer = $4, due_at = now() + $5::interval"
+_IF_PENDING = f"(workspace, id) = ($1, $2) AND state = '{DeliveryState.PENDING}'"
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,8 @@ class Sender:
 
     async def _serve(self, session: aiohttp.ClientSession, destination: str) -> None:
         async with self._database.transaction() as connection:
-            claimed: list[Any] = [SimpleNamespace(**dict(row)) for row in await connection.fetch(_CLAIM, destination)]
+            rows = await journal.update(connection, _DELIVERIES, _CLAIMED, _NEXT, destination)
+        claimed: list[Any] = [SimpleNamespace(**dict(row)) for row in rows]
         await asyncio.gather(*(self._attempt(session, delivery) for delivery in claimed))
 
     async def _attempt(self, session: aiohttp.ClientSession, delivery: DeliveryRow) -> None:
@@ -137,9 +138,11 @@ class Sender:
         self, delivery: DeliveryRow, state: DeliveryState, answer: str, wait: timedelta | None = None
     ) -> None:
         async with self._database.transaction() as connection:
-            await connection.execute(_SETTLE, delivery.workspace, delivery.id, state, answer, wait)
+            values = delivery.workspace, delivery.id, state, answer, wait
+            await journal.update(connection, _DELIVERIES, _SETTLED, _IF_PENDING, *values)
 
     async def forget_old(self) -> None:
-        async with self._database.transaction() as connection:
-            old = "DELETE FROM alert_deliveries WHERE id < $1 AND due_at IS NULL"
-            await connection.execute(old, first_id_at(datetime.now(UTC) - KEPT_FOR))
+        first_kept = first_id_at(datetime.now(UTC) - KEPT_FOR)
+        with journal.because(journal.Reason.EXPIRED):
+            async with self._database.transaction() as connection:
+                await journal.delete(connection, _DELIVERIES, "id < $1 AND due_at IS NULL", first_kept)

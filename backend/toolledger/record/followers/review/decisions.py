@@ -18,9 +18,7 @@ MAX_NOTE_CHARACTERS = 2_000
 MAX_DECIDED_AT_ONCE = 500
 
 # To leave an item open is only to add a note.
-_DECIDE = """UPDATE review_items
-    SET status = $3, decided_at = CASE WHEN status = $3 AND status = 'open' THEN decided_at ELSE $4 END
-    WHERE workspace = $1 AND id = ANY($2) RETURNING id, kind, subject"""
+_DECIDED = "status = $3, decided_at = CASE WHEN status = $3 AND status = 'open' THEN decided_at ELSE $4 END"
 _RECORD = """INSERT INTO review_decisions (workspace, actor, status, note, id, item_id)
     SELECT $1, $2, $3, $4, * FROM unnest($5::uuid[], $6::uuid[])"""
 
@@ -38,13 +36,15 @@ async def decide(
     async with services.database.transaction() as connection:
         await take_turn(connection, FOLLOWER, workspace)
         now = clock.now()
-        items = await connection.fetch(_DECIDE, workspace, item_ids, status, now)
+        items = await journal.update(
+            connection, "review_items", _DECIDED, "workspace = $1 AND id = ANY($2)", workspace, item_ids, status, now
+        )
         if missing := set(item_ids) - {item["id"] for item in items}:
             raise NotFound(f"there is no review item {min(missing)}; its evidence may have been erased")
         decisions = [new_id(now) for _ in items], [item["id"] for item in items]
         await journal.insert(
             connection, "review_decisions", _RECORD, workspace, reviewer.user, status, note, *decisions
         )
-        for item_id, kind, subject in items:
-            detail = f"{status.replace('_', ' ')}: {title_of(kind, subject)} (item {item_id})"
+        for item in items:
+            detail = f"{status.replace('_', ' ')}: {title_of(item['kind'], item['subject'])} (item {item['id']})"
             await audit.record(connection, workspace, reviewer.user, "review", detail)

@@ -28,17 +28,12 @@ _ITEMS_OF_CAUSES = """SELECT wanted.cause AS key, item.* FROM unnest($2::bytea[]
     LIMIT 1) AS item"""
 _ITEMS_OF_FAMILIES = """SELECT DISTINCT ON (family) family AS key, * FROM review_items
     WHERE workspace = $1 AND family = ANY($2) AND status = ANY($3) ORDER BY family, status = 'open' DESC, id DESC"""
-_SAVE_ITEMS = """INSERT INTO review_items SELECT * FROM unnest($1::review_items[])
-    ON CONFLICT (workspace, id) DO UPDATE SET status = excluded.status, is_announced = excluded.is_announced"""
-_ADD = "INSERT INTO review_occurrences SELECT * FROM unnest($1::review_occurrences[])"
+_BY_IDS = "workspace = $1 AND id = ANY($2)"
 _PROJECT_KEY = f"name_key({project_of('own')})"
-_NOTE_PROJECTS = f"""UPDATE review_occurrences AS own SET project_key = {_PROJECT_KEY}
-    WHERE workspace = $1 AND evidence_id = ANY($2) AND project_key IS DISTINCT FROM {_PROJECT_KEY}"""
+_IN_OTHER_PROJECT = f"workspace = $1 AND evidence_id = ANY($2) AND project_key IS DISTINCT FROM {_PROJECT_KEY}"
 _OWN = "FROM review_occurrences WHERE (workspace, item_id) = ($1, item.id)"
-_RECOUNT = f"""UPDATE review_items AS item SET
-        occurrence_count = (SELECT count(*) FROM (SELECT {_OWN} ORDER BY at LIMIT {MAX_COUNTED + 1}) AS some_of),
-        first_at = COALESCE((SELECT min(at) {_OWN}), first_at), last_at = COALESCE((SELECT max(at) {_OWN}), last_at)
-    WHERE workspace = $1 AND id = ANY($2) RETURNING id, occurrence_count"""
+_RECOUNTED = f"""occurrence_count = (SELECT count(*) FROM (SELECT {_OWN} ORDER BY at LIMIT {MAX_COUNTED + 1}) AS few),
+    first_at = COALESCE((SELECT min(at) {_OWN}), first_at), last_at = COALESCE((SELECT max(at) {_OWN}), last_at)"""
 
 Item = dict[str, Any]
 """The columns of `review_items`."""
@@ -72,6 +67,7 @@ async def file(
 
     by_cause = await items_by(_ITEMS_OF_CAUSES, set(causes))
     by_family = await items_by(_ITEMS_OF_FAMILIES, set(families), set(Status) - set(QUIET))
+    stored = {id: dict(item) for id, item in items.items()}
     rows, news, changed = [], [], {}
     for occurrence, family, cause in zip(occurrences, families, causes, strict=True):
         if is_new_cause := cause not in by_cause:
@@ -84,8 +80,12 @@ async def file(
             news.append(News(type, occurrence, item["id"]))
         row = {"workspace": workspace, "item_id": item["id"], "cause": cause}
         rows.append(row | {name: getattr(occurrence, name) for name in ("evidence_id", "topic", "at")})
-    await connection.execute(_SAVE_ITEMS, list(changed.values()))
-    await connection.execute(_ADD, rows)
+    await journal.insert_rows(connection, "review_items", [item for id, item in changed.items() if id not in stored])
+    for id, item in items.items():
+        if item != stored[id]:
+            values = workspace, [id], item["status"], item["is_announced"]
+            await journal.update(connection, "review_items", "status = $3, is_announced = $4", _BY_IDS, *values)
+    await journal.insert_rows(connection, "review_occurrences", rows)
     return set(changed), news
 
 
@@ -131,12 +131,17 @@ def _hash(key: bytes, *parts: str | None) -> bytes:
 async def note_projects(connection: Connection, workspace: str, evidence_ids: Collection[UUID]) -> None:
     """A later report may say where a call took place. Its occurrences stay in their items all the same."""
     if evidence_ids:
-        await connection.execute(_NOTE_PROJECTS, workspace, evidence_ids)
+        noted = f"project_key = {_PROJECT_KEY}"
+        await journal.update(
+            connection, "review_occurrences", noted, _IN_OTHER_PROJECT, workspace, evidence_ids, alias="own"
+        )
 
 
 async def recount(connection: Connection, workspace: str, item_ids: Collection[UUID]) -> None:
     """An item that has no occurrence left goes, with its decisions. The audit trail keeps those, without notes."""
-    counted = await connection.fetch(_RECOUNT, workspace, item_ids) if item_ids else []
-    if empty := [item_id for item_id, count in counted if not count]:
-        await connection.execute("DELETE FROM review_items WHERE workspace = $1 AND id = ANY($2)", workspace, empty)
+    if not item_ids:
+        return
+    items = await journal.update(connection, "review_items", _RECOUNTED, _BY_IDS, workspace, item_ids, alias="item")
+    if empty := [item["id"] for item in items if not item["occurrence_count"]]:
+        await journal.delete(connection, "review_items", _BY_IDS, workspace, empty)
         await journal.delete(connection, "review_decisions", "workspace = $1 AND item_id = ANY($2)", workspace, empty)

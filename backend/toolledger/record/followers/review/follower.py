@@ -58,9 +58,10 @@ def review_job(services: Services) -> Job:
     follower = Follower(FOLLOWER, partial(_step, services, changed), (*CALL_FEED, "review_queue"))
 
     async def catch_up() -> None:
-        while await follower.take_turns(services.database):
-            while changed:  # only now is it committed
-                services.live.publish(changed.pop())
+        with journal.because(journal.Reason.DERIVED):
+            while await follower.take_turns(services.database):
+                while changed:  # only now is it committed
+                    services.live.publish(changed.pop())
 
     return Job(FOLLOWER, PAUSE_SECONDS, catch_up)
 
@@ -94,8 +95,7 @@ async def _step(services: Services, changed: set[str], connection: Connection, w
         items, news = items | filed, news + told
         await queue_later_senders(connection, workspace, for_review)
     await note_projects(connection, workspace, {id for id, _ in (*known, *shown)})
-    with journal.because(journal.Reason.DERIVED):
-        await recount(connection, workspace, items)
+    await recount(connection, workspace, items)
     if news:
         await raise_events(connection, workspace, news, services.config.alerts)
         changed.add(workspace)

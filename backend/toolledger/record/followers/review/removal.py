@@ -15,23 +15,11 @@ from toolledger.store import journal
 from toolledger.store.database import Connection, Database
 from toolledger.store.review_evidence import is_gone
 
-_MERGES = "unnest($2::uuid[], $3::uuid[]) AS merge (id, survivor)"
-_TAKE_MERGED = f"""DELETE FROM review_occurrences AS own USING {_MERGES}
-    WHERE (workspace, evidence_id) = ($1, merge.id) RETURNING own.*, survivor"""
-_PUT_BACK = "INSERT INTO review_occurrences SELECT * FROM unnest($1::review_occurrences[]) ON CONFLICT DO NOTHING"
-_MOVE_EVENTS = f"""UPDATE alert_events SET evidence_id = survivor FROM {_MERGES}
-    WHERE (workspace, evidence_id) = ($1, merge.id)"""
-_WITHDRAW = """WITH withdrawn AS (
-        DELETE FROM review_occurrences AS own USING unnest($2::uuid[], $3::text[]) AS wrong (evidence_id, topic)
-        WHERE (own.workspace, own.evidence_id, own.topic) = ($1, wrong.evidence_id, wrong.topic)
-        RETURNING own.evidence_id, item_id),
-    untold AS (DELETE FROM alert_events AS own USING withdrawn
-        WHERE (workspace, own.evidence_id, own.item_id) = ($1, withdrawn.evidence_id, withdrawn.item_id))
-    SELECT DISTINCT item_id FROM withdrawn"""
-_GONE = f"AS own WHERE workspace = $1 AND evidence_id = ANY($2) AND {is_gone('own')}"
-_FORGET = f"""WITH events AS (DELETE FROM alert_events {_GONE}),
-    occurrences AS (DELETE FROM review_occurrences {_GONE} RETURNING item_id)
-    SELECT DISTINCT item_id FROM occurrences"""
+_OCCURRENCES, _EVENTS = "review_occurrences", "alert_events"
+_OF_EVIDENCE = "workspace = $1 AND evidence_id = ANY($2)"
+_TO_SURVIVOR = "evidence_id = ($3::uuid[])[array_position($2, evidence_id)]"
+_WITH_TOPICS = f"{_OF_EVIDENCE} AND (evidence_id, topic) IN (SELECT * FROM unnest($2::uuid[], $3::text[]))"
+_IN_ITEMS = f"{_OF_EVIDENCE} AND (evidence_id, item_id) IN (SELECT * FROM unnest($2::uuid[], $3::uuid[]))"
 _ALL_GONE = f"""SELECT evidence_id FROM review_occurrences AS own WHERE workspace = $1
     AND ($2::timestamptz IS NULL OR at < $2 OR topic = '{Kind.TOOL_CHANGED}') AND {is_gone("own")}"""
 _FORGOTTEN_AT_ONCE = 1_000
@@ -39,22 +27,28 @@ _FORGOTTEN_AT_ONCE = 1_000
 
 async def follow_merges(connection: Connection, workspace: str, survivors: Mapping[UUID, UUID]) -> set[UUID]:
     """This and the next two return the items that have changed."""
-    arguments = workspace, list(survivors), list(survivors.values())
-    moved = [dict(row) for row in await connection.fetch(_TAKE_MERGED, *arguments)]
-    for row in moved:
-        row["evidence_id"] = row.pop("survivor")
-    await connection.execute(_PUT_BACK, moved)
-    await connection.execute(_MOVE_EVENTS, *arguments)
+    merged = list(survivors)
+    taken = await journal.take(connection, _OCCURRENCES, _OF_EVIDENCE, workspace, merged)
+    moved = [dict(row, evidence_id=survivors[row["evidence_id"]]) for row in taken]
+    await journal.insert_rows(connection, _OCCURRENCES, moved, if_absent=True)
+    await journal.update(connection, _EVENTS, _TO_SURVIVOR, _OF_EVIDENCE, workspace, merged, list(survivors.values()))
     return {row["item_id"] for row in moved}
 
 
 async def withdraw(connection: Connection, workspace: str, wrong: Sequence[tuple[UUID, str]]) -> set[UUID]:
     """Takes each occurrence's evidence and topic."""
-    return {row[0] for row in await connection.fetch(_WITHDRAW, workspace, *zip(*wrong, strict=True))}
+    arguments = workspace, *zip(*wrong, strict=True)
+    rows = await journal.delete(connection, _OCCURRENCES, _WITH_TOPICS, *arguments, returning="evidence_id, item_id")
+    evidence_ids, item_ids = ([row[column] for row in rows] for column in ("evidence_id", "item_id"))
+    await journal.delete(connection, _EVENTS, _IN_ITEMS, workspace, evidence_ids, item_ids)
+    return set(item_ids)
 
 
 async def forget_gone(connection: Connection, workspace: str, evidence_ids: Collection[UUID]) -> set[UUID]:
-    return {row[0] for row in await connection.fetch(_FORGET, workspace, evidence_ids)}
+    await journal.delete(connection, _EVENTS, f"{_OF_EVIDENCE} AND {is_gone(_EVENTS)}", workspace, evidence_ids)
+    gone = f"{_OF_EVIDENCE} AND {is_gone(_OCCURRENCES)}"
+    rows = await journal.delete(connection, _OCCURRENCES, gone, workspace, evidence_ids, returning="item_id")
+    return {row["item_id"] for row in rows}
 
 
 async def sweep(database: Database, workspace: str, before: datetime | None = None) -> None:
@@ -77,5 +71,5 @@ async def expire(database: Database, settings: RetentionSettings) -> None:
         return
     async with database.transaction() as connection:
         await journal.delete(connection, "tool_definitions", "offered_at < $1", max(bounds.values()))
-    for workspace in await workspaces_in(database, "review_occurrences"):
+    for workspace in await workspaces_in(database, _OCCURRENCES):
         await sweep(database, workspace, bounds.get(settings.max_row_age or "", EPOCH))

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 
-from toolledger.record.followers.rollup.checking_effects import faults_in_effects
 from toolledger.record.followers.rollup.conversations import DESCRIBED, DESCRIPTION
 from toolledger.record.followers.rollup.files import WRITES_IN_WINDOWS
 from toolledger.record.followers.rollup.slices import FRESH_SLICES, SLICE_COLUMNS
@@ -91,5 +90,3 @@ async def faults_in_rollup(database: Database) -> AsyncIterator[str]:
                 )
             if wrong:
                 yield f"{workspace}: the rollup differs from a fresh count in {wrong} rows of {subject}"
-        async for fault in faults_in_effects(database, workspace):
-            yield fault

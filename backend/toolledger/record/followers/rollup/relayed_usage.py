@@ -12,6 +12,7 @@ from toolledger.record.followers.rollup.usage_records import (
     records_of,
 )
 from toolledger.record.followers.rollup.windows import WINDOWS, Windows
+from toolledger.store import journal
 from toolledger.store.database import Connection
 from toolledger.store.tables.usage import QUARTER_MINUTES, USAGE_GROUPS
 
@@ -24,13 +25,12 @@ _MAY_HAVE_PAIRS = f"""SELECT EXISTS (SELECT FROM relayed_usage WHERE workspace =
     OR EXISTS (SELECT FROM {USAGE_GROUPS} WHERE workspace = $1)
     AND EXISTS (SELECT FROM ai_requests WHERE workspace = $1)"""
 
-_FORGET = f"""WITH {WINDOWS} DELETE FROM relayed_usage WHERE ctid = ANY(ARRAY(
+_WITHOUT_REQUEST = f"""ctid = ANY(ARRAY(WITH {WINDOWS}
     SELECT pair.ctid FROM windows, LATERAL (
         SELECT ctid, request_id FROM relayed_usage WHERE (workspace, conversation_id) = ($1, windows.conversation_id)
         AND request_id >= low_id AND request_id < high_id ORDER BY request_id OFFSET 0) AS pair
     WHERE conversation_id IS DISTINCT FROM (
-        SELECT request.conversation_id FROM ai_requests AS request WHERE (workspace, id) = ($1, request_id))))
-    RETURNING key"""
+        SELECT request.conversation_id FROM ai_requests AS request WHERE (workspace, id) = ($1, request_id))))"""
 """Pairs whose request is gone, or has moved to another conversation."""
 
 
@@ -84,8 +84,9 @@ _BY_SIZE = f"""WITH {WINDOWS}
         AND {is_unrelayed("record")} ORDER BY user_name, id OFFSET 0) AS request
     WHERE gap <= {MAX_SKEW_SECONDS * 1000} ORDER BY gap"""
 
-_NOTE = """INSERT INTO relayed_usage SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::uuid[])
-    ON CONFLICT DO NOTHING RETURNING key"""
+_NOTE = (
+    "INSERT INTO relayed_usage SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::uuid[]) ON CONFLICT DO NOTHING"
+)
 _TOUCH = f"""INSERT INTO stale_ranges (workspace, id, user_name, conversation_id, first_id, last_id)
     SELECT $1, gen_random_uuid(), user_name, conversation_id, id, id
     FROM unnest($2::bigint[]) AS changed, {_record_with("changed")}"""
@@ -97,10 +98,10 @@ async def pair_usage(connection: Connection, workspace: str, windows: Windows) -
         return False
     # The index of keys is read by a bitmap scan alone.
     await connection.execute("SET LOCAL enable_bitmapscan = on")
-    changed = await connection.fetch(_FORGET, workspace, *windows)
+    changed = await journal.delete(connection, "relayed_usage", _WITHOUT_REQUEST, workspace, *windows, returning="key")
     for statement in (_BY_ID, _BY_SIZE):
         if pairs := list(_one_to_one(await connection.fetch(statement, workspace, *windows))):
-            changed += await connection.fetch(_NOTE, workspace, *zip(*pairs, strict=True))
+            changed += await journal.insert(connection, "relayed_usage", _NOTE, workspace, *zip(*pairs, strict=True))
     if changed:
         await connection.execute(_TOUCH, workspace, [row["key"] for row in changed])
     await connection.execute("SET LOCAL enable_bitmapscan = off")
