@@ -224,6 +224,19 @@ class Copilot(Laptop):
         self.env["COPILOT_CACHE_HOME"] = str(INSTALLED / self.client / "cache")
         self.write(".copilot/config.json", {"trustedFolders": [str(self.project)]})
 
+    def join(self, server, workspace, *flags):
+        """And export what the manual says, as no file of Copilot's leads to the gateway."""
+        said = super().join(server, workspace, *flags)
+        if "--gateway" in flags:
+            headers = f"x-toolledger-token: {self.connection.token}\noriginator: copilot"
+            self.env |= {"COPILOT_PROVIDER_BASE_URL": server.url, "COPILOT_PROVIDER_HEADERS": headers}
+        return said
+
+    def leave(self):
+        super().leave()
+        del self.env["COPILOT_PROVIDER_HEADERS"]
+        self.env["COPILOT_PROVIDER_BASE_URL"] = self.model.url
+
     def arguments(self, prompt, session):
         return ["--allow-all", "--output-format", "json", "-p", prompt, *([f"--resume={session}"] if session else [])]
 

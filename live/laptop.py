@@ -88,6 +88,9 @@ class Laptop(Machine, ABC):
     def join(self, server, workspace, *flags):
         return self.connect(self.client, server, server.token(workspace=workspace), *flags)
 
+    def leave(self):
+        self.run("disconnect", self.client)
+
     def ask(self, *turns, prompt="Go.", session=None):
         """Play the turns to their end, and return the session's id."""
         self.model.play(*turns)

@@ -1,6 +1,7 @@
 """Drives a client as an editor does, over its own protocol, so that a test sees and answers its permission prompt."""
 
 import json
+from functools import partial
 
 
 class _Dialogue:
@@ -30,8 +31,8 @@ def _claude_code(laptop, approves):
                 dialogue.say(type="control_response", response=response)
 
 
-def _gemini_cli(laptop, approves):
-    with laptop.start(["--acp", "--model", "gemini-3-flash-preview", "--approval-mode", "yolo"]) as process:
+def _over_acp(arguments, laptop, approves):
+    with laptop.start(["--acp", *arguments]) as process:
         dialogue = _Dialogue(process)
 
         def call(id, method, **params):
@@ -69,5 +70,10 @@ def _pi(laptop, approves):
 def prompts_in(laptop, *turns, approves):
     """Plays the turns, and gives the text of each prompt that the client showed."""
     laptop.model.play(*turns)
-    drive = {"claude-code": _claude_code, "gemini-cli": _gemini_cli, "pi": _pi}[laptop.client]
+    drive = {
+        "claude-code": _claude_code,
+        "gemini-cli": partial(_over_acp, ["--model", "gemini-3-flash-preview", "--approval-mode", "yolo"]),
+        "pi": _pi,
+        "copilot": partial(_over_acp, ["--allow-all"]),
+    }[laptop.client]
     return [json.dumps(message) for message in drive(laptop, iter(approves))]

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from live.clients import ClaudeCode, Codex, GeminiCli
+from live.clients import ClaudeCode, Codex, Copilot, GeminiCli
 from live.laptop import RUN_SECONDS
 from live.model import Call
 from tests.support.processes import eventually
@@ -69,7 +69,7 @@ def test_a_command_that_ctrl_c_stops_is_never_said_not_to_have_run(laptop, serve
     assert rows("ran", "runEvidence") in ([("UNKNOWN", "STARTED")], [("YES", "RUN")])
 
 
-@pytest.mark.parametrize("new_laptop", [ClaudeCode, Codex, GeminiCli], indirect=True)
+@pytest.mark.parametrize("new_laptop", [ClaudeCode, Codex, GeminiCli, Copilot], indirect=True)
 def test_a_project_that_switches_hooks_off_is_seen_by_doctor_and_by_the_gateway(
     laptop, server, workspace, rows, monkeypatch
 ):

@@ -1,10 +1,11 @@
 """Rules with the real clients. They name harmless effects, so a rule that failed would do no harm."""
 
 import json
+import shutil
 
 import pytest
 
-from live.clients import ClaudeCode, GeminiCli, Pi
+from live.clients import ClaudeCode, Copilot, GeminiCli, Pi
 from live.prompts import prompts_in
 from tests.support.server import NOWHERE
 
@@ -38,7 +39,9 @@ def test_where_nobody_can_be_asked_the_call_does_not_run(laptop, server, workspa
     assert "ask-first" in str(laptop.model.turn_requests()[-1].body)
 
 
-@pytest.mark.parametrize("new_laptop", [ClaudeCode, GeminiCli, Pi], indirect=True, ids=lambda kind: kind.client)
+@pytest.mark.parametrize(
+    "new_laptop", [ClaudeCode, GeminiCli, Pi, Copilot], indirect=True, ids=lambda kind: kind.client
+)
 def test_a_rule_asks_through_the_clients_own_prompt(laptop, server, workspace):
     laptop.join(server, workspace)
     approved, declined = (laptop.shell(f"uname && echo {word} >> .ran") for word in ("approved", "declined"))
@@ -59,3 +62,43 @@ def test_the_last_rules_apply_while_the_server_is_away(laptop, server, workspace
     laptop.ask(laptop.shell("touch locked.txt"), laptop.mark("second"))
 
     assert ((laptop.project / "locked.txt").exists(), laptop.marks()) == (False, ["first", "second"])
+
+
+def _lose_the_program(laptop):
+    shutil.rmtree(laptop.home / ".toolledger")
+    for settings in (laptop.home / ".copilot/hooks").iterdir():
+        settings.write_text(settings.read_text().replace("/toolledger hook", "/gone hook"))
+
+
+def _damage_the_connection(laptop):
+    laptop.write(".toolledger/connection.json", "{")
+
+
+def _lose_the_server_and_the_disk(laptop):
+    saved = laptop.setting(".toolledger/connection.json")
+    laptop.write(".toolledger/connection.json", saved | {"url": NOWHERE, "spool": "/dev/full/spool"})
+
+
+@pytest.mark.parametrize("new_laptop", [Copilot], indirect=True)
+@pytest.mark.parametrize("mishap", [_lose_the_program, _damage_the_connection, _lose_the_server_and_the_disk])
+def test_copilot_denies_a_call_whose_hook_fails_so_ours_never_does(laptop, server, workspace, mishap):
+    laptop.join(server, workspace)
+    larger_than_a_pipe = laptop.file_calls(str(laptop.project / "large.txt"), "line\n" * 60_000, "a", "b")[0]
+    mishap(laptop)
+
+    laptop.ask(laptop.mark("first"), larger_than_a_pipe)
+
+    assert (laptop.marks(), (laptop.project / "large.txt").exists()) == (["first"], True)
+
+
+@pytest.mark.parametrize("new_laptop", [Copilot], indirect=True)
+def test_copilot_in_the_home_folder_runs_claude_codes_hooks_too_and_counts_once(laptop, server, workspace):
+    laptop.join(server, workspace)
+    laptop.run("connect", "claude-code")
+    laptop.project = laptop.home
+    laptop.write(".copilot/config.json", {"trustedFolders": [str(laptop.home)]})
+
+    laptop.ask(laptop.mark("first"), laptop.mark("forbidden"))
+
+    assert laptop.marks() == ["first"]
+    assert [verdict for verdict, _ in decisions(server, workspace)] == ["ALLOW", "DENY"]

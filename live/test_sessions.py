@@ -24,7 +24,7 @@ def test_sessions_are_listed_and_resumed_before_during_and_after(laptop, server,
     during = laptop.ask(laptop.mark("during"))
     assert (while_connected := relayed()) >= 4
 
-    laptop.run("disconnect", laptop.client)
+    laptop.leave()
     assert continue_latest() == during
     assert remembers(during, "during")
     assert remembers(before, "before")

@@ -37,6 +37,7 @@ ANY_JSON = st.recursive(
     ),
     max_leaves=10,
 )
+CAPTURED_CLIENTS = sorted(folder.name for folder in (DATA / "captures").iterdir() if folder.is_dir())
 
 
 def typed(kind, **fields):

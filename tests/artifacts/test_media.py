@@ -6,9 +6,8 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.artifacts.samples import PNG, PNG_BASE64, exchanges
+from tests.artifacts.samples import CAPTURED_CLIENTS, PNG, PNG_BASE64, exchanges
 from toolledger.rules.artifacts import strip_media
-from toolledger.rules.clients import CLIENTS
 
 UNSIGNED = bytes(range(7, 107))
 RAW = base64.b64encode(UNSIGNED).decode()
@@ -125,7 +124,7 @@ def test_what_is_not_media_is_the_same_object(value):
     assert strip_media(value) is value
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", CAPTURED_CLIENTS)
 def test_no_image_survives_in_anything_that_a_client_sends(client):
     sent = exchanges(client, "mcp_image")
 

@@ -4,11 +4,10 @@ import hashlib
 import pytest
 from hypothesis import given, settings
 
-from tests.artifacts.samples import ANY_JSON, EXAMPLES, PNG, PNG_BASE64, SERVER_TOOL, hook_runs, typed
+from tests.artifacts.samples import ANY_JSON, CAPTURED_CLIENTS, EXAMPLES, PNG, PNG_BASE64, SERVER_TOOL, hook_runs, typed
 from toolledger.common import jsondoc
 from toolledger.common.sightings import EXECUTION_STAMP, Tool
 from toolledger.rules.artifacts import TYPES, artifact_kind, describe, file_path, normalise, summarise_input
-from toolledger.rules.clients import CLIENTS
 
 TEXT = {"content": [{"type": "text", "text": "a.txt"}]}
 UI = {"content": [{"type": "resource", "resource": {"uri": "ui://orders", "text": "<p>"}}]}
@@ -118,7 +117,7 @@ def test_an_excerpt_is_one_short_printable_line():
     assert excerpt == "red a\\u0000" + "é" * 148 + "…"
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", CAPTURED_CLIENTS)
 def test_a_shell_result_is_described_by_its_output(client):
     run = hook_runs(client, "builtin_success")[0]
 

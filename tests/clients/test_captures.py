@@ -13,6 +13,7 @@ from toolledger.common.sightings import EventKind, Kind, Outcome
 from toolledger.rules import clients
 
 CAPTURES = sorted((Path(__file__).parents[1] / "data" / "captures").glob("*/*.jsonl"))
+CAPTURED_CLIENTS = sorted({path.parent.name for path in CAPTURES})
 each_capture = pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 
 
@@ -127,7 +128,7 @@ def test_a_table_is_a_table_from_hooks_alone(client):
     assert run.result["structuredContent"]["x-artifact-type"] == "table"
 
 
-@pytest.mark.parametrize("client", clients.CLIENTS)
+@pytest.mark.parametrize("client", CAPTURED_CLIENTS)
 def test_an_image_becomes_an_mcp_image_block(client):
     [run] = sightings(named(client, "mcp_image"), Kind.RUN)
 
@@ -135,7 +136,7 @@ def test_an_image_becomes_an_mcp_image_block(client):
     assert (image["mimeType"], image["data"][:5]) == ("image/png", "iVBOR")
 
 
-@pytest.mark.parametrize("client", clients.CLIENTS)
+@pytest.mark.parametrize("client", CAPTURED_CLIENTS)
 def test_a_builtins_text_is_a_text_block_and_is_kept_once(client):
     runs = sightings(named(client, "builtin_success"), Kind.RUN)
 
@@ -144,7 +145,7 @@ def test_a_builtins_text_is_a_text_block_and_is_kept_once(client):
         assert jsondoc.dumps(run.result).count(text.encode()) == 1
 
 
-@pytest.mark.parametrize("client", clients.CLIENTS)
+@pytest.mark.parametrize("client", CAPTURED_CLIENTS)
 def test_the_prompt_is_read(client):
     [prompt] = [e for e in hook_events(named(client, "mcp_text")) if e.kind is EventKind.PROMPT]
 

@@ -32,6 +32,14 @@ SETTINGS = {
         ".gemini/.env": "# mine\nA=1\n",
     },
     "pi": {".pi/agent/mcp.json": {"mcpServers": SERVERS}},
+    "copilot": {
+        ".copilot/mcp-config.json": {"mcpServers": SERVERS},
+        ".config/Code/User/mcp.json": {"servers": SERVERS},
+    },
+    "cursor": {
+        ".cursor/hooks.json": {"version": 1, "hooks": {"preToolUse": [{"command": "say hello"}]}},
+        ".cursor/mcp.json": {"mcpServers": SERVERS},
+    },
 }
 SERVER_TABLES = {
     "claude-code": (".claude.json", "mcpServers"),
@@ -39,6 +47,8 @@ SERVER_TABLES = {
     "opencode": (".config/opencode/opencode.jsonc", "mcp"),
     "gemini-cli": (".gemini/settings.json", "mcpServers"),
     "pi": (".pi/agent/mcp.json", "mcpServers"),
+    "copilot": (".copilot/mcp-config.json", "mcpServers"),
+    "cursor": (".cursor/mcp.json", "mcpServers"),
 }
 each_client = pytest.mark.parametrize("client", PLANNERS)
 
@@ -184,7 +194,7 @@ def test_beside_a_login_our_token_is_only_ever_its_own_header(machine, connect, 
     assert all("x-toolledger-token" in line for line in lines)
 
 
-@each_client
+@pytest.mark.parametrize("client", sorted(PLANNERS.keys() - {"copilot", "cursor"}))
 def test_without_a_login_our_token_stands_in_for_the_servers_key(machine, connect, keyed_server, client):
     connect(client, "--gateway")
 

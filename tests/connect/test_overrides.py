@@ -48,6 +48,9 @@ def trust_in_codex(machine, project, enabled="true"):
         ("gemini-cli", ".gemini/trustedFolders.json", {"/": "DO_NOT_TRUST"}),
         ("pi", ".pi/agent/settings.json", {"extensions": ["-extensions/toolledger.js"]}),
         ("pi", ".pi/agent/settings.json", {"extensions": ["!*.js"]}),
+        ("copilot", "shop/.github/copilot/settings.json", {"disableAllHooks": True}),
+        ("copilot", "shop/.claude/settings.local.json", {"disableAllHooks": True}),
+        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}),
     ],
 )
 def test_doctor_names_the_file_that_switches_hooks_off(machine, connect, project, client, file, content):

@@ -75,11 +75,12 @@ async def record_hook(
 
     def event_in(value: Json) -> HookEvent:
         nonlocal has_prompt
-        delivery, servers = nonce or hashlib.sha256(payload).digest(), services.server_names
         sender = hook_sender(client, value)
+        own_nonce = b"" if client_named(sender).may_repeat(value) else nonce
+        delivery, servers = own_nonce or hashlib.sha256(payload).digest(), services.server_names
         has_prompt = relays_ask and can_ask(sender, value)
         event = read_hook(sender, value, event_header=event_header, at=at, delivery=delivery, servers=servers)
-        event.delivery = nonce or event.delivery
+        event.delivery = delivery if nonce else event.delivery
         return event
 
     event, proposed = await offload(len(payload), partial(_read, payload, nonce, event_in))

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from tests.artifacts.samples import (
+    CAPTURED_CLIENTS,
     EXAMPLES,
     ODD_VALUES,
     SERVER_TOOL,
@@ -15,7 +16,6 @@ from tests.artifacts.samples import (
 from toolledger.common.sightings import Tool
 from toolledger.rules.artifacts import TYPES, describe, normalise
 from toolledger.rules.artifacts.previews import render_preview
-from toolledger.rules.clients import CLIENTS
 
 MARKUP = "<svg onload=\"document.title='ran'\">"
 
@@ -130,21 +130,21 @@ def test_a_round_chart_draws_only_positive_values(shape):
     assert re.findall(r"(\d+)%", page) == ["75", "25"]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", CAPTURED_CLIENTS)
 def test_each_client_has_its_shell_shown_as_a_terminal(client):
     run = hook_runs(client, "builtin_success")[0]
 
     assert '<span class="command">sh hello.sh</span>hello from the shell\n</pre>' in preview(run.result, run.tool)
 
 
-@pytest.mark.parametrize("client", sorted(CLIENTS.keys() - {"codex"}))
+@pytest.mark.parametrize("client", sorted({*CAPTURED_CLIENTS} - {"codex"}))
 def test_an_exit_code_is_shown_wherever_the_client_puts_it(client):
     run = hook_runs(client, "builtin_failure")[0]
 
     assert ">exit 3<" in preview(run.result, run.tool)
 
 
-@pytest.mark.parametrize("client", sorted(CLIENTS.keys() - {"codex"}))
+@pytest.mark.parametrize("client", sorted({*CAPTURED_CLIENTS} - {"codex"}))
 def test_each_client_has_its_read_shown_as_the_file(client):
     run = hook_runs(client, "builtin_success")[1]
 

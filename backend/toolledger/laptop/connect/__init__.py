@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from toolledger.laptop.connect import claude_code, codex, gemini_cli, opencode, pi
+from toolledger.laptop.connect import claude_code, codex, copilot, cursor, gemini_cli, opencode, pi
 from toolledger.laptop.connect.setup import Setup
 
 
@@ -19,6 +19,8 @@ PLANNERS: dict[str, Planner] = {
     "opencode": opencode,
     "gemini-cli": gemini_cli,
     "pi": pi,
+    "copilot": copilot,
+    "cursor": cursor,
 }
 
 

@@ -11,7 +11,7 @@ import msgspec
 from toolledger.common.errors import BadInput
 from toolledger.config.added_servers import added_server_file
 from toolledger.laptop.connect import PLANNERS, plan
-from toolledger.laptop.connect.files import Applied, Edit, Files, SettingsFile, save
+from toolledger.laptop.connect.files import Action, Applied, Edit, Files, SettingsFile, save
 from toolledger.laptop.connect.server import Server
 from toolledger.laptop.connect.setup import Setup
 from toolledger.laptop.hook.launcher import install_launcher, launcher_file
@@ -111,6 +111,8 @@ def _undo(record: Record, files: Files) -> tuple[list[Edit], list[Edit]]:
     kept: list[Edit] = []
     for step in reversed(record.applied):
         file = files[Path(step.edit.file)]
+        if step.edit.action is Action.REQUIRE and len(file.get()) > 1:
+            continue
         if file.holds(step.edit):
             file.undo(step)
             undone.insert(0, step.edit)

@@ -8,6 +8,7 @@ from toolledger.common.jsondoc import Json
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.files import SettingsFile
+from toolledger.laptop.connect.hook_entries import grouped
 from toolledger.laptop.connect.setup import Setup
 from toolledger.laptop.spool import Connection
 
@@ -72,7 +73,7 @@ def _projects(setup: Setup) -> list[str]:
 
 
 def plan_hooks(setup: Setup) -> None:
-    setup.add_command_hooks(_settings(setup), EVENTS)
+    setup.add_hooks(_settings(setup), grouped(setup.hook_command, EVENTS))
     layers.find_overrides(setup, partial(_hooks_switch, setup), _projects(setup))
 
 

@@ -10,6 +10,7 @@ from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.codex_sessions import FORMER_PROVIDER, restore_sessions
 from toolledger.laptop.connect.files import SettingsFile
+from toolledger.laptop.connect.hook_entries import command_of, grouped
 from toolledger.laptop.connect.setup import Setup, client_directory
 
 EVENTS = (
@@ -42,7 +43,7 @@ def _layers(setup: Setup, project: Path | None) -> list[SettingsFile]:
 
 def plan_hooks(setup: Setup) -> None:
     hooks, config = _file(setup, "hooks.json"), _file(setup, "config.toml")
-    setup.add_command_hooks(hooks, EVENTS)
+    setup.add_hooks(hooks, grouped(setup.hook_command, EVENTS))
     if not _will_run(setup, hooks, config):
         setup.ask_user(
             "Codex runs only hooks that you have trusted and left on: start `codex`, type /hooks, and trust those "
@@ -66,7 +67,7 @@ def _will_run(setup: Setup, hooks: SettingsFile, config: SettingsFile) -> bool:
     """Trust is for one command, so it lapses when `toolledger` moves, though Codex keeps its note of it."""
     states = [config.table("hooks", "state").get(key, {}) for key in _state_keys(setup, hooks)]
     hashes, command = [str(state.get("trusted_hash", "")) for state in states], setup.hook_command
-    former = {edit.value[0]["hooks"][0]["command"] for edit in setup.former_edits if edit.file == str(hooks.path)}
+    former = {command_of(edit.value[0]) for edit in setup.former_edits if edit.file == str(hooks.path)}
     for replaced in former - {command}:
         setup.trusted_commands = dict.fromkeys(filter(None, hashes), replaced) | setup.trusted_commands
     is_trusted = all(found and setup.trusted_commands.get(found, command) == command for found in hashes)

@@ -19,16 +19,21 @@ class Action(StrEnum):
     SET = "set"
     PREPEND = "prepend"
     APPEND = "append"
+    REQUIRE = "require"  # like SET, for what the rest of the file needs; it is taken back only as the last thing there
 
 
 class Edit(Struct, frozen=True):
     file: str
     path: tuple[str, ...]
     value: Json
-    """The items to add, unless the action is SET."""
+    """The items to add, where the action adds to an array."""
     action: Action = Action.SET
     vantage: str = "hooks"
     """Which of hooks, gateway and tap it serves."""
+
+    @property
+    def adds_items(self) -> bool:
+        return self.action in (Action.PREPEND, Action.APPEND)
 
 
 class Applied(Struct, frozen=True):
@@ -75,7 +80,7 @@ class SettingsFile:
             for key in reversed(path[depth + 1 :]):
                 nested = {key: nested}
             self._become(self._format.add(self.text, path[: depth + 1], nested))
-        elif edit.action is Action.SET:
+        elif not edit.adds_items:
             self._become(self._format.replace(self.text, path, edit.value))
             return Applied(edit, depth, found)
         else:
@@ -85,12 +90,12 @@ class SettingsFile:
         return Applied(edit, depth)
 
     def holds(self, edit: Edit) -> bool:
-        return self.get(*edit.path) == edit.value if edit.action is Action.SET else self._index_of(edit) is not None
+        return self._index_of(edit) is not None if edit.adds_items else self.get(*edit.path) == edit.value
 
     def undo(self, applied: Applied) -> None:
         """Take back an edit that the file still holds, and the containers made for it that are empty again."""
         edit, path = applied.edit, applied.edit.path
-        if edit.action is not Action.SET:
+        if edit.adds_items:
             first = self._index_of(edit) or 0
             for index in reversed(range(first, first + len(edit.value))):
                 self._remove((*path, index))

@@ -9,6 +9,7 @@ from toolledger.common.jsonfields import array
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.files import SettingsFile
+from toolledger.laptop.connect.hook_entries import grouped
 from toolledger.laptop.connect.setup import Setup
 
 EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
@@ -42,7 +43,7 @@ def _projects(setup: Setup) -> list[str]:
 
 
 def plan_hooks(setup: Setup) -> None:
-    setup.add_command_hooks(_settings(setup), EVENTS, suffix=_NEVER_BLOCKS)
+    setup.add_hooks(_settings(setup), grouped(setup.hook_command + _NEVER_BLOCKS, EVENTS))
     layers.find_overrides(setup, partial(_hooks_switch, setup), _projects(setup))
 
 

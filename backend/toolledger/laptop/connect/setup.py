@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from toolledger.common.jsondoc import Json
 from toolledger.laptop.connect.files import Action, Edit, Files, SettingsFile
 from toolledger.laptop.connect.formats import WHOLE_FILE
+from toolledger.laptop.connect.hook_entries import Hooks
 from toolledger.laptop.connect.server import Server
 
 
@@ -75,16 +76,17 @@ class Setup:
     def prepend(self, file: SettingsFile, *path: str, items: list[Json]) -> None:
         self.edits.append(Edit(str(file.path), path, items, Action.PREPEND, self.vantage))
 
-    def add_command_hooks(self, file: SettingsFile, events: Iterable[str], suffix: str = "") -> None:
-        command = self.hook_command + suffix
+    def add_hooks(self, file: SettingsFile, hooks: Hooks, *, version: int | None = None) -> None:
+        """`version` is for a format whose files must name theirs."""
+        if version and not file.get():
+            self.edits.append(Edit(str(file.path), ("version",), version, Action.REQUIRE))
         covered = []
-        for event in events:
+        for event, entry in hooks.items():
             existing = json.dumps(file.get("hooks", event))
             if f" hook {self.client}" in existing or f"/hooks/{self.client}" in existing:
                 covered.append(event)
             else:
-                group = {"hooks": [{"type": "command", "command": command}]}
-                self.edits.append(Edit(str(file.path), ("hooks", event), [group], Action.APPEND))
+                self.edits.append(Edit(str(file.path), ("hooks", event), [entry], Action.APPEND))
         if covered:
             self.notes.append(
                 f"Your own hooks in {file.path} already report {', '.join(covered)}. A second hook would report each "

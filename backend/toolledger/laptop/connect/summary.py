@@ -11,6 +11,7 @@ from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect.changes import Change
 from toolledger.laptop.connect.files import Action, Edit
 from toolledger.laptop.connect.formats import WHOLE_FILE
+from toolledger.laptop.connect.hook_entries import command_of
 from toolledger.wires.table import SEALED_TOKEN_PREFIX
 
 _TOKEN = re.compile(rf"eyJ[\w-]+\.[\w-]+\.[\w-]+|(?<={SEALED_TOKEN_PREFIX})[\w=-]{{64,}}")
@@ -35,7 +36,7 @@ def _described(edit: Edit) -> str:
         return "a script that runs `toolledger hook`"
     value: Json = edit.value
     if edit.action is Action.APPEND:
-        value = value[0]["hooks"][0]["command"]
+        value = command_of(value[0])
     elif isinstance(value, str) and (start := value.find(TOKEN_HEADER)) > 0:
         value = "... " + value[start:]
     spelled = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -16,6 +16,7 @@ _CODEX_HEADER = re.compile(
 _CODEX_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _CLAUDE_CODE_HEADER = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|\Z)")
 _PI_TRAILER = re.compile(r"(?:\A|\n\n?)Command exited with code (-?\d{1,10})\Z")
+_COPILOT_TRAILER = re.compile(r"(?:\A|\n)<(?:shellId: [^>\n]* completed|exited) with exit code (-?\d{1,10})>\Z")
 _GEMINI_TRAILER = re.compile(
     r"(?:\nExit Code: (-?[1-9]\d{0,9}))?(?:\nSignal: \w+)?(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
 )
@@ -37,6 +38,8 @@ def unframed(text: str, tool: str, *, failed: bool, client: str | None = None) -
         framed = of_gemini_cli(text)
         is_own_line = framed.exit_code is not None and not failed
         return of_gemini_cli(text, f"{framed.output}\nExit Code: {framed.exit_code}") if is_own_line else framed
+    if tool.lower() in ("bash", "powershell", "read_bash") and client == "copilot":
+        return of_copilot(text)
     if failed and tool in ("Bash", "PowerShell") and client in (None, "claude-code"):
         return of_claude_code(text)
     if failed and tool == "bash" and client in (None, "pi"):
@@ -64,7 +67,15 @@ def of_claude_code(text: str) -> Framed:
 
 
 def of_pi(text: str) -> Framed:
-    trailer = _PI_TRAILER.search(text, max(0, len(text) - _REACH))
+    return _before(_PI_TRAILER, text)
+
+
+def of_copilot(text: str) -> Framed:
+    return _before(_COPILOT_TRAILER, text)
+
+
+def _before(last_line: re.Pattern[str], text: str) -> Framed:
+    trailer = last_line.search(text, max(0, len(text) - _REACH))
     return Framed(text[: trailer.start()], trailer[0], int(trailer[1])) if trailer else Framed(text)
 
 

@@ -41,10 +41,9 @@ CLIENTS: dict[str, Client] = {
     "opencode": opencode.CLIENT,
     "gemini-cli": gemini_cli.CLIENT,
     "pi": pi.CLIENT,
+    "cursor": cursor.CLIENT,
+    "copilot": copilot.CLIENT,
 }
-EDITORS: dict[str, Client] = {"cursor": cursor.CLIENT, "copilot": copilot.CLIENT}
-"""These are known by their hooks alone."""
-_ALL = CLIENTS | EDITORS
 
 _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 _DEFAULT_NAMESPACE = "functions"
@@ -52,16 +51,16 @@ _COMMON_SESSION_HEADERS = ("x-session-id", "session_id", "session-id", "x-sessio
 
 
 def client_named(name: str) -> Client:
-    if name not in _ALL:
-        raise NotFound(f"unknown client; use one of {', '.join(_ALL)}")
-    return _ALL[name]
+    if name not in CLIENTS:
+        raise NotFound(f"unknown client; use one of {', '.join(CLIENTS)}")
+    return CLIENTS[name]
 
 
 def hook_sender(client: str, payload: Json) -> str:
     """Who really sent a payload that came through this client's hook."""
     if client != "claude-code":
         return client
-    return next((name for name, other in EDITORS.items() if other.borrows_hooks(payload)), client)
+    return next((name for name, other in CLIENTS.items() if other.borrows_hooks(payload)), client)
 
 
 def can_ask(client: str, payload: Json) -> bool:

@@ -136,5 +136,7 @@ class Client:
     """What the client's own words in or around a result say of the call. A tool's output says nothing."""
     borrows_hooks: Callable[[Json], bool] = lambda payload: False
     """It runs Claude Code's hooks too, and this payload is its own."""
+    may_repeat: Callable[[Json], bool] = lambda payload: False
+    """It may hand these very bytes to two of our hooks, its own and Claude Code's."""
     ignores_ids_from: tuple[str, ...] = ()
     """On these providers' wires it makes up call ids of its own, even where the model gave some."""

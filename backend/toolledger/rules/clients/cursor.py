@@ -31,6 +31,7 @@ def _read_hook(hook: Hook) -> HookEvent:
         _KINDS,
         session_id=payload.text("conversation_id") or payload.text("session_id"),
         call_id=payload.text("tool_use_id"),
+        agent_id=payload.text("subagent_id"),
         own_id=payload.text("generation_id"),
     )
     if event.kind is EventKind.PROMPT:
@@ -71,6 +72,7 @@ def _outcome(tool: Tool, output: Json) -> Outcome:
 
 
 def _deny(reason: str) -> Json:
+    """There is no question to go with it: Cursor accepts an ask from `preToolUse`, and then runs the call."""
     return {"permission": "deny", "user_message": reason, "agent_message": reason} | lifecycle.deny(reason)
 
 
@@ -81,4 +83,5 @@ CLIENT = Client(
     tool=prefixed_tool,
     deny=_deny,
     borrows_hooks=lambda payload: member(payload, "cursor_version") is not None,
+    may_repeat=lambda payload: True,
 )

@@ -46,6 +46,7 @@ _NAMES = {
     " skill activate_skill slashcommand get_terminal_output get_errors readlints"
     # A sub-agent's calls are recorded on their own.
     " task agent invoke_agent runsubagent spawn_agent wait_agent close_agent send_input send_message"
+    " read_agent write_agent stop_bash list_bash read_powershell stop_powershell fetch_copilot_cli_documentation"
     " sendmessage listagents list_agents teamcreate teamdelete structuredoutput schedulewakeup croncreate cronlist",
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}

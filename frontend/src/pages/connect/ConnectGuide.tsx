@@ -15,6 +15,8 @@ const CLIENTS = {
   opencode: "OpenCode",
   "gemini-cli": "Gemini CLI",
   pi: "Pi",
+  copilot: "Copilot",
+  cursor: "Cursor",
 };
 
 /** Commands that record as the viewer, in this workspace, on this server. */

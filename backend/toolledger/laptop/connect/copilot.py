@@ -1,0 +1,79 @@
+"""GitHub Copilot. Its CLI and VS Code both read the hooks in ~/.copilot/hooks; each has its own MCP servers."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from toolledger.common.jsonfields import array
+from toolledger.laptop.connect import layers, proxies, tap
+from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
+from toolledger.laptop.connect.setup import Setup
+
+# Under these names the CLI keeps its tools' own. Under Claude Code's it calls a patch an `Edit`.
+EVENTS = (
+    "sessionStart",
+    "userPromptSubmitted",
+    "preToolUse",
+    "postToolUse",
+    "postToolUseFailure",
+    "subagentStart",
+    "subagentStop",
+    "agentStop",
+    "sessionEnd",
+)
+_PROJECT_SETTINGS = (
+    ".github/copilot/settings.local.json",
+    ".github/copilot/settings.json",
+    ".claude/settings.local.json",
+    ".claude/settings.json",
+)
+_CLI_DIALECT = tap.Dialect(own_server={"type": "http", "tools": ["*"]})
+_VS_CODE_DIALECT = tap.Dialect(own_server={"type": "http"})
+
+
+def _directory(setup: Setup) -> Path:
+    return setup.directory("COPILOT_HOME", ".copilot")
+
+
+def _hooks_file(setup: Setup) -> Path:
+    return _directory(setup) / "hooks" / "toolledger.json"
+
+
+def _hooks(command: str) -> Hooks:
+    return {event: {"type": "command", "bash": f"{command} --event {event}{ALWAYS_SUCCEEDS}"} for event in EVENTS}
+
+
+def plan_hooks(setup: Setup) -> None:
+    setup.add_hooks(setup.files[_hooks_file(setup)], _hooks(setup.hook_command), version=1)
+    kept = layers.readable([_directory(setup) / "config.json"])
+    trusted = [str(folder) for file in kept for folder in array(file.get(), "trustedFolders", "trusted_folders")]
+    layers.find_overrides(setup, partial(_hooks_switch, setup), trusted)
+
+
+def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
+    of_project = [layers.up_to_repository(project)[-1] / name for name in _PROJECT_SETTINGS] if project else []
+    in_force = layers.readable([*of_project, _directory(setup) / "settings.json", _directory(setup) / "config.json"])
+    own = layers.readable([_hooks_file(setup)])
+    return layers.switched(own, "disableAllHooks", to=True) or layers.switched(in_force, "disableAllHooks", to=True)
+
+
+def proxy_obstacle(setup: Setup) -> str | None:
+    return proxies.obstacle(setup.url, setup.environ, proxies.FOR_EVERYTHING)
+
+
+def plan_tap(setup: Setup) -> None:
+    servers = setup.files[_directory(setup) / "mcp-config.json"]
+    tap.reroute(setup, servers, ("mcpServers",), _CLI_DIALECT)
+    tap.add_own_server(setup, servers, ("mcpServers",), _CLI_DIALECT)
+    on_mac = sys.platform == "darwin"
+    settings = Path.home() / "Library/Application Support" if on_mac else setup.directory("XDG_CONFIG_HOME", ".config")
+    if (of_editor := setup.files[settings / "Code" / "User" / "mcp.json"]).exists:
+        tap.reroute(setup, of_editor, ("servers",), _VS_CODE_DIALECT)
+        tap.add_own_server(setup, of_editor, ("servers",), _VS_CODE_DIALECT)
+
+
+def plan_gateway(setup: Setup) -> None:
+    setup.notes.append(
+        "Copilot stays off the gateway, which does not relay GitHub's service. With a provider of your own, "
+        "docs/clients.md names the variables that send its CLI through."
+    )

@@ -1,0 +1,46 @@
+"""Cursor, the editor and its `cursor-agent`: hooks in hooks.json, MCP servers in mcp.json."""
+
+from pathlib import Path
+
+from toolledger.laptop.connect import proxies, tap
+from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
+from toolledger.laptop.connect.setup import Setup
+
+EVENTS = (
+    "sessionStart",
+    "beforeSubmitPrompt",
+    "preToolUse",
+    "postToolUse",
+    "postToolUseFailure",
+    "subagentStart",
+    "subagentStop",
+    "afterAgentResponse",
+    "sessionEnd",
+)
+_DIALECT = tap.Dialect()
+
+
+def _directory() -> Path:
+    return Path.home() / ".cursor"
+
+
+def _hooks(command: str) -> Hooks:
+    return {event: {"command": command + ALWAYS_SUCCEEDS} for event in EVENTS}
+
+
+def plan_hooks(setup: Setup) -> None:
+    setup.add_hooks(setup.files[_directory() / "hooks.json"], _hooks(setup.hook_command), version=1)
+
+
+def proxy_obstacle(setup: Setup) -> str | None:
+    return proxies.obstacle(setup.url, setup.environ, proxies.FOR_EVERYTHING)
+
+
+def plan_tap(setup: Setup) -> None:
+    servers = setup.files[_directory() / "mcp.json"]
+    tap.reroute(setup, servers, ("mcpServers",), _DIALECT)
+    tap.add_own_server(setup, servers, ("mcpServers",), _DIALECT)
+
+
+def plan_gateway(setup: Setup) -> None:
+    setup.notes.append("Cursor reaches its models through its own servers, so it stays off the gateway.")
