@@ -84,9 +84,8 @@ _BY_SIZE = f"""WITH {WINDOWS}
         AND {is_unrelayed("record")} ORDER BY user_name, id OFFSET 0) AS request
     WHERE gap <= {MAX_SKEW_SECONDS * 1000} ORDER BY gap"""
 
-_NOTE = (
-    "INSERT INTO relayed_usage SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::uuid[]) ON CONFLICT DO NOTHING"
-)
+_NOTE = """INSERT INTO relayed_usage SELECT $1, * FROM unnest($2::bigint[], $3::uuid[], $4::uuid[])
+    ON CONFLICT DO NOTHING"""
 _TOUCH = f"""INSERT INTO stale_ranges (workspace, id, user_name, conversation_id, first_id, last_id)
     SELECT $1, gen_random_uuid(), user_name, conversation_id, id, id
     FROM unnest($2::bigint[]) AS changed, {_record_with("changed")}"""
