@@ -12,7 +12,7 @@ from pathlib import Path
 from bench.mock import running_mock
 from bench.report import Report, hardware
 
-PARTS = ("streams", "peers", "growth", "space", "verdicts", "hook", "width", "soak")
+PARTS = ("streams", "peers", "imports", "growth", "space", "retention", "verdicts", "hook", "width", "soak")
 
 
 class Options(argparse.Namespace):
@@ -30,14 +30,15 @@ def _parse(arguments):
     add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
     add("--only", type=lambda text: text.split(","), metavar="ROW,ROW", help="the rows whose names start so")
     add("--seconds", type=float, default=10, help="the length of a timed run (10)")
-    add("--rounds", type=int, default=1, help="peers: repeat all, and judge by the middle ratio (1)")
-    add("--without-peers", action="store_true", help="peers: measure toolledger alone")
-    add("--calls", type=int, default=38_000, help="peers and retention: the calls to ingest (38000)")
+    add("--rounds", type=int, default=1, help="peers, imports: repeat all, and judge by the middle ratio (1)")
+    add("--without-peers", action="store_true", help="peers, imports: measure toolledger alone")
+    add("--agentsview", type=Path, help="imports: its program, in place of one that is installed for the purpose")
+    add("--calls", type=int, default=38_000, help="peers, retention: the calls to ingest (38000)")
     add("--sizes", type=_sizes, default="1e4,1e6,1e7", help="growth: calls in each store (1e4,1e6,1e7)")
     add("--reload", action="store_true", help="growth: load the stores again even if they are kept")
     add("--verify", action="store_true", help="growth: run `doctor --store` on every store, not only on small ones")
-    add("--transcripts", type=Path, help="space, retention, imports: this folder, in place of a made-up history")
-    add("--scale", type=float, default=1, help="space, width: a factor for every size (1)")
+    add("--transcripts", type=Path, help="imports, space, retention: this `projects` folder, not a made-up history")
+    add("--scale", type=float, default=1, help="imports, space, width: a factor for every size (1)")
     add("--minutes", type=float, default=20, help="soak: its length (20)")
     add("--folder", type=Path, default=Path(tempfile.gettempdir(), "toolledger-bench"), help="for data directories")
     options = parser.parse_args(arguments, Options())

@@ -13,6 +13,7 @@ VERSIONS = {
     "LiteLLM": "1.108.22",
     "ContextForge": "1.1.0",
     "Phoenix": "20.26.1",
+    "agentsview": "0.46.1",
 }
 _PYTHON_PACKAGES = {
     "TensorZero": ("3.11", ["tensorzero=={}"]),
@@ -20,6 +21,7 @@ _PYTHON_PACKAGES = {
     "ContextForge": ("3.12", ["mcp-contextforge-gateway[postgres]=={}", "psycopg[binary]"]),
     # Phoenix does not start with a later OpenTelemetry SDK.
     "Phoenix": ("3.11", ["arize-phoenix[pg]=={}", "opentelemetry-sdk<1.46"]),
+    "agentsview": ("3.11", ["agentsview=={}"]),
 }
 # With a later @hono/node-server, Portkey answers 500 to every streamed request.
 _PORTKEY = {
