@@ -41,7 +41,7 @@ lint: install
 browser: $(PACKAGES)
 	@if command -v chromium > /dev/null; then :; \
 	elif [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
-		apt-get update -qq && apt-get install -y -qq chromium; \
+		apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-liberation; \
 	else $(BIN)/playwright install chromium; fi
 
 # Run it after a change to the dependencies in pyproject.toml. It keeps the pins that still fit.

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from tests.artifacts.samples import ANY_JSON, CAPTURED_CLIENTS, EXAMPLES, PNG, PNG_BASE64, SERVER_TOOL, hook_runs, typed
 from toolledger.common import jsondoc
 from toolledger.common.sightings import EXECUTION_STAMP, Tool
-from toolledger.rules.artifacts import TYPES, artifact_kind, describe, file_path, normalise, summarise_input
+from toolledger.rules.artifacts import TYPES, artifact_kind, describe, normalise, summarise_input
+from toolledger.rules.effects import file_path
 
 TEXT = {"content": [{"type": "text", "text": "a.txt"}]}
 UI = {"content": [{"type": "resource", "resource": {"uri": "ui://orders", "text": "<p>"}}]}

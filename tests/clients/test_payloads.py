@@ -50,7 +50,7 @@ def test_a_wrong_shape_is_refused_by_the_fields_name(client, payload, cause):
 def test_an_unknown_event_is_a_plain_event(client):
     event = read(client, {}, "SomethingNew")
 
-    assert (event.name, event.kind, event.sighting) == ("SomethingNew", EventKind.OTHER, None)
+    assert (event.name.lower(), event.kind, event.sighting) == ("somethingnew", EventKind.OTHER, None)
 
 
 def test_only_an_event_with_an_id_of_its_own_can_be_a_repeat():

@@ -195,7 +195,7 @@ def test_an_own_address_is_rerouted_only_if_requests_end_up_at_the_same_path(
     provider, version, clients, servers, expected
 ):
     offer = Offer("w", "u", "", {provider: Upstream(fingerprint(ELSEWHERE + servers), False)}, {}, None)
-    setup = Setup("pi", Server(Connection("http://127.0.0.1:8", "t", "", ""), offer), True, False, "", {}, None)
+    setup = Setup("pi", Server(Connection("http://127.0.0.1:8", "t", "", ""), offer), True, False, "", "", {}, None)
 
     found = route(setup, provider, version, ELSEWHERE + clients, has_login=True)
 

@@ -107,7 +107,7 @@ async def test_a_chunk_with_a_fresh_checksum_is_found(store):
         ("DELETE FROM alert_events", "the alert event"),
         ("UPDATE alert_deliveries SET state = 'sent'", "the alert delivery"),
         ("INSERT INTO relayed_usage VALUES ('default', 1, gen_random_uuid(), gen_random_uuid())", "the usage pairing"),
-        ("UPDATE period_usage SET input_tokens = 0", "periods' usage"),
+        ("UPDATE period_usage SET input_tokens = 9", "periods' usage"),
         ("UPDATE effect_targets SET files = 9 WHERE kind = 'folder'", "the folder with the key"),
         ("DELETE FROM effect_keys", "taken out of the lists of its effects"),
         ("DELETE FROM effect_targets WHERE kind = 'program'", "the program with the key"),

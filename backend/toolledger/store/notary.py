@@ -68,7 +68,8 @@ class Notary:
         """Unless a later one of the same journal is kept already, as processes may come out of turn."""
         if not self.data_dir:
             return
-        self._folder.mkdir(parents=True, exist_ok=True)
+        for folder in (self._folder.parent, self._folder):
+            folder.mkdir(mode=0o700, exist_ok=True)
         with locked(self._folder / ".lock"):
             old, new = Checkpoint.in_note(self.kept(workspace) or ""), Checkpoint.in_note(note)
             if not (old and new and old.origin == new.origin and old.size >= new.size):

@@ -18,7 +18,7 @@ from toolledger.store.bodies import read_bodies
 from toolledger.store.tables.calls import CallRow, kept_digest
 from toolledger.store.tables.payloads import PayloadRow
 
-MAX_READ_KIB = 256
+MAX_READ_BYTES = 256 * 1024
 MAX_SHOWN_LINES = 1000
 
 Lines = Annotated[int, strawberry.argument(description="Lines of output to keep; each diff keeps twice as many.")]
@@ -75,11 +75,11 @@ class Activity:
     exit_code: JSON | None = column("A number, where the client stated one.")
     changes_left_out: int = column("How many files follow `changes`.")
 
-    @derived(f"Null where the result has no text, is not kept, or is over {MAX_READ_KIB} KiB.")
+    @derived(f"Null where the result has no text, is not kept, or is over {MAX_READ_BYTES >> 10} KiB.")
     def output(self) -> OutputEnds | None:
         return self.row.output and OutputEnds(row=self.row.output)
 
-    @derived(f"The edits that the input spells out; none where it is over {MAX_READ_KIB} KiB.")
+    @derived(f"The edits that the input spells out; none where it is over {MAX_READ_BYTES >> 10} KiB.")
     def changes(self) -> list[FileDiff]:
         return [FileDiff(row=change) for change in self.row.changes]
 
@@ -111,7 +111,7 @@ async def _small_body(context: Context, digests: list[bytes]) -> dict[bytes, byt
     small = select(PayloadRow.digest, PayloadRow.size).where(
         PayloadRow.workspace == context.workspace,
         among(col(PayloadRow.digest), digests),
-        PayloadRow.size <= MAX_READ_KIB << 10,
+        PayloadRow.size <= MAX_READ_BYTES,
     )
     sizes = dict(await context.rows(small))
     context.budget.check_bytes(sum(sizes.values()))

@@ -38,7 +38,7 @@ def not_recorded(error: BaseException) -> bytes:
 
 
 def read_input() -> bytes:
-    chunks, deadline = [], time.monotonic() + INPUT_SECONDS
+    chunks, deadline = list[bytes](), time.monotonic() + INPUT_SECONDS
     while (left := deadline - time.monotonic()) > 0 and select.select([0], [], [], left)[0]:
         if not (chunk := posix.read(0, _CHUNK_BYTES)):
             return b"".join(chunks)

@@ -46,8 +46,8 @@ async def check_targets(connection: Connection, workspace: str, of_calls: Target
         for project, kind, name, call_id, sign in decode_changes(changes):
             of_calls.add((project, kind, name), -sign, call_id.bytes, call_id.bytes)
     expected, files = Targets(), Counter[Target]()
-    for name, counts in of_calls.items():
-        for target in counted_for(own := Target(*name)):
+    for fields, counts in of_calls.items():
+        for target in counted_for(own := Target(*fields)):
             expected.add(target, *counts)
         if own.kind == "file" and counts[0] > 0:
             files.update(folders_above(own))

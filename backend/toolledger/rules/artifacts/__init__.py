@@ -4,7 +4,7 @@ Every function takes any JSON in any field and leaves its arguments as they were
 (bounded results) are imported on their own, so that the ingest does not load them.
 """
 
-from toolledger.rules.artifacts.kinds import artifact_kind, file_path
+from toolledger.rules.artifacts.kinds import artifact_kind
 from toolledger.rules.artifacts.media import strip_media
 from toolledger.rules.artifacts.results import TYPES, Normalised, normalise
 from toolledger.rules.artifacts.summaries import Description, describe, summarise_input
@@ -15,7 +15,6 @@ __all__ = [
     "Normalised",
     "artifact_kind",
     "describe",
-    "file_path",
     "normalise",
     "strip_media",
     "summarise_input",

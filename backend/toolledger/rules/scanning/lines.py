@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice, pairwise
+from typing import TypeGuard
 
 from toolledger.common.jsondoc import Json
 from toolledger.rules.scanning.pieces import ARGUMENT_END
@@ -11,7 +12,7 @@ _DIFF_MARKS = {" ", "+", "-", "\\", ""}
 _MAX_ARGUMENTS = 200
 
 
-def are_lines(node: Json) -> bool:
+def are_lines(node: Json) -> TypeGuard[list[str]]:
     return type(node) is list and len(node) > 1 and type(node[0]) is str and set(map(type, node)) == {str}
 
 
