@@ -6,7 +6,7 @@ COMMANDS = {
     "serve": ("serve", "Run the server and its console."),
     "open": ("open", "Sign in to the console with a one-time link."),
     "demo": ("demo", "Fill a workspace with a week of example traffic."),
-    "connect": ("connect", "Point a client at toolledger."),
+    "connect": ("connect", "Point the installed clients at toolledger."),
     "disconnect": ("disconnect", "Undo `connect`."),
     "hook": ("hook", "Report one hook event from standard input; clients run this."),
     "mcp": ("mcp", "Record the calls to a local MCP server."),

@@ -9,8 +9,9 @@ import click
 from toolledger.cli import options
 from toolledger.cli.disconnect import restore_sessions
 from toolledger.cli.servers import find_server
+from toolledger.common.errors import BadInput
 from toolledger.laptop.connect import PLANNERS
-from toolledger.laptop.connect.changes import Record, connecting, record_of
+from toolledger.laptop.connect.changes import Record, clients_here, connecting, record_of
 from toolledger.laptop.connect.claude_code import hosted_hooks
 from toolledger.laptop.connect.server import Server, is_loopback
 from toolledger.laptop.connect.setup import Setup
@@ -21,7 +22,7 @@ HOSTED = "cowork"
 
 
 @click.command("connect")
-@click.argument("client", type=click.Choice([*PLANNERS, HOSTED]))
+@click.argument("client", type=click.Choice([*PLANNERS, HOSTED]), required=False)
 @click.option("--gateway/--no-gateway", default=None, help="Send model requests through toolledger.")
 @click.option("--tap/--no-tap", default=None, help="Send MCP calls through toolledger.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
@@ -32,7 +33,7 @@ HOSTED = "cowork"
 @options.workspace
 @options.data_dir
 def command(
-    client: str,
+    client: str | None,
     gateway: bool | None,
     tap: bool | None,
     dry_run: bool,
@@ -43,14 +44,43 @@ def command(
     workspace: str,
     data_dir: Path,
 ) -> None:
-    """Point a client at toolledger: hooks always, and the gateway and the tap if asked.
+    """Point CLIENT at toolledger, or else each client that is installed.
 
-    Both are off by default for a server on this machine, and on for any other. A second run keeps the first one's
-    choices, and renews a token that is about to expire. For `cowork` the settings are printed.
+    Hooks are always set up. The gateway and the tap are off by default for a server on this machine, and on for any
+    other. A second run keeps the first one's choices. For `cowork` the settings are printed.
     """
+    clients = [client] if client else _find_clients()
     server = find_server(url, token, workspace, data_dir, user=user, lasting=True)
     if client == HOSTED:
         return _print_hosted(server)
+    former, connected, failed = Server.saved(), [], []
+    for name in clients:
+        if not client:
+            click.secho(f"\n{CLIENTS[name].title}", bold=True, underline=True)
+        try:
+            if _connect(name, server, gateway, tap, dry_run=dry_run, ask=not yes and sys.stdin.isatty()):
+                connected.append(name)
+        except BadInput as error:
+            if client:
+                raise
+            click.echo(f"Error: {error}", err=True)
+            failed.append(name)
+    _conclude(server, former, connected)
+    if failed:
+        raise click.ClickException(f"could not connect {', '.join(failed)}")
+    return None
+
+
+def _find_clients() -> list[str]:
+    if not (found := clients_here()):
+        raise BadInput(f"no client was found on this machine; name one of {', '.join(PLANNERS)}")
+    for name, trace in found.items():
+        click.echo(f"Found {CLIENTS[name].title}: {trace}")
+    return list(found)
+
+
+def _connect(client: str, server: Server, gateway: bool | None, tap: bool | None, *, dry_run: bool, ask: bool) -> bool:
+    """Whether it was done."""
     remote = not is_loopback(server.connection.url)
     before = record_of(client) or Record(gateway=remote, tap=remote)
     gateway, tap = before.gateway if gateway is None else gateway, before.tap if tap is None else tap
@@ -61,9 +91,10 @@ def command(
     for note in [*setup.notes, *gaps, *_warnings(setup, remote)]:
         click.echo(f"\nNote: {note}")
     if dry_run:
-        return click.echo("\nNothing was changed.")
-    if lines and not yes and sys.stdin.isatty():
-        click.confirm("\nMake these changes?", default=True, abort=True)
+        return False
+    if lines and ask:
+        if not click.confirm("\nMake these changes?", default=True):
+            return False
         # The client may have saved its own settings while the question stood.
         setup, change = connecting(client, server, gateway=gateway, tap=tap)
     change.save(server)
@@ -73,7 +104,18 @@ def command(
     click.echo(f"\n{CLIENTS[client].title} reports to {setup.url} as {who} from its next start.")
     for step in setup.to_do.values():
         click.secho(f"To do: {step}", bold=True)
-    return click.echo(f"`toolledger doctor` checks this, and `toolledger disconnect {client}` undoes it.")
+    return True
+
+
+def _conclude(server: Server, former: Server | None, connected: list[str]) -> None:
+    if not connected:
+        return click.echo("\nNothing was changed.")
+    now, then = server.connection, (former or server).connection
+    others = [name for name in PLANNERS if name not in connected and record_of(name)]
+    if others and (then.url, then.token) != (now.url, now.token):
+        click.echo(f"\nNote: All clients' hooks share this new connection. Run connect again for {', '.join(others)}.")
+    name = connected[0] if len(connected) == 1 else "CLIENT"
+    return click.echo(f"\n`toolledger doctor` checks this, and `toolledger disconnect {name}` undoes it.")
 
 
 def _warnings(setup: Setup, remote: bool) -> list[str]:
@@ -87,10 +129,6 @@ def _warnings(setup: Setup, remote: bool) -> list[str]:
         warnings.append("While the server is stopped, reports wait on disk and only its last rules apply.")
     if remote and setup.url.startswith("http:"):
         warnings.append("This URL is not HTTPS, so the token and every report cross the network in the clear.")
-    saved, connection = Server.saved(), setup.server.connection
-    others = [name for name in PLANNERS if name != setup.client and record_of(name)]
-    if others and saved and (saved.connection.url, saved.connection.token) != (connection.url, connection.token):
-        warnings.append(f"All clients' hooks share this new connection. Run connect again for {', '.join(others)}.")
     return warnings
 
 

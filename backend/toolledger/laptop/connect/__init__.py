@@ -1,5 +1,6 @@
 """Pointing a client at toolledger, and back. A client's module says which of its settings change, and nothing else."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 from toolledger.laptop.connect import claude_code, codex, copilot, cursor, gemini_cli, opencode, pi
@@ -7,6 +8,7 @@ from toolledger.laptop.connect.setup import Setup
 
 
 class Planner(Protocol):
+    def trace(self, environ: Mapping[str, str]) -> str | None: ...
     def plan_hooks(self, setup: Setup) -> None: ...
     def plan_gateway(self, setup: Setup) -> None: ...
     def plan_tap(self, setup: Setup) -> None: ...

@@ -64,6 +64,12 @@ def record_of(client: str) -> Record | None:
         ) from None
 
 
+def clients_here() -> dict[str, str]:
+    """Those that are installed or connected, each with the path that shows it."""
+    traces = {name: planner.trace(os.environ) for name, planner in PLANNERS.items()}
+    return {name: trace or str(_record_file(name)) for name, trace in traces.items() if trace or record_of(name)}
+
+
 def connecting(client: str, server: Server, *, gateway: bool, tap: bool, launcher: bool = True) -> tuple[Setup, Change]:
     """Plan from the files as they would be had the client never been connected, so that a second run is a first."""
     old, files = record_of(client) or Record(), Files()

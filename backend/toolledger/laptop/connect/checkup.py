@@ -1,5 +1,6 @@
 """Which vantage points work on this machine, and how to mend the rest."""
 
+import os
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -35,8 +36,7 @@ class Check(NamedTuple):
 def check_connection() -> Iterator[Check]:
     server = Server.saved()
     if server is None:
-        advice = f"none is connected; run `toolledger connect CLIENT` with one of {', '.join(PLANNERS)}"
-        yield Check("Connection", "clients", Health.OFF, advice)
+        yield Check("Connection", "clients", Health.OFF, "none is connected; run `toolledger connect`")
         return
     server, trouble = _reach(server)
     who = f"{server.connection.url}, as {server.offer.user} in the workspace {server.offer.workspace}"
@@ -48,6 +48,9 @@ def check_connection() -> Iterator[Check]:
         try:
             if record := record_of(client):
                 yield from _check_client(client, record, server, up=not trouble)
+            elif PLANNERS[client].trace(os.environ):
+                advice = f"it is installed and not recorded; run `toolledger connect {client}`"
+                yield Check(CLIENTS[client].title, "hooks", Health.OFF, advice)
         except BadInput as error:
             yield Check(CLIENTS[client].title, "settings", Health.BROKEN, str(error))
 

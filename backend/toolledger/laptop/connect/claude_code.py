@@ -1,6 +1,7 @@
 """Claude Code: hooks and environment in settings.json, MCP servers in .claude.json."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.hook_entries import grouped
-from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.setup import Setup, client_directory
+from toolledger.laptop.connect.traces import first_trace
 from toolledger.laptop.spool import Connection
 
 EVENTS = (
@@ -70,6 +72,10 @@ def _variable_named(setup: Setup, project: Path | None, name: str) -> str:
 
 def _projects(setup: Setup) -> list[str]:
     return [path for state in layers.readable([_state_path(setup)]) for path in state.table("projects")]
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    return first_trace(environ, ("claude",), client_directory(environ, "CLAUDE_CONFIG_DIR", ".claude"))
 
 
 def plan_hooks(setup: Setup) -> None:

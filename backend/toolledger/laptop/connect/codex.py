@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from toolledger.common.jsondoc import Json
@@ -12,6 +12,7 @@ from toolledger.laptop.connect.codex_sessions import FORMER_PROVIDER, restore_se
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.hook_entries import command_of, grouped
 from toolledger.laptop.connect.setup import Setup, client_directory
+from toolledger.laptop.connect.traces import first_trace
 
 EVENTS = (
     "SessionStart",
@@ -39,6 +40,10 @@ def _layers(setup: Setup, project: Path | None) -> list[SettingsFile]:
     above = [SYSTEM / "requirements.toml", SYSTEM / "managed_config.toml"]
     above += [folder / ".codex" / "config.toml" for folder in folders if is_trusted]
     return [*layers.readable(above), config, *layers.readable([SYSTEM / "config.toml"])]
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    return first_trace(environ, ("codex",), client_directory(environ, "CODEX_HOME", ".codex"))
 
 
 def plan_hooks(setup: Setup) -> None:

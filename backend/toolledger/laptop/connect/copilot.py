@@ -1,13 +1,15 @@
 """GitHub Copilot. Its CLI and VS Code both read the hooks in ~/.copilot/hooks; each has its own MCP servers."""
 
 import sys
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 from toolledger.common.jsonfields import array
 from toolledger.laptop.connect import layers, proxies, tap
 from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
-from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.setup import Setup, client_directory
+from toolledger.laptop.connect.traces import first_trace
 
 # Under these names the CLI keeps its tools' own. Under Claude Code's it calls a patch an `Edit`.
 EVENTS = (
@@ -35,12 +37,23 @@ def _directory(setup: Setup) -> Path:
     return setup.directory("COPILOT_HOME", ".copilot")
 
 
+def _editor_directory(environ: Mapping[str, str]) -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support/Code/User"
+    return client_directory(environ, "XDG_CONFIG_HOME", ".config") / "Code/User"
+
+
 def _hooks_file(setup: Setup) -> Path:
     return _directory(setup) / "hooks" / "toolledger.json"
 
 
 def _hooks(command: str) -> Hooks:
     return {event: {"type": "command", "bash": f"{command} --event {event}{ALWAYS_SUCCEEDS}"} for event in EVENTS}
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    in_editor = _editor_directory(environ) / "globalStorage" / "github.copilot-chat"
+    return first_trace(environ, ("copilot",), client_directory(environ, "COPILOT_HOME", ".copilot"), in_editor)
 
 
 def plan_hooks(setup: Setup) -> None:
@@ -65,9 +78,7 @@ def plan_tap(setup: Setup) -> None:
     servers = setup.files[_directory(setup) / "mcp-config.json"]
     tap.reroute(setup, servers, ("mcpServers",), _CLI_DIALECT)
     tap.add_own_server(setup, servers, ("mcpServers",), _CLI_DIALECT)
-    on_mac = sys.platform == "darwin"
-    settings = Path.home() / "Library/Application Support" if on_mac else setup.directory("XDG_CONFIG_HOME", ".config")
-    if (of_editor := setup.files[settings / "Code" / "User" / "mcp.json"]).exists:
+    if (of_editor := setup.files[_editor_directory(setup.environ) / "mcp.json"]).exists:
         tap.reroute(setup, of_editor, ("servers",), _VS_CODE_DIALECT)
         tap.add_own_server(setup, of_editor, ("servers",), _VS_CODE_DIALECT)
 

@@ -1,10 +1,12 @@
 """Cursor, the editor and its `cursor-agent`: hooks in hooks.json, MCP servers in mcp.json."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from toolledger.laptop.connect import proxies, tap
 from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
 from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.traces import first_trace
 
 EVENTS = (
     "sessionStart",
@@ -26,6 +28,10 @@ def _directory() -> Path:
 
 def _hooks(command: str) -> Hooks:
     return {event: {"command": command + ALWAYS_SUCCEEDS} for event in EVENTS}
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    return first_trace(environ, ("cursor", "cursor-agent"), _directory())
 
 
 def plan_hooks(setup: Setup) -> None:

@@ -1,6 +1,7 @@
 """Gemini CLI: hooks and MCP servers in settings.json, the gateway in the .env file that it loads."""
 
 import sys
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.hook_entries import grouped
-from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.setup import Setup, client_directory
+from toolledger.laptop.connect.traces import first_trace
 
 EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
 SYSTEM = layers.system_directory("gemini-cli", "GeminiCli")
@@ -40,6 +42,10 @@ def _kept(setup: Setup, name: str) -> list[SettingsFile]:
 def _projects(setup: Setup) -> list[str]:
     tables = (file.get("projects") for file in _kept(setup, "projects.json"))
     return [path for table in tables if isinstance(table, dict) for path in table]
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    return first_trace(environ, ("gemini",), client_directory(environ, "GEMINI_CLI_HOME", "") / ".gemini")
 
 
 def plan_hooks(setup: Setup) -> None:

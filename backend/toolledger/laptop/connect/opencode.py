@@ -1,12 +1,14 @@
 """OpenCode: a plugin for hooks, and providers and MCP servers in opencode.json."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from toolledger.common.jsonfields import member_at
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.files import SettingsFile
-from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.setup import Setup, client_directory
+from toolledger.laptop.connect.traces import first_trace
 
 _BUILT_IN = {
     "anthropic": ("ANTHROPIC_API_KEY",),
@@ -25,6 +27,10 @@ def _configs(setup: Setup) -> list[SettingsFile]:
     """OpenCode merges these, and the later wins."""
     files = [setup.files[_directory(setup) / name] for name in ("config.json", "opencode.json", "opencode.jsonc")]
     return [file for file in files if file.exists] or [files[1]]
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    return first_trace(environ, ("opencode",), client_directory(environ, "XDG_CONFIG_HOME", ".config") / "opencode")
 
 
 def plan_hooks(setup: Setup) -> None:

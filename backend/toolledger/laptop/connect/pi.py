@@ -1,5 +1,6 @@
 """Pi: an extension for hooks, providers in models.json, MCP servers in mcp.json."""
 
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -7,7 +8,8 @@ from toolledger.common.jsonfields import array, member
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.files import SettingsFile
-from toolledger.laptop.connect.setup import Setup
+from toolledger.laptop.connect.setup import Setup, client_directory
+from toolledger.laptop.connect.traces import first_trace
 
 _BUILT_IN = {
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"),
@@ -25,6 +27,10 @@ def _directory(setup: Setup) -> Path:
 
 def _settings(setup: Setup) -> SettingsFile | None:
     return next(iter(layers.readable([_directory(setup) / "settings.json"])), None)
+
+
+def trace(environ: Mapping[str, str]) -> str | None:
+    return first_trace(environ, ("pi",), client_directory(environ, "PI_CODING_AGENT_DIR", ".pi/agent"))
 
 
 def plan_hooks(setup: Setup) -> None:
