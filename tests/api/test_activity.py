@@ -3,7 +3,7 @@
 import pytest
 
 from tests.api.agents import github_token, sighting
-from toolledger.api.calls.activity import MAX_READ_KIB, MAX_SHOWN_LINES
+from toolledger.api.calls.activity import MAX_READ_BYTES, MAX_SHOWN_LINES
 from toolledger.common.sightings import Tool
 from toolledger.rules.artifacts.previews import activity
 
@@ -85,7 +85,7 @@ async def test_it_shows_only_redacted_text(here):
 
 
 async def test_a_large_result_is_not_read_and_too_many_lines_are_refused(here):
-    await here.record(sighting(result="a line\n" * (MAX_READ_KIB * 200)))
+    await here.record(sighting(result="a line\n" * (MAX_READ_BYTES // 5)))
 
     assert (last_activity(here)["command"], last_activity(here)["output"]) == ("ls", None)
     assert "from 1 to" in here.error(
