@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import time
 
 from msgspec.json import decode, encode
 
@@ -244,27 +243,6 @@ class Reporter:
     async def step(self, connection):
         await connection.post("/hooks/claude-code", encode(hook_payload(*self._results.next())))
         self.calls += 1
-
-
-class Importer:
-    """The same results in batches, as `toolledger import` sends them."""
-
-    BATCH = 100
-
-    def __init__(self, results, total):
-        self.calls, self._results, self._total = 0, results, total
-
-    async def step(self, connection):
-        count = min(self.BATCH, self._total - self._results.count)
-        hooks = (hook_payload(*self._results.next()) for _ in range(count))
-        entries = (
-            {"client": "claude-code", "name": "tool", "at": time.time(), "key": serial(), "hook": hook}
-            for hook in hooks
-        )
-        answer = decode(await connection.post("/imports", b"\n".join(map(encode, entries))))
-        if answer != {"new_calls": count, "refused": []}:
-            raise WrongAnswer(answer)
-        self.calls += count
 
 
 def reporters(count, results=None):

@@ -1,4 +1,4 @@
-"""Install the newest release of each client, and the Node.js that they need, and print their versions."""
+"""Install the newest release of each agent framework and client, with the Node.js that the clients need."""
 
 import json
 import os
@@ -9,6 +9,11 @@ from pathlib import Path
 from live.clients import LAPTOPS
 from live.laptop import INSTALLED, NODE_BIN
 
+FRAMEWORKS = [
+    *("openai-agents", "openinference-instrumentation-openai-agents", "pydantic-ai-slim[openai]", "mcp"),
+    *("langchain", "langchain-openai", "openinference-instrumentation-langchain"),
+    *("opentelemetry-distro", "opentelemetry-exporter-otlp-proto-http"),
+]
 NPM = [sys.executable, Path(__file__).parents[1] / "scripts" / "npm.py"]
 
 
@@ -20,7 +25,14 @@ def install(folder, package, version):
     print(package, json.loads(manifest.read_text())["version"])
 
 
+def install_frameworks():
+    uv, folder = [sys.executable, "-m", "uv", "--quiet"], INSTALLED / "agents"
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
+    subprocess.run([*uv, "pip", "install", "--upgrade", "--compile", "--python", folder, *FRAMEWORKS], check=True)
+
+
 if __name__ == "__main__":
+    install_frameworks()
     install("node22", "node", "22")
     for laptop in LAPTOPS:
         install(laptop.client, laptop.package, "latest")

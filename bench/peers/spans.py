@@ -1,4 +1,4 @@
-"""Results as Phoenix takes them: OpenInference TOOL spans in OTLP's protobuf."""
+"""Results as OpenInference TOOL spans in OTLP's protobuf."""
 
 import asyncio
 import json
@@ -36,15 +36,20 @@ class Exporter:
 
     BATCH = 100
 
-    def __init__(self, results, total, committed):
-        self._results, self._total, self._committed = results, total, committed
+    def __init__(self, path, results, total, committed=None):
+        """`committed` counts the spans that a receiver holds, if it answers before it commits."""
+        self.calls, self._path, self._results, self._total, self._committed = 0, path, results, total, committed
+
+    async def _is_far_ahead(self):
+        return self._committed and self._results.count - await asyncio.to_thread(self._committed) > MAX_UNCOMMITTED
 
     async def step(self, connection):
-        while self._results.count - await asyncio.to_thread(self._committed) > MAX_UNCOMMITTED:  # noqa: ASYNC110
+        while await self._is_far_ahead():  # noqa: ASYNC110
             await asyncio.sleep(0.5)
         spans = []
         for number in range(min(self.BATCH, self._total - self._results.count)):
             if number % SPANS_A_TRACE == 0:
                 trace = os.urandom(16)
             spans.append(_span(trace, *self._results.next()))
-        await connection.post("/v1/traces", _field(1, _field(2, *spans)), {"content-type": "application/x-protobuf"})
+        await connection.post(self._path, _field(1, _field(2, *spans)), {"content-type": "application/x-protobuf"})
+        self.calls += len(spans)

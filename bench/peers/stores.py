@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager
 
 from bench import console, usage
-from bench.actors import RARE_TERM, Importer, Reader, Results, reporters
+from bench.actors import RARE_TERM, Reader, Results, reporters
 from bench.load import WrongAnswer, drive
 from bench.peers import running
 from bench.peers.relays import AT_ONCE
@@ -38,8 +38,8 @@ class Stores:
     def measure_batches(self):
         with self.rig.product() as product:
             results = Results()
-            importers = [Importer(results, self.calls) for _ in range(2)]
-            self._ingest("ingest", product, importers, math.ceil(self.calls / Importer.BATCH))
+            exporters = [Exporter("/otlp/v1/traces", results, self.calls) for _ in range(2)]
+            self._ingest("ingest", product, exporters, math.ceil(self.calls / Exporter.BATCH))
 
     def _ingest(self, row, product, actors, steps):
         headers = product.client()
@@ -85,7 +85,7 @@ class Stores:
         progress(f"Phoenix ingests {self.calls:,} spans")
         results, began = Results(), time.perf_counter()
         with cpu_of(peer) as cpu:
-            exporters = [Exporter(results, self.calls, committed) for _ in range(2)]
+            exporters = [Exporter("/v1/traces", results, self.calls, committed) for _ in range(2)]
             run = drive(peer.url, {}, exporters, steps=math.ceil(self.calls / Exporter.BATCH)).checked()
             eventually(lambda: committed() == self.calls or time.sleep(0.2), 300)
             seconds = time.perf_counter() - began
@@ -115,6 +115,8 @@ class Stores:
     def _note_ingest(self, rows, contender, run, seconds, searchable, cpu):
         for row in rows:
             self.rig.figures[row][contender.name] = rate = self.calls / seconds
+        if "ingest" in rows:
+            self.rig.figures["ingest-searchable"][contender.name] = self.calls / searchable
         cpu = (1000 * spent / self.calls for spent in cpu)
         self.ingests.append([rows[0], contender.name, self.calls, rate, self.calls / searchable, run.ms(), *cpu])
 

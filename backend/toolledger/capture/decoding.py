@@ -1,5 +1,6 @@
-"""Decompresses a response as it arrives. A few bytes can unpack to any size, so the output comes in bounded pieces."""
+"""Decompresses bodies. A few bytes can unpack to any size, so a response comes in pieces, and a request has a limit."""
 
+import asyncio
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,6 +8,8 @@ from functools import partial
 import brotli  # type: ignore[import-untyped]
 
 from toolledger.common import zstd
+from toolledger.common.errors import BadInput, TooLarge
+from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 
 ACCEPTED_ENCODINGS = "gzip, br, zstd"
 DECODING_ERRORS = (zlib.error, zstd.ZstdError, brotli.error)
@@ -60,3 +63,32 @@ def _decode_brotli(stream: brotli.Decompressor, data: bytes) -> Iterator[bytes]:
     while piece := stream.process(data, output_buffer_limit=_PIECE_BYTES):
         yield piece
         data = b""
+
+
+async def decompressed_body(exchange: Exchange, sent: bytes) -> bytes:
+    if (encoding := exchange.headers.get("content-encoding", "identity").lower()) == "identity":
+        return sent
+    body = await asyncio.to_thread(_decompressed, sent, encoding)
+    exchange.hold(len(sent) + len(body))
+    return body
+
+
+def _decompressed(data: bytes, encoding: str) -> bytes:
+    room = MAX_BODY_BYTES + 1
+    try:
+        if encoding == "br":
+            unpacker = brotli.Decompressor()
+            body, is_whole = unpacker.process(data, output_buffer_limit=room), unpacker.is_finished()
+        elif encoding in ("gzip", "x-gzip", "deflate", "zstd"):
+            inflater = zstd.ZstdDecompressor() if encoding == "zstd" else zlib.decompressobj(zlib.MAX_WBITS | 32)
+            body = inflater.decompress(data, room)
+            is_whole = inflater.eof and not inflater.unused_data
+        else:
+            raise BadInput("the request's content-encoding must be gzip, deflate, br or zstd")
+    except DECODING_ERRORS:
+        body, is_whole = b"", False
+    if len(body) >= room:
+        raise TooLarge(f"the request body unpacks to more than the limit of {MAX_BODY_BYTES >> 20} MiB")
+    if not is_whole:
+        raise BadInput(f"the request body is not one whole {encoding} stream")
+    return bytes(body)

@@ -1,6 +1,7 @@
 """`POST /usage`: what model requests used, as a client's own records tell it. One report a line."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from operator import attrgetter
@@ -46,7 +47,13 @@ async def report_usage(request: Request, services: InjectedServices, client: Inj
 
 async def record_usage(services: Services, principal: Principal, body: bytes) -> ImportReceipt:
     reports, refused = await offload(len(body), partial(_read, body))
-    names = {report.session_id for report in reports} | {one.model for report in reports for one in report.requests}
+    return ImportReceipt(0, refused, new_requests=await record_reports(services, principal, reports))
+
+
+async def record_reports(services: Services, principal: Principal, reports: Sequence[UsageReport]) -> int:
+    """Returns how many of their requests are new."""
+    names: set[str | None] = {one.model for report in reports for one in report.requests}
+    names.update(*((report.client, report.session_id) for report in reports))
     placed = [(report, place) for report in reports if report.requests and (place := place_in(report.place))]
     names.update(*(astuple(place) for _, place in placed))
     label = await offload(sum(map(len, filter(None, names))), lambda: services.ledger.screen.labels(*names))
@@ -54,7 +61,8 @@ async def record_usage(services: Services, principal: Principal, body: bytes) ->
 
     def record_of(report: UsageReport, request: RequestUsage) -> UsageRecord:
         at = min(request.at, now)
-        source = Source(report.client, label[report.session_id] or "", label[request.model], request.is_response_id)
+        client, session_id = label[report.client] or "", label[report.session_id] or ""
+        source = Source(client, session_id, label[request.model], request.is_response_id)
         key = usage_key(principal.workspace, principal.user, request.id)
         return UsageRecord(key, at, source, *_measured(request, at), min(report.session_until, now))
 
@@ -66,7 +74,7 @@ async def record_usage(services: Services, principal: Principal, body: bytes) ->
     async with revision_of(services.database, principal.workspace, principal.user) as revision:
         new_requests = await keep_usage(revision, records)
         await revision.note_places([first_report(report, place) for report, place in placed])
-    return ImportReceipt(0, refused, new_requests=new_requests)
+    return new_requests
 
 
 def _read(body: bytes) -> tuple[list[UsageReport], list[tuple[int, str]]]:

@@ -28,6 +28,7 @@ class Vantage(StrEnum):
     HOOK = "hook"
     TRANSCRIPT = "transcript"
     GATEWAY = "gateway"
+    TELEMETRY = "telemetry"
 
 
 class Outcome(StrEnum):
@@ -45,6 +46,16 @@ class Basis(IntEnum):
     CANCELLATION = 2  # the client's wish
     ERROR = 3  # of the protocol, which is also how servers acknowledge a cancellation
     SILENCE = 4
+
+
+class Channel(IntEnum):
+    """Telemetry may tell of one call once in each of these ways. Lower is better."""
+
+    SPAN = 0
+    OPEN_INFERENCE = 1
+    LOG_RECORD = 2
+    MCP_CLIENT = 3
+    MCP_SERVER = 4
 
 
 class Refusal(StrEnum):
@@ -117,7 +128,7 @@ class Sighting(Struct, kw_only=True):
     client: str | None = None
     session_id: str | None = None
     thread: str | None = None
-    """Names the conversation where the gateway knows no session: a hash of how it began."""
+    """Names the conversation where no session is known: a hash of how it began, or telemetry's trace."""
     trace_id: str | None = None
     place: Place | None = None
     hints: Hints | None = None
@@ -166,6 +177,12 @@ class Sighting(Struct, kw_only=True):
     """The model got a pointer instead of this result, so it is kept whole whatever its size."""
     cut_parts: tuple[Literal["input", "result"], ...] = ()
     """These were past a limit. What could be read of them is here, and is not kept as their body."""
+    partial_parts: tuple[Literal["input", "result"], ...] = ()
+    """Its sender shortened these, or left them out. Any whole copy is shown instead."""
+    channel: Channel = Channel.SPAN
+    span_id: str | None = None
+    parent_span_id: str | None = None
+    """For an MCP request: the span from within which it was made."""
     input_scan: object = None
     """The scan that the ledger made to judge the input. Only the ledger reads it."""
 

@@ -44,6 +44,10 @@ class Courier:
         self._something_waits.set()
         threading.Thread(target=self._deliver_what_waits, name="toolledger", daemon=True).start()
 
+    @classmethod
+    def from_environment(cls, url: str | None, token: str | None) -> "Courier":
+        return cls(url or os.environ.get("TOOLLEDGER_URL"), token or os.environ.get("TOOLLEDGER_TOKEN"))
+
     @property
     def is_set_up(self) -> bool:
         return bool(self._token or self._connection)

@@ -1,7 +1,6 @@
 """The in-process vantage point: middleware for a server of the official Python MCP SDK."""
 
 import asyncio
-import os
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -34,7 +33,7 @@ def record(
     `name` is what clients call the server in their settings; by default the server's own name. `url` and `token`
     default to TOOLLEDGER_URL and TOOLLEDGER_TOKEN, and then to what `toolledger connect` saved.
     """
-    courier = Courier(url or os.environ.get("TOOLLEDGER_URL"), token or os.environ.get("TOOLLEDGER_TOKEN"))
+    courier = Courier.from_environment(url, token)
     reporter = Reporter(courier, Vantage.IN_PROCESS, max_result_bytes)
     name = name or server.name
     calls = SharedCalls(reporter, courier, name)

@@ -38,15 +38,18 @@ class Reporter:
         self._servers_budgets: dict[str, int] = {}
 
     async def start(self, call: ToolRequest, handle: bytes | None) -> None:
-        if answer := await asyncio.to_thread(self._courier.ask, JUDGE_ROUTE, encode_proposed(self._vantage, call)):
+        await asyncio.to_thread(self.report_start, call)
+
+    def report_start(self, call: ToolRequest) -> None:
+        if answer := self._courier.ask(JUDGE_ROUTE, encode_proposed(self._vantage, call)):
             with suppress(msgspec.DecodeError):
                 judged = msgspec.json.decode(answer, type=Judged)
                 call.decision, call.ticket = judged.decision, judged.ticket
                 self._servers_budgets[call.tool] = judged.budget
         if call.decision is None:
-            await asyncio.to_thread(self._courier.postpone, REPORT_ROUTE, self._encoded(call, "start"))
+            self._courier.postpone(REPORT_ROUTE, self._encoded(call, "start"))
         elif call.is_denied:
-            await asyncio.to_thread(self._courier.report, REPORT_ROUTE, self._encoded(call, "start"))
+            self._courier.report(REPORT_ROUTE, self._encoded(call, "start"))
         own = self._budgets.get(call.tool) if isinstance(self._budgets, Mapping) else self._budgets
         call.budget = own or self._servers_budgets.get(call.tool, call.budget)
 
@@ -54,7 +57,7 @@ class Reporter:
         await asyncio.to_thread(self._courier.report, REPORT_ROUTE, self._encoded(call, "withdrawal"))
 
     async def record(self, completion: Completion) -> Json:
-        return await asyncio.to_thread(self._record, completion)
+        return await asyncio.to_thread(self.report_end, completion)
 
     def note_tools(self, server: str, listing: Json) -> None:
         """It is not kept for later, as every session lists the tools again."""
@@ -64,7 +67,7 @@ class Reporter:
     def _encoded(self, call: ToolRequest, event: Event) -> bytes:
         return encode_report(self._vantage, complete(call, Outcome.UNKNOWN, Basis.SILENCE, None, call.began), event)
 
-    def _record(self, completion: Completion) -> Json:
+    def report_end(self, completion: Completion) -> Json:
         body = encode_report(self._vantage, completion)
         completion.size = len(body)
         if len(body) > MAX_PACKET_BYTES:

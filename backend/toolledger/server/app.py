@@ -31,6 +31,7 @@ FEATURES = (
     "toolledger.capture.reports",
     "toolledger.capture.imports",
     "toolledger.capture.usage",
+    "toolledger.capture.telemetry",
     "toolledger.api",
     "toolledger.api.mcp",
     "toolledger.record.followers.jobs",

@@ -30,6 +30,8 @@ RARE_FLAGS = (Flag.HOST, Flag.PACKAGE, Flag.DELETION, Flag.SENDS_DATA)
 
 NOT_KEPT = "not_kept"
 """Beside the rules' reasons in `effects_unknown`: the input was too large, could not be scanned or has expired."""
+PARTIAL = "partial"
+"""Likewise: telemetry shortened the input."""
 
 
 class Derived(NamedTuple):

@@ -20,6 +20,7 @@ export const SOURCES: Record<Schema<"Source">, string> = {
   HOOK: "Hook",
   GATEWAY_HISTORY: "Gateway history",
   TRANSCRIPT: "Transcript",
+  TELEMETRY: "OpenTelemetry",
 };
 
 export const VANTAGES: Record<Schema<"Vantage">, string> = {
@@ -28,6 +29,7 @@ export const VANTAGES: Record<Schema<"Vantage">, string> = {
   PROXY: "MCP tap",
   IN_PROCESS: "In process",
   TRANSCRIPT: "Transcript",
+  TELEMETRY: "OpenTelemetry",
 };
 
 export const CORRELATIONS: Record<Schema<"Correlation">, string> = { EXACT: "Exact", INFERRED: "Inferred" };
@@ -52,6 +54,7 @@ export const WHY_MISSING: Record<Schema<"BodyMissing">, string> = {
   SCAN_FAILED: "A scanner failed on it, and nothing is stored unscanned.",
   EXPIRED: "It was removed for being older than the operator's age bound.",
   EVICTED: "It was removed to stay within the operator's count or byte bound.",
+  NOT_SENT: "The telemetry that reported the call left it out.",
 };
 
 export const PROVIDERS: Record<string, string> = {

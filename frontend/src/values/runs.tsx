@@ -11,7 +11,7 @@ export const RunFields = graphql(
 type Run = ResultOf<typeof RunFields>;
 
 export const EVIDENCE: Record<Schema<"RunEvidence">, { brief: string; meaning: string }> = {
-  RUN: { brief: "reported", meaning: "A server, a hook or a transcript reported its run." },
+  RUN: { brief: "reported", meaning: "A server, a hook, a transcript or telemetry reported its run." },
   INNER_CALLS: { brief: "inner calls ran", meaning: "Nothing reported its own run, but calls ran inside it." },
   RUN_BY_PROVIDER: { brief: "by the provider", meaning: "The model's provider ran it, and returned its result." },
   DENIED_BY_POLICY: { brief: "denied by policy", meaning: "A policy denied it." },

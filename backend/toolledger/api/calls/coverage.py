@@ -26,6 +26,7 @@ _SLOTS = {
     Vantage.PROXY: slots.PROXY,
     Vantage.IN_PROCESS: slots.IN_PROCESS,
     Vantage.TRANSCRIPT: slots.TRANSCRIPT,
+    Vantage.TELEMETRY: slots.TELEMETRY,
 }
 _SEEN = {
     Vantage.GATEWAY: "The gateway saw what the model asked for, and what it was handed back.",
@@ -33,6 +34,7 @@ _SEEN = {
     Vantage.PROXY: "The tap saw MCP calls as their servers answered them.",
     Vantage.IN_PROCESS: "An MCP server reported its own runs.",
     Vantage.TRANSCRIPT: "The client's transcript was imported.",
+    Vantage.TELEMETRY: "The agent's OpenTelemetry reported its calls, after they had ended.",
 }
 
 
@@ -82,6 +84,10 @@ def _silence(vantage: Vantage, reported: set[Vantage], seen: Any) -> tuple[bool,
         )
     if vantage is Vantage.HOOK and Vantage.TRANSCRIPT in reported:
         return False, "No hooks from this client, so no policy judged its builtin tools. The transcript has their runs."
+    if vantage is Vantage.HOOK and Vantage.TELEMETRY in reported:
+        return False, "No hooks from this client, so no policy could stop its own tools. Its telemetry has their runs."
+    if vantage is Vantage.TELEMETRY:
+        return False, "No OpenTelemetry came. It is needed only for an agent that has no hooks."
     if vantage is Vantage.HOOK:
         fate = "stay intended, and no rule can stop them" if Vantage.GATEWAY in reported else "are not seen at all"
         return True, f"No hooks from this client, so builtin tools {fate}. `toolledger connect CLIENT` installs them."

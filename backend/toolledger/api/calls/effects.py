@@ -14,7 +14,7 @@ from toolledger.common.errors import BadInput
 from toolledger.common.jsondoc import printable
 from toolledger.rules import effects as rules
 from toolledger.store import call_effects
-from toolledger.store.call_effects import CHANGES, LETTERS, NAMED, NOT_KEPT, SEPARATOR, effect_key, flag_key
+from toolledger.store.call_effects import CHANGES, LETTERS, NAMED, NOT_KEPT, PARTIAL, SEPARATOR, effect_key, flag_key
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.effects import Flag
 
@@ -30,6 +30,7 @@ _WILDCARDS = {"*": f"[^{SEPARATOR}]*", "?": f"[^{SEPARATOR}]"}
 _UNKNOWNS: dict[str, str] = {
     **{str(reason): sentence for reason, sentence in rules.UNKNOWNS.items()},
     NOT_KEPT: "Its input is not kept.",
+    PARTIAL: "Only a part of its input was reported.",
 }
 
 

@@ -24,7 +24,7 @@ class HookEvent:
     kind: str = column("prompt, notice, reply, tool, session, subagent or other.")
     user: str = column("Whose token recorded it.", "user_name")
     client: str = column("Such as claude-code or codex.")
-    vantage: Vantage = column("A hook or a transcript.")
+    vantage: Vantage = column("A hook, a transcript or telemetry.")
     session_id: str | None = column("The client's session id.")
     agent_id: str | None = column("The sub-agent that it concerns.")
     tool_use_id: str | None = column("The call id that the client reported.")

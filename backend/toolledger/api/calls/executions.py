@@ -15,7 +15,7 @@ class Execution:
 
     id: strawberry.ID = column("The stamp in the result's `_meta`, where a server made one.", "execution_id")
     user: str = column("Whose token recorded it.", "user_name")
-    source: Source = column("The best place that saw it: a server, then a hook, then a transcript.")
+    source: Source = column("The best place that saw it: a server, then a hook, a transcript or telemetry.")
     correlation: Correlation = column("How surely the call's sightings were joined.")
     outcome: Outcome = column("How it ended.")
     duration_ms: float | None = column("Null where nobody measured it.")

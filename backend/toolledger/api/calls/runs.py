@@ -15,7 +15,7 @@ class Ran(Enum):
 
 @strawberry.enum(description="The strongest sign of whether a call ran.")
 class RunEvidence(Enum):
-    RUN = enum_value("run", description="YES: a server, a hook or a transcript reported its run.")
+    RUN = enum_value("run", description="YES: a server, a hook, a transcript or telemetry reported its run.")
     INNER_CALLS = enum_value("inner_calls", description="YES: calls ran inside it.")
     RUN_BY_PROVIDER = enum_value("provider", description="YES: it is the provider's tool, which returned its result.")
     DENIED_BY_POLICY = enum_value("policy", description="NO: the governance chain denied it.")

@@ -40,8 +40,9 @@ class SeenBody:
     size_bytes: BigInt = column("The size of its canonical JSON.", "size")
     missing: BodyMissing | None = column("Why it is not kept; null where it is.")
     secret_count: int = column("Secrets redacted from it.")
+    is_partial: bool = column("Whether its sender shortened it, or left it out.")
 
-    @derived("SHA-256, in hex; null where the scan failed.")
+    @derived("SHA-256, in hex; null where the scan failed, or nothing was sent.")
     def digest(self) -> str | None:
         return self.row.digest.hex() if self.row.digest else None
 

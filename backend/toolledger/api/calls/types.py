@@ -35,6 +35,7 @@ from toolledger.api.requests.loaders import request_by_id
 from toolledger.common.sightings import Verdict
 from toolledger.record.ledger.join import explain
 from toolledger.record.ledger.joined_call import JoinedCall
+from toolledger.store.call_effects import PARTIAL
 from toolledger.store.tables.calls import CallRow
 from toolledger.store.tables.effects import Flag
 
@@ -144,6 +145,10 @@ class ToolCall:
             if sighting.id == self.row.input_sighting_id and sighting.input and sighting.input.missing:
                 return BodyMissing(sighting.input.missing)
         return None
+
+    @derived("Whether `input` is only a part of it, as telemetry may shorten an input.")
+    def input_is_partial(self) -> bool:
+        return self.row.effects_unknown == PARTIAL
 
     @strawberry.field(description=f"What the scanners found in the input; the first {MAX_RELATED:,}.")
     async def input_findings(self, info: Info) -> list[FindingLink]:

@@ -108,12 +108,13 @@ def _near(other: Any, row: Any) -> ColumnElement[bool]:
 
 
 def _repeats_a_hook() -> ColumnElement[bool]:
+    """Or, as a transcript's, repeats telemetry. The names of the three are in that order."""
     same = _said_beside(_Event).where(
         _near(_other_event, _Event),
-        *(_other_event.vantage == "hook", _other_event.kind == _Event.kind),
+        *(_other_event.vantage < _Event.vantage, _other_event.kind == _Event.kind),
         _other_event.text_excerpt.is_not_distinct_from(_Event.text_excerpt),
     )
-    return (col(EventRow.vantage) == "transcript") & _any(same, _Event)
+    return (col(EventRow.vantage) != "hook") & _any(same, _Event)
 
 
 def _follows_a_turn() -> ColumnElement[bool]:

@@ -20,6 +20,7 @@ class Source(Enum):
     HOOK = enum_value("hook", description="In the client's hook.")
     GATEWAY_HISTORY = enum_value("gateway", description="In a later model request: what the model was handed.")
     TRANSCRIPT = enum_value("transcript", description="In an imported transcript.")
+    TELEMETRY = enum_value("telemetry", description="In an OpenTelemetry span or log record.")
 
 
 @strawberry.enum(description="A place from which calls are seen.")
@@ -29,6 +30,7 @@ class Vantage(Enum):
     PROXY = enum_value("proxy", description="The MCP tap.")
     IN_PROCESS = enum_value("in_process", description="The MCP server itself.")
     TRANSCRIPT = enum_value("transcript", description="An imported transcript.")
+    TELEMETRY = enum_value("telemetry", description="The agent's or client's own OpenTelemetry.")
 
 
 @strawberry.enum(description="How surely a call's sightings were joined.")
@@ -60,3 +62,4 @@ class BodyMissing(Enum):
     SCAN_FAILED = enum_value("scan_failed", description="A scanner failed, and nothing is stored unscanned.")
     EXPIRED = enum_value("expired", description="It was older than the operator's age bound.")
     EVICTED = enum_value("evicted", description="It made room under the operator's count or byte bound.")
+    NOT_SENT = enum_value("not_sent", description="The telemetry that reported the call left it out.")

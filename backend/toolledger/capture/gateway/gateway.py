@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 
+from toolledger.capture.decoding import decompressed_body
 from toolledger.capture.gateway.background import is_answer, waiting_for
-from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, decompressed, read_request
+from toolledger.capture.gateway.model_request import HASHING_SPEEDUP, read_request
 from toolledger.capture.gateway.preparing import RelayResult
 from toolledger.capture.gateway.recording import Recorder
 from toolledger.capture.gateway.relay import Relay, whole_body
@@ -91,10 +92,8 @@ class Gateway:
 
     async def _relay(self, exchange: Exchange, principal: Principal, endpoint: Endpoint, at: datetime) -> None:
         self._ledger.require_available()
-        sent = body = await self._body(exchange)
-        if (encoding := exchange.headers.get("content-encoding", "identity").lower()) != "identity":
-            body = await asyncio.to_thread(decompressed, sent, encoding)
-            exchange.hold(len(sent) + len(body))
+        sent = await self._body(exchange)
+        body = await decompressed_body(exchange, sent)
         request = await offload(
             len(body) // HASHING_SPEEDUP, lambda: read_request(exchange, principal, endpoint, body, at)
         )

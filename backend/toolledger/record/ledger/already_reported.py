@@ -1,4 +1,4 @@
-"""What a transcript tells again after hooks have reported it. Calls join by their ids; this is about all else."""
+"""What a transcript or telemetry tells again after another vantage point has, apart from calls that can be joined."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,10 +20,10 @@ WINDOW = timedelta(minutes=10)
 
 _COMPARED_CHARACTERS = 100
 
-_HOOK_EVENTS = """
+_REPORTED = """
 SELECT event.* FROM unnest($2::uuid[], $3::uuid[], $4::uuid[]) AS span(conversation, low, high),
 LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM plugin_usage_events
-         WHERE (workspace, conversation_id) = ($1, span.conversation) AND id BETWEEN low AND high AND vantage = 'hook'
+         WHERE (workspace, conversation_id) = ($1, span.conversation) AND id BETWEEN low AND high AND vantage <> $5
          OFFSET 0) AS event
 """
 
@@ -31,17 +31,19 @@ LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM pl
 async def without_repeats(
     database: Database, screen: Screen, principal: Principal, imported: Sequence[HookEvent]
 ) -> list[HookEvent]:
-    """The events to record, less each prompt, reply and use of a skill that the session's hooks have reported."""
+    """The events to record, less each prompt, reply and use of a skill that another vantage point has reported."""
     by_conversation: defaultdict[UUID, list[HookEvent]] = defaultdict(list)
     for one in imported:
-        if one.session_id and (one.text or one.skill):
+        if one.session_id and (one.text or one.skill or _cannot_be_joined(one)):
             by_conversation[conversation_id(principal.user, one.session_id)].append(one)
     if not by_conversation:
         return list(imported)
     times = [[one.at for one in own] for own in by_conversation.values()]
     lows, highs = [first_id_at(min(own) - WINDOW) for own in times], [first_id_at(max(own) + WINDOW) for own in times]
     async with database.transaction() as connection:
-        rows = await connection.fetch(_HOOK_EVENTS, principal.workspace, list(by_conversation), lows, highs)
+        rows = await connection.fetch(
+            _REPORTED, principal.workspace, list(by_conversation), lows, highs, imported[0].vantage
+        )
     reported: defaultdict[UUID, list[Record]] = defaultdict(list)
     for row in rows:
         reported[row["conversation_id"]].append(row)
@@ -60,17 +62,22 @@ def _repeats(screen: Screen, imported: Sequence[HookEvent], reported: Sequence[R
     for row in reported:
         for fact in (row["skill"], _saying(row["kind"], row["agent_id"], row["text_excerpt"])):
             times[fact].append(time_of(row["id"]))
-    repeats = []
+    repeats, has_tool_hooks = [], any(row["kind"] == EventKind.TOOL for row in reported)
     for event in imported:
         if event.skill and _take_nearest(times[event.skill], event.at):
             event.skill = None
         if event.text:
             is_repeat = _take_nearest(times[_saying(event.kind, event.agent_id, _excerpt(screen, event))], event.at)
         else:
-            is_repeat = not (event.skill or event.sighting)
+            is_repeat = not (event.skill or event.sighting) or (has_tool_hooks and _cannot_be_joined(event))
         if is_repeat:
             repeats.append(event)
     return repeats
+
+
+def _cannot_be_joined(event: HookEvent) -> bool:
+    """A call without an id or an input, which hooks in its session will have reported whole."""
+    return event.sighting is not None and not event.call_id and "input" in event.sighting.partial_parts
 
 
 def _saying(kind: str, agent_id: str | None, excerpt: str | None) -> tuple[bool, str | None, str] | None:

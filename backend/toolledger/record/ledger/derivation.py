@@ -11,13 +11,22 @@ from toolledger.common.offload import offload
 from toolledger.common.places import NOWHERE, Place
 from toolledger.common.sightings import HINT_NAMES, Hints, Outcome, Tool, Verdict
 from toolledger.record.ledger.changes import Changes
-from toolledger.record.ledger.joined_call import JoinedCall
+from toolledger.record.ledger.joined_call import TELEMETRY, JoinedCall, has_partial_input
 from toolledger.record.ledger.session_places import load_places
 from toolledger.record.ledger.working_set import WorkingSet
 from toolledger.rules import effects
 from toolledger.rules.effects import EffectKind
 from toolledger.store.bodies import Body, CorruptBody, read_bodies
-from toolledger.store.call_effects import NOT_KEPT, Derived, TargetChange, effects_of, keys_of, packed, targets_of
+from toolledger.store.call_effects import (
+    NOT_KEPT,
+    PARTIAL,
+    Derived,
+    TargetChange,
+    effects_of,
+    keys_of,
+    packed,
+    targets_of,
+)
 from toolledger.store.database import Connection
 from toolledger.store.tables.effects import EffectKeyRow, Flag
 
@@ -60,7 +69,16 @@ async def derive(
     for ids, size in _by_size([working_set.calls[id] for id in rows if id not in read]):
         inputs = await _inputs(connection, working_set.workspace, {rows[id]["input_digest"] for id in ids}, bodies)
         read |= await offload(size, lambda: parse(ids, inputs))  # noqa: B023
+    for id, row in rows.items():
+        if _shows_part_of_input(working_set.calls[id], row):
+            read[id] = read[id][0], PARTIAL, *read[id][2:]
     return {id: _derived(row, places[id], *read[id]) for id, row in rows.items()}
+
+
+def _shows_part_of_input(call: JoinedCall, row: Row) -> bool:
+    if not (call.slots & TELEMETRY and row.get("input_digest")):
+        return False
+    return any(sighting.id == row["input_sighting_id"] and has_partial_input(sighting) for sighting in call.sightings)
 
 
 def own_place(call: JoinedCall) -> Place:

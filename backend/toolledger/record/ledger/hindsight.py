@@ -14,7 +14,8 @@ async def review(chain: Chain, entry: Entry, sightings: Sequence[Sighting]) -> N
     """Judge each input that nobody asked about. The row shows an objection unless a verdict came in time."""
     for sighting, screened in zip(sightings, entry.sightings, strict=True):
         stored = screened.stored
-        if stored.input and not (stored.decision or _is_copy(sighting)):
+        is_judged = stored.decision or _is_copy(sighting)
+        if stored.input and stored.input.missing is not Missing.NOT_SENT and not is_judged:
             findings = screened.input_findings if stored.input.digest else None
             decision = await chain.judge(Proposal(entry.principal, sighting, findings, stored.match, late=True))
             if decision.verdict is not Verdict.ALLOW:

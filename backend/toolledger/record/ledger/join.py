@@ -11,10 +11,12 @@ from toolledger.record.ledger.joined_call import (
     IN_PROCESS,
     PROXY,
     SHORT_WAIT,
+    TELEMETRY,
     JoinedCall,
     are_start_and_ending,
     differ,
     is_client_error,
+    overlap,
     shared_id,
     slot_of,
     tied_groups,
@@ -147,8 +149,12 @@ def _owner_by_id(sighting: StoredSighting, same_id: Sequence[JoinedCall]) -> Joi
     if call is None or not call.slots & slot:
         return call
     held = next(other for other in call.sightings if slot_of(other) == slot)
-    # A transcript ends each call once, so a second ending is another call's.
-    ends_again = held.vantage is Vantage.TRANSCRIPT and Kind.START not in (held.kind, sighting.kind)
+    # Several spans may tell of one call, each in its own words. Those of a later call begin after they end.
+    if slot & TELEMETRY and any(slot_of(other) == slot and overlap(sighting, other) for other in call.sightings):
+        return call
+    # A transcript ends each call once, as a span does, so a second ending is another call's.
+    ends_once = held.vantage is Vantage.TRANSCRIPT or held.span_id is not None
+    ends_again = ends_once and Kind.START not in (held.kind, sighting.kind)
     is_new = sighting.kind is Kind.INTENT or ends_again or call.answered_at or held.match != sighting.match
     return None if is_new or differ(held.session_id, sighting.session_id) else call
 
@@ -190,8 +196,20 @@ def _pairs(one: JoinedCall, other: JoinedCall) -> bool:
 def _is_same_use(one: JoinedCall, other: JoinedCall) -> bool:
     """The same tool and input. The clients that we know name an MCP tool's server, so their bare names are builtins."""
     return one.match == other.match or any(
-        asked.intent and not asked.intent.client and asked.match == served.sightings[0].bare_match
+        (asked.intent and not asked.intent.client and asked.match == served.sightings[0].bare_match)
+        or (asked.slots & TELEMETRY and _is_request_of(asked, served))
         for asked, served in ((one, other), (other, one))
+    )
+
+
+def _is_request_of(asked: JoinedCall, served: JoinedCall) -> bool:
+    """An MCP request from within a tool's span is that tool's own if it has its name, with or without a prefix."""
+    return any(
+        outer.span_id
+        and (outer.trace_id, outer.span_id) == (inner.trace_id, inner.parent_span_id)
+        and outer.tool.endswith(inner.tool)
+        for outer in asked.sightings
+        for inner in served.sightings
     )
 
 

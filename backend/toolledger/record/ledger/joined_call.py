@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from toolledger.common.sightings import Basis, Kind, Outcome, Vantage, Verdict
+from toolledger.common.sightings import Basis, Channel, Kind, Outcome, Vantage, Verdict
 from toolledger.record.ledger.stored_sightings import StoredSighting
 from toolledger.store.call_effects import Derived
 
@@ -15,11 +15,15 @@ LONG_WAIT = timedelta(hours=1)
 # A call has one place for each kind of sighting from each vantage point. Stored in `tool_calls.slots`.
 # A server's or a transcript's start and ending share a place, and their delivery ties them.
 INTENT, HOOK_START, HOOK_RUN, PROXY, IN_PROCESS, TRANSCRIPT, CALL_ID, HISTORY = (1 << bit for bit in range(8))
+SPAN = 1 << 8
+TELEMETRY = sum(SPAN << channel for channel in Channel)
+"""All are stored as `SPAN`, as each stored bit doubles the values that a look-up lists."""
 _RUN_SLOTS = {
     Vantage.HOOK: HOOK_RUN,
     Vantage.PROXY: PROXY,
     Vantage.IN_PROCESS: IN_PROCESS,
     Vantage.TRANSCRIPT: TRANSCRIPT,
+    Vantage.TELEMETRY: SPAN,
 }
 _REPORTED = (Kind.START, Kind.RUN, Kind.REFUSAL)
 _SLOTS = {(kind, vantage): slot for vantage, slot in _RUN_SLOTS.items() for kind in _REPORTED} | {
@@ -27,25 +31,35 @@ _SLOTS = {(kind, vantage): slot for vantage, slot in _RUN_SLOTS.items() for kind
     (Kind.INTENT, Vantage.GATEWAY): INTENT,
     (Kind.HISTORY, Vantage.GATEWAY): HISTORY,
 }
-_NEAREST_TO_THE_TOOL = (IN_PROCESS, PROXY, HOOK_RUN, TRANSCRIPT, HOOK_START, INTENT, HISTORY)
+_NEAREST_TO_THE_TOOL = (IN_PROCESS, PROXY, HOOK_RUN, TRANSCRIPT, SPAN, HOOK_START, INTENT, HISTORY)
 _RANKS = {
     pair: len(Basis) * (2 * _NEAREST_TO_THE_TOOL.index(slot) + (pair[0] is Kind.START)) for pair, slot in _SLOTS.items()
 }
 
 
 def slot_of(sighting: StoredSighting) -> int:
-    return _SLOTS[sighting.kind, sighting.vantage]
+    return _SLOTS[sighting.kind, sighting.vantage] << sighting.channel
 
 
 def rank_of(sighting: StoredSighting) -> int:
     """Lower is better. Sorting by it is stable, so of two equal copies the first stays."""
-    return _RANKS[sighting.kind, sighting.vantage] + sighting.basis
+    return _RANKS[sighting.kind, sighting.vantage] + sighting.basis + sighting.channel
 
 
 def is_client_error(sighting: StoredSighting) -> bool:
     """Clients report a denial in the same way as a tool's failure."""
-    is_failure = bool(slot_of(sighting) & (HOOK_RUN | TRANSCRIPT)) and sighting.outcome is Outcome.FAILED
+    is_failure = bool(slot_of(sighting) & (HOOK_RUN | TRANSCRIPT | TELEMETRY)) and sighting.outcome is Outcome.FAILED
     return is_failure or sighting.kind is Kind.REFUSAL
+
+
+def has_partial_input(sighting: StoredSighting) -> bool:
+    return sighting.input is not None and sighting.input.is_partial
+
+
+def overlap(one: StoredSighting, other: StoredSighting) -> bool:
+    """By their own times, they were under way at once."""
+    starts = (sighting.at - timedelta(milliseconds=sighting.duration_ms or 0) for sighting in (one, other))
+    return max(starts) <= min(one.at, other.at)
 
 
 class Parent(NamedTuple):
@@ -135,7 +149,13 @@ class JoinedCall:
     def match(self) -> bytes:
         """Where the model knew the tool by its bare name, so will the history that is still to come."""
         best = self.sightings[0]
+        if has_partial_input(best):
+            best = min(self.sightings, key=has_partial_input)
         return self.intent.match if self.intent and self.intent.match == best.bare_match else best.match
+
+    @property
+    def stored_slots(self) -> int:
+        return self.slots & ~TELEMETRY | SPAN if self.slots & TELEMETRY else self.slots
 
     @property
     def open_until(self) -> datetime:

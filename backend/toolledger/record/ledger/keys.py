@@ -2,6 +2,7 @@
 
 from toolledger.common.hashing import hash_of
 from toolledger.record.ledger.joined_call import JoinedCall
+from toolledger.record.ledger.stored_sightings import StoredSighting
 
 
 def id_key(stored_id: str) -> bytes:
@@ -14,11 +15,21 @@ def inner_key(stored_id: str) -> bytes:
     return hash_of("inner", stored_id)
 
 
+def span_keys(sighting: StoredSighting, *, of_relatives: bool = False) -> list[bytes]:
+    """Those that find this sighting, or else those that find its span's parent and the MCP requests made within it."""
+    if not sighting.trace_id:
+        return []
+    roles = ("within", "span") if of_relatives else ("span", "within")
+    spans = zip(roles, (sighting.span_id, sighting.parent_span_id), strict=True)
+    return [hash_of(role, sighting.trace_id, span_id) for role, span_id in spans if span_id]
+
+
 def keys_of(call: JoinedCall) -> set[bytes]:
     keys = {id_key(id) for id in call.ids}
     for sighting in call.sightings:
         if not sighting.call_id:
             keys.add(sighting.delivery)  # nothing else would show its repeat for what it is
+        keys.update(span_keys(sighting))
         if sighting.handle:
             keys.add(sighting.handle)
         if sighting.parent_id:

@@ -13,7 +13,7 @@ from toolledger.common.sightings import HookEvent, Sighting
 
 SIGHTING_LABELS = (
     *("client", "session_id", "trace_id", "call_id", "execution_id"),
-    *("item_id", "parent_id", "agent_id", "spawned_agent_id"),
+    *("item_id", "parent_id", "agent_id", "spawned_agent_id", "span_id", "parent_span_id"),
 )
 """Fields of a sighting, besides the names of its tool and the parts of its place."""
 

@@ -17,6 +17,8 @@ from toolledger.record.ledger.joined_call import (
     HISTORY,
     LONG_WAIT,
     SHORT_WAIT,
+    SPAN,
+    TELEMETRY,
     JoinedCall,
     Parent,
     ids_of,
@@ -24,7 +26,7 @@ from toolledger.record.ledger.joined_call import (
     matches_of,
     slot_of,
 )
-from toolledger.record.ledger.keys import id_key, inner_key
+from toolledger.record.ledger.keys import id_key, inner_key, span_keys
 from toolledger.record.ledger.nesting import may_enclose, script_began
 from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSighting, sightings_of
 from toolledger.record.ledger.working_set import WorkingSet
@@ -154,7 +156,7 @@ async def load_related(
         for sighting in sightings:
             for key in _keys_to_probe(sighting):
                 by_key[number, working_set.workspace, working_set.user, key] = sighting.id
-            taken = slot_of(sighting) | (CALL_ID if sighting.call_id else 0)
+            taken = slot_of(sighting) & ~TELEMETRY | (CALL_ID if sighting.call_id else 0)
             conversation = sighting.session_id and conversation_id(working_set.user, sighting.session_id)
             takes_denied = sighting.kind is not Kind.RUN or is_client_error(sighting)
             for match in matches_of(sighting):
@@ -184,7 +186,7 @@ async def load_related(
 
 
 def _keys_to_probe(sighting: StoredSighting) -> list[bytes]:
-    keys = [id_key(id) for id in ids_of(sighting)]
+    keys = [*map(id_key, ids_of(sighting)), *span_keys(sighting, of_relatives=True)]
     if sighting.parent_id:
         keys.append(id_key(sighting.parent_id))
     return keys if sighting.call_id else [*keys, sighting.delivery]
@@ -208,7 +210,7 @@ def _window(times: list[datetime]) -> tuple[UUID, UUID, datetime, int]:
 @cache
 def _slot_sets_without(taken: int) -> str:
     """Listing the values lets the index skip calls that cannot take the sighting, however many share its input."""
-    return "{" + ",".join(str(slots) for slots in range(1, HISTORY * 2) if not slots & taken) + "}"
+    return "{" + ",".join(str(slots) for slots in range(1, SPAN * 2) if not slots & taken) + "}"
 
 
 def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[Sequence[Any]]:

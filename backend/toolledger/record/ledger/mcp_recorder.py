@@ -215,6 +215,7 @@ class McpRecorder:
             client=call.client,
             session_id=call.session_id,
             trace_id=call.trace_id,
+            parent_span_id=call.span_id,
             call_id=call.call_id,
             parent_id=call.parent_id,
             hints=call.hints,

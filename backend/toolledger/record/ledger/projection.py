@@ -20,6 +20,8 @@ from toolledger.record.ledger.joined_call import (
 from toolledger.record.ledger.nesting import is_attested
 from toolledger.record.ledger.stored_sightings import BodyRef, Missing, StoredSighting
 
+_NO_BODY = BodyRef(None)
+
 
 def project(user: str, call: JoinedCall) -> dict[str, Any]:
     """The columns of `tool_calls`. Those left out are null, or are filled in as the row is written."""
@@ -57,7 +59,7 @@ def project(user: str, call: JoinedCall) -> dict[str, Any]:
         "ran_inside": False,
         "judged_late": False,
         "match": call.match,
-        "slots": call.slots,
+        "slots": call.stored_slots,
         "open_until": call.open_until,
         "script_until": call.script_until,
     }
@@ -125,13 +127,16 @@ def as_parent(user: str, call: JoinedCall, *, inferred: bool) -> Parent:
 
 
 def conversation_of(user: str, call: JoinedCall) -> UUID | None:
-    if name := call.session_id or _first(call.sightings, "thread"):
+    if name := call.session_id or (call.intent and call.intent.thread) or _first(call.sightings, "thread"):
         return conversation_id(user, name)
     return call.parent.conversation_id if call.parent else None
 
 
 def _outcome(runs: list[StoredSighting], answers: list[StoredSighting]) -> Outcome:
     """Where a hook gives no sign, the client's own framing in history may."""
+    # A framework's span ends well once it has handed an MCP tool's error to the model.
+    if runs and runs[0].vantage is Vantage.TELEMETRY and any(run.outcome is Outcome.FAILED for run in runs):
+        return Outcome.FAILED
     for run in runs:
         if run.outcome is not Outcome.UNKNOWN:
             return run.outcome
@@ -145,12 +150,13 @@ def _refusal(call: JoinedCall) -> Refusal | None:
     return refusal.refusal if refusal and (not is_served or slot_of(refusal) & is_served) else None
 
 
-def _input_rank(sighting: StoredSighting) -> tuple[int, bool]:
+def _input_rank(sighting: StoredSighting) -> tuple[int, bool, int]:
     """A result can show that a value in the input is a secret, and then only the later copy of the input has lost it.
 
     A client that refuses a call may report less of its input than the model wrote.
     """
-    return -(sighting.input.secret_count if sighting.input else 0), sighting.kind is Kind.REFUSAL
+    ref = sighting.input or _NO_BODY
+    return -ref.secret_count, sighting.kind is Kind.REFUSAL, -ref.size if ref.is_partial else 0
 
 
 def _is_late(decision: Decision) -> bool:
@@ -166,13 +172,14 @@ def _is_exact(call: JoinedCall) -> bool:
 
 
 def _best(sightings: list[StoredSighting], part: Literal["input", "result"]) -> tuple[StoredSighting, BodyRef] | None:
-    """The first copy that could be scanned, or else the first."""
-    first = None
+    """The first whole copy that could be scanned, or else the first such part of one, or else the first."""
+    first: tuple[StoredSighting, BodyRef] | None = None
     for sighting in sightings:
         if ref := getattr(sighting, part):
-            if ref.digest is not None:
+            if ref.digest is not None and not ref.is_partial:
                 return sighting, ref
-            first = first or (sighting, ref)
+            if first is None or (first[1].digest is None and ref.digest is not None):
+                first = sighting, ref
     return first
 
 
@@ -196,9 +203,8 @@ def without_spare_results(call: JoinedCall) -> JoinedCall:
         for sighting in JoinedCall(call.id, group).sightings:
             if has_better and sighting.result and not sighting.result.missing and not call.is_second(sighting):
                 spare.add(sighting.id)
-            has_better = has_better or bool(
-                sighting.result and sighting.result.digest and not is_client_error(sighting)
-            )
+            ref = sighting.result or _NO_BODY
+            has_better = has_better or bool(ref.digest and not ref.is_partial and not is_client_error(sighting))
     return JoinedCall(
         call.id,
         (_superseded(sighting) if sighting.id in spare else sighting for sighting in call.sightings),

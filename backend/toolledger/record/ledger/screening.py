@@ -107,7 +107,7 @@ class Screen:
             entry.sightings.append(self._sighting(entry, sighting, new_id(sighting.at), label, spread))
         for event in report.events:
             id = new_id(event.sighting.at if event.sighting else event.at)
-            spread = spread_of(event)
+            spread = spread_of(event, event.sighting.thread if event.sighting else None)
             if _says_more_than_its_call(event):
                 entry.events.append(self._event(entry, event, id, label, spread))
             if event.sighting:
@@ -132,16 +132,19 @@ class Screen:
         # A history's input is only the model's own call, replayed.
         lacks_input = sighting.lacks_input or sighting.kind is Kind.HISTORY
         input, kept_input = (None, None) if lacks_input else self._input(entry, sighting, spread)
-        has_result = sighting.kind not in (Kind.INTENT, Kind.START) or sighting.result is not None
+        may_lack_result = sighting.kind in (Kind.INTENT, Kind.START) or "result" in sighting.partial_parts
+        has_result = sighting.result is not None or not may_lack_result
         result, kept_result = self._result(entry, sighting, shown, spread) if has_result else (None, None)
         labels: dict[str, Any] = {name: label[getattr(sighting, name)] for name in SIGHTING_LABELS}
+        delivery = self.stored_key(sighting.delivery)
         stored = StoredSighting(
             id=id,
             kind=sighting.kind,
             vantage=sighting.vantage,
             at=sighting.at,
-            delivery=self.stored_key(sighting.delivery),
-            match=match_of(self._match_key, entry.principal.user, tool),
+            delivery=delivery,
+            # A part of an input could be that of any call.
+            match=delivery if input and input.is_partial else match_of(self._match_key, entry.principal.user, tool),
             tool=label.get(shown.name, shown.name) or "",
             server=label.get(shown.server, shown.server),
             runs_script=tool.runs_script,
@@ -153,6 +156,7 @@ class Screen:
             is_framed=sighting.is_framed,
             by_provider=sighting.by_provider,
             hints=sighting.hints,
+            channel=sighting.channel,
             place=sighting.place and labelled(sighting.place, label),
             refusal=sighting.refusal,
             outcome=sighting.outcome,
@@ -182,6 +186,9 @@ class Screen:
         return self._scanned(value, spread, given)
 
     def _input(self, entry: Entry, sighting: Sighting, spread: Spread) -> tuple[BodyRef, Kept | None]:
+        is_partial = "input" in sighting.partial_parts
+        if is_partial and sighting.tool.input is None:
+            return BodyRef(None, missing=Missing.NOT_SENT, is_partial=True), None
         try:
             kept = self._kept_input(sighting, spread)
         except ScanFailed as error:
@@ -189,11 +196,13 @@ class Screen:
             return BodyRef(None, missing=Missing.SCAN_FAILED), None
         missing = _hold(entry, kept.body, whole=False)
         summary = excerpt_of(artifacts.summarise_input(kept.value))
-        return BodyRef(kept.body.digest, len(kept.body.data), missing, count_secrets(kept.findings), summary), kept
+        size, secret_count = len(kept.body.data), count_secrets(kept.findings)
+        return BodyRef(kept.body.digest, size, missing, secret_count, summary, is_partial=is_partial), kept
 
     def _result(self, entry: Entry, sighting: Sighting, tool: Tool, spread: Spread) -> tuple[BodyRef, Kept | None]:
         outline = sighting.result if isinstance(sighting.result, Outline) else Outline(sighting.result)
-        normalised = artifacts.normalise(outline.value, tool)
+        is_partial = "result" in sighting.partial_parts
+        normalised = artifacts.normalise(outline.value, tool, is_partial=is_partial)
         try:
             if outline.sliced:
                 kept = self._sliced(outline, normalised.body, spread)
@@ -219,6 +228,7 @@ class Screen:
             rows=description.row_count,
             is_structured=normalised.is_structured,
             retained=sighting.retained,
+            is_partial=is_partial,
         )
         return ref, kept
 
@@ -250,8 +260,8 @@ class Screen:
 
 
 def _says_more_than_its_call(event: HookEvent) -> bool:
-    """That a hook fired is news. A transcript's entry for a call would only repeat its sighting."""
-    return event.vantage is not Vantage.TRANSCRIPT or not event.sighting or bool(event.skill or event.text)
+    """That a hook fired is news. Any other entry for a call would only repeat its sighting."""
+    return event.vantage is Vantage.HOOK or not event.sighting or bool(event.skill or event.text)
 
 
 def _names_and_ids_in(report: Report) -> set[str]:

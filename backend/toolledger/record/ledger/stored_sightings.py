@@ -18,7 +18,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from toolledger.common.places import Place
-from toolledger.common.sightings import Basis, Decision, Hints, Kind, Outcome, Refusal, Vantage
+from toolledger.common.sightings import Basis, Channel, Decision, Hints, Kind, Outcome, Refusal, Vantage
 from toolledger.store.packing import packed, unpacked
 
 
@@ -30,13 +30,14 @@ class Missing(StrEnum):
     SCAN_FAILED = "scan_failed"
     EXPIRED = "expired"
     EVICTED = "evicted"
+    NOT_SENT = "not_sent"
 
 
 class BodyRef(Struct, array_like=True, frozen=True, gc=False):
     """Refers to an input or a result, as one vantage point saw it."""
 
     digest: bytes | None
-    """Null only where the scan failed."""
+    """Null only where the scan failed, or nothing was sent."""
     size: int = 0
     missing: Missing | None = None
     secret_count: int = 0
@@ -47,6 +48,7 @@ class BodyRef(Struct, array_like=True, frozen=True, gc=False):
     rows: int | None = None
     is_structured: bool = False
     retained: bool = False
+    is_partial: bool = False
 
 
 class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=False):
@@ -91,6 +93,9 @@ class StoredSighting(Struct, array_like=True, frozen=True, kw_only=True, gc=Fals
     by_provider: bool = False
     place: Place | None = None
     hints: Hints | None = None
+    channel: Channel = Channel.SPAN
+    span_id: str | None = None
+    parent_span_id: str | None = None
 
 
 as_messagepack = msgspec.msgpack.Encoder(uuid_format="bytes").encode

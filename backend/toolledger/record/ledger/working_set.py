@@ -7,6 +7,7 @@ from uuid import UUID
 from toolledger.common.sightings import Kind
 from toolledger.record.ledger.join import join
 from toolledger.record.ledger.joined_call import SHORT_WAIT, JoinedCall, ids_of, matches_of
+from toolledger.record.ledger.keys import span_keys
 from toolledger.record.ledger.nesting import find_parent, has_parent_for_good, may_enclose
 from toolledger.record.ledger.projection import as_parent, without_spare_results
 from toolledger.record.ledger.session_places import FirstPlaces
@@ -42,7 +43,7 @@ class WorkingSet:
     def put(self, call: JoinedCall) -> None:
         self.calls[call.id] = call
         for sighting in call.sightings:
-            for clue in _clues(sighting):
+            for clue in (*_clues(sighting), *span_keys(sighting)):
                 self._by_clue[clue][call.id] = None
 
     def add(self, sighting: StoredSighting) -> bool:
@@ -65,7 +66,8 @@ class WorkingSet:
                 del self.early[sighting.delivery]
 
     def _related(self, sighting: StoredSighting) -> list[JoinedCall]:
-        ids = {id: None for clue in _clues(sighting) for id in self._by_clue.get(clue, ())}
+        clues = *_clues(sighting), *span_keys(sighting, of_relatives=True)
+        ids = {id: None for clue in clues for id in self._by_clue.get(clue, ())}
         return [self.calls[id] for id in ids if id in self.calls]
 
     def _place(self, sighting: StoredSighting, related: list[JoinedCall]) -> bool:

@@ -43,7 +43,7 @@ class Normalised(Struct, frozen=True):
     has_ui_resource: bool
 
 
-def normalise(result: Json, tool: Tool) -> Normalised:
+def normalise(result: Json, tool: Tool, *, is_partial: bool = False) -> Normalised:
     """The artifact for an MCP CallToolResult. Any other value is kept as text or JSON."""
     result = _as_call_tool_result(result)
     content = result.get("content") or []
@@ -52,13 +52,13 @@ def normalise(result: Json, tool: Tool) -> Normalised:
     has_ui_resource = any(map(_is_ui_resource, content))
 
     declared = member(structured, TYPE_KEY)
-    if declared in TYPES:
+    if declared in TYPES and not is_partial:
         return Normalised(declared, structured, is_error, True, has_ui_resource)
 
     body = {
         "tool_name": tool.name,
         "is_error": is_error,
-        "truncated": False,
+        "truncated": is_partial,
         "blocks": [_stored_block(strip_media(block)) for block in content],
     }
     if tool.server is not None:

@@ -11,7 +11,7 @@ from toolledger.common.jsonfields import member, string
 from toolledger.common.sightings import HINT_NAMES, Basis, Decision, Hints, Outcome, Refusal, Verdict
 from toolledger.rules.clients import mcp_keys
 from toolledger.wires.mcp.messages import PROTOCOL_META
-from toolledger.wires.traces import trace_id_of
+from toolledger.wires.traces import trace_and_span_of
 
 DEFAULT_MAX_RESULT_BYTES = 1024 * 1024
 
@@ -27,6 +27,8 @@ class ToolRequest(Struct, kw_only=True):
     session_id: str | None = None
     parent_id: str | None = None
     trace_id: str | None = None
+    span_id: str | None = None
+    """The caller's."""
     protocol_meta: dict[str, Json] = {}
     """What the protocol itself put in the request's `_meta`."""
     hints: Hints | None = None
@@ -47,6 +49,11 @@ class ToolRequest(Struct, kw_only=True):
     @property
     def is_denied(self) -> bool:
         return self.decision is not None and self.decision.verdict is Verdict.DENY
+
+    @property
+    def denial(self) -> str:
+        """What the model is told."""
+        return f"toolledger denied this call, so the tool did not run. {self.decision and self.decision.reason}"
 
 
 class Completion(Struct, kw_only=True):
@@ -106,14 +113,19 @@ def hints_in(annotations: Json) -> Hints | None:
     return None if hints == (None, None, None) else hints
 
 
+def new_execution_id() -> str:
+    return f"exec_{os.urandom(12).hex()}"
+
+
 def read_request(
     server: str, params: Json, headers: Mapping[str, str], client_name: str | None, size: int
 ) -> ToolRequest:
     meta = member(params, "_meta")
     meta = meta if type(meta) is dict else {}
     keys = mcp_keys(meta, headers, client_name)
+    trace_id, span_id = trace_and_span_of(string(meta, "traceparent") or headers.get("traceparent"))
     return ToolRequest(
-        id=f"exec_{os.urandom(12).hex()}",
+        id=new_execution_id(),
         server=server,
         tool=string(params, "name") or "",
         arguments=member(params, "arguments"),
@@ -121,7 +133,8 @@ def read_request(
         call_id=keys.call_id,
         session_id=keys.session_id,
         parent_id=keys.parent_id,
-        trace_id=trace_id_of(string(meta, "traceparent") or headers.get("traceparent")),
+        trace_id=trace_id,
+        span_id=span_id,
         protocol_meta=protocol_meta_of(params),
         size=size,
     )

@@ -231,8 +231,7 @@ class Interceptor:
 
 
 def _denial(message: dict[str, Json], call: ToolRequest) -> dict[str, Json]:
-    text = f"toolledger denied this call, so the tool did not run. {call.decision and call.decision.reason}"
     # A client that asks for a task takes only a task or an error.
     if "id" not in message or member(message.get("params"), "task") is not None:
-        return error_response(message.get("id"), INVALID_REQUEST, text)
-    return response(message["id"], stamped(in_revision_of(call.protocol_meta, error_result(text)), call.id))
+        return error_response(message.get("id"), INVALID_REQUEST, call.denial)
+    return response(message["id"], stamped(in_revision_of(call.protocol_meta, error_result(call.denial)), call.id))

@@ -50,7 +50,7 @@ def tool_result(budget: Budget, body: Json, *, tool: Tool, client: str | None) -
         drawn.append(panel("Structured content", json_view(budget, body["structured_content"])))
     return [
         failed and notice("The tool reported an error.", "bad"),
-        body.get("truncated") is True and notice("This result was too large to store whole.", "caution"),
+        body.get("truncated") is True and notice("Only a part of this result was reported.", "caution"),
         [own_view, drawn] if own_view or drawn else empty("The result has no content."),
     ]
 
