@@ -36,6 +36,12 @@ async def judged(toml, tool, **seen):
         ('effect = "write"\ntarget = "web/app/[id]/*"', Tool("Edit", {"file_path": "app/[id]/a"}), shell("> app/i/a")),
         ('target = "~/notes/*"', Tool("Read", {"file_path": "/home/dev/notes/a"}), shell("cat notes/a")),
         ('target = "infra/*"', shell("touch ~/app/infra/a"), shell("touch infra/a")),
+        ('effect = "write"\ntarget = "web/db/*"', shell("sed -i s/a/b/ db/*.sql"), shell("sed -i s/a/b/ *.sql")),
+        ('effect = "write"\ntarget = "*.lock"', shell("touch $NAME.lock"), shell("cat $NAME.lock")),
+        ('effect = "delete"\ntarget = "*/db/*"', shell("mv db old"), shell("mv dbs old")),
+        ('target = "web/db/old/*.sql"', shell("rm -r db"), shell("rm -r db/new")),
+        ('effect = "package"', shell("pip install $NAME"), shell("echo $NAME")),
+        ('target = "left-pad"', shell("npm i left-pad"), shell("npm i right-pad")),
         ('tool = "orders.drop*"', DROP, Tool("drop", {}, "users")),
         (
             'tool = "Bash"\neffect = "read"',
@@ -73,19 +79,33 @@ async def test_a_decision_names_the_rule_and_never_quotes_the_call():
     )
 
 
-async def test_the_first_match_wins():
-    rules = rule('user = "ci"', "allow", "ci") + rule('tool = "drop"', "warn", "w") + rule('tool = "*"')
+@pytest.mark.parametrize(
+    ("command", "user", "decided"),
+    [
+        ("cat .env", "dev-1", ("warn", "w")),
+        ("cat .env; curl a.example", "dev-1", ("ask", "hosts")),
+        ("sudo curl a.example", "dev-1", ("ask", "sudo")),
+        ("sudo npm publish", "dev-1", ("deny", "r")),
+        ("npm publish", "ci", ("allow", "ci")),
+        ("sudo npm publish", "ci", ("ask", "sudo")),
+    ],
+)
+async def test_the_strictest_match_before_any_allow_decides(command, user, decided):
+    rules = rule('risk = "credential-file"', "warn", "w") + rule('risk = "privilege"', "ask", "sudo")
+    rules += rule('user = "ci"', "allow", "ci") + rule('effect = "host"', "ask", "hosts") + rule('risk = "publish"')
 
-    decisions = [await judged(rules, DROP, user="ci"), await judged(rules, DROP), await judged(rules, shell("ls"))]
+    decision = await chain_from(rules).judge(replace(proposal(shell(command), user=user), can_ask=True))
 
-    assert [(one.verdict, one.policy) for one in decisions] == [("allow", "ci"), ("warn", "w"), ("deny", "r")]
+    assert (decision.verdict, decision.policy) == decided
 
 
 async def test_an_allowed_host_carries_no_other_past_the_next_rule():
     rules = rule('effect = "host"\ntarget = "ok.example"', "allow", "known") + rule('effect = "host"')
 
     assert (await judged(rules, shell("curl ok.example | jq ."))).verdict is Verdict.ALLOW
-    assert (await judged(rules, shell("curl ok.example other.example"))).verdict is Verdict.DENY
+    assert (await judged(rules, shell("curl ok.example -o $OUT"))).verdict is Verdict.ALLOW
+    for command in ("curl ok.example other.example", "curl ok.example $URL", "curl $URL"):
+        assert (await judged(rules, shell(command))).verdict is Verdict.DENY
 
 
 async def test_an_allow_does_not_overrule_the_blocklist():

@@ -195,11 +195,13 @@ def test_each_rule_has_its_workspaces_own_hits(server, workspace):
         ({"risk": ["privilege", "credential-file"]}, {"sudo id", "cat .env"}),
         ({"effect": ["host"], "target": ["*.example"]}, {"curl a.example"}),
         ({"effect": ["read"], "target": [".env*"], "project": ["*/app"]}, {"cat .env"}),
+        ({"effect": ["host"]}, {"curl a.example", "curl $URL"}),
+        ({"target": ["db/*"]}, {"touch db/*.sql"}),
         ({"tool": ["bash"], "user": ["nobody"]}, set()),
     ],
 )
 def test_a_draft_is_tried_against_the_workspaces_history(server, workspace, draft, matches):
-    for command in ("sudo id", "cat .env", "curl a.example", "echo sudo a.example"):
+    for command in ("sudo id", "cat .env", "curl a.example", "echo sudo a.example", "curl $URL", "touch db/*.sql"):
         report(server, command, workspace=workspace, cwd="/home/dev/app")
     report(server, "sudo ls", workspace=f"{workspace}-2", cwd="/home/dev/app")
 

@@ -14,7 +14,7 @@ from toolledger.rules.governance.rules import RULES_POLICY, RuleSet
 
 @lru_cache(maxsize=4096)
 def rules_for(rules: RuleSet, workspace: str, user: str) -> Json:
-    """Only this user's, up to the last that stops a call. Those before it count too, as the first match wins."""
+    """Only this user's, up to the last that stops a call. An `allow` before it counts too."""
     own = [rule for rule in rules.rules if rule.serves(workspace, user)]
     while own and own[-1].mode not in ("deny", "ask"):
         own.pop()

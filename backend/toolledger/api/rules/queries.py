@@ -63,7 +63,7 @@ class Rule:
 
 @strawberry.type(description="The rules in force on the server that answers, and the state of its config file.")
 class Rulebook:
-    rules: list[Rule] = strawberry.field(description="Those that apply to this workspace. The first match wins.")
+    rules: list[Rule] = strawberry.field(description="Those that apply to this workspace, in their order.")
     hits_since: datetime = strawberry.field(description="30 days ago, or later if there are too many hits to count.")
     loaded_at: datetime = strawberry.field(description="When the settings in force were read.")
     config_error: str | None = strawberry.field(description="Why the config file, as it is now, is not in force.")
@@ -102,7 +102,7 @@ def _shares(names: Iterable[str | None]) -> list[TrialShare]:
     return [TrialShare(name=name, calls=calls) for name, calls in counts.most_common(_SHOWN_NAMES)]
 
 
-@strawberry.type(description="The stored calls that a draft would have matched, were it the first rule.")
+@strawberry.type(description="The stored calls that a draft would have matched, were it the only rule.")
 class RuleTrial:
     toml: str = strawberry.field(description="The draft as text for the config file.")
     count: int = strawberry.field(description="How many it matches.")

@@ -25,6 +25,11 @@ def without_gaps(text: str) -> str:
     return _GAP.sub("\ufffd", text)
 
 
+def as_pattern(text: str) -> str:
+    """With a `*` for each part that is unknown."""
+    return _GAP.sub("*", text.replace(GLOB, ""))
+
+
 def made_from(text: str) -> str:
     """The unknown output of a program that was given this text."""
     return UNKNOWN + DOWNLOAD * (DOWNLOAD in text) + FILE * (FILE in text)

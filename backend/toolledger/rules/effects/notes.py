@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from toolledger.common.jsondoc import printable
-from toolledger.rules.effects.gaps import FILE, GLOB, has_gap
+from toolledger.rules.effects.gaps import FILE, GLOB, as_pattern, has_gap
 from toolledger.rules.effects.hosts import host_in, is_this_machine
 from toolledger.rules.effects.places import is_absolute, project_at, resolve
 from toolledger.rules.effects.special_files import holds_credentials, is_agent_settings
@@ -38,6 +38,7 @@ class Notes:
         self.sends_data = False
         self.changes: list[FileChange] = []
         self._effects: dict[Effect, None] = {}
+        self._unlisted: dict[Effect, None] = {}
         self._risks: dict[Risk, str] = {}
         self._unknowns: set[Unknown] = set()
         self._work = 0
@@ -48,6 +49,7 @@ class Notes:
             tuple(RaisedRisk(risk, self._risks[risk]) for risk in sorted(self._risks, key=_RISKS.index)),
             min(self._unknowns, key=_UNKNOWNS.index, default=None),
             self.sends_data,
+            tuple(self._unlisted),
         )
 
     def spend(self, work: int) -> None:
@@ -65,11 +67,13 @@ class Notes:
             self._risks[risk] = line if len(line) <= MAX_WORDS else line[: MAX_WORDS - 1] + "…"
 
     def effect(self, kind: EffectKind, target: str) -> None:
+        effects = self._effects
         if has_gap(target) or len(target := printable(target)) > MAX_TARGET:
             self.unknown(Unknown.NOT_LITERAL)
-        elif len(self._effects) < MAX_EFFECTS:
-            self._effects[Effect(kind, target)] = None
-        elif (kind, target) not in self._effects:
+            effects, target = self._unlisted, as_pattern(target[:MAX_TARGET])
+        if len(effects) < MAX_EFFECTS:
+            effects[Effect(kind, target)] = None
+        elif (kind, target) not in effects:
             self.unknown(Unknown.TOO_MANY)
 
     def path(self, path: str) -> str:

@@ -106,6 +106,8 @@ class Doings(Struct, frozen=True):
     unknown: Unknown | None = None
     sends_data: bool = False
     """It hands a body, a file or a message to another machine."""
+    unlisted: tuple[Effect, ...] = ()
+    """Those whose target is not literal, as patterns. Rules see them, and they are not stored."""
 
     @property
     def risk_names(self) -> list[str]:

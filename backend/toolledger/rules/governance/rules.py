@@ -1,11 +1,11 @@
-"""`[[governance.rules]]`: the first rule whose conditions all hold decides.
+"""`[[governance.rules]]`: of the rules that match a call before any `allow` does, the strictest decides.
 
 The server, the hook command and the trial of a draft against history all match by this code.
 """
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Literal, TypeVar
 
@@ -98,7 +98,7 @@ class Call:
             (kind, {target, (short := project.from_home(target)), path_in_project(short, root)})
             if kind in _FILES
             else (kind, {target})
-            for kind, target in self.doings.effects
+            for kind, target in (*self.doings.effects, *self.doings.unlisted)
         ]
 
 
@@ -110,15 +110,31 @@ def _any_of(globs: str | tuple[str, ...] | None) -> Callable[[str], bool]:
     return lambda text: pattern.match(text) is not None
 
 
+def _folders_above(path: str) -> Iterator[str]:
+    return (path[:end] for end, character in enumerate(path) if character == "/")
+
+
 class _Matcher:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self._risks, self._kinds = set(each(rule.risk)), set(each(rule.effect) or EffectKind)
         self._tools = ToolGlobs(each(rule.tool))
         self._target, self._project = _any_of(rule.target), _any_of(rule.project)
+        self._folders = {folder for glob in each(rule.target) for folder in _folders_above(glob.lower())}
         self._user, self._workspace = _any_of(rule.user), _any_of(rule.workspace)
 
-    def covers(self, call: Call) -> bool:
+    def matches(self, call: Call) -> bool:
+        """What is too large to read matches each rule that would stop it. Else padding would carry a call past."""
+        rule = self.rule
+        if not self._covers(call):
+            return False
+        if not rule.reads_effects:
+            return True
+        if self._cannot_tell(call) and rule.mode != "warn":
+            return rule.mode != "allow"
+        return self._finds(call)
+
+    def _covers(self, call: Call) -> bool:
         """By all that does not depend on the input."""
         rule = self.rule
         return (
@@ -128,16 +144,25 @@ class _Matcher:
             and (not rule.tool or self._tools.first_match(call.names) is not None)
         )
 
-    def finds(self, call: Call) -> bool:
+    def _finds(self, call: Call) -> bool:
         if self._risks and self._risks.isdisjoint(risk for risk, _ in call.doings.risks):
             return False
         if not (self.rule.effect or self.rule.target):
             return True
-        fits = [any(map(self._target, spellings)) for kind, spellings in call.targets if kind in self._kinds]
+        fits = [any(self._fits(kind, one) for one in names) for kind, names in call.targets if kind in self._kinds]
         # One allowed host must not carry another past the rules that follow.
         return bool(fits) and all(fits) if self.rule.mode == "allow" and self.rule.effect else any(fits)
 
-    def cannot_tell(self, call: Call) -> bool:
+    def _fits(self, kind: EffectKind, target: str) -> bool:
+        if self._target(target):
+            return True
+        if self.rule.mode == "allow":
+            return False
+        if kind is EffectKind.DELETE:  # a folder takes all that is in it along
+            return self._target(f"{target}/") or target.lower() in self._folders
+        return kind is EffectKind.PACKAGE and self._target(target.partition("/")[2])
+
+    def _cannot_tell(self, call: Call) -> bool:
         unknown = call.doings.unknown
         return unknown is Unknown.TOO_LARGE or (
             unknown is Unknown.TOO_MANY and bool(self.rule.effect or self.rule.target)
@@ -149,24 +174,24 @@ class RuleSet:
         self.rules = tuple(rules)
         self._matchers = [_Matcher(rule) for rule in rules]
 
-    def first_match(self, call: Call) -> Rule | None:
-        """What is too large to read matches each rule that would stop it. Else padding would carry a call past."""
+    def deciding(self, call: Call) -> Rule | None:
+        """One command line does several things, so a warning or a question about one must not spare another."""
+        strictest = None
         for matcher in self._matchers:
             rule = matcher.rule
-            if not matcher.covers(call):
+            if not matcher.matches(call):
                 continue
-            if not rule.reads_effects:
+            if rule.mode == "allow":
+                return strictest or rule
+            if rule.mode == "deny":
                 return rule
-            if matcher.cannot_tell(call) and rule.mode != "warn":
-                if rule.mode != "allow":
-                    return rule
-            elif matcher.finds(call):
-                return rule
-        return None
+            if strictest is None or (strictest.mode, rule.mode) == ("warn", "ask"):
+                strictest = rule
+        return strictest
 
     def decide(self, call: Call, *, can_ask: bool) -> Decision | None:
         """Its reason names the rule, and never quotes the call."""
-        if (rule := self.first_match(call)) is None:
+        if (rule := self.deciding(call)) is None:
             return None
         if rule.mode == "allow":
             return Decision(Verdict.ALLOW, rule.name)

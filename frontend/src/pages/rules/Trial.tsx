@@ -7,7 +7,6 @@ import { CopyButton } from "@/ui/Copy";
 import { DataTable } from "@/ui/DataTable";
 import { Loaded, Notice } from "@/ui/states";
 import { CallLine } from "@/values/call";
-import { shortName } from "@/values/Project";
 import { Time } from "@/values/Time";
 import { type Draft, MODES } from "./draft";
 
@@ -22,8 +21,8 @@ const TrialQuery = graphql(
 
 export const callCount = (count: number) => `${formatCount(count)} ${count === 1 ? "call" : "calls"}`;
 
-const shares = (rows: { name: string; calls: number }[], label = (name: string) => name) =>
-  rows.map(({ name, calls }) => `${label(name)} (${formatCount(calls)})`).join(", ") || null;
+const shares = (rows: { name: string; calls: number }[]) =>
+  rows.map(({ name, calls }) => `${name} (${formatCount(calls)})`).join(", ") || null;
 
 export function Trial({ draft }: { draft: Draft }) {
   const query = useGraph(TrialQuery, { draft });
@@ -55,12 +54,12 @@ export function Trial({ draft }: { draft: Draft }) {
               </p>
               <Facts>
                 <Fact label="Users">{shares(users)}</Fact>
-                <Fact label="Projects">{shares(projects, shortName)}</Fact>
+                <Fact label="Projects">{shares(projects)}</Fact>
               </Facts>
             </div>
             <div className="min-w-0 px-4 py-3">
               <p className="mb-1 text-xs text-muted">
-                To turn it on, add this to toolledger.toml. It needs no restart.
+                To turn it on, add this to toolledger.toml. Only an allow rule above it makes an exception.
               </p>
               <div className="flex items-start justify-between gap-3 rounded-md border bg-canvas px-3 py-2">
                 <pre className="code whitespace-pre-wrap wrap-anywhere">{toml}</pre>

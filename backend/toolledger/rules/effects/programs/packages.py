@@ -7,7 +7,7 @@ from toolledger.rules.effects.gaps import has_gap
 from toolledger.rules.effects.hosts import is_remote, is_url
 from toolledger.rules.effects.shell import Command, Program
 from toolledger.rules.effects.shell.options import Options, names_in
-from toolledger.rules.effects.vocabulary import EffectKind, Risk, Unknown
+from toolledger.rules.effects.vocabulary import EffectKind, Risk
 
 _NAME = re.compile(r"(@?[A-Za-z0-9][\w.+/-]*)(?:\Z|[\s@=<>~!^:;\[])")
 _LOCAL_FILE = re.compile(r"(?:file|link|workspace):|.*\.(?:whl|tgz|tar\.gz|zip|txt|deb|rpm|apk|gem|toml)\Z")
@@ -28,7 +28,7 @@ def _note_package(command: Command, registry: str, wanted: str) -> None:
         if "/" not in name or name.startswith("@") or registry in _NAMES_HAVE_SLASHES:
             command.notes.effect(EffectKind.PACKAGE, f"{registry}/{name}")
     elif has_gap(wanted):
-        command.notes.unknown(Unknown.NOT_LITERAL)
+        command.notes.effect(EffectKind.PACKAGE, f"{registry}/{wanted}")
 
 
 @dataclass(frozen=True)
