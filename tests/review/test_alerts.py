@@ -1,6 +1,7 @@
 import base64
 import os
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -12,7 +13,7 @@ from tests.support.provider import HANG, Provider
 from tests.support.server import toolledger
 from toolledger.common.errors import BadInput
 from toolledger.config import load_config
-from toolledger.record.followers.alerts.gathering import MAX_SINGLES_A_MINUTE
+from toolledger.record.followers.alerts.gathering import MAX_SINGLES_A_MINUTE, next_digest_at
 from toolledger.record.followers.alerts.receivers import Answer, Receiver
 from toolledger.record.followers.alerts.sending import MAX_BACKOFF, backoff
 
@@ -132,6 +133,15 @@ def test_a_storm_becomes_digests_that_leave_no_event_out(inbox, webhook):
     assert len(digests) <= 3
     assert {digest["type"] for digest in digests} == {"alerts.digest"}
     assert {(event["id"],) for digest in digests for event in digest["data"]["events"]} == set(inbox.events("id"))
+
+
+@pytest.mark.parametrize(
+    ("sent", "due"), [([0], 2), ([0, 2, 6], 14), (range(0, 600, 61), 609), ([0, 2, 6, 14, 30, 62, 200], 202)]
+)
+def test_digests_come_ever_more_slowly_until_their_storm_is_over(sent, due):
+    start = datetime(2027, 1, 1, tzinfo=UTC)
+
+    assert next_digest_at([start + timedelta(seconds=at) for at in sent]) == start + timedelta(seconds=due)
 
 
 def test_what_is_erased_before_it_gets_through_is_not_sent(inbox, webhook):

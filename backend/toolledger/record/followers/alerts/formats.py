@@ -37,7 +37,7 @@ def slack_body(delivery: DeliveryRow, alerts: Sequence[Alert], public_url: str) 
     """Users' text goes only into `plain_text`, where Slack reads no markup, mention or link."""
     listed, page = alerts[:LISTED_IN_SLACK], _page_of(delivery, public_url)
     blocks = [block for alert in listed for block in (_heading(alert.url, _headline(alert)), _details(alert))]
-    if delivery.type == DeliveryType.EVENT:
+    if delivery.event_count == 1:
         headline, page = _headline(alerts[0]), alerts[0].url
     elif delivery.type == DeliveryType.DIGEST:
         headline = f"{delivery.event_count:,} alerts in the workspace {delivery.workspace}"

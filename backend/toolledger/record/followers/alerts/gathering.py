@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +16,7 @@ MAX_LISTED = 100
 LONGEST_GATHERING = timedelta(minutes=1)
 
 _MINUTE = timedelta(minutes=1)
+_CALM = LONGEST_GATHERING + timedelta(seconds=15)
 _STORM_MEMORY = timedelta(minutes=10)
 
 _WAITING = "SELECT DISTINCT workspace, destination FROM alert_outbox"
@@ -46,7 +48,7 @@ async def _gather(connection: Connection, workspace: str, destination: str) -> N
     singles = sum(type == DeliveryType.EVENT and now - time_of(id) < _MINUTE for id, type in recent)
     digests = [time_of(id) for id, type in recent if type == DeliveryType.DIGEST]
     is_storm = singles + await connection.fetchval(_COUNT, workspace, destination) > MAX_SINGLES_A_MINUTE
-    if is_storm and digests and now < digests[-1] + wait_after(len(digests)):
+    if is_storm and digests and now < next_digest_at(digests):
         return
     events = await connection.fetch(_TAKE, workspace, destination)
     ids = [event["id"] for event in events]
@@ -57,9 +59,12 @@ async def _gather(connection: Connection, workspace: str, destination: str) -> N
             await add_delivery(connection, workspace, destination, DeliveryType.EVENT, [id], 1)
 
 
-def wait_after(digests: int) -> timedelta:
-    """A short burst is told within seconds, and a long storm once a minute."""
-    return min(timedelta(seconds=2 ** min(digests, 10)), LONGEST_GATHERING)
+def next_digest_at(digests: Sequence[datetime]) -> datetime:
+    """A short burst is told within seconds, and a long storm once a minute. One that has blown over does not count."""
+    in_this_storm = 1
+    for earlier, later in pairwise(digests):
+        in_this_storm = 1 if later - earlier > _CALM else in_this_storm + 1
+    return digests[-1] + min(timedelta(seconds=2 ** min(in_this_storm, 10)), LONGEST_GATHERING)
 
 
 async def add_delivery(
