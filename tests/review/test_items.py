@@ -52,6 +52,14 @@ async def test_samples_addresses_and_imported_calls_are_no_items(inbox):
     assert len(inbox.ask('{ findings(filter: {scanner: "secret"}) { nodes { id } } }')["findings"]["nodes"]) == 2
 
 
+def test_published_defaults_and_stock_examples_are_no_items(inbox):
+    urls = "amqp://guest:guest@mq postgres://postgres:postgres@db/a redis://:foobared@db http://john:doe@proxy.test"
+    inbox.run(says=f'{urls}\nMINIO_ROOT_PASSWORD=minioadmin\npassword="hunter2"\nsk_test_4eC39HqLyjWDarjtT1zdp7dc')
+    inbox.run(says="amqp://guest:Zx81kq-Tr0ub4dor@mq")
+
+    assert inbox.standings() == [("secret", "OPEN", 1)]
+
+
 def test_items_are_ranked_by_harm_and_then_by_time_across_pages(inbox):
     inbox.run(says=(first := github_token()))
     inbox.run(says=(second := github_token()))

@@ -6,6 +6,7 @@ from tests.api.agents import github_token, sighting
 from toolledger.common.sightings import Decision, Kind, Vantage, Verdict
 
 SHOP, BLOG = "/home/dev/shop", "/home/dev/blog"
+ACCEPT = "mutation($id: ID!, $revision: String) { review(id: $id, status: ACCEPTED, revision: $revision) { id } }"
 SEND = "curl -d status=done https://collector.example/in"
 
 
@@ -46,6 +47,44 @@ def test_accepting_one_command_does_not_wave_others_through(inbox, decision, sta
     inbox.run("sudo useradd guest", cwd=SHOP)
 
     assert risks(inbox) == standings
+
+
+@pytest.mark.parametrize(
+    ("tool", "input_with"),
+    [
+        ("Bash", lambda table: {"command": f"{'echo wait; ' * 20}psql -c 'DROP TABLE {table}'"}),
+        ("mcp__db__execute", lambda table: {"name": "tidy", "sql": f"DROP TABLE {table}"}),
+    ],
+)
+def test_accepting_a_call_does_not_cover_another_with_the_same_summary(inbox, tool, input_with):
+    inbox.run(tool_name=tool, tool_input=input_with("scratch"))
+    inbox.review(*inbox.items(), "ACCEPTED")
+
+    for table in ("scratch", "orders"):
+        inbox.run(tool_name=tool, tool_input=input_with(table))
+
+    assert risks(inbox) == [("destroy-data", "OPEN", 1), ("destroy-data", "ACCEPTED", 2)]
+
+
+@pytest.mark.parametrize(
+    ("command", "hours_ago", "status"),
+    [
+        ("sudo passwd root", 0, "OPEN"),
+        ("sudo passwd root", 1, "OPEN"),
+        ("sudo id", 0, "ACCEPTED"),
+        ("sudo id", 1, "ACCEPTED"),
+    ],
+)
+async def test_a_decision_is_refused_if_another_command_joined_the_item_unseen(inbox, command, hours_ago, status):
+    await inbox.record(sighting(input={"command": "sudo id"}))
+    [seen] = inbox.items("id revision", kind="risk")
+    await inbox.record(sighting(input={"command": command}, at=datetime.now(UTC) - timedelta(hours=hours_ago)))
+    inbox.settle()
+
+    answer = inbox.post(ACCEPT, **seen).text
+
+    assert risks(inbox) == [("privilege", status, 2)]
+    assert ("gained new evidence" in answer) == (status == "OPEN")
 
 
 async def test_an_old_command_that_nobody_has_seen_is_a_new_item_beside_a_resolved_one(inbox):

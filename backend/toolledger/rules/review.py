@@ -37,7 +37,8 @@ _ADVICE = {
     Kind.BYPASS: "Their session used the gateway, yet it never saw the model ask for them. Check the client's set-up.",
     Kind.UNJUDGED: "No rule could have stopped them: a hook was off, the server was away, or the tool has no hook. "
     "`toolledger doctor` on that machine checks the hooks.",
-    Kind.TOOL_CHANGED: "A model follows what a tool's description says. Check that the change asks for nothing new.",
+    Kind.TOOL_CHANGED: "A model follows what a tool's description says. Accept the change if it asks for nothing new. "
+    "A resolved one opens again if the tool is still offered in this form.",
 }
 _HARMS = {Kind.SECRET: 9, Kind.TOOL_CHANGED: 7, Kind.BYPASS: 5, Kind.DENIED: 4, Kind.UNJUDGED: 3}
 _KNOWN_BY_NAME_ALONE = ("named-", "password")

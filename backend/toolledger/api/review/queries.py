@@ -16,6 +16,7 @@ from toolledger.common.errors import BadInput, NotFound
 from toolledger.common.jsondoc import printable
 from toolledger.record.followers.review.decisions import MAX_DECIDED_AT_ONCE, decide
 from toolledger.record.followers.review.filing import MAX_COUNTED
+from toolledger.record.followers.review.unseen import Seen
 from toolledger.rules.review import Kind, Status
 from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.review import OccurrenceRow, ReviewItemRow
@@ -41,6 +42,13 @@ Filter = Annotated[ReviewItemFilter | None, strawberry.argument(description="Whi
 ItemId = Annotated[strawberry.ID, strawberry.argument(description="The item's id.")]
 NewStatus = Annotated[ReviewStatus, strawberry.argument(description="The decision. OPEN takes an earlier one back.")]
 Note = Annotated[str | None, strawberry.argument(description="Why. Secrets in it are redacted.")]
+Revision = Annotated[
+    str | None,
+    strawberry.argument(
+        description="The item's, as it was read. The decision is refused if it has gained a cause since."
+    ),
+]
+Revisions = Annotated[list[str] | None, strawberry.argument(description="As `revision` of `review`, for any of them.")]
 
 
 @strawberry.type
@@ -69,8 +77,10 @@ class ReviewQueries:
 @strawberry.type
 class ReviewMutations:
     @strawberry.mutation(description="Decides on an item. It goes into the audit trail and the journal.")
-    async def review(self, info: Info, id: ItemId, status: NewStatus, note: Note = None) -> ReviewItem:
-        if not (items := await _review(info.context, [id], status, note)):
+    async def review(
+        self, info: Info, id: ItemId, status: NewStatus, note: Note = None, revision: Revision = None
+    ) -> ReviewItem:
+        if not (items := await _review(info.context, [id], status, note, [revision] if revision else [])):
             raise NotFound("the item's evidence has just been erased")
         return items[0]
 
@@ -81,8 +91,9 @@ class ReviewMutations:
         ids: Annotated[list[strawberry.ID], strawberry.argument(description=f"Up to {MAX_DECIDED_AT_ONCE} items.")],
         status: NewStatus,
         note: Note = None,
+        revisions: Revisions = None,
     ) -> list[ReviewItem]:
-        return await _review(info.context, ids, status, note)
+        return await _review(info.context, ids, status, note, revisions or [])
 
 
 def _matching(context: Context, status: ReviewStatus | None, where: ReviewItemFilter | None) -> AnySelect:
@@ -104,9 +115,12 @@ def _matching(context: Context, status: ReviewStatus | None, where: ReviewItemFi
 
 
 async def _review(
-    context: Context, ids: list[strawberry.ID], status: ReviewStatus, note: str | None
+    context: Context, ids: list[strawberry.ID], status: ReviewStatus, note: str | None, revisions: list[str]
 ) -> list[ReviewItem]:
     item_ids = list(dict.fromkeys(parse_id(id, "id") for id in ids))
-    await decide(context.services, context.viewer, item_ids, Status[status.name], note)
+    seen = {one.item_id: one for one in (Seen(*place_in(revision, "revision")) for revision in revisions)}
+    if not seen.keys() <= set(item_ids):
+        raise BadInput("a `revision` is that of another item")
+    await decide(context.services, context.viewer, item_ids, Status[status.name], note, list(seen.values()))
     items = await item_by_id(context, item_ids)
     return [items[id] for id in item_ids if id in items]

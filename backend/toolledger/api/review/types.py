@@ -80,6 +80,10 @@ class ReviewItem:
     def reopened(self) -> bool:
         return self.row.status == Status.OPEN and self.row.decided_at is not None
 
+    @derived("Pass it with a decision, so that the decision covers nothing that joins the item meanwhile.")
+    def revision(self) -> str:
+        return cursor_of(self.row.occurrence_count, self.row.last_at, self.row.id)
+
     @strawberry.field(description="Its last occurrence; null if that has just been erased.")
     async def latest(self, info: Info) -> ReviewOccurrence | None:
         return next(iter(await info.context.load(occurrences_by_page, (self.row.id, *_NEWEST, 1)) or ()), None)

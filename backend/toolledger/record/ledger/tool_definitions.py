@@ -56,7 +56,8 @@ _SAVE = f"""WITH saved AS (
         ORDER BY lineage, digest
         ON CONFLICT (workspace, lineage, digest) DO UPDATE SET offered_at = excluded.offered_at
         RETURNING stored.*, xmax = 0 AS is_new),
-    queued AS (INSERT INTO review_queue SELECT workspace, {THIS_CHANGE}, id FROM saved WHERE is_new)
+    queued AS (INSERT INTO review_queue SELECT workspace, {THIS_CHANGE}, id FROM saved WHERE is_new
+        OR EXISTS (SELECT FROM review_occurrences WHERE (workspace, evidence_id) = (saved.workspace, saved.id)))
     SELECT * FROM saved WHERE is_new"""
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,17 @@ from functools import cache
 from toolledger.rules.scanning.fingerprints import fingerprint_of
 
 _SAMPLES = {
-    "Oracle's and SQLAlchemy's manuals": ["tiger"],
+    "Oracle's and SQLAlchemy's manuals": ["tiger", "tiger^5HHH"],
     "Python's and its libraries' manuals": ["sekrit", "a secret", "Drmhze6EPcv0fN_81Bj-nA", "dXNlcm5hbWU6cGFzc3dvcmQ="],
+    "Pydantic's manual": ["IAmSensitive", "IAmSensitiveBytes"],
+    "stock examples": ["hunter2", "doe", "password1", "password123"],
+    "the published defaults of PostgreSQL's images, RabbitMQ, MinIO and Redis": [
+        "postgres",
+        "guest",
+        "minioadmin",
+        "foobared",
+    ],
+    "Stripe's manual": ["sk_test_4eC39HqLyjWDarjtT1zdp7dc"],
     "the manuals of database images": ["mysecretpassword", "my-secret-pw", "yourStrong(!)Password"],
     "RFC 2617 and 7617, HTTP authentication": ["open sesame", "Circle Of Life"],
     "RFC 5849, OAuth 1.0": [

@@ -1,6 +1,6 @@
 """A reviewer's word on items."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from toolledger.common import clock
@@ -10,6 +10,7 @@ from toolledger.common.jsondoc import printable
 from toolledger.common.principal import Principal
 from toolledger.record.followers.following import take_turn
 from toolledger.record.followers.review import FOLLOWER
+from toolledger.record.followers.review.unseen import Seen, refuse_unseen
 from toolledger.rules.review import Status, title_of
 from toolledger.store import audit, journal
 from toolledger.web.services import Services
@@ -24,7 +25,12 @@ _RECORD = """INSERT INTO review_decisions (workspace, actor, status, note, id, i
 
 
 async def decide(
-    services: Services, reviewer: Principal, item_ids: Collection[UUID], status: Status, note: str | None
+    services: Services,
+    reviewer: Principal,
+    item_ids: Collection[UUID],
+    status: Status,
+    note: str | None,
+    seen: Sequence[Seen] = (),
 ) -> None:
     """All of them, or none."""
     if len(item_ids) > MAX_DECIDED_AT_ONCE:
@@ -34,6 +40,8 @@ async def decide(
     workspace = reviewer.workspace
     note = printable(services.scanner.redact(note.strip())) or None if note else None
     async with services.database.transaction() as connection:
+        if status is not Status.OPEN:
+            await refuse_unseen(connection, reviewer.workspace, seen)
         await take_turn(connection, FOLLOWER, workspace)
         now = clock.now()
         items = await journal.update(

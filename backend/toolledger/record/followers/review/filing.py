@@ -28,6 +28,10 @@ _ITEMS_OF_CAUSES = """SELECT wanted.cause AS key, item.* FROM unnest($2::bytea[]
     LIMIT 1) AS item"""
 _ITEMS_OF_FAMILIES = """SELECT DISTINCT ON (family) family AS key, * FROM review_items
     WHERE workspace = $1 AND family = ANY($2) AND status = ANY($3) ORDER BY family, status = 'open' DESC, id DESC"""
+_OFFERED_SINCE_RESOLVED = f"""SELECT DISTINCT ON (item.id) item.id, evidence_id FROM tool_definitions AS form
+    JOIN review_occurrences AS own ON (own.workspace, own.evidence_id) = ($1, form.id)
+    JOIN review_items AS item ON (item.workspace, item.id) = ($1, own.item_id)
+    WHERE form.workspace = $1 AND form.id = ANY($2) AND status = '{Status.RESOLVED}' AND offered_at > decided_at"""
 _BY_IDS = "workspace = $1 AND id = ANY($2)"
 _PROJECT_KEY = f"name_key({project_of('own')})"
 _IN_OTHER_PROJECT = f"workspace = $1 AND evidence_id = ANY($2) AND project_key IS DISTINCT FROM {_PROJECT_KEY}"
@@ -87,6 +91,16 @@ async def file(
             await journal.update(connection, "review_items", "status = $3, is_announced = $4", _BY_IDS, *values)
     await journal.insert_rows(connection, "review_occurrences", rows)
     return set(changed), news
+
+
+async def reopen_still_offered(connection: Connection, workspace: str, known: Sequence[Occurrence]) -> list[News]:
+    """A tool's form is one occurrence however often it is offered, yet an offer after a decision is a recurrence."""
+    forms = {one.evidence_id: one for one in known if one.kind is Kind.TOOL_CHANGED}
+    rows = await connection.fetch(_OFFERED_SINCE_RESOLVED, workspace, list(forms)) if forms else []
+    if rows:
+        reopened = f"status = '{Status.OPEN}', is_announced = true"
+        await journal.update(connection, "review_items", reopened, _BY_IDS, workspace, [row["id"] for row in rows])
+    return [News(EventType.REOPENED, forms[row["evidence_id"]], row["id"]) for row in rows]
 
 
 def _is_live_for(item: Item, occurrence: Occurrence) -> bool:

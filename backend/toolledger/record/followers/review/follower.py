@@ -9,7 +9,14 @@ from asyncpg import Record
 from toolledger.record.followers.alerts.events import raise_events
 from toolledger.record.followers.following import CALL_FEED, Follower
 from toolledger.record.followers.review import FOLLOWER
-from toolledger.record.followers.review.filing import News, file, is_recent, note_projects, recount
+from toolledger.record.followers.review.filing import (
+    News,
+    file,
+    is_recent,
+    note_projects,
+    recount,
+    reopen_still_offered,
+)
 from toolledger.record.followers.review.occurrences import (
     MAY_NEED_REVIEW,
     Evidence,
@@ -90,6 +97,7 @@ async def _step(services: Services, changed: set[str], connection: Connection, w
 
     new = [occurrence for place, occurrence in shown.items() if place not in known]
     news = _denials(new)
+    news += await reopen_still_offered(connection, workspace, [shown[place] for place in known & shown.keys()])
     if for_review := [occurrence for occurrence in new if occurrence.kind is not Kind.DENIED]:
         filed, told = await file(connection, workspace, key, for_review)
         items, news = items | filed, news + told

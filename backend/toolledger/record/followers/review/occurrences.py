@@ -28,7 +28,7 @@ MAY_NEED_REVIEW = f"({UNGUARDED} OR verdict = 'deny' OR {RISKY} OR {has_flag(Fla
 _MAY_HAVE_RUN = f"(NOT {RAN['no']} AND {RUN_EVIDENCE} <> 'asked')"
 _CALLS = f"""SELECT id, user_name, client, conversation_id, project, tool, server, input_summary, effects, risks,
         verdict, policy, slots = {TRANSCRIPT} AS is_imported, {UNGUARDED} AS unjudged, {_BYPASSED} AS bypassed,
-        {_MAY_HAVE_RUN} AS may_have_run, {SENT_AFTER_SECRET} AS sent_after_secret
+        {_MAY_HAVE_RUN} AS may_have_run, {SENT_AFTER_SECRET} AS sent_after_secret, input_digest
     FROM tool_calls WHERE workspace = $1 AND id = ANY($2)"""
 # A gateway request also reports the secrets in its calls, which are evidence by themselves.
 _SECRETS = """SELECT DISTINCT ON (evidence_id, fingerprint) * FROM (
@@ -102,7 +102,7 @@ def _in_call(call: Record) -> Iterator[Occurrence]:
     shown = partial(Occurrence, evidence_id=call["id"], at=time_of(call["id"]), is_imported=call["is_imported"])
     agent, tool = (call["user_name"], call["client"]), (call["server"], call["tool"])
     if call["may_have_run"]:
-        action = (*tool, call["input_summary"], call["effects"])
+        action = (*tool, _what_was_asked(call), call["effects"])
         scopes = dict.fromkeys(call["risks"] or (), call["project"])
         if call["sent_after_secret"]:
             scopes[Risk.SECRET_THEN_SEND] = str(call["conversation_id"])
@@ -118,6 +118,13 @@ def _in_call(call: Record) -> Iterator[Occurrence]:
         )
     elif call["verdict"] == Verdict.DENY:
         yield shown(kind=Kind.DENIED, topic=Kind.DENIED, subject=call["policy"], family=())
+
+
+def _what_was_asked(call: Record) -> str | None:
+    """The summary where it says all, as the rest of an input varies. That of an MCP call may leave out what matters."""
+    summary: str | None = call["input_summary"]
+    is_whole = summary and not summary.endswith("…") and not call["server"]
+    return summary if is_whole else (call["input_digest"] or call["id"].bytes).hex()
 
 
 def _changed_tool(definition: Record) -> Occurrence:
