@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import { useMemo } from "react";
-import { diffRows, type Line, nearestPointer } from "./diff";
+import { diffRows, type Line, nearestPointer, stretchesOf } from "./diff";
 import { JsonView, NodeNote, type Note } from "./JsonView";
-import { LongText } from "./LongText";
+import { LongText, Redacted } from "./LongText";
 
 type Side = { label: string; value: unknown; notes: Note[] };
 
@@ -61,8 +61,20 @@ export function DiffView({ before, after, preview = LINE_PREVIEW }: Props) {
           )}
           {rows.map((row, index) => (
             <tr key={index} className="divide-x align-top">
-              <Cell line={row.before} change={row.changed && "del"} notes={beforeNotes} preview={preview} />
-              <Cell line={row.after} change={row.changed && "ins"} notes={afterNotes} preview={preview} />
+              <Cell
+                line={row.before}
+                other={row.after}
+                change={row.changed && "del"}
+                notes={beforeNotes}
+                preview={preview}
+              />
+              <Cell
+                line={row.after}
+                other={row.before}
+                change={row.changed && "ins"}
+                notes={afterNotes}
+                preview={preview}
+              />
             </tr>
           ))}
         </tbody>
@@ -79,9 +91,9 @@ function placed(notes: Note[], lines: (Line | undefined)[]): Note[] {
   return notes.map((note) => ({ ...note, pointer: nearestPointer(note.pointer, known) }));
 }
 
-type CellProps = { line?: Line; change: "del" | "ins" | false; notes: Note[]; preview: number };
+type CellProps = { line?: Line; other?: Line; change: "del" | "ins" | false; notes: Note[]; preview: number };
 
-function Cell({ line, change, notes, preview }: CellProps) {
+function Cell({ line, other, change, notes, preview }: CellProps) {
   if (!line) return <td className="bg-canvas" />;
   const Text = change || "span";
   return (
@@ -95,7 +107,11 @@ function Cell({ line, change, notes, preview }: CellProps) {
         </span>
         <div className="min-w-0" style={{ paddingLeft: `min(${line.depth * 2}ch, 50%)` }}>
           <Text className="no-underline wrap-anywhere">
-            <LongText text={line.text} preview={change ? preview : LINE_PREVIEW} />
+            {change && other && line.text.length <= preview ? (
+              <ChangedWords text={line.text} other={other.text} />
+            ) : (
+              <LongText text={line.text} preview={change ? preview : LINE_PREVIEW} />
+            )}
           </Text>
           {notes
             .filter((note) => note.pointer === line.pointer)
@@ -106,4 +122,17 @@ function Cell({ line, change, notes, preview }: CellProps) {
       </div>
     </td>
   );
+}
+
+/** A sentence that is slipped into a long description would otherwise have to be hunted for. */
+function ChangedWords({ text, other }: { text: string; other: string }) {
+  const stretches = useMemo(() => stretchesOf(text, other), [text, other]) ?? [{ text, isChanged: false }];
+  return stretches.map(({ text, isChanged }, index) => {
+    const Stretch = isChanged ? "strong" : "span";
+    return (
+      <Stretch key={index} className={clsx(isChanged && "underline")}>
+        <Redacted text={text} />
+      </Stretch>
+    );
+  });
 }

@@ -1,4 +1,4 @@
-import { diffArrays } from "diff";
+import { diffArrays, diffWordsWithSpace } from "diff";
 import { childPointer } from "./outline";
 import { isContainer } from "./parse";
 
@@ -44,6 +44,19 @@ export function diffRows(before: unknown, after: unknown): DiffRow[] | null {
     }
   }
   return rows;
+}
+
+export type Stretch = { text: string; isChanged: boolean };
+
+/** Past this many words, a line has changed as a whole. */
+const MAX_CHANGED_WORDS = 400;
+
+/** A line in stretches, with those marked that `other` lacks; null where the two are too unlike. */
+export function stretchesOf(line: string, other: string): Stretch[] | null {
+  const parts = diffWordsWithSpace(other, line, { maxEditLength: MAX_CHANGED_WORDS });
+  return (
+    parts?.filter(({ removed }) => !removed).map(({ value, added }) => ({ text: value, isChanged: added })) ?? null
+  );
 }
 
 /** `pointer` if a line has it, or else its nearest ancestor that has a line. */

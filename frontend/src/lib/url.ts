@@ -1,4 +1,5 @@
-import { useLocation, useSearchParams } from "react-router";
+import { startTransition, useOptimistic } from "react";
+import { useLocation, useNavigate, useSearchParams } from "react-router";
 
 export type Params = Record<string, string | number | boolean | null | undefined>;
 
@@ -19,11 +20,18 @@ export function href(path: string, params: Params = {}): string {
 
 /** A selection on a detail page. Reload and links keep it; Back leaves the page instead of undoing it. */
 export function useSelection(name: string): [string | null, (value: Params[string]) => void] {
-  const [params, setParams] = useSearchParams();
+  const [params] = useSearchParams();
   const { state } = useLocation();
+  const navigate = useNavigate();
+  // The address follows a moment later, and the next key must not act on what was selected before.
+  const [selected, show] = useOptimistic(params.get(name));
   const select = (value: Params[string]) =>
-    setParams(withParams({ [name]: value }, params), { replace: true, preventScrollReset: true, state });
-  return [params.get(name), select];
+    startTransition(async () => {
+      const next = withParams({ [name]: value }, params);
+      show(next.get(name));
+      await navigate(`?${next}`, { replace: true, preventScrollReset: true, state });
+    });
+  return [selected, select];
 }
 
 /** Whether `id` is in the set that the parameter `name` holds, and a way to switch that. */

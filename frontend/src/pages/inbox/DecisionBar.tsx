@@ -6,12 +6,12 @@ import { plural } from "@/lib/format";
 import { Button } from "@/ui/Button";
 import { CARD } from "@/ui/Card";
 import { Notice } from "@/ui/states";
-import { STATUSES, type Status } from "./item";
+import { type Item, STATUSES, type Status } from "./item";
 import { useKeys } from "./keys";
 
 const Decide = graphql(`
-  mutation Decide($ids: [ID!]!, $status: ReviewStatus!, $note: String) {
-    reviewMany(ids: $ids, status: $status, note: $note) { id }
+  mutation Decide($ids: [ID!]!, $status: ReviewStatus!, $note: String, $revisions: [String!]) {
+    reviewMany(ids: $ids, status: $status, note: $note, revisions: $revisions) { id }
   }
 `);
 
@@ -19,30 +19,42 @@ const CHOICES: { status: Status; label: string; key: string; hint: string }[] = 
   { status: "RESOLVED", label: "Resolve", key: "e", hint: "It is dealt with. It opens again if it recurs." },
   { status: "ACCEPTED", label: "Accept", key: "a", hint: "It is real, and all right. It stays quiet." },
   { status: "FALSE_POSITIVE", label: "False", key: "f", hint: "It is not what it seemed. It stays quiet." },
-  { status: "OPEN", label: "Reopen", key: "u", hint: "Takes a decision back." },
+  { status: "OPEN", label: "Reopen", key: "u", hint: "Takes back its decision, or else your last one." },
 ];
 
-type Props = { ids: string[]; isBulk: boolean; onDecided: (ids: string[]) => void };
+type Props = { items: Item[]; isBulk: boolean; onDecided: (ids: string[]) => void; onUndone: (id: string) => void };
+type Decision = { ids: string[]; status: Status; note?: string; revisions?: string[]; isUndo?: boolean };
 
 /** Decides on the ticked items, or else on the one that is shown. */
-export function DecisionBar({ ids, isBulk, onDecided }: Props) {
-  const [note, setNote] = useState("");
+export function DecisionBar({ items, isBulk, onDecided, onUndone }: Props) {
+  const ids = items.map(({ id }) => id);
+  // A note stays with what it was written for.
+  const [notes, setNotes] = useState<Record<string, string>>({});
+  const subject = isBulk ? "ticked" : String(ids[0]);
+  const note = notes[subject] ?? "";
+  const setNote = (text: string) => setNotes((all) => ({ ...all, [subject]: text }));
   const field = useRef<HTMLInputElement>(null);
   const client = useQueryClient();
   const decision = useMutation({
-    mutationFn: (chosen: { ids: string[]; status: Status }) => request(Decide, { ...chosen, note }),
-    onSuccess: (_, chosen) => {
-      setNote("");
-      onDecided(chosen.ids);
-      void client.invalidateQueries();
-    },
+    mutationFn: ({ isUndo: _, ...chosen }: Decision) => request(Decide, chosen),
+    onSuccess: (_, { ids, isUndo }) => (isUndo ? ids[0] && onUndone(ids[0]) : onDecided(ids)),
+    onSettled: () => void client.invalidateQueries(),
   });
-  const decide = (status: Status) => decision.isPending || decision.mutate({ ids, status });
+  const done = decision.isSuccess && decision.variables;
+  const undo =
+    done && done.status !== "OPEN" ? () => decision.mutate({ ids: done.ids, status: "OPEN", isUndo: true }) : undefined;
+
+  function decide(status: Status) {
+    if (decision.isPending || !items.length) return;
+    const changesNothing = status === "OPEN" && !note && items.every((item) => item.status === "OPEN");
+    if (changesNothing) return undo?.();
+    const revisions = items.map(({ revision }) => revision);
+    decision.mutate({ ids, status, note, revisions }, { onSuccess: () => setNote("") });
+  }
   // A key that is held down must not go through the list.
   const keys = CHOICES.map(({ key, status }) => [key, (event: KeyboardEvent) => event.repeat || decide(status)]);
   useKeys({ ...Object.fromEntries(keys), n: () => field.current?.focus() });
 
-  const done = decision.isSuccess && decision.variables;
   return (
     <section aria-label="Decision" className={`${CARD} flex flex-col gap-2 p-3`}>
       <div className="flex flex-wrap items-center gap-2">
@@ -74,8 +86,8 @@ export function DecisionBar({ ids, isBulk, onDecided }: Props) {
       {decision.error && <Notice tone="bad">{decision.error.message}</Notice>}
       <p role="status" className="text-xs text-muted empty:hidden">
         {done && `${plural(done.ids.length, "item")} marked as ${STATUSES[done.status].label.toLowerCase()}.`}
-        {done && done.status !== "OPEN" && (
-          <button type="button" className="link ml-2" onClick={() => decision.mutate({ ...done, status: "OPEN" })}>
+        {done && undo && (
+          <button type="button" className="link ml-2" onClick={undo}>
             Reopen {done.ids.length > 1 ? "them" : "it"}
           </button>
         )}

@@ -24,7 +24,7 @@ const EvidenceQuery = graphql(
           toolChange { before after firstOfferedAt }
           call {
             ...CallLine
-            prompt { excerpt }
+            prompt { text }
             activity { command }
             ...Preventable
             sentAfterSecret { id tool server inputSummary }
@@ -42,6 +42,7 @@ const EvidenceQuery = graphql(
 type Occurrence = NonNullable<ResultOf<typeof EvidenceQuery>["reviewItem"]>["occurrences"]["nodes"][number];
 
 const COMMAND_PREVIEW = 600;
+const PROMPT_PREVIEW = 300;
 /** An instruction that is slipped into a description is often at its end. */
 const CHANGE_PREVIEW = 20_000;
 
@@ -78,7 +79,7 @@ export function Evidence({ item, after, children }: Props) {
 function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boolean }) {
   const { call, tool, toolChange, source, summary, evidenceId, conversationId } = occurrence;
   const action = call && (call.activity?.command ?? summary);
-  const prompt = call ? call.prompt?.excerpt : source === "request" && summary;
+  const prompt = call ? call.prompt?.text : source === "request" && summary;
   const lines = isSecret ? redactedLines([call?.input, call?.artifact?.body, occurrence.message]) : [];
   const others = lines.filter((line) => !action?.includes(line));
   const page = { call: `/tool-calls/${evidenceId}`, request: `/requests/${evidenceId}` }[source];
@@ -120,7 +121,11 @@ function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boo
         </header>
         {(call || prompt) && (
           <Part label="Prompt">
-            {prompt || <span className="text-muted">None was recorded before this call.</span>}
+            {prompt ? (
+              <LongText text={prompt} preview={PROMPT_PREVIEW} />
+            ) : (
+              <span className="text-muted">None was recorded before this call.</span>
+            )}
           </Part>
         )}
         {call?.sentAfterSecret && (

@@ -12,7 +12,7 @@ import { Page } from "@/ui/Page";
 import { Segments } from "@/ui/Segments";
 import { Empty, Loaded } from "@/ui/states";
 import { DecisionBar } from "./DecisionBar";
-import { ItemDetail } from "./ItemDetail";
+import { ItemDetail, useItem } from "./ItemDetail";
 import { ItemList } from "./ItemList";
 import { ItemFields, KINDS, STATUSES } from "./item";
 import { useKeys } from "./keys";
@@ -45,6 +45,9 @@ export function Component() {
   const [marks, setMarks] = useState<string[]>([]);
   const ticked = marks.filter((id) => items.some((item) => item.id === id));
   const place = items.findIndex((item) => item.id === selected);
+  const linked = useItem(selected).data?.reviewItem;
+  const shown = items[place] ?? linked;
+  const targets = ticked.length ? items.filter(({ id }) => ticked.includes(id)) : shown ? [shown] : [];
   const change: typeof list.change = (changes) => list.change({ ...changes, item: null });
 
   // The choice is kept in the address, so that an item which arrives meanwhile never takes a decision meant for another.
@@ -90,9 +93,9 @@ export function Component() {
         </div>
         {selected && (
           <div className="stack">
-            <DecisionBar ids={ticked.length ? ticked : [selected]} isBulk={ticked.length > 0} onDecided={goOnAfter} />
+            <DecisionBar items={targets} isBulk={ticked.length > 0} onDecided={goOnAfter} onUndone={select} />
             {/* It is read again when the list shows that it has recurred. */}
-            <ItemDetail key={`${selected} ${items[place]?.lastSeenAt}`} id={selected} />
+            <ItemDetail key={`${selected} ${items[place]?.revision}`} id={selected} />
           </div>
         )}
       </div>

@@ -19,10 +19,12 @@ const ItemQuery = graphql(
   [ItemFields],
 );
 
+export const useItem = (id: string | null) => useGraph(ItemQuery, { id: id ?? "" }, { enabled: id !== null });
+
 export function ItemDetail({ id }: { id: string }) {
   const [pages, setPages] = useState<(string | null)[]>([null]);
   return (
-    <Loaded query={useGraph(ItemQuery, { id })}>
+    <Loaded query={useItem(id)}>
       {({ reviewItem: item }) =>
         item ? (
           <Card

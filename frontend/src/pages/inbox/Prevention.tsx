@@ -11,6 +11,7 @@ export const Preventable = graphql("fragment Preventable on ToolCall { risks eff
 type Props = {
   item: Item;
   tool: string | null;
+  server: string | null;
   project: string | null;
   call: ResultOf<typeof Preventable> | null;
   isInInput: boolean;
@@ -29,7 +30,7 @@ export function Prevention(props: Props) {
   );
 }
 
-function offerFor({ item: { kind, subject }, tool, project, call, isInInput }: Props): ReactNode {
+function offerFor({ item: { kind, subject }, tool, server, project, call, isInInput }: Props): ReactNode {
   const ofRisk = (risk?: string) => risk && draft(`denies “${riskLabel(risk)}”`, { risk, project });
   const ofEffect = (effect: "HOST" | "READ", verb: string) => {
     const target = call?.effects.find((one) => one.kind === effect)?.target;
@@ -38,7 +39,7 @@ function offerFor({ item: { kind, subject }, tool, project, call, isInInput }: P
   // A rule sees one call and no sequence, so it has to stop the call that sent.
   if (subject === "secret-then-send") return ofRisk(call?.risks[0]) ?? ofEffect("HOST", "contact with");
   if (kind === "risk") return ofRisk(subject ?? undefined);
-  if (kind === "tool-changed") return tool && draft("denies this tool", { tool });
+  if (kind === "tool-changed") return tool && draft("denies this tool", { tool: server ? `${server}.${tool}` : tool });
   if (kind !== "secret") return null;
   if (!isInInput) return ofRisk(call?.risks.find((risk) => risk === "credential-file")) ?? ofEffect("READ", "reading");
   return (

@@ -5,7 +5,7 @@ import { Badge, type Tone } from "@/ui/Badge";
 
 export const ItemFields = graphql(`
   fragment ItemFields on ReviewItem {
-    id kind status title harm subject reopened occurrenceCount countIsCapped lastSeenAt
+    id kind status title harm subject reopened occurrenceCount countIsCapped lastSeenAt revision
     latest { user client project tool server summary }
   }
 `);
