@@ -1,6 +1,7 @@
 import os
 import secrets
 import subprocess
+import sysconfig
 
 import httpx
 import pytest
@@ -59,7 +60,7 @@ def test_a_link_signs_in_to_an_empty_console_that_says_how_to_connect(open_conso
     view = View(console.page)
 
     console.page.goto(server.sign_in_link(workspace))
-    expect(view.main).to_contain_text("toolledger connect claude-code")
+    expect(view.main).to_contain_text("toolledger connect --data-dir")
     console.go_to("Artifacts")
     expect(console.heading).to_have_text("Artifacts")
     expect(view.main).to_contain_text("toolledger demo")
@@ -184,11 +185,11 @@ def test_the_connect_pages_command_works_as_copied(open_console, server, workspa
     console.page.goto(server.cli("open", "--workspace", workspace, "--user", user, "--role", role).stdout.strip())
     view = console.detail("connect")
     if role == "reviewer":
-        view.button("Create my token and show the commands").click()
+        view.button("For a build job, create a token instead").click()
     console.page.get_by_label("Client", exact=True).select_option("codex")
     command = view.main.get_by_role("code").filter(has_text=" connect codex").inner_text()
 
-    shell = {"HOME": str(tmp_path), "PATH": os.defpath}
+    shell = {"HOME": str(tmp_path), "PATH": sysconfig.get_path("scripts") if role == "reviewer" else os.defpath}
     done = subprocess.run(command, shell=True, env=shell, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
     assert f"reports to {server.url} as {user} in the workspace {workspace} " in done.stdout, done.stderr

@@ -48,7 +48,7 @@ def test_signing_out_ends_the_session_on_the_server(server, visitor, workspace):
 def test_another_site_cannot_act_with_the_cookie(server, visitor, workspace, origin):
     visitor.get(server.sign_in_link(workspace))
 
-    for path in ("/graphql", "/auth/token", "/auth/sign-out"):
+    for path in ("/graphql", "/auth/token", "/auth/device", "/auth/sign-out"):
         assert visitor.post(path, json={}, headers={"origin": origin}).status_code == 403
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 from click.testing import CliRunner
@@ -32,6 +32,16 @@ class Machine:
 
     def connect(self, client, server, token, *flags):
         return self.run("connect", client, "--url", server.url, "--token", token, *flags)
+
+    @contextmanager
+    def signing_in(self, *arguments, program=TOOLLEDGER):
+        """A `connect` that waits for approval, and the address that it shows."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen([*program, "connect", *arguments], env=self.env, text=True, **pipes) as process:
+            try:
+                yield process, next(line.strip() for line in process.stdout if "/auth/device" in line)
+            finally:
+                process.kill()
 
     def start_hook(self, client, *arguments):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

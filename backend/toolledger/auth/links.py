@@ -28,7 +28,7 @@ class Link:
 def new_code() -> tuple[str, bytes]:
     """A code, and the digest to store."""
     code = secrets.token_urlsafe(24)
-    return code, _digest(code)
+    return code, digest_of(code)
 
 
 def invitation_url(server_url: str, code: str) -> str:
@@ -37,12 +37,12 @@ def invitation_url(server_url: str, code: str) -> str:
 
 async def find(connection: Connection, code: str, *, use_up: bool) -> Link:
     read, remove = f"SELECT {_COLUMNS} FROM tokens WHERE {_IS_GOOD}", f"DELETE FROM tokens WHERE {_IS_GOOD}"
-    row = await connection.fetchrow(f"{remove} RETURNING {_COLUMNS}" if use_up else read, _digest(code))
+    row = await connection.fetchrow(f"{remove} RETURNING {_COLUMNS}" if use_up else read, digest_of(code))
     if row is None:
         raise Unauthenticated("this sign-in link has been used, or has expired")
     workspace, user, role, issued_by, days = row
     return Link(Principal(workspace, user, Role(role)), issued_by, days)
 
 
-def _digest(code: str) -> bytes:
+def digest_of(code: str) -> bytes:
     return hashlib.sha256(code.encode()).digest()

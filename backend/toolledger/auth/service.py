@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from toolledger.auth import keys, links, tokens
+from toolledger.auth import device_codes, keys, links, tokens
 from toolledger.auth.checks import SESSION_COOKIE, SIGN_IN_SEPARATOR, cookie, presented_token, require_same_origin
 from toolledger.auth.tokens import Claims, IssuedToken, Kind
 from toolledger.auth.uses import Uses
@@ -35,6 +35,7 @@ class Auth:
         self._database, self.uses = database, Uses(database)
         self._keys: dict[str, bytes] = {}
         self._revoked: set[UUID] = set()
+        self._renewed_until: dict[UUID, float] = {}
         self._verified: dict[str, Claims] = {}
         self._refreshed_at: datetime | None = None
 
@@ -97,8 +98,9 @@ class Auth:
             self._verified[token] = claims
         if claims.id in self._revoked:
             raise Unauthenticated("the token has been revoked")
-        if claims.expires <= time.time():
-            raise Unauthenticated(f"the token expired on {claims.expires_at:%Y-%m-%d at %H:%M} UTC; get a new one")
+        if (end := self._renewed_until.get(claims.id, claims.expires)) <= time.time():
+            ended = datetime.fromtimestamp(end, UTC)
+            raise Unauthenticated(f"the token expired on {ended:%Y-%m-%d at %H:%M} UTC; get a new one")
         return claims
 
     async def issue(
@@ -110,10 +112,23 @@ class Auth:
         kind: Kind = Kind.TOKEN,
         label: str | None = None,
         form: UUID | None = None,
+        renews: bool = False,
     ) -> IssuedToken:
-        """A `form` makes one token, however often it is sent."""
+        """A `form` makes one token, however often it is sent. One that `renews` lasts `lifetime` from its last use."""
         async with self._database.transaction() as connection:
-            claims, key = await _insert(connection, principal, by, lifetime, kind, label=label, form=form)
+            claims, key = await _insert(
+                connection, principal, by, lifetime, kind, label=label, form=form, renews=renews
+            )
+        return IssuedToken(claims.id, tokens.sign(claims, key), claims.expires_at)
+
+    async def redeem_device_code(self, device_code: str) -> IssuedToken | None:
+        """None while nobody has decided."""
+        async with self._database.transaction() as connection:
+            if (approval := await device_codes.use_up(connection, device_code)) is None:
+                return None
+            who, machine = approval
+            lifetime, label = device_codes.TOKEN_LIFETIME, f"connect on {machine}"
+            claims, key = await _insert(connection, who, who.user, lifetime, Kind.TOKEN, label=label, renews=True)
         return IssuedToken(claims.id, tokens.sign(claims, key), claims.expires_at)
 
     async def issue_link_code(self, principal: Principal, *, by: str) -> str:
@@ -164,9 +179,10 @@ class Auth:
             await connection.execute(
                 "DELETE FROM tokens WHERE kind <> 'token' AND expires_at < now() - interval '1 day'"
             )
+            await device_codes.forget_expired(connection)
 
     async def follow(self) -> None:
-        """Learn of other nodes' revocations and keys, on a connection that a busy pool cannot hold up."""
+        """Learn of revocations, renewals and keys, on a connection that a busy pool cannot hold up."""
         while True:
             with suppress(Unavailable, TimeoutError):
                 connection = await self._database.connect()
@@ -181,13 +197,19 @@ class Auth:
             await asyncio.sleep(REFRESH_SECONDS)
 
     async def _refresh(self, connection: Connection) -> None:
-        # The overlap covers a revocation that was stamped before the last refresh, and committed after it.
+        # The overlap covers a change that was stamped before the last refresh, and committed after it.
         [(now, revoked)] = await connection.fetch(
             """SELECT now(), ARRAY(SELECT id FROM tokens WHERE expires_at > now() - interval '1 hour'
                AND revoked_at > coalesce($1::timestamptz - interval '1 minute', '-infinity'))""",
             self._refreshed_at,
         )
+        renewed = await connection.fetch(
+            """SELECT id, expires_at FROM tokens
+               WHERE renewed_at > coalesce($1::timestamptz - interval '1 minute', '-infinity')""",
+            self._refreshed_at,
+        )
         self._revoked.update(revoked)
+        self._renewed_until.update((token_id, end.timestamp()) for token_id, end in renewed)
         self._refreshed_at = now
         if (current := await keys.read_all(connection)) != self._keys:
             self._keys, self._verified = current, {}
@@ -204,17 +226,18 @@ async def _insert(
     form: UUID | None = None,
     link_digest: bytes | None = None,
     sign_in_days: int | None = None,
+    renews: bool = False,
 ) -> tuple[Claims, keys.SigningKey]:
     tokens.check_names(who)
     now = datetime.now(UTC)
-    claims = Claims(new_id(now), who, kind, int((now + lifetime).timestamp()))
+    claims = Claims(new_id(now), who, kind, int((now + lifetime).timestamp()), renews)
     key = await keys.current_signing_key(connection)
     is_new = await connection.fetchval(
         """INSERT INTO tokens (workspace, id, kind, user_name, role, issued_by, signing_key, expires_at,
-                               label, form_key, link_digest, sign_in_days)
-           VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING RETURNING true""",
+                               label, form_key, link_digest, sign_in_days, renewal_days)
+           VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT DO NOTHING RETURNING true""",
         *(who.workspace, claims.id, kind, who.user, who.role, by, key.id, claims.expires_at),
-        *(tokens.checked_label(label), form, link_digest, sign_in_days),
+        *(tokens.checked_label(label), form, link_digest, sign_in_days, lifetime.days if renews else None),
     )
     if not is_new:
         raise AlreadyIssued("this form has made its token")

@@ -46,6 +46,8 @@ class Claims:
     principal: Principal
     kind: Kind
     expires: int
+    renews: bool = False
+    """Each use moves its end in the store. The token itself never changes, so nothing that holds it must."""
 
     @property
     def expires_at(self) -> datetime:
@@ -74,8 +76,9 @@ def checked_label(label: str | None) -> str | None:
 
 def sign(claims: Claims, key: SigningKey) -> str:
     who = claims.principal
-    payload = {"jti": claims.id.hex, "sub": who.user, "ws": who.workspace, "role": who.role, "kind": claims.kind}
-    return jwt.encode({**payload, "exp": claims.expires}, key.secret, "HS256", headers={"kid": key.id})
+    payload: dict[str, object] = {"jti": claims.id.hex, "sub": who.user, "ws": who.workspace, "role": who.role}
+    payload |= {"kind": claims.kind, "exp": claims.expires} | ({"renews": True} if claims.renews else {})
+    return jwt.encode(payload, key.secret, "HS256", headers={"kid": key.id})
 
 
 def verify(token: str, keys: Mapping[str, bytes]) -> Claims:
@@ -86,4 +89,4 @@ def verify(token: str, keys: Mapping[str, bytes]) -> Claims:
     except (jwt.InvalidTokenError, KeyError, ValueError):
         raise Unauthenticated("the token is not one of this server's, or its key has been retired") from None
     principal = Principal(payload["ws"], payload["sub"], Role(payload["role"]))
-    return Claims(UUID(payload["jti"]), principal, Kind(payload["kind"]), payload["exp"])
+    return Claims(UUID(payload["jti"]), principal, Kind(payload["kind"]), payload["exp"], "renews" in payload)

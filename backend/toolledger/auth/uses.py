@@ -1,4 +1,4 @@
-"""When each credential was last used. A request only notes it in memory, so recognising a token takes no query."""
+"""When each credential was last used, and the renewal that a use brings. A request only notes it in memory."""
 
 import asyncio
 import logging
@@ -23,6 +23,17 @@ _SAVE = """
         FOR UPDATE OF tokens SKIP LOCKED)
     UPDATE tokens SET last_used_at = greatest(last_used_at, at) FROM used
     WHERE (tokens.workspace, tokens.id) = (used.workspace, used.id)
+"""
+# Once an hour is enough, as every node reads each renewal.
+_RENEW = """
+    WITH due AS (
+        SELECT workspace, id FROM tokens
+        JOIN unnest($1::text[], $2::uuid[]) AS given (workspace, id) USING (workspace, id)
+        WHERE revoked_at IS NULL AND expires_at > now()
+          AND expires_at < now() + renewal_days * interval '1 day' - interval '1 hour'
+        FOR UPDATE OF tokens SKIP LOCKED)
+    UPDATE tokens SET expires_at = now() + renewal_days * interval '1 day', renewed_at = clock_timestamp() FROM due
+    WHERE (tokens.workspace, tokens.id) = (due.workspace, due.id)
 """
 
 log = logging.getLogger(__name__)
@@ -56,6 +67,7 @@ class Uses:
         times = [datetime.fromtimestamp(at, UTC) for _, at in uses.values()]
         async with self._database.transaction() as connection:
             await connection.execute(_SAVE, workspaces, list(uses), times)
+            await connection.execute(_RENEW, workspaces, list(uses))
         for key, use in uses.items():
             self._just_saved[key] = True
             if self._unsaved[key] == use:

@@ -28,6 +28,16 @@ COMMANDS = {
     "evidence": ("evidence", "Write a conversation or some calls to a file that proves them."),
     "doctor": ("doctor", "Check the installation, the clients and the store."),
 }
+CLIENT_COMMANDS = (
+    *("connect", "disconnect", "hook", "mcp", "artifact", "import", "calls", "blame", "usage", "export", "doctor"),
+)
+"""Those that work where only the client side is installed."""
+
+
+def has_server() -> bool:
+    from importlib.util import find_spec
+
+    return find_spec("toolledger.server") is not None
 
 
 def main() -> None:

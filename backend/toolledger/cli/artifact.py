@@ -1,10 +1,9 @@
 """`toolledger artifact read`."""
 
-import asyncio
 import hashlib
 import sys
 from base64 import b64decode
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,7 +13,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 
 from toolledger.cli import options
 from toolledger.cli.access import Access, get_access
-from toolledger.cli.downloading import downloads_from
+from toolledger.cli.downloading import download
 from toolledger.common import jsondoc
 from toolledger.common.errors import BadInput, ToolledgerError
 from toolledger.common.jsondoc import Json
@@ -72,28 +71,27 @@ def read(
     workspace = workspace or claim_in(access.token, "ws") or DEFAULT_WORKSPACE
     names = (quote(name, safe="") for name in (workspace, artifact_id))
     path = "/api/workspaces/{}/tool-artifacts/{}".format(*names)
-    asyncio.run(_write(_pages(access, path, offset, limit, to_the_end), output, to_the_end))
+    _write(_pages(access, path, offset, limit, to_the_end), output, to_the_end)
 
 
-async def _pages(access: Access, path: str, offset: int, limit: int, to_the_end: bool) -> AsyncIterator[Json]:
-    async with downloads_from(access) as download:
-        while True:
-            page = parsed(b"".join([chunk async for chunk in download(path, {"offset": offset, "limit": limit})]))
-            if member(page, "data_base64") is None:
-                raise ToolledgerError(f"{access.url} does not answer like a toolledger server")
-            yield page
-            if page["eof"] or not to_the_end:
-                return
-            offset = page["next_offset"]
+def _pages(access: Access, path: str, offset: int, limit: int, to_the_end: bool) -> Iterator[Json]:
+    while True:
+        page = parsed(b"".join(download(access, path, {"offset": offset, "limit": limit})))
+        if member(page, "data_base64") is None:
+            raise ToolledgerError(f"{access.url} does not answer like a toolledger server")
+        yield page
+        if page["eof"] or not to_the_end:
+            return
+        offset = page["next_offset"]
 
 
-async def _write(pages: AsyncIterator[Json], output: str, to_the_end: bool) -> None:
+def _write(pages: Iterator[Json], output: str, to_the_end: bool) -> None:
     digest, written = hashlib.sha256(), 0
     columns = (BarColumn(), DownloadColumn(), TimeRemainingColumn())
     is_shown = to_the_end and not sys.stdout.isatty()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, disable=not is_shown) as progress:
         task = progress.add_task("")
-        async for page in pages:
+        for page in pages:
             data = b64decode(page["data_base64"])
             sys.stdout.buffer.write(jsondoc.dumps(page) + b"\n" if output == "json" else data)
             digest.update(data)

@@ -1,6 +1,5 @@
 """`toolledger blame`."""
 
-import asyncio
 import os
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import click
 from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
 from toolledger.cli.call_listing import FIELDS, local_time, newest, print_json, print_line
-from toolledger.cli.querying import api_of
+from toolledger.cli.querying import Api
 from toolledger.cli.wording import plain
 from toolledger.common.jsondoc import Json
 from toolledger.common.places import path_in_project
@@ -45,13 +44,8 @@ def command(
     """
     filters = [{"project": project, "file": os.path.normpath(path)}] if project else _filters_for(path)
     access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
-
-    async def changes() -> list[Json]:
-        async with api_of(access) as api:
-            found = {call["id"]: call for where in filters async for call in newest(api, where, limit, _FIELDS)}
-        return [found[id] for id in sorted(found, reverse=True)[:limit]]
-
-    calls = asyncio.run(changes())
+    found = {call["id"]: call for where in filters for call in newest(Api(access), where, limit, _FIELDS)}
+    calls = [found[id] for id in sorted(found, reverse=True)[:limit]]
     for call in calls:
         if output == "json":
             print_json(call)

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from datetime import datetime
 
 import click
@@ -29,15 +29,14 @@ limit = click.option(
 )
 
 
-async def newest(api: Api, where: Json, count: int, fields: str = FIELDS) -> AsyncIterator[Json]:
+def newest(api: Api, where: Json, count: int, fields: str = FIELDS) -> Iterator[Json]:
     query = f"""query($filter: ToolCallFilter, $first: Int, $after: String) {{
         page: toolCalls(filter: $filter, first: $first, after: $after) {{
             nodes {{ {fields} }} pageInfo {{ hasNextPage endCursor }} }} }}"""
     after = None
     for left in range(count, 0, -_PAGE):
-        page = (await api.ask(query, filter=where, first=min(left, _PAGE), after=after))["page"]
-        for call in page["nodes"]:
-            yield call
+        page = api.ask(query, filter=where, first=min(left, _PAGE), after=after)["page"]
+        yield from page["nodes"]
         if not page["pageInfo"]["hasNextPage"]:
             return
         after = page["pageInfo"]["endCursor"]

@@ -1,6 +1,5 @@
 """`toolledger calls`."""
 
-import asyncio
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
 from toolledger.cli.call_listing import FIELDS, local_time, newest, print_json, print_line
 from toolledger.cli.conditions import filter_of, project_option, since_option, until_option, where_option
-from toolledger.cli.querying import Api, api_of
+from toolledger.cli.querying import Api
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import Role
 from toolledger.rules.effects import EffectKind, Risk
@@ -74,13 +73,8 @@ def command(
         conditions["effect"] = {"kind": kind and kind.upper(), "target": target}
     given = {name: value for name, value in conditions.items() if value not in (None, False)} | filter_of(where)
     access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
-
-    async def run() -> None:
-        async with api_of(access) as api:
-            await (_follow if follow else _list)(api, given, limit, _Printer(output))
-
     with suppress(KeyboardInterrupt):
-        asyncio.run(run())
+        (_follow if follow else _list)(Api(access), given, limit, _Printer(output))
 
 
 class _Printer:
@@ -115,18 +109,18 @@ def _columns(call: Json) -> list[str]:
     ]
 
 
-async def _list(api: Api, where: Json, limit: int, printer: _Printer) -> None:
-    calls = [call async for call in newest(api, where, limit)]
+def _list(api: Api, where: Json, limit: int, printer: _Printer) -> None:
+    calls = list(newest(api, where, limit))
     printer.print(calls)
     if limit and not calls:
         click.echo("No calls match.", err=True)
 
 
-async def _follow(api: Api, where: Json, limit: int, printer: _Printer) -> None:
+def _follow(api: Api, where: Json, limit: int, printer: _Printer) -> None:
     """The first message says that the tail has begun, so a list that is read after it leaves no gap."""
     messages = api.subscribe(_TAIL, filter=where)
-    await anext(messages)
-    printer.print([call async for call in newest(api, where, limit)])
+    next(messages)
+    printer.print(list(newest(api, where, limit)))
     click.echo("Waiting for calls. Ctrl-C stops.", err=True)
-    async for message in messages:
+    for message in messages:
         printer.print(message["calls"])

@@ -46,8 +46,9 @@ def command(
 ) -> None:
     """Point CLIENT at toolledger, or else each client that is installed.
 
-    Hooks are always set up. The gateway and the tap are off by default for a server on this machine, and on for any
-    other. A second run keeps the first one's choices. For `cowork` the settings are printed.
+    With --url and no --token, you sign in through a browser. Hooks are always set up. The gateway and the tap are off
+    by default for a server on this machine, and on for any other. A second run keeps the first one's choices.
+    For `cowork` the settings are printed.
     """
     clients = [client] if client else _find_clients()
     server = find_server(url, token, workspace, data_dir, user=user, lasting=True)

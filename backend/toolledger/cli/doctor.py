@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from toolledger.cli import options
-from toolledger.cli.verify import check_store
 from toolledger.laptop.connect.checkup import Health, check_connection
 
 _COLOURS = {Health.OK: "green", Health.OFF: None, Health.WARNING: "yellow", Health.BROKEN: "red"}
@@ -19,8 +18,14 @@ _COLOURS = {Health.OK: "green", Health.OFF: None, Health.WARNING: "yellow", Heal
 @options.database_url
 def command(store: bool, data_dir: Path, database_url: str | None) -> None:
     """Say which vantage points work, and how to mend the rest. The status is 1 if anything is broken."""
-    sound = asyncio.run(check_store(data_dir, database_url)) if store else _check_vantage_points()
+    sound = _check_store(data_dir, database_url) if store else _check_vantage_points()
     click.get_current_context().exit(0 if sound else 1)
+
+
+def _check_store(data_dir: Path, database_url: str | None) -> bool:
+    from toolledger.cli.verify import check_store  # a laptop may not have the server's side
+
+    return asyncio.run(check_store(data_dir, database_url))
 
 
 def _check_vantage_points() -> bool:

@@ -1,10 +1,9 @@
-"""Reading from a server's HTTP API."""
+"""Reading from a server's HTTP API. An HTTP library would add a sixth to what a laptop installs."""
 
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
-from functools import partial
-
-import aiohttp
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
+from urllib.parse import urlencode, urlsplit
 
 from toolledger.cli.access import Access
 from toolledger.common.errors import ToolledgerError
@@ -12,30 +11,38 @@ from toolledger.common.jsonfields import parsed, string
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 120
-
-Download = Callable[[str, Mapping[str, str | int]], AsyncIterator[bytes]]
-"""From a path and a query, to the chunks of the answer."""
+_CHUNK_BYTES = 256 * 1024
 
 
-@asynccontextmanager
-async def downloads_from(access: Access) -> AsyncIterator[Download]:
-    timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS)
-    async with aiohttp.ClientSession(headers={"authorization": f"Bearer {access.token}"}, timeout=timeout) as http:
-        yield partial(_download, http, access.url)
-
-
-async def _download(
-    http: aiohttp.ClientSession, url: str, path: str, query: Mapping[str, str | int]
-) -> AsyncIterator[bytes]:
+@contextmanager
+def unreadable_on(access: Access, also: type[Exception] = OSError) -> Iterator[None]:
     try:
-        # A proxy's sign-in page must not pass for the answer.
-        async with http.get(url + path, params=query, allow_redirects=False) as response:
-            if response.status != 200:
-                cause = string(parsed(await response.read()), "error") or response.reason
-                raise ToolledgerError(f"{cause} ({response.status})")
-            async for chunk in response.content.iter_any():
-                yield chunk
-    except aiohttp.ClientPayloadError:
+        yield
+    except IncompleteRead:
         raise ToolledgerError("the answer was cut short; the server's log has the cause") from None
-    except aiohttp.ClientError as error:
-        raise ToolledgerError(f"cannot read from {url}: {error}") from None
+    except (OSError, ValueError, HTTPException, also) as error:
+        raise ToolledgerError(f"cannot read from {access.url}: {error}") from None
+
+
+@contextmanager
+def response_to(access: Access, target: str, body: bytes | None = None) -> Iterator[HTTPResponse]:
+    """POST JSON, or GET if there is none. No redirect is followed: a proxy's sign-in page is not the answer."""
+    with unreadable_on(access):
+        url = urlsplit(access.url)
+        kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
+        with closing(kind(url.netloc, timeout=CONNECT_SECONDS)) as connection:
+            headers = access.headers | ({"content-type": "application/json"} if body else {})
+            connection.request("POST" if body else "GET", url.path + target, body, headers)
+            connection.sock.settimeout(SILENCE_SECONDS)
+            with connection.getresponse() as response:
+                yield response
+
+
+def download(access: Access, path: str, query: Mapping[str, str | int]) -> Iterator[bytes]:
+    with response_to(access, f"{path}?{urlencode(query)}") as response:
+        if response.status != 200:
+            raise ToolledgerError(f"{string(parsed(response.read()), 'error') or response.reason} ({response.status})")
+        while chunk := response.read1(_CHUNK_BYTES):
+            yield chunk
+        if response.length:
+            raise IncompleteRead(b"")

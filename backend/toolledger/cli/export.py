@@ -1,6 +1,5 @@
 """`toolledger export`."""
 
-import asyncio
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from rich.progress import FileSizeColumn, Progress, SpinnerColumn, TextColumn
 from toolledger.cli import options
 from toolledger.cli.access import get_access
 from toolledger.cli.conditions import filter_of, where_option
-from toolledger.cli.downloading import downloads_from
+from toolledger.cli.downloading import download
 from toolledger.common import jsondoc
 from toolledger.common.atomic_files import atomic_write
 from toolledger.common.errors import BadInput
@@ -64,16 +63,11 @@ def command(
     console = Console(stderr=True)
     columns = SpinnerColumn(), TextColumn("Exporting"), FileSizeColumn()
     progress = Progress(*columns, console=console, transient=True, disable=not (output and console.is_terminal))
-
-    async def copy(file: IO[bytes]) -> None:
-        task = progress.add_task("", total=None)
-        async with downloads_from(access) as download:
-            async for chunk in download(f"/api/export/{quote(list_name, safe='')}", query):
-                file.write(chunk)
-                progress.advance(task, len(chunk))
-
     with destination(output) as file, progress:
-        asyncio.run(copy(file))
+        task = progress.add_task("", total=None)
+        for chunk in download(access, f"/api/export/{quote(list_name, safe='')}", query):
+            file.write(chunk)
+            progress.advance(task, len(chunk))
 
 
 @contextmanager

@@ -7,8 +7,13 @@ from typing import Any
 
 import click
 
-from toolledger.cli import COMMANDS
+from toolledger.cli import CLIENT_COMMANDS, COMMANDS, has_server
 from toolledger.common.errors import ToolledgerError
+
+_NEEDS_SERVER = (
+    "this needs the whole of toolledger, and only its client side is installed here (it has no {missing}). "
+    "Run it on the server's machine."
+)
 
 
 class _LazyCommands(UserDict[str, Any]):
@@ -21,14 +26,19 @@ class _LazyCommands(UserDict[str, Any]):
 
 class _Root(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        listed = COMMANDS if has_server() else CLIENT_COMMANDS
         with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items() if name in listed])
 
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except ToolledgerError as error:
             raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            if has_server():
+                raise
+            raise click.ClickException(_NEEDS_SERVER.format(missing=error.name)) from error
 
 
 def _read_options_from_environment(command: click.Command) -> None:

@@ -1,6 +1,5 @@
 """`toolledger usage`."""
 
-import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ import click
 from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
 from toolledger.cli.conditions import project_option, since_option, until_option
-from toolledger.cli.querying import api_of
+from toolledger.cli.querying import Api
 from toolledger.cli.wording import counted, plain
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import Role
@@ -76,12 +75,7 @@ def command(
     toolledger usage --by model --project . -o json
     """
     access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
-
-    async def ask() -> Json:
-        async with api_of(access) as api:
-            return await api.ask(_QUERY, by=by.upper(), timeZone=time_zone, **conditions)
-
-    rows = asyncio.run(ask())["usage"]
+    rows = Api(access).ask(_QUERY, by=by.upper(), timeZone=time_zone, **conditions)["usage"]
     if not rows:
         click.echo("No usage matches. `toolledger import` reads it from the clients' own records.", err=True)
     elif output == "json":

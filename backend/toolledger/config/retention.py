@@ -7,7 +7,6 @@ from uuid import UUID
 
 from msgspec import Meta
 
-from toolledger.common.ids import first_id_at
 from toolledger.common.settings import Section
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -25,6 +24,8 @@ def _check_age(name: str, age: str | None) -> None:
 
 def first_id_within(age: str) -> UUID:
     """Rows with a lower id are older than `age`."""
+    from toolledger.common.ids import first_id_at  # it needs the database's driver, which a laptop does not have
+
     return first_id_at(datetime.fromtimestamp(max(datetime.now(UTC).timestamp() - _seconds(age), 0), UTC))
 
 

@@ -40,6 +40,7 @@ FEATURES = (
     "toolledger.server.health",
     "toolledger.server.metrics",
     "toolledger.server.sign_in",
+    "toolledger.server.client_install",
     "toolledger.server.console",
 )
 

@@ -1,4 +1,4 @@
-"""`/auth/token`: the page on which a developer gets a token."""
+"""`/auth/token`: the page that tells a developer how to connect, and gives a token."""
 
 from html import escape
 from urllib.parse import urlencode
@@ -23,10 +23,15 @@ def token_page(workspace: str, **more: object) -> str:
 
 @get(TOKEN_PATH)
 async def offer_token(request: Request, services: InjectedServices, sessions: InjectedSessions) -> Response[bytes]:
-    who = sessions.signed_in(request)
-    markup = f"""<p>A client token records tool calls as <b>{escape(who.user)}</b> in the workspace
-<b>{escape(who.workspace)}</b>.</p><form method="post" action="{escape(token_page(who.workspace, form=uuid4()))}">
-<button>Create a client token</button></form>"""
+    who = sessions.signed_in(request).principal
+    terminal = Terminal(Terminal.of_reader(services, request).url)
+    connect = terminal.command("connect", "--url", terminal.url, "--workspace", who.workspace)
+    markup = f"""<p>To record your agents' tool calls as <b>{escape(who.user)}</b> in the workspace
+<b>{escape(who.workspace)}</b>, install toolledger's client:</p><pre>{escape(terminal.install_command)}</pre>
+<p>Then run this, and approve it in the browser:</p><pre>{escape(connect)}</pre>
+<p>A build job or a program needs a token instead.</p>
+<form method="post" action="{escape(token_page(who.workspace, form=uuid4()))}">
+<button class="quiet">Create a client token</button></form>"""
     for claims in services.auth.sign_ins(request.headers).values():
         if (other := claims.principal.workspace) != who.workspace:
             markup += f'<p><a href="{escape(token_page(other))}">Use the workspace {escape(other)} instead</a></p>'
@@ -37,7 +42,7 @@ async def offer_token(request: Request, services: InjectedServices, sessions: In
 
 @post(TOKEN_PATH)
 async def issue_token(request: Request, services: InjectedServices, sessions: InjectedSessions) -> Response[bytes]:
-    who = sessions.signed_in(request)
+    who = sessions.signed_in(request).principal
     holder = Principal(who.workspace, who.user, Role.CLIENT)
     try:
         issued = await services.auth.issue(holder, by=who.user, label="Own client", form=_form(request))
@@ -46,9 +51,9 @@ async def issue_token(request: Request, services: InjectedServices, sessions: In
 <p>If you did not copy it, <a href="{escape(token_page(who.workspace))}">create another</a>.</p>"""
     else:
         terminal = Terminal.of_reader(services, request)
-        command = terminal.command("connect", "claude-code", "--url", terminal.url, "--token", issued.token)
+        command = terminal.command("connect", "--url", terminal.url, "--token", issued.token)
         markup = f"""<p>It is shown once, and expires on {issued.expires_at:%Y-%m-%d}.</p>
-<pre id="token">{issued.token}</pre><p>Connect Claude Code with it, or name another client:</p>
+<pre id="token">{issued.token}</pre><p>To connect a machine's clients with it:</p>
 <pre>{escape(command)}</pre>"""
     return html_page(200, "Your client token", markup)
 

@@ -26,6 +26,8 @@ pre { padding: .75rem 1rem; border-radius: 8px; background: #8882; white-space: 
 a { color: light-dark(#3b4cca, #a5b0ff) }
 button, .button { display: inline-block; padding: .55rem 1.1rem; border: 0; border-radius: 8px; font: inherit;
   color: #fff; background: #3b4cca; text-decoration: none; cursor: pointer }
+.quiet { color: inherit; background: #8883 }
+input { padding: .5rem; font: inherit }
 """
 _STYLE_DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 _HEADERS = PAGE_HEADERS | {

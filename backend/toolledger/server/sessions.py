@@ -11,6 +11,7 @@ from litestar.di import NamedDependency
 from litestar.params import SkipValidation
 
 from toolledger.auth import SESSION_COOKIE, Kind
+from toolledger.auth.attempts import Attempts
 from toolledger.auth.checks import SIGN_IN_SEPARATOR
 from toolledger.auth.tokens import Claims
 from toolledger.common.errors import Forbidden, NotFound
@@ -51,12 +52,12 @@ class Sessions:
             await self._end(claims)
         return self.cookie(SESSION_COOKIE, "", 0)
 
-    def signed_in(self, request: Request) -> Principal:
+    def signed_in(self, request: Request) -> Claims:
         """Only a sign-in will do: a token that could make tokens would outlive its own revocation."""
         claims = self._auth.sign_in(request.method, request.headers, query_of(request).get("workspace"))
         if claims.kind is not Kind.SESSION:
             raise Forbidden("this needs a sign-in, not a token")
-        return claims.principal
+        return claims
 
     def cookie(self, name: str, value: str, seconds: int) -> Cookie:
         lax: Any = "Lax"  # the standard's spelling; Litestar's type has it in lower case
@@ -68,4 +69,9 @@ class Sessions:
                 await self._auth.revoke(claims.principal.workspace, by=claims.principal.user, token_id=claims.id)
 
 
+def peer_of(request: Request) -> str:
+    return request.client.host if request.client else "the socket"
+
+
+InjectedAttempts: TypeAlias = NamedDependency[SkipValidation[Attempts]]
 InjectedSessions: TypeAlias = NamedDependency[SkipValidation[Sessions]]

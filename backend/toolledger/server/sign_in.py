@@ -5,14 +5,12 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 from html import escape
-from typing import TypeAlias
 from urllib.parse import urlencode
 
 import jwt
 from litestar import Response, Router, get, post
-from litestar.di import NamedDependency, Provide
+from litestar.di import Provide
 from litestar.handlers import BaseRouteHandler, HTTPRouteHandler
-from litestar.params import SkipValidation
 
 from toolledger.auth.attempts import Attempts
 from toolledger.auth.checks import cookie, require_same_origin
@@ -20,9 +18,11 @@ from toolledger.auth.grants import admissions, admit
 from toolledger.auth.links import Link
 from toolledger.common.errors import ToolledgerError, Unauthenticated
 from toolledger.common.principal import DEFAULT_WORKSPACE, Principal, Role, console_path, split_console_path
+from toolledger.laptop.connect.sign_in import APPROVAL_ROUTE
 from toolledger.server.client_token import TOKEN_PATH, issue_token, offer_token, token_page
+from toolledger.server.device_approval import decide_request, give_code, give_token, show_request
 from toolledger.server.pages import html_page, redirect, sentence
-from toolledger.server.sessions import InjectedSessions, Sessions
+from toolledger.server.sessions import InjectedAttempts, InjectedSessions, Sessions, peer_of
 from toolledger.web.feature import Feature, Job
 from toolledger.web.handlers import Connection, Request, headers_of, query_of, services_of
 from toolledger.web.services import Services, in_background
@@ -30,9 +30,7 @@ from toolledger.web.terminal import Terminal
 
 FLOW_COOKIE = "toolledger_sign_in"
 FLOW_SECONDS = 600
-_OUR_PAGE = re.compile(r"(/admin/|/auth/token)[!-~]{0,2000}")
-
-InjectedAttempts: TypeAlias = NamedDependency[SkipValidation[Attempts]]
+_OUR_PAGE = re.compile(r"(/admin/|/auth/token|/auth/device)[!-~]{0,2000}")
 
 
 def feature(services: Services) -> Feature:
@@ -40,7 +38,7 @@ def feature(services: Services) -> Feature:
     handlers = [redeem_link, show_invitation, accept_invitation, sign_out, offer_token, issue_token]
     router = Router(
         "/",
-        route_handlers=[*handlers, *_identity_provider_routes(services)],
+        route_handlers=[*handlers, show_request, decide_request, *_identity_provider_routes(services)],
         dependencies={
             "sessions": Provide(lambda: sessions, sync_to_thread=False),
             "attempts": Provide(lambda: attempts, sync_to_thread=False),
@@ -48,7 +46,7 @@ def feature(services: Services) -> Feature:
         exception_handlers={ToolledgerError: sign_in_page},
     )
     return Feature(
-        handlers=[router],
+        handlers=[router, give_code, give_token],
         jobs=[Job("ended_sign_ins", 3600, services.auth.forget_ended_sign_ins)],
         lifespan=lambda: in_background(services.auth.uses.keep_saving()),
     )
@@ -65,6 +63,8 @@ def sign_in_page(request: Request, error: ToolledgerError) -> Response[bytes]:
     here = address_of(request)
     is_page = bool(_OUR_PAGE.fullmatch(here))
     workspace, page = split_console_path(here) if here.startswith("/admin/") else (None, None)
+    if is_approval := here.startswith(APPROVAL_ROUTE):
+        workspace = query_of(request).get("workspace")
     credential_given = any(name in request.headers for name in ("cookie", "authorization"))
     markup = sentence(error) if credential_given or not is_page else ""
     if services.config.auth.oidc:
@@ -72,12 +72,15 @@ def sign_in_page(request: Request, error: ToolledgerError) -> Response[bytes]:
         target |= {"workspace": workspace} if workspace else {}
         login = escape(f"{services.public_url}/auth/login?{urlencode(target)}")
         markup += f'<p><a class="button" href="{login}">Sign in with your organisation</a></p>'
-        markup += '<p>To record your own calls, <a href="/auth/token">get a client token</a>.</p>'
+        if not is_approval:
+            markup += '<p>To record your own calls, <a href="/auth/token">connect a client</a>.</p>'
     else:
         terminal = Terminal.of_reader(services, request)
         named = ["--workspace", workspace] if workspace and workspace != DEFAULT_WORKSPACE else []
         markup += "<p>Ask an admin for an invitation. Or, for a one-time link, run this where the server runs:</p>"
         markup += f"<pre>{escape(terminal.command('open', *named, *terminal.data_dir_option))}</pre>"
+        if is_approval:
+            markup += f'<p>Once you are signed in, <a href="{escape(here)}">go on here</a>.</p>'
     for other in services.auth.reviewed_workspaces(request.headers):
         markup += f'<p><a href="{escape(console_path(other))}">Go on in the workspace {escape(other)}</a></p>'
     return html_page(error.status, "No access" if error.status == 403 else "Sign in", markup, headers_of(error))
@@ -134,7 +137,7 @@ def _identity_provider_routes(services: Services) -> list[HTTPRouteHandler]:
     @get("/auth/callback")
     async def callback(request: Request, sessions: InjectedSessions, attempts: InjectedAttempts) -> Response[bytes]:
         query = query_of(request)
-        with attempts.attempt(_peer(request)):
+        with attempts.attempt(peer_of(request)):
             try:
                 flow = jwt.decode(cookie(request.headers, FLOW_COOKIE) or "", key, ["HS256"])
             except jwt.InvalidTokenError:
@@ -152,7 +155,7 @@ def _identity_provider_routes(services: Services) -> list[HTTPRouteHandler]:
 
 
 async def _find_link(request: Request, attempts: Attempts, *, use_up: bool) -> Link:
-    with attempts.attempt(_peer(request)):
+    with attempts.attempt(peer_of(request)):
         return await services_of(request).auth.find_link(query_of(request).get("code", ""), use_up=use_up)
 
 
@@ -178,12 +181,12 @@ async def _enter(
     lifetime = timedelta(days) if days else timedelta(hours=services_of(request).config.auth.session_hours)
     session = await sessions.start(request, principals, lifetime, by=by, label=label)
     who, page = principals[0], wanted_page if _OUR_PAGE.fullmatch(wanted_page) else "/admin/"
-    if who.role is Role.CLIENT or page.startswith(TOKEN_PATH):
-        page = token_page(who.workspace)
-    else:
-        page = console_path(who.workspace, split_console_path(page)[1])
-    return redirect(page, session, sessions.cookie(FLOW_COOKIE, "", 0))
+    return redirect(_page_for(who, page), session, sessions.cookie(FLOW_COOKIE, "", 0))
 
 
-def _peer(request: Request) -> str:
-    return request.client.host if request.client else "the socket"
+def _page_for(who: Principal, wanted: str) -> str:
+    if wanted.startswith(APPROVAL_ROUTE):
+        return wanted
+    if who.role is Role.CLIENT or wanted.startswith(TOKEN_PATH):
+        return token_page(who.workspace)
+    return console_path(who.workspace, split_console_path(wanted)[1])

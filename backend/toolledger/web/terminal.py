@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from toolledger.web.handlers import Request
 from toolledger.web.services import Services
 
+INSTALLER_PATH = "/install.sh"
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -36,6 +37,10 @@ class Terminal:
             return "toolledger"
         script = Path(sysconfig.get_path("scripts"), "toolledger")
         return shlex.join([str(script)] if script.exists() else [sys.executable, "-m", "toolledger"])
+
+    @property
+    def install_command(self) -> str:
+        return f"curl -fsS {shlex.quote(self.url + INSTALLER_PATH)} | sh"
 
     def command(self, *arguments: str) -> str:
         return f"{self.program} {shlex.join(arguments)}"

@@ -35,7 +35,9 @@ class TokenStatus(Enum):
 @strawberry.type(description="The parts of commands that run from the viewer's terminal, quoted for a shell.")
 class Commands:
     program: str = strawberry.field(description="`toolledger`, with its path for a viewer on the server's machine.")
-    url_option: str = strawberry.field(description="`--url` with this server's address. It needs a `--token` too.")
+    install: str = strawberry.field(description="The whole command that installs the client side.")
+    url_option: str = strawberry.field(description="`--url` with this server's address.")
+    workspace_option: str = strawberry.field(description="`--workspace`, which goes with `--url`.")
     data_dir_option: str | None = strawberry.field(description="`--data-dir`, for an admin on the server's machine.")
     viewer_options: str = strawberry.field(description="`--workspace` and `--user`, which go with `--data-dir`.")
 
@@ -57,7 +59,9 @@ class Viewer:
         terminal, is_admin = info.context.terminal, info.context.viewer.role is principal.Role.ADMIN
         return Commands(
             program=terminal.program,
+            install=terminal.install_command,
             url_option=shlex.join(["--url", terminal.url]),
+            workspace_option=shlex.join(["--workspace", self.workspace]),
             data_dir_option=shlex.join(terminal.data_dir_option) if is_admin and terminal.data_dir else None,
             viewer_options=shlex.join(["--workspace", self.workspace, "--user", self.user]),
         )
@@ -91,6 +95,7 @@ class Token:
     last_used_at: datetime | None = column("Its last request, up to a minute behind; null if none is recorded.")
     issued_by: str = column("Who created it.")
     expires_at: datetime = column("When it stops working.")
+    renewal_days: int | None = column("If it renews itself: how far ahead each use moves `expiresAt`.")
     revoked_at: datetime | None = column("Null unless it was revoked.")
 
     id = row_id("The token's id.")

@@ -42,7 +42,7 @@ def check_connection() -> Iterator[Check]:
     who = f"{server.connection.url}, as {server.offer.user} in the workspace {server.offer.workspace}"
     yield Check("Connection", "server", Health.BROKEN if trouble else Health.OK, trouble or who)
     if warning := server.connection.expiry_warning():
-        yield Check("Connection", "token", Health.WARNING, f"{warning} Connect each client again.")
+        yield Check("Connection", "token", Health.WARNING, f"{warning} Run `toolledger connect`.")
     yield _check_spool(Spool(server.connection.spool))
     for client in PLANNERS:
         try:
@@ -62,7 +62,7 @@ def _reach(saved: Server) -> tuple[Server, str | None]:
     except Unavailable as error:
         return saved, f"{error}; start it with `toolledger serve`, or run `toolledger connect` again if it has moved"
     except Unauthenticated as error:
-        return saved, f"{error}; run `toolledger connect` again, with --token for another machine's server"
+        return saved, f"{error}; run `toolledger connect` to sign in again"
     recording = _status(connection, "/healthz") == 200
     return server, None if recording else f"{connection.url} answers but cannot record; see the server's log"
 

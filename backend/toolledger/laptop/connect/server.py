@@ -64,12 +64,20 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def describe(url: str, token: str) -> Server:
-    url, token = url.rstrip("/"), token.strip()
+def checked_url(url: str) -> str:
     if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~%-]*)?", url, re.ASCII):
         raise BadInput("the server's URL must look like https://host or http://host:port")
-    if not _TOKEN.fullmatch(token):
+    return url.rstrip("/")
+
+
+def checked_token(token: str) -> str:
+    if not _TOKEN.fullmatch(token.strip()):
         raise BadInput("that is not a toolledger token")
+    return token.strip()
+
+
+def describe(url: str, token: str) -> Server:
+    url, token = checked_url(url), checked_token(token)
     status, body = send(url, token, SPOOL_ROUTE, None, {}, ANSWER_SECONDS)
     if status == NO_ANSWER:
         raise Unavailable(f"nothing answers at {url}")

@@ -59,9 +59,14 @@ def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
     follow_transcripts(connection, payload)
     if _objects(answer):
         return json.dumps(answer).encode()
-    if re.search(_SESSION_START, payload) and (warning := connection.expiry_warning()):
-        return json.dumps({"systemMessage": f"{warning} Run `toolledger connect {client}`."}).encode()
+    if re.search(_SESSION_START, payload) and (warning := _token_warning(connection, report)):
+        return json.dumps({"systemMessage": f"{warning} Run `toolledger connect`."}).encode()
     return NO_OBJECTION
+
+
+def _token_warning(connection: Connection, report: Report) -> str | None:
+    refusal = "The toolledger server refuses the token: reports wait on disk, and only the last rules given apply."
+    return connection.expiry_warning() or (refusal if report.status == 401 else None)
 
 
 def _with_place(payload: bytes) -> bytes:

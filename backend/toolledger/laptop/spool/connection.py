@@ -47,7 +47,9 @@ class Connection:
             return None
 
     def expiry_warning(self) -> str | None:
-        """What to tell the user in the token's last days, and after them."""
+        """What to tell the user in the token's last days, and after them. Of one that renews, only the server knows."""
+        if claim_in(self.token, "renews"):
+            return None
         try:
             days = (float(claim_in(self.token, "exp")) - time.time()) / 86400
         except ValueError:

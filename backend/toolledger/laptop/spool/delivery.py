@@ -32,6 +32,7 @@ def deliver(
         status, answer = send(connection.url, connection.token, report.route, report.body, report.headers(), seconds)
         if status != _TOO_LARGE:
             break
+    report.status = status
     if status == 200:
         return answer
     unanswered()

@@ -10,7 +10,7 @@ RULES_HEADER = "x-toolledger-rules"
 
 
 class Report:
-    __slots__ = ("at", "body", "event", "nonce", "route", "rules", "ruling")
+    __slots__ = ("at", "body", "event", "nonce", "route", "rules", "ruling", "status")
 
     def __init__(
         self, route: str, body: bytes, event: str | None = None, at: float | None = None, nonce: str | None = None
@@ -25,6 +25,8 @@ class Report:
         """The edition of the rules that the hook command has kept."""
         self.ruling: tuple[str, str] | None = None
         """The verdict and the rule, where the hook command decided by itself."""
+        self.status: int | None = None
+        """The server's, at the last attempt."""
 
     def headers(self) -> dict[str, str]:
         known = {DELIVERY_HEADER: self.nonce, EVENT_HEADER: self.event, RULES_HEADER: self.rules}

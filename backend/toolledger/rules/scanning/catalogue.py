@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import kingfisher_sdk
-
 from toolledger.rules.scanning.findings import Hit
 from toolledger.rules.scanning.secrets.rule import SAMPLE, Rank
 from toolledger.rules.scanning.secrets.shapes import is_filler, starts_a_word
@@ -23,6 +21,8 @@ _HIDDEN_SECRETS = frozenset(
 
 class Catalogue:
     def __init__(self, cache_dir: Path) -> None:
+        import kingfisher_sdk  # a laptop reads this package's settings, and does not have the library
+
         # It is given no validator, so it never uses the network, and no policy, so it obeys no "ignore" comments.
         self._scanner = kingfisher_sdk.Scanner(kingfisher_sdk.Rules(cache_dir=cache_dir), base64=False)
 

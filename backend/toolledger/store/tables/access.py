@@ -24,6 +24,7 @@ class TokenRow(SQLModel, table=True):
     __tablename__ = "tokens"
     __table_args__ = (
         Index("tokens_revoked", "revoked_at", postgresql_where=text("revoked_at IS NOT NULL")),
+        Index("tokens_renewed", "renewed_at", postgresql_where=text("renewed_at IS NOT NULL")),
         Index("tokens_by_link", "link_digest", postgresql_where=text("link_digest IS NOT NULL")),
         Index("tokens_by_form", "workspace", "form_key", unique=True, postgresql_where=text("form_key IS NOT NULL")),
     )
@@ -45,6 +46,24 @@ class TokenRow(SQLModel, table=True):
     """For an invitation: how long the sign-in that it gives lasts."""
     form_key: UUID | None
     """The form that asked for it, which makes one token however often it is sent."""
+    renewal_days: int | None
+    """For a token that renews itself: how far ahead a use moves its end."""
+    renewed_at: OptionalMoment
+
+
+class DeviceCodeRow(SQLModel, table=True):
+    """A terminal that waits for a token. It has no workspace until someone approves it."""
+
+    __tablename__ = "device_codes"
+
+    user_code: str = Field(sa_type=Text, primary_key=True)
+    digest: bytes = Field(unique=True)
+    machine: Label
+    address: Label
+    expires_at: Moment
+    approved: bool | None
+    decided_by: UUID | None
+    """A sign-in's id."""
 
 
 class AuditEventRow(SQLModel, table=True):

@@ -20,7 +20,7 @@ import { RevokeDialog } from "./RevokeDialog";
 
 export const CredentialPage = graphql(`
   fragment CredentialPage on TokenConnection {
-    nodes { id user label role issuedBy createdAt lastUsedAt expiresAt status }
+    nodes { id user label role issuedBy createdAt lastUsedAt expiresAt renewalDays status }
     pageInfo { hasNextPage endCursor }
   }
 `);
@@ -52,7 +52,15 @@ const columnsWith = (label: string, verb: string, revoke: (row: Credential) => v
   },
   { header: "Issued by", width: 7, hideBelow: "lg", cell: (row) => named(row.issuedBy) },
   { header: "Issued", width: 9.25, hideBelow: "md", cell: (row) => dated(row.createdAt) },
-  { header: "Expires", width: 9.25, hideBelow: "md", cell: (row) => dated(row.expiresAt) },
+  {
+    header: "Expires",
+    width: 9.25,
+    hideBelow: "md",
+    cell: (row) =>
+      row.renewalDays && row.status === "ACTIVE"
+        ? named(`${row.renewalDays} days after last use`)
+        : dated(row.expiresAt),
+  },
   {
     header: "Action",
     width: 5,

@@ -3,13 +3,13 @@ import { type ReactNode, useState } from "react";
 import { request } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { useViewer } from "@/shell/viewer";
-import { Button } from "@/ui/Button";
 import { Snippet } from "@/ui/Copy";
 import { Loading, Notice } from "@/ui/states";
 
 const CreateOwnToken = graphql('mutation CreateOwnToken { createOwnToken(label: "Own client") { token } }');
 
 const CLIENTS = {
+  "": "All that are installed",
   "claude-code": "Claude Code",
   codex: "Codex",
   opencode: "OpenCode",
@@ -22,19 +22,21 @@ const CLIENTS = {
 /** Commands that record as the viewer, in this workspace, on this server. */
 export function ConnectGuide({ title }: { title: string }) {
   const viewer = useViewer();
-  const [client, setClient] = useState("claude-code");
+  const [client, setClient] = useState("");
   const [gateway, setGateway] = useState(false);
+  // Through a tunnel, a browser on another machine looks local to the server.
+  const [isElsewhere, setElsewhere] = useState(false);
   const create = useMutation({ gcTime: 0, mutationFn: () => request(CreateOwnToken, {}) });
   if (!viewer) return <Loading />;
 
   const { commands } = viewer;
   const token = create.data?.createOwnToken.token;
-  // Through a tunnel, a browser on another machine looks local to the server.
-  const isElsewhere = token && commands.dataDirOption;
-  const { program, urlOption, dataDirOption, viewerOptions } = isElsewhere
-    ? { ...commands, program: "toolledger", dataDirOption: null }
-    : commands;
-  const options = dataDirOption ? `${dataDirOption} ${viewerOptions}` : token && `${urlOption} --token ${token}`;
+  const dataDirOption = isElsewhere ? null : commands.dataDirOption;
+  const program = dataDirOption ? commands.program : "toolledger";
+  const options = dataDirOption
+    ? `${dataDirOption} ${commands.viewerOptions}`
+    : `${commands.urlOption} ${token ? `--token ${token}` : commands.workspaceOption}`;
+  const signsIn = !dataDirOption && !token;
   return (
     <div className="mx-auto max-w-xl space-y-5 px-4 py-10">
       <div>
@@ -44,39 +46,38 @@ export function ConnectGuide({ title }: { title: string }) {
           <b className="text-ink">{viewer.user}</b> in the workspace <b className="text-ink">{viewer.workspace}</b>.
         </p>
       </div>
-      {options ? (
-        <>
-          {token && <Notice>These commands hold your token, which is not shown again.</Notice>}
-          <Step
-            title="Record your own agent"
-            command={`${program} connect ${client}${gateway ? " --gateway" : ""} ${options}`}
-            detail="It shows what it will change, and asks first."
-          >
-            <div className="flex flex-wrap items-center gap-3">
-              <select aria-label="Client" className="control" onChange={(event) => setClient(event.target.value)}>
-                {Object.entries(CLIENTS).map(([name, label]) => (
-                  <option key={name} value={name}>
-                    {label}
-                  </option>
-                ))}
-              </select>
-              <label className="flex items-center gap-1.5">
-                <input type="checkbox" onChange={(event) => setGateway(event.target.checked)} />
-                Also record model requests and their cost
-              </label>
-            </div>
-          </Step>
-          <Step
-            title="Bring in what it has already done"
-            command={`${program} import ${options}`}
-            detail="Reads the Claude Code and Codex transcripts on your disk."
-          />
-        </>
-      ) : (
-        <Button variant="primary" disabled={create.isPending} onClick={() => create.mutate()}>
-          Create my token and show the commands
-        </Button>
+      {!dataDirOption && (
+        <Step
+          title="Install the client"
+          command={commands.install}
+          detail="It goes into ~/.local, and needs Python 3.11 or later, or uv."
+        />
       )}
+      {token && <Notice>These commands hold your token, which is not shown again.</Notice>}
+      <Step
+        title="Record your own agents"
+        command={[program, "connect", client, gateway && "--gateway", options].filter(Boolean).join(" ")}
+        detail={`It ${signsIn ? "signs you in through the browser, " : ""}shows what it will change, and asks first.`}
+      >
+        <div className="flex flex-wrap items-center gap-3">
+          <select aria-label="Client" className="control" onChange={(event) => setClient(event.target.value)}>
+            {Object.entries(CLIENTS).map(([name, label]) => (
+              <option key={name} value={name}>
+                {label}
+              </option>
+            ))}
+          </select>
+          <label className="flex items-center gap-1.5">
+            <input type="checkbox" onChange={(event) => setGateway(event.target.checked)} />
+            Also record model requests and their cost
+          </label>
+        </div>
+      </Step>
+      <Step
+        title="Bring in what they have already done"
+        command={`${program} import ${options}`}
+        detail="Reads your clients' history from your disk."
+      />
       {dataDirOption && (
         <Step
           title="Or look around first"
@@ -89,18 +90,19 @@ export function ConnectGuide({ title }: { title: string }) {
         command={`${program} doctor`}
         detail="Says what is wrong, and how to mend it."
       />
-      <p className="border-t pt-4 text-muted">
-        {dataDirOption ? (
-          <button type="button" className="link" disabled={create.isPending} onClick={() => create.mutate()}>
-            Not on the server's machine? Create a token instead
-          </button>
-        ) : (
-          <>
-            The commands need toolledger on your machine. In a checkout, <code className="code">make install</code> puts
-            it at <code className="code">.venv/bin/toolledger</code>.
-          </>
-        )}
-      </p>
+      {!token && (
+        <p className="border-t pt-4 text-muted">
+          {dataDirOption ? (
+            <button type="button" className="link" onClick={() => setElsewhere(true)}>
+              Not on the server's machine?
+            </button>
+          ) : (
+            <button type="button" className="link" disabled={create.isPending} onClick={() => create.mutate()}>
+              For a build job, create a token instead
+            </button>
+          )}
+        </p>
+      )}
       {create.error && <Notice tone="bad">{create.error.message}</Notice>}
     </div>
   );
