@@ -11,7 +11,7 @@ TABS = {
     "Conversations": ("Traces", "Rankings", "Skills"),
     "Tool calls": ("Artifacts", "Requests"),
     "Governance": ("Rules", "Alerts", "Integrity", "Audit trail"),
-    "Setup": ("Connect a client", "Tokens", "Sign-ins", "API explorer"),
+    "Setup": ("Connect a client", "Devices", "Tokens", "Sign-ins", "API explorer"),
 }
 
 

@@ -26,6 +26,7 @@ HEADINGS = {
     "alerts": "Alerts",
     "usage": "Usage",
     "rules": "Rules",
+    "devices": "Devices",
     "tokens": "Tokens",
     "sign-ins": "Sign-ins",
     "audit": "Audit trail",

@@ -75,6 +75,11 @@ const pages: RouteObject[] = [
     lazy: () => import("./pages/usage/UsagePage"),
   },
   { path: "rules", lazy: () => import("./pages/rules/RulesPage") },
+  {
+    path: "devices",
+    ...list({ filter: "DeviceFilter", timed: false }),
+    lazy: () => import("./pages/devices/DevicesPage"),
+  },
   { path: "tokens", ...untimed, lazy: () => import("./pages/access/TokensPage") },
   { path: "sign-ins", ...untimed, lazy: () => import("./pages/access/SignInsPage") },
   { path: "audit", ...untimed, lazy: () => import("./pages/access/AuditPage") },

@@ -1,6 +1,7 @@
 import re
 from datetime import timedelta
 
+from tests.support.processes import eventually
 from toolledger.common.ids import time_of
 
 
@@ -28,5 +29,7 @@ def test_the_demo_fills_a_workspace_of_its_own_with_a_week_of_every_kind_of_row(
     assert len(values("artifact_type")) == 13
     assert server.sql("SELECT FROM findings WHERE scanner = 'secret' AND vantage = 'gateway'")
     assert {row["status"] for row in server.sql("SELECT status FROM ai_requests")} == {"completed"}
+    silent = "SELECT subject FROM review_items WHERE kind = 'silent' ORDER BY subject"
+    eventually(lambda: [subject for (subject,) in server.sql(silent)] == ["device", "session"])
     assert server.cli("doctor", "--store").returncode == 0
     assert server.http.get(re.search(r"http://\S+", done.stdout)[0]).is_redirect

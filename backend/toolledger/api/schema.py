@@ -15,6 +15,7 @@ from toolledger.api.calls.suggestions import SuggestionQueries
 from toolledger.api.changes.queries import ChangeQueries
 from toolledger.api.changes.tail import TailSubscriptions
 from toolledger.api.conversations.queries import ConversationQueries
+from toolledger.api.devices.queries import DeviceQueries
 from toolledger.api.effects.files import FileQueries
 from toolledger.api.effects.projects import ProjectQueries
 from toolledger.api.effects.targets import TargetQueries
@@ -52,6 +53,7 @@ QUERIES = (
     ReviewQueries,
     AlertQueries,
     DeliveryQueries,
+    DeviceQueries,
 )
 SUBSCRIPTIONS = (TailSubscriptions, AlertSubscriptions)
 

@@ -2,22 +2,25 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
 
 from toolledger.auth import require
+from toolledger.capture.devices import status_in
 from toolledger.capture.laptop_rules import rules_for
 from toolledger.common import clock, jsondoc, jsonparts
 from toolledger.common.errors import BadInput, ToolledgerError, WrongMethod
 from toolledger.common.jsondoc import Json
 from toolledger.common.offload import offload
+from toolledger.common.places import NOWHERE
 from toolledger.common.principal import Principal, Role
-from toolledger.common.sightings import Decision, HookEvent, Kind, Sighting
+from toolledger.common.sightings import Decision, HookEvent, Kind, Sighting, Vantage
 from toolledger.laptop.spool.kept_rules import RULES_KEY
 from toolledger.laptop.spool.report import DELIVERY_HEADER, EVENT_HEADER, RULES_HEADER
 from toolledger.record.ledger import Report
-from toolledger.rules.clients import answer_to, can_ask, client_named, hook_sender, read_hook
+from toolledger.rules.clients import answer_to, can_ask, client_named, hook_sender, read_hook, version_of
+from toolledger.web.device_notes import DeviceNote
 from toolledger.web.exchange import MAX_BODY_BYTES, Exchange
 from toolledger.web.feature import Feature
 from toolledger.web.services import Services
@@ -41,7 +44,15 @@ async def _handle(services: Services, exchange: Exchange) -> None:
     # A hook command that keeps no rules is of an earlier release, and takes a question for no objection.
     relays_ask = bool(kept or not nonce)
     verdict = await record_hook(
-        services, principal, client, payload, event_header, clock.now(), nonce=nonce, relays_ask=relays_ask
+        services,
+        principal,
+        client,
+        payload,
+        event_header,
+        clock.now(),
+        nonce=nonce,
+        relays_ask=relays_ask,
+        headers=exchange.headers,
     )
     if (
         kept
@@ -63,6 +74,7 @@ async def record_hook(
     late: bool = False,
     relays_ask: bool = False,
     decided: Decision | None = None,
+    headers: Mapping[str, str] = {},
 ) -> Json:
     """Record one hook payload, and return the answer: a deny, a question for the user, or `{}`.
 
@@ -71,14 +83,14 @@ async def record_hook(
     """
     ledger = services.ledger
     client_named(client)
-    has_prompt = False
+    has_prompt, version = False, None
 
     def event_in(value: Json) -> HookEvent:
-        nonlocal has_prompt
+        nonlocal has_prompt, version
         sender = hook_sender(client, value)
         own_nonce = b"" if client_named(sender).may_repeat(value) else nonce
         delivery, servers = own_nonce or hashlib.sha256(payload).digest(), services.server_names
-        has_prompt = relays_ask and can_ask(sender, value)
+        has_prompt, version = relays_ask and can_ask(sender, value), version_of(sender, headers, value)
         event = read_hook(sender, value, event_header=event_header, at=at, delivery=delivery, servers=servers)
         event.delivery = delivery if nonce else event.delivery
         return event
@@ -95,7 +107,22 @@ async def record_hook(
     except ToolledgerError:
         if not answer:  # clients run the tool on any error status, so a deny goes out even unrecorded
             raise
+    services.device_notes.add(principal, _device_note(principal.user, event, version, headers))
     return answer
+
+
+def _device_note(user: str, event: HookEvent, version: str | None, headers: Mapping[str, str]) -> DeviceNote:
+    status = status_in(headers)
+    return DeviceNote(
+        user=user,
+        at=event.at,
+        machine=status.machine if status else (event.place or NOWHERE).machine,
+        client=event.client,
+        vantage=Vantage.HOOK,
+        client_version=version,
+        status=status,
+        session_id=event.session_id,
+    )
 
 
 def _read(payload: bytes, nonce: bytes, event_in: Callable[[Json], HookEvent]) -> tuple[HookEvent, Sighting | None]:

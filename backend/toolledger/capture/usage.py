@@ -25,6 +25,7 @@ from toolledger.record.ledger.revision import revision_of
 from toolledger.record.ledger.usage import Source, UsageRecord, keep_usage, milliseconds_of, moment_of, usage_key
 from toolledger.rules.clients import client_named
 from toolledger.rules.clients.places import place_in
+from toolledger.web.device_notes import DeviceNote
 from toolledger.web.feature import Feature
 from toolledger.web.handlers import InjectedPrincipal, InjectedServices, Request, json_response, read_body
 from toolledger.web.services import Services
@@ -74,6 +75,17 @@ async def record_reports(services: Services, principal: Principal, reports: Sequ
     async with revision_of(services.database, principal.workspace, principal.user) as revision:
         new_requests = await keep_usage(revision, records)
         await revision.note_places([first_report(report, place) for report, place in placed])
+    for report, place in placed:
+        if report.client_version and place.machine:
+            at = moment_of(min(now, max(request.at for request in report.requests)))
+            note = DeviceNote(
+                user=principal.user,
+                at=at,
+                machine=place.machine,
+                client=report.client,
+                client_version=report.client_version,
+            )
+            services.device_notes.add(principal, note)
     return new_requests
 
 

@@ -11,6 +11,7 @@ from toolledger.cli.disconnect import restore_sessions
 from toolledger.cli.servers import find_server
 from toolledger.common.errors import BadInput
 from toolledger.laptop.connect import PLANNERS
+from toolledger.laptop.connect.announcing import announce_connected
 from toolledger.laptop.connect.changes import Record, clients_here, connecting, record_of
 from toolledger.laptop.connect.claude_code import hosted_hooks
 from toolledger.laptop.connect.server import Server, is_loopback
@@ -100,6 +101,7 @@ def _connect(client: str, server: Server, gateway: bool | None, tap: bool | None
         setup, change = connecting(client, server, gateway=gateway, tap=tap)
     change.save(server)
     server.register()
+    announce_connected(client)
     restore_sessions(client)
     who = f"{server.offer.user} in the workspace {server.offer.workspace}"
     click.echo(f"\n{CLIENTS[client].title} reports to {setup.url} as {who} from its next start.")

@@ -23,6 +23,8 @@ from toolledger.config import Config
 from toolledger.laptop.demo.player import Player
 from toolledger.laptop.demo.stage import open_stage
 from toolledger.laptop.demo.week import SEATS, week_until
+from toolledger.record.followers.devices.saving import save_waiting_notes
+from toolledger.record.followers.devices.silence import count_silence
 from toolledger.server.app import open_app
 from toolledger.server.protocol import HttpConnection
 from toolledger.store.database import Database
@@ -67,6 +69,8 @@ async def _play_week(database: Database, data_dir: Path, public_url: str) -> Non
         tokens = {seat: await _token(services, seat.user) for seat in SEATS}
         for session in track(sessions, "Playing a week", console=Console(stderr=True), transient=True):
             await Player(http, stage, tokens[session.seat], session).play()
+            await save_waiting_notes(services)
+        await count_silence(database, WORKSPACE, sessions[0].at, datetime.now(UTC))
 
 
 async def _token(services: Services, user: str) -> str:

@@ -3,6 +3,7 @@
 import click
 
 from toolledger.laptop.connect import PLANNERS, codex
+from toolledger.laptop.connect.announcing import announce_disconnected
 from toolledger.laptop.connect.changes import disconnecting, record_of
 from toolledger.laptop.connect.summary import summary
 from toolledger.rules.clients import CLIENTS
@@ -25,6 +26,8 @@ def command(client: str, dry_run: bool) -> None:
     if not dry_run:
         change.save()
         restore_sessions(client)
+        if not announce_disconnected(client):
+            click.echo("\nThe server could not be told now, so it may report this machine as silent.")
     click.echo("\nNothing was changed." if dry_run else f"\n{title} is disconnected from its next start.")
 
 

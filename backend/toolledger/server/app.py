@@ -32,6 +32,7 @@ FEATURES = (
     "toolledger.capture.imports",
     "toolledger.capture.usage",
     "toolledger.capture.telemetry",
+    "toolledger.capture.devices",
     "toolledger.api",
     "toolledger.api.mcp",
     "toolledger.record.followers.jobs",

@@ -1,4 +1,4 @@
-"""What occurrences and alerts point to, in one form: a call, a prompt or reply, a request, or a tool's definition."""
+"""What occurrences and alerts point to, in one form: a call, a message, a request, a definition or a silence."""
 
 from collections.abc import Collection
 from typing import Any, Protocol
@@ -10,7 +10,7 @@ from sqlalchemy import Executable, text
 class Evidence(Protocol):
     id: UUID
     source: str
-    """call, message, request or definition."""
+    """call, message, request, definition or silence."""
     user_name: str
     client: str | None
     conversation_id: UUID | None
@@ -27,12 +27,14 @@ _SOURCES = {
     "message": ("plugin_usage_events", "call_id IS NULL", "NULL, NULL, text_excerpt, text_digest"),
     "request": ("ai_requests", "true", "NULL, NULL, prompt, NULL"),
     "definition": ("tool_definitions", "true", "tool, server, NULL, NULL"),
+    "silence": ("silences", "true", "NULL, NULL, machine, NULL"),
 }
-_OF_SESSION = "(SELECT project FROM session_places WHERE (workspace, id) = ({0}.workspace, {0}.conversation_id))"
-_PROJECTS = {table: _OF_SESSION.format(table) for table, _, _ in _SOURCES.values()} | {"tool_calls": "project"}
+_CONVERSATIONS = {table: f"{table}.conversation_id" for table, _, _ in _SOURCES.values()} | {"silences": "NULL::uuid"}
+_OF_SESSION = "(SELECT project FROM session_places WHERE (workspace, id) = ({}.workspace, {}))"
+_PROJECTS = {table: _OF_SESSION.format(table, id) for table, id in _CONVERSATIONS.items()} | {"tool_calls": "project"}
 _ROWS = " UNION ALL ".join(
-    f"""SELECT id, '{source}', user_name, client, conversation_id, {_PROJECTS[table]}, {columns} FROM {table}
-        WHERE workspace = :workspace AND id = ANY(:ids) AND {where}"""
+    f"""SELECT id, '{source}', user_name, client, {_CONVERSATIONS[table]}, {_PROJECTS[table]}, {columns}
+        FROM {table} WHERE workspace = :workspace AND id = ANY(:ids) AND {where}"""
     for source, (table, where, columns) in _SOURCES.items()
 )
 _EVIDENCE = text(f"SELECT * FROM ({_ROWS}) AS evidence ({', '.join(Evidence.__annotations__)})")

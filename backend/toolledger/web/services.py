@@ -25,6 +25,7 @@ from toolledger.record.ledger.mcp_recorder import McpRecorder, RecorderServices
 from toolledger.rules.governance import Chain
 from toolledger.rules.scanning import Scanner
 from toolledger.store.database import Database
+from toolledger.web.device_notes import DeviceNotes
 from toolledger.web.live import ChangeNotifier
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Services:
     """How clients and browsers reach the server, without a slash at the end."""
     data_dir: Path
     server_names: ServerNames
+    device_notes: DeviceNotes = field(default_factory=DeviceNotes)
     metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a stop begins. A stream with no end of its own should end then, or the stop waits for it."""

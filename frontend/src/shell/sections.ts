@@ -71,6 +71,7 @@ const SECTIONS: Section[] = [
     icon: Settings,
     pages: [
       { label: "Connect a client", to: "/connect" },
+      { label: "Devices", to: "/devices" },
       { label: "Tokens", to: "/tokens", needs: "admin" },
       { label: "Sign-ins", to: "/sign-ins", needs: "admin" },
       { label: "API explorer", to: "/explorer" },

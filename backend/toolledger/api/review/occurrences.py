@@ -12,6 +12,8 @@ from sqlmodel import col
 
 from toolledger.api.calls.loaders import call_by_id
 from toolledger.api.calls.types import ToolCall, call_or_none
+from toolledger.api.devices.queries import silence_by_id
+from toolledger.api.devices.types import Silence
 from toolledger.api.graph.bodies import stored_json
 from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import column, derived
@@ -41,14 +43,16 @@ class ReviewOccurrence:
 
     at: datetime = strawberry.field(description="When it happened.")
     project: str | None = column("Null where it is not known.")
-    source: str = column("What the evidence is: call, message, request or definition.")
+    source: str = column("What the evidence is: call, message, request, definition or silence.")
     user: str = column("Whose token recorded it.", "user_name")
     client: str | None = column("Such as claude-code or codex; null where it is not known.")
     tool: str | None = column("For a call or a definition.")
     server: str | None = column("That tool's MCP server.")
-    summary: str | None = column("The start of a call's input, of a message, or of a request's prompt.")
+    summary: str | None = column(
+        "The start of a call's input, of a message, or of a request's prompt; a silent device's machine."
+    )
 
-    @derived("The id of the call, of the step in its conversation, of the request or of the definition.")
+    @derived("The id of the call, of the step in its conversation, of the request, the definition or the silence.")
     def evidence_id(self) -> strawberry.ID:
         return strawberry.ID(str(self.row.id))
 
@@ -63,6 +67,10 @@ class ReviewOccurrence:
     @strawberry.field(description="The whole prompt or reply, redacted; null unless `source` is message.")
     async def message(self, info: Info) -> JSON | None:
         return await stored_json(info.context, self.row.text_digest)
+
+    @strawberry.field(description="Null unless `source` is silence.")
+    async def silence(self, info: Info) -> Silence | None:
+        return await info.context.load(silence_by_id, self.row.id if self.row.source == "silence" else None)
 
     @strawberry.field(description="Null unless `source` is definition.")
     async def tool_change(self, info: Info) -> ToolChange | None:

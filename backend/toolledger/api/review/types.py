@@ -50,9 +50,11 @@ class ReviewDecision:
 class ReviewItem:
     row: strawberry.Private[ReviewItemRow]
 
-    kind: str = column("secret, risk, bypass, unjudged or tool-changed.")
+    kind: str = column("secret, risk, bypass, unjudged, tool-changed or silent.")
     status: ReviewStatus = column("Where it stands.")
-    subject: str | None = column("A secret's rule, a risk's name, or the policy that objected to unjudged calls.")
+    subject: str | None = column(
+        "A secret's rule, a risk's name, a policy that objected, or what is silent: session or device."
+    )
     fingerprint: str | None = column("For a secret, its keyed hash.")
     harm: int = column("From 1 to 10; higher is worse.")
     first_seen_at: datetime = column("The time of its first occurrence.", "first_at")

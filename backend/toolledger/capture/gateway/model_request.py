@@ -34,6 +34,7 @@ class ModelRequest(Struct, kw_only=True):
     model: str | None
     streams: bool
     client: str | None
+    client_version: str | None = None
     session: clients.WireSession
     trace_id: str | None
 
@@ -53,6 +54,7 @@ def read_request(
 ) -> ModelRequest:
     headers = exchange.headers
     parts = split_request(endpoint.wire, body)
+    client = clients.client_of(headers)
     return ModelRequest(
         id=new_id(at),
         at=at,
@@ -63,7 +65,8 @@ def read_request(
         parts=parts,
         model=endpoint.model or string(parts.settings, "model"),
         streams=parts.settings.get("stream") is True or ":stream" in exchange.path,
-        client=clients.client_of(headers),
+        client=client,
+        client_version=client and clients.version_of(client, headers),
         session=clients.session_of(headers, parts.settings.get("metadata")),
         trace_id=trace_and_span_of(headers.get("traceparent"))[0],
     )

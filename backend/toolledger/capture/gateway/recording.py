@@ -18,9 +18,10 @@ from toolledger.common.hashing import hash_of
 from toolledger.common.ids import conversation_id
 from toolledger.common.jsonfields import string
 from toolledger.common.offload import offload
-from toolledger.common.sightings import Sighting
+from toolledger.common.sightings import Sighting, Vantage
 from toolledger.record.ledger import Report
 from toolledger.record.ledger.request_session import session_of_prompt, session_of_thread
+from toolledger.web.device_notes import DeviceNote
 from toolledger.web.services import Services
 from toolledger.wires.table import Action
 
@@ -85,6 +86,15 @@ class Recorder:
         report = Report(sightings=sightings, request=prepared_request, spreads=spreads, session_place=told)
         await self._ledger.record(request.principal, report, size=size, persistent=True)
         row = prepared_request.row
+        note = DeviceNote(
+            user=user,
+            at=request.at,
+            client=request.client,
+            vantage=Vantage.GATEWAY,
+            client_version=request.client_version,
+            session_id=row["session_id"],
+        )
+        self._services.device_notes.add(request.principal, note)
         if tools := next((body for body in prepared_request.bodies if body.digest == row["offered_digest"]), None):
             session = row["session_id"] or builder.thread
             self._ledger.tool_definitions.note(offer_in(request, tools, session, self._services.server_names))

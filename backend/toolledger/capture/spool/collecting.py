@@ -9,10 +9,13 @@ from contextlib import suppress
 from cachetools import TTLCache
 
 from toolledger.auth import require
+from toolledger.capture.devices import record_status
 from toolledger.capture.spool.sealed import public_key, record_sealed
+from toolledger.common import clock
 from toolledger.common.errors import BadInput, Forbidden, TooLarge, Unauthenticated, Unavailable
 from toolledger.common.principal import Role
 from toolledger.laptop.spool import Connection, Spool
+from toolledger.laptop.spool.device import device_status
 from toolledger.laptop.spool.offer import REGISTER_DIRECTORY
 from toolledger.web.services import Services
 
@@ -43,9 +46,8 @@ async def _collect(services: Services, connection: Connection, faulty: MutableMa
     if (claim := await asyncio.to_thread(spool.claim)) is None:
         return
     with claim:
-        for name in await asyncio.to_thread(spool.waiting):
-            if name in faulty:
-                continue
+        names = [name for name in await asyncio.to_thread(spool.waiting) if name not in faulty]
+        for name in names:
             try:
                 await record_sealed(services, principal, await asyncio.to_thread(spool.read, name))
             except (BadInput, TooLarge):
@@ -57,3 +59,6 @@ async def _collect(services: Services, connection: Connection, faulty: MutableMa
                 log.error("A spooled report could not be recorded, and stays in the spool", exc_info=error)
             else:
                 await asyncio.to_thread(spool.remove, name)
+    if names:
+        status = await asyncio.to_thread(device_status, connection)
+        await record_status(services, principal, status.encode(), clock.now())

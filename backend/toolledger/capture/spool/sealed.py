@@ -8,11 +8,12 @@ import msgspec
 from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey, SealedBox
 
-from toolledger.capture import hooks, reports, usage
+from toolledger.capture import devices, hooks, reports, usage
 from toolledger.capture.laptop_rules import decided_alone
 from toolledger.common.errors import BadInput, NotFound
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal
+from toolledger.laptop.spool.device import DEVICES_ROUTE
 from toolledger.laptop.usage.reports import USAGE_ROUTE
 from toolledger.web.services import Services
 from toolledger.wires.mcp.reports import REPORT_ROUTE
@@ -51,6 +52,8 @@ async def record_sealed(services: Services, principal: Principal, sealed: bytes)
         await reports.record_report(services, principal, body, at, late=True)
     elif envelope.route == USAGE_ROUTE:
         await usage.record_usage(services, principal, body)
+    elif envelope.route == DEVICES_ROUTE:
+        await devices.record_status(services, principal, body, at)
     else:
         raise BadInput("the report is for a route that takes none")
 

@@ -54,6 +54,10 @@ def _record_file(client: str) -> Path:
     return Path(home(), "clients", f"{client}.json")
 
 
+def is_connected(client: str) -> bool:
+    return _record_file(client).exists()
+
+
 def record_of(client: str) -> Record | None:
     path = _record_file(client)
     try:

@@ -11,13 +11,14 @@ from toolledger.common import clock
 from toolledger.common.errors import ToolledgerError
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import TOKEN_HEADER
+from toolledger.common.version import VERSION
 from toolledger.laptop.demo.business import TOOLS, description
 from toolledger.laptop.demo.hosts import Hook, Host
 from toolledger.laptop.demo.script import Step, Task, Turn
 from toolledger.laptop.demo.stage import Stage
 from toolledger.laptop.demo.week import Session
 from toolledger.laptop.demo.wires import Ask, Handed, Wire
-from toolledger.laptop.spool.report import EVENT_HEADER
+from toolledger.laptop.spool.report import DEVICE_HEADER, EVENT_HEADER
 from toolledger.laptop.usage.reports import USAGE_ROUTE, RequestUsage, UsageReport
 from toolledger.wires.dialogue import Usage
 
@@ -124,8 +125,12 @@ class Player:
         return (await self._post(f"/mcp/{server}", message | {"method": method, "params": params}, {}))["result"]
 
     async def _hook(self, host: Host, hook: Hook | None) -> Json:
-        place = self._session.seat.place
-        return hook and await self._post(f"/hooks/{host.client}", hook[1] | place, {EVENT_HEADER: hook[0]})
+        if not (hook and self._session.has_hooks):
+            return None
+        seat = self._session.seat
+        status = json.dumps({"machine": seat.machine, "version": VERSION, "waiting": 0, "lost": 0})
+        headers = {EVENT_HEADER: hook[0], DEVICE_HEADER: status}
+        return await self._post(f"/hooks/{host.client}", hook[1] | seat.place, headers)
 
     async def _post(self, path: str, body: Json, headers: dict[str, str]) -> Json:
         async with self._http.post(path, json=body, headers=headers | {TOKEN_HEADER: self._token}) as response:

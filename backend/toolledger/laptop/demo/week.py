@@ -25,10 +25,14 @@ class Seat:
         return f"/home/{self.user}/{self.project}"
 
     @property
+    def machine(self) -> str:
+        return f"{self.user}-laptop"
+
+    @property
     def place(self) -> Json:
         """What the hook command would add to each report."""
         found = {"root": self.root, "remote": f"git.example.com/shop/{self.project}", "branch": self.branch}
-        return {"cwd": self.root, "toolledger_place": found | {"machine": f"{self.user}-laptop"}}
+        return {"cwd": self.root, "toolledger_place": found | {"machine": self.machine}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +42,7 @@ class Session:
     tasks: tuple[Task, ...]
     is_recent: bool
     """It is of the last day."""
+    has_hooks: bool = True
 
 
 BACKEND = Seat("backend-dev", ClaudeCode, "claude-sonnet-4-5", "storefront")
@@ -55,7 +60,9 @@ _HABITS = {
     OPERATIONS: (tasks.late_orders, tasks.fix_test),
     CONTRACTOR: (tasks.fix_test, coding.stop_double_payments),
 }
-SEATS = tuple(_HABITS)
+DESIGNER = Seat("designer", ClaudeCode, None, "storefront")
+"""Its hooks stop early in the week."""
+SEATS = (*_HABITS, DESIGNER)
 
 
 def week_until(now: datetime) -> list[Session]:
@@ -64,7 +71,7 @@ def week_until(now: datetime) -> list[Session]:
 
 def _sessions(now: datetime, rng: Random) -> Iterator[Session]:
     for day in range(7):
-        for seat in rng.choices(SEATS, weights=(5, 2, 3, 2, 2, 1), k=rng.randint(5, 9)):
+        for seat in rng.choices(tuple(_HABITS), weights=(5, 2, 3, 2, 2, 1), k=rng.randint(5, 9)):
             work = tuple(rng.choice(_HABITS[seat])(rng) for _ in range(rng.choice((1, 1, 2))))
             yield Session(now - timedelta(days=day, hours=rng.uniform(0.5, 11)), seat, work, day == 0)
 
@@ -83,3 +90,6 @@ def _sessions(now: datetime, rng: Random) -> Iterator[Session]:
         (6, BACKEND, coding.poisoned_guide(rng, tasks.made_up_key(rng))),
     ):
         yield Session(now - timedelta(minutes=minutes_ago), seat, (task,), minutes_ago < 24 * 60)
+    for hours_ago in (152, 124):
+        yield Session(now - timedelta(hours=hours_ago), DESIGNER, (tasks.fix_test(rng),), False)
+    yield Session(now - timedelta(hours=13), SUPPORT, (tasks.fix_test(rng),), True, has_hooks=False)

@@ -8,6 +8,7 @@ from toolledger.laptop.repository import machine_name, repository_at
 from toolledger.laptop.spool import Connection, Report, Spool, deliver
 from toolledger.laptop.spool.delivery import HOOKS_ROUTE
 from toolledger.laptop.spool.detaching import start_detached
+from toolledger.laptop.spool.device import device_status
 from toolledger.laptop.spool.kept_rules import NO_RULES, RULES_KEY, edition_kept, keep_rules
 from toolledger.laptop.usage.starting import follow_transcripts
 
@@ -55,6 +56,7 @@ def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
         send_message_usage(connection, payload)
         return NO_OBJECTION
     report = Report(f"{HOOKS_ROUTE}{client}", _with_place(payload), event, nonce=nonce)
+    report.device = device_status(connection)
     answer = _ask_for_verdict(connection, client, report)
     follow_transcripts(connection, payload)
     if _objects(answer):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from toolledger.laptop.spool.connection import Connection
+from toolledger.laptop.spool.device import DEVICES_ROUTE, device_status
 from toolledger.laptop.spool.report import Report
 from toolledger.laptop.spool.storage import Spool
 from toolledger.laptop.spool.transport import send
@@ -71,3 +72,9 @@ def drain(connection: Connection) -> None:
                 spool.remove(name, lost=status != 200)
             elif status != _FAULT_OF_ONE_REPORT:
                 return
+    tell_status(connection)
+
+
+def tell_status(connection: Connection, **changes: list[str]) -> None:
+    report = Report(DEVICES_ROUTE, device_status(connection, **changes).encode())
+    send(connection.url, connection.token, report.route, report.body, report.headers(), ANSWER_SECONDS)

@@ -5,12 +5,13 @@ import os
 import time
 
 DELIVERY_HEADER = "x-toolledger-delivery"
+DEVICE_HEADER = "x-toolledger-device"
 EVENT_HEADER = "x-hook-event"
 RULES_HEADER = "x-toolledger-rules"
 
 
 class Report:
-    __slots__ = ("at", "body", "event", "nonce", "route", "rules", "ruling", "status")
+    __slots__ = ("at", "body", "device", "event", "nonce", "route", "rules", "ruling", "status")
 
     def __init__(
         self, route: str, body: bytes, event: str | None = None, at: float | None = None, nonce: str | None = None
@@ -23,13 +24,20 @@ class Report:
         """Sent with every attempt, so that one whose answer was lost is not counted again."""
         self.rules: str | None = None
         """The edition of the rules that the hook command has kept."""
+        self.device: str | None = None
+        """This machine's status. It is not kept with a report that waits, as it would be out of date."""
         self.ruling: tuple[str, str] | None = None
         """The verdict and the rule, where the hook command decided by itself."""
         self.status: int | None = None
         """The server's, at the last attempt."""
 
     def headers(self) -> dict[str, str]:
-        known = {DELIVERY_HEADER: self.nonce, EVENT_HEADER: self.event, RULES_HEADER: self.rules}
+        known = {
+            DELIVERY_HEADER: self.nonce,
+            EVENT_HEADER: self.event,
+            RULES_HEADER: self.rules,
+            DEVICE_HEADER: self.device,
+        }
         return {"content-type": "application/json"} | {name: value for name, value in known.items() if value}
 
     def sealed(self, public_key: str) -> bytes:

@@ -12,7 +12,7 @@ _BLOCK_BYTES = 4096
 _SUFFIX = ".sealed"
 _UNFINISHED = "unfinished"
 """One name for every draft: clients kill slow hooks, and what those leave must not pile up outside the tally."""
-_TALLY_FORMAT = b"%20d %20d"
+_TALLY_FORMAT = b"%20d %20d %20d"
 
 
 class Spool:
@@ -32,6 +32,7 @@ class Spool:
                 os.fsync(file.fileno())
             os.rename(self._path(_UNFINISHED), self._path(f"{int(at * 1e6):020d}-{time.time_ns()}{_SUFFIX}"))
             tally.bytes += _on_disk(len(sealed))
+            tally.waiting += 1
         return True
 
     def waiting(self) -> list[str]:
@@ -46,6 +47,7 @@ class Spool:
         with _Tally(self) as tally:
             tally.bytes = max(tally.bytes - _on_disk(os.path.getsize(self._path(name))), 0)
             tally.lost += lost
+            tally.waiting = max(tally.waiting - 1, 0)
             os.remove(self._path(name))
 
     def count_lost(self) -> None:
@@ -55,10 +57,14 @@ class Spool:
 
     def lost(self) -> int:
         """How many reports found the spool full, or were refused by the server."""
+        return self.counts()[1]
+
+    def counts(self) -> tuple[int, int]:
+        """How many wait, and how many are `lost`."""
         if not self._exists():
-            return 0
+            return 0, 0
         with _Tally(self) as tally:
-            return tally.lost
+            return tally.waiting, tally.lost
 
     def claim(self) -> FileIO | None:
         """The sole right to deliver what waits, until the returned file is closed.
@@ -76,7 +82,8 @@ class Spool:
             if self.waiting():
                 return lock
             with _Tally(self) as tally:  # a killed process, or a user who removed files, may have left it wrong
-                tally.bytes = tally.bytes if self.waiting() else 0
+                tally.waiting = len(self.waiting())
+                tally.bytes = tally.bytes if tally.waiting else 0
         lock.close()
         return None
 
@@ -94,17 +101,20 @@ class _Tally:
     """Running totals under a lock, so that adding a report takes no longer in a long spool."""
 
     def __init__(self, spool: Spool) -> None:
-        self._file = spool._open("tally")
+        self._spool, self._file = spool, spool._open("tally")
 
     def __enter__(self) -> "_Tally":
         fcntl.flock(self._file, fcntl.LOCK_EX)
-        numbers = [int(word) for word in os.read(self._file, 64).split() if word.isdigit()]
+        self._read = os.read(self._file, 64)
+        numbers = [int(word) for word in self._read.split() if word.isdigit()]
         self.bytes, self.lost = [*numbers, 0, 0][:2]
+        self.waiting = numbers[2] if len(numbers) > 2 else len(self._spool.waiting())
         return self
 
     def __exit__(self, *error: object) -> None:
         try:
-            os.pwrite(self._file, _TALLY_FORMAT % (self.bytes, self.lost), 0)
+            if (totals := _TALLY_FORMAT % (self.bytes, self.lost, self.waiting)) != self._read:
+                os.pwrite(self._file, totals, 0)
         finally:
             os.close(self._file)
 

@@ -42,4 +42,4 @@ class ClaudeCode:
             usage=anthropic.usage_of(counts) if has_count(counts, "input_tokens", "output_tokens") else None,
             usage_of_others=tuple(anthropic.usage_of_others(counts)),
         )
-        yield Metered(session_id, record.text("cwd"), request)
+        yield Metered(session_id, record.text("cwd"), request, record.value("version"))

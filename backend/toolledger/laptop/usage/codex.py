@@ -72,7 +72,8 @@ class Codex:
             model=string(payload, "model") or self._model,
             usage=_usage(counts, string(payload, "service_tier") or self._tier),
         )
-        yield Metered(thread.session_id, string(self._heads[0].value(), "cwd"), request)
+        head = self._heads[0].value()
+        yield Metered(thread.session_id, string(head, "cwd"), request, string(head, "cli_version"))
 
 
 def _usage(counts: Json, tier: str | None) -> Usage | None:

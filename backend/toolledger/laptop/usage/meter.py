@@ -15,6 +15,7 @@ from toolledger.laptop.usage.pi import Pi
 from toolledger.laptop.usage.reader import Metered, UsageReader, milliseconds_of
 from toolledger.laptop.usage.reports import MAX_REPORT_REQUESTS, RequestUsage, UsageReport
 from toolledger.rules.clients.fields import Fields
+from toolledger.rules.clients.versions import as_version
 
 
 class Meter:
@@ -56,12 +57,15 @@ class Meter:
     def take_news(self) -> list[UsageReport]:
         """The requests that are new or have changed since the last call."""
         by_session = defaultdict[str, list[RequestUsage]](list)
-        for session_id, _, request in map(self._best.__getitem__, self._news):
+        versions = {}
+        for session_id, _, request, version in map(self._best.__getitem__, self._news):
             by_session[session_id].append(request)
+            versions[session_id] = version
         self._news.clear()
         return [
             UsageReport(
                 client=self.client or "",
+                client_version=as_version(versions[session_id]),
                 session_id=session_id,
                 session_until=self._end_of(session_id),
                 place={"cwd": self._cwds[session_id]},

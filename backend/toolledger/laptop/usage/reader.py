@@ -14,6 +14,7 @@ class Metered(NamedTuple):
     session_id: str
     cwd: str | None
     request: RequestUsage
+    client_version: Json = None
 
 
 class UsageReader(Protocol):

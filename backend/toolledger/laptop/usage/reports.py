@@ -6,6 +6,7 @@ from msgspec import Meta, Struct, to_builtins
 
 from toolledger.common import jsondoc
 from toolledger.common.jsondoc import Json
+from toolledger.rules.clients.versions import Version
 from toolledger.wires.dialogue import Usage
 
 USAGE_ROUTE = "/usage"
@@ -54,6 +55,7 @@ class UsageReport(Struct, kw_only=True, omit_defaults=True):
     """Some requests of one session. The body of `POST /usage` has one of these a line."""
 
     client: Name
+    client_version: Version | None = None
     session_id: Name
     session_until: Milliseconds = 0
     """When its file ends. Of two sessions that hold a request, the first to end has it."""

@@ -41,6 +41,10 @@ def slot_of(sighting: StoredSighting) -> int:
     return _SLOTS[sighting.kind, sighting.vantage] << sighting.channel
 
 
+def vantages_in(slots: int) -> set[Vantage]:
+    return {vantage for (_, vantage), slot in _SLOTS.items() if slots & slot}
+
+
 def rank_of(sighting: StoredSighting) -> int:
     """Lower is better. Sorting by it is stable, so of two equal copies the first stays."""
     return _RANKS[sighting.kind, sighting.vantage] + sighting.basis + sighting.channel

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from toolledger.common.ids import first_id_at, time_of
 from toolledger.config.retention import RetentionSettings, first_id_within
+from toolledger.record.followers.devices.removal import expire_devices
 from toolledger.record.followers.review import removal as review
 from toolledger.record.ledger.changes import delete_bodies
 from toolledger.record.ledger.revision import ROWS_A_DELETION, TABLES, Selection, workspaces_in
@@ -46,6 +47,7 @@ class Ageing:
         before = first_id_at(time_of(until) - GROUP_SPAN)
         for workspace in await workspaces_in(self._database, USAGE_GROUPS):
             await Selection(USAGE_GROUPS, workspace, "id < $2", (before,)).revise(self._database, DELETE[USAGE_GROUPS])
+        await expire_devices(self._database, time_of(until))
         async with self._database.transaction() as connection:
             await connection.execute("DELETE FROM known_secrets WHERE seen_at < $1", time_of(until))
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from toolledger.record.followers.devices.removal import erase_devices, erase_emptied_devices
 from toolledger.record.followers.review import removal as review
 from toolledger.record.ledger.revision import Selection
 from toolledger.record.upkeep.removal import DELETE, erase_rows
@@ -40,5 +41,9 @@ async def erase(
             counts[some.table] += await (some.count(database) if dry_run else some.revise(database, erasing))
     if not dry_run:
         with journal.because(journal.Reason.ERASED):
+            if session_id:
+                await erase_emptied_devices(database, workspace, session_id, conversations)
+            elif user:
+                await erase_devices(database, workspace, user)
             await review.sweep(database, workspace)
     return counts

@@ -14,6 +14,7 @@ from toolledger.rules.clients.gemini_cli import stamp_in
 from toolledger.rules.clients.naming import prefixed_tool
 from toolledger.rules.clients.places import place_in
 from toolledger.rules.clients.results import texts_of
+from toolledger.rules.clients.versions import as_version, version_in
 
 __all__ = [
     "CLIENTS",
@@ -31,6 +32,7 @@ __all__ = [
     "read_hook",
     "session_of",
     "stamp_in",
+    "version_of",
     "wire_call_id",
     "wire_tool",
 ]
@@ -129,6 +131,13 @@ def client_of(headers: Headers) -> str | None:
     return _client_calling_itself(headers.get("user-agent", "")) or _client_calling_itself(
         headers.get("originator", "")
     )
+
+
+def version_of(client: str, headers: Headers, payload: Json = None) -> str | None:
+    """From a hook's payload, or from the `user-agent` of a request that the client sent itself."""
+    reader, agent = CLIENTS[client], headers.get("user-agent", "")
+    is_own = reader.product and reader.product.match(agent)
+    return as_version(reader.version(payload)) or (version_in(agent) if is_own else None)
 
 
 def _client_calling_itself(product: str) -> str | None:

@@ -138,5 +138,7 @@ class Client:
     """It runs Claude Code's hooks too, and this payload is its own."""
     may_repeat: Callable[[Json], bool] = lambda payload: False
     """It may hand these very bytes to two of our hooks, its own and Claude Code's."""
+    version: Callable[[Json], Json] = lambda payload: None
+    """Its version, where its hooks' payloads give it."""
     ignores_ids_from: tuple[str, ...] = ()
     """On these providers' wires it makes up call ids of its own, even where the model gave some."""

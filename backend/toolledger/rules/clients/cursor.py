@@ -83,5 +83,6 @@ CLIENT = Client(
     tool=prefixed_tool,
     deny=_deny,
     borrows_hooks=lambda payload: member(payload, "cursor_version") is not None,
+    version=lambda payload: member(payload, "cursor_version"),
     may_repeat=lambda payload: True,
 )

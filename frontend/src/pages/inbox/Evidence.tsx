@@ -11,6 +11,7 @@ import { Person } from "@/values/Person";
 import { ProjectName } from "@/values/Project";
 import { UnusualRun } from "@/values/runs";
 import { Time } from "@/values/Time";
+import { SilenceEvidence } from "../devices/SilenceEvidence";
 import type { Item } from "./item";
 import { Preventable, Prevention } from "./Prevention";
 import { MARKER, redactedLines } from "./redactions";
@@ -21,6 +22,7 @@ const EvidenceQuery = graphql(
       occurrences(first: $first, after: $after) {
         nodes {
           evidenceId source at user client project tool server summary conversationId message
+          silence { machine lastReportedAt endedAt }
           toolChange { before after firstOfferedAt }
           call {
             ...CallLine
@@ -78,6 +80,7 @@ export function Evidence({ item, after, children }: Props) {
 
 function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boolean }) {
   const { call, tool, toolChange, source, summary, evidenceId, conversationId } = occurrence;
+  if (occurrence.silence) return <SilenceEvidence {...occurrence} {...occurrence.silence} />;
   const action = call && (call.activity?.command ?? summary);
   const prompt = call ? call.prompt?.text : source === "request" && summary;
   const lines = isSecret ? redactedLines([call?.input, call?.artifact?.body, occurrence.message]) : [];

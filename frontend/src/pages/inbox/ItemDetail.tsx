@@ -37,7 +37,17 @@ export function ItemDetail({ id }: { id: string }) {
             }
           >
             <div className="space-y-1 px-4 py-3">
-              <p>{item.advice}</p>
+              <p>
+                {item.advice.split("`").map((part, index) =>
+                  index % 2 ? (
+                    <code key={index} className="code">
+                      {part}
+                    </code>
+                  ) : (
+                    part
+                  ),
+                )}
+              </p>
               <p className="text-muted">
                 Seen {timesSeen(item)}, first on <Time at={item.firstSeenAt} />.{" "}
                 {item.fingerprint && (

@@ -1,4 +1,4 @@
-import { EyeOff, GitCompareArrows, KeyRound, type LucideIcon, Route, TriangleAlert } from "lucide-react";
+import { EyeOff, GitCompareArrows, KeyRound, type LucideIcon, Route, TriangleAlert, Unplug } from "lucide-react";
 import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { formatCount } from "@/lib/format";
 import { Badge, type Tone } from "@/ui/Badge";
@@ -19,6 +19,7 @@ export const KINDS: Record<string, { label: string; icon: LucideIcon }> = {
   "tool-changed": { label: "Changed tools", icon: GitCompareArrows },
   bypass: { label: "Bypasses", icon: Route },
   unjudged: { label: "Unjudged calls", icon: EyeOff },
+  silent: { label: "Silent hooks", icon: Unplug },
 };
 
 export const STATUSES: Record<Status, { label: string; tone: Tone }> = {

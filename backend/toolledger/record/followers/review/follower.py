@@ -37,7 +37,7 @@ from toolledger.web.services import Services
 PAUSE_SECONDS = 1
 BATCH = 1_000
 
-_CORRECTABLE = (Kind.BYPASS, Kind.UNJUDGED)
+_CORRECTABLE = (Kind.BYPASS, Kind.UNJUDGED, Kind.SILENT)
 """A later report can show that these were never so. A secret was there, and a risk was taken, whatever follows."""
 
 _SOURCES = {

@@ -10,10 +10,11 @@ from msgspec import Struct
 
 from toolledger.common.ids import time_of
 from toolledger.common.sightings import Vantage, Verdict
+from toolledger.record.followers.review.silent import LACKS_HOOKS, silences_among, unhooked_among
 from toolledger.record.ledger.changes import THIS_CHANGE
 from toolledger.record.ledger.joined_call import TRANSCRIPT
 from toolledger.rules.effects import Risk
-from toolledger.rules.review import Kind
+from toolledger.rules.review import Kind, Silent
 from toolledger.store.database import Connection
 from toolledger.store.review_evidence import IS_A_CHANGE
 from toolledger.store.tables.calls import RAN, RUN_EVIDENCE, UNGUARDED
@@ -21,7 +22,9 @@ from toolledger.store.tables.effects import RISKY, SENT_AFTER_SECRET, Flag, has_
 
 _BYPASSED = """(state = 'unattested' AND (SELECT true FROM bypassed_calls
     WHERE (workspace, id) = (tool_calls.workspace, tool_calls.id)) IS NOT NULL)"""
-MAY_NEED_REVIEW = f"({UNGUARDED} OR verdict = 'deny' OR {RISKY} OR {has_flag(Flag.SENDS_DATA)} OR {_BYPASSED})"
+MAY_NEED_REVIEW = (
+    f"({UNGUARDED} OR verdict = 'deny' OR {RISKY} OR {has_flag(Flag.SENDS_DATA)} OR {_BYPASSED} OR {LACKS_HOOKS})"
+)
 """For a row of `tool_calls`. Secrets are found by their findings instead."""
 
 # A start counts, as the worst calls may leave nobody to report their end.
@@ -79,7 +82,12 @@ async def occurrences_in(
     found = [_secret(row) for row in secrets if row["fingerprint"] not in samples]
     if ids := [*evidence.notable_calls, *evidence.queued]:
         found += (one for call in await connection.fetch(_CALLS, workspace, ids) for one in _in_call(call))
+        found += (
+            _silent(Silent.SESSION, call, call["client"]) for call in await unhooked_among(connection, workspace, ids)
+        )
     if evidence.queued:
+        silences = await silences_among(connection, workspace, evidence.queued)
+        found += (_silent(Silent.DEVICE, silence, silence["machine"]) for silence in silences)
         found += map(_changed_tool, await connection.fetch(_CHANGED_TOOLS, workspace, evidence.queued))
     return sorted(found, key=lambda occurrence: occurrence.at)
 
@@ -125,6 +133,17 @@ def _what_was_asked(call: Record) -> str | None:
     summary: str | None = call["input_summary"]
     is_whole = summary and not summary.endswith("…") and not call["server"]
     return summary if is_whole else (call["input_digest"] or call["id"].bytes).hex()
+
+
+def _silent(subject: Silent, evidence: Record, name: str | None) -> Occurrence:
+    return Occurrence(
+        evidence_id=evidence["id"],
+        kind=Kind.SILENT,
+        topic=Kind.SILENT,
+        at=time_of(evidence["id"]),
+        family=(subject, evidence["user_name"], name),
+        subject=subject,
+    )
 
 
 def _changed_tool(definition: Record) -> Occurrence:

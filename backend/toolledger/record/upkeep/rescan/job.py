@@ -20,7 +20,7 @@ from toolledger.web.services import Services
 
 PAUSE_SECONDS = 5
 
-_WORKSPACES = " UNION ".join(f"({select_workspaces(table)})" for table in RESCANNED)
+_WORKSPACES = " UNION ".join(f"({select_workspaces(table)})" for table in (*RESCANNED, "devices"))
 _COUNT = "SELECT " + " + ".join(f"(SELECT count(*) FROM {table} WHERE workspace = $1)" for table in RESCANNED)
 _OPEN = "SELECT * FROM rescans WHERE finished_at IS NULL AND $1 = (SELECT edition FROM scan_edition)"
 _ADVANCE = """UPDATE rescans SET total = $3, reached = $4, done = done + $5, changed = changed + $6,

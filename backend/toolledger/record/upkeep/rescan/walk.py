@@ -8,6 +8,7 @@ from uuid import UUID
 
 from toolledger.common.ids import time_of
 from toolledger.common.jsondoc import Json
+from toolledger.record.followers.devices.removal import rescan_devices
 from toolledger.record.ledger.revision import workspaces_in
 from toolledger.record.upkeep.rescan.recurrences import Recurrences
 from toolledger.record.upkeep.rescan.redacted_bodies import Tally
@@ -37,6 +38,9 @@ async def step(services: Services, workspace: str, before: UUID, tally: Tally, *
     if before == NEWEST:
         with journal.because(journal.Reason.RESCANNED):
             tally.rows_changed += await rescan_review(services, workspace, dry_run=dry_run)
+            tally.rows_changed += await rescan_devices(
+                services.database, services.ledger.screen, workspace, dry_run=dry_run
+            )
     async with services.database.transaction() as connection:
         rows = await connection.fetch(_NEXT, workspace, before, ROWS_A_STEP)
     parts: defaultdict[tuple[str, UUID | None], defaultdict[str, list[UUID]]] = defaultdict(lambda: defaultdict(list))
@@ -78,4 +82,4 @@ async def rescan_all(services: Services, *, by: str, dry_run: bool, on_progress:
 
 
 async def all_workspaces(database: Database) -> list[str]:
-    return sorted({name for table in RESCANNED for name in await workspaces_in(database, table)})
+    return sorted({name for table in (*RESCANNED, "devices") for name in await workspaces_in(database, table)})
