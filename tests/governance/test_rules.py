@@ -90,13 +90,21 @@ async def test_a_decision_names_the_rule_and_never_quotes_the_call():
         ("sudo npm publish", "ci", ("ask", "sudo")),
     ],
 )
-async def test_the_strictest_match_before_any_allow_decides(command, user, decided):
+async def test_a_rule_for_one_thing_spares_no_other(command, user, decided):
     rules = rule('risk = "credential-file"', "warn", "w") + rule('risk = "privilege"', "ask", "sudo")
     rules += rule('user = "ci"', "allow", "ci") + rule('effect = "host"', "ask", "hosts") + rule('risk = "publish"')
 
     decision = await chain_from(rules).judge(replace(proposal(shell(command), user=user), can_ask=True))
 
     assert (decision.verdict, decision.policy) == decided
+
+
+@pytest.mark.parametrize("first", ['risk = "publish"', 'tool = "Bash"', 'user = "dev-1"\nrisk = "publish"'])
+@pytest.mark.parametrize("later", ['risk = "publish"', 'tool = "*"'])
+async def test_the_first_match_wins(first, later):
+    decision = await judged(rule(first, "warn", "first") + rule(later), shell("npm publish"), user="dev-1")
+
+    assert (decision.verdict, decision.policy) == ("warn", "first")
 
 
 async def test_an_allowed_host_carries_no_other_past_the_next_rule():

@@ -1,4 +1,4 @@
-"""`[[governance.rules]]`: of the rules that match a call before any `allow` does, the strictest decides.
+"""`[[governance.rules]]`: the first rule that matches wins, for each thing that a call does.
 
 The server, the hook command and the trial of a draft against history all match by this code.
 """
@@ -134,6 +134,15 @@ class _Matcher:
             return rule.mode != "allow"
         return self._finds(call)
 
+    def grounds(self, call: Call) -> set[object]:
+        """The risks and effects for which it matches. Where they cannot be read, each rule has a ground of its own."""
+        if self._cannot_tell(call):
+            return {self}
+        found: set[object] = {risk for risk, _ in call.doings.risks if risk in self._risks}
+        if self.rule.effect or self.rule.target:
+            found.update(place for place, fits in self._fitting(call).items() if fits)
+        return found
+
     def _covers(self, call: Call) -> bool:
         """By all that does not depend on the input."""
         rule = self.rule
@@ -149,9 +158,17 @@ class _Matcher:
             return False
         if not (self.rule.effect or self.rule.target):
             return True
-        fits = [any(self._fits(kind, one) for one in names) for kind, names in call.targets if kind in self._kinds]
+        fits = self._fitting(call).values()
         # One allowed host must not carry another past the rules that follow.
         return bool(fits) and all(fits) if self.rule.mode == "allow" and self.rule.effect else any(fits)
+
+    def _fitting(self, call: Call) -> dict[int, bool]:
+        """For each of the call's targets of the rule's kinds, by its place."""
+        return {
+            place: any(self._fits(kind, one) for one in names)
+            for place, (kind, names) in enumerate(call.targets)
+            if kind in self._kinds
+        }
 
     def _fits(self, kind: EffectKind, target: str) -> bool:
         if self._target(target):
@@ -176,18 +193,17 @@ class RuleSet:
 
     def deciding(self, call: Call) -> Rule | None:
         """One command line does several things, so a warning or a question about one must not spare another."""
-        strictest = None
-        for matcher in self._matchers:
+        winners: list[Rule] = []
+        settled: set[object] = set()
+        for matcher in (matcher for matcher in self._matchers if matcher.matches(call)):
             rule = matcher.rule
-            if not matcher.matches(call):
-                continue
-            if rule.mode == "allow":
-                return strictest or rule
-            if rule.mode == "deny":
-                return rule
-            if strictest is None or (strictest.mode, rule.mode) == ("warn", "ask"):
-                strictest = rule
-        return strictest
+            grounds = matcher.grounds(call) if rule.reads_effects else set()
+            if not winners or grounds - settled:
+                winners.append(rule)
+            settled |= grounds
+            if rule.mode == "allow" or winners[-1].mode == "deny" or not winners[0].reads_effects:
+                break
+        return max(winners, key=lambda rule: Verdict(rule.mode).severity, default=None)
 
     def decide(self, call: Call, *, can_ask: bool) -> Decision | None:
         """Its reason names the rule, and never quotes the call."""

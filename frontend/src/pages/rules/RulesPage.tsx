@@ -64,7 +64,7 @@ export function Component() {
   return (
     <Page
       title="Rules"
-      summary="What agents may not do, or must ask about. The strictest rule that matches a call decides."
+      summary="What agents may not do, or must ask about. For each thing that a call does, the first rule that matches wins."
     >
       {book?.configError && (
         <Notice tone="bad">The config file was not applied, and the last good one stays. {book.configError}</Notice>

@@ -59,7 +59,7 @@ export function Trial({ draft }: { draft: Draft }) {
             </div>
             <div className="min-w-0 px-4 py-3">
               <p className="mb-1 text-xs text-muted">
-                To turn it on, add this to toolledger.toml. Only an allow rule above it makes an exception.
+                To turn it on, add this to toolledger.toml. It needs no restart, and rules above it come first.
               </p>
               <div className="flex items-start justify-between gap-3 rounded-md border bg-canvas px-3 py-2">
                 <pre className="code whitespace-pre-wrap wrap-anywhere">{toml}</pre>
