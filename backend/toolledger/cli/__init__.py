@@ -4,6 +4,7 @@ import sys
 
 COMMANDS = {
     "serve": ("serve", "Run the server and its console."),
+    "service": ("service", "Keep the server running across logins."),
     "open": ("open", "Sign in to the console with a one-time link."),
     "demo": ("demo", "Fill a workspace with a week of example traffic."),
     "connect": ("connect", "Point the installed clients at toolledger."),
