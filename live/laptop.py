@@ -27,6 +27,8 @@ class Laptop(Machine, ABC):
     program: str
     shell_tool: str
     mcp_tool = "mcp__{}__{}"
+    wrapper = ()
+    """The start of the command that runs the client."""
 
     def __init__(self, home, model, proxy):
         super().__init__(home)
@@ -108,7 +110,7 @@ class Laptop(Machine, ABC):
 
     @contextmanager
     def start(self, arguments):
-        command = [INSTALLED / self.client / "node_modules/.bin" / self.program, *arguments]
+        command = [*self.wrapper, INSTALLED / self.client / "node_modules/.bin" / self.program, *arguments]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(
             command, cwd=self.project, env=self.env, text=True, start_new_session=True, **pipes

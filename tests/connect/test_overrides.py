@@ -84,7 +84,7 @@ def test_doctor_sees_our_hook_switched_off_by_itself(machine, connect, project):
 def test_codexs_trust_lapses_only_when_the_hooks_command_changes(machine, connect, project, monkeypatch):
     connect("codex")
     trust_in_codex(machine, project)
-    monkeypatch.setattr("toolledger.laptop.connect.changes._program", lambda: "/moved/toolledger")
+    monkeypatch.setattr("toolledger.laptop.connect.changes.own_program", lambda: "/moved/toolledger")
     assert "type /hooks" not in connect("codex")
     monkeypatch.setattr("toolledger.laptop.connect.changes.launcher_file", lambda: "/moved/toolledger")
 
@@ -195,7 +195,10 @@ def test_an_own_address_is_rerouted_only_if_requests_end_up_at_the_same_path(
     provider, version, clients, servers, expected
 ):
     offer = Offer("w", "u", "", {provider: Upstream(fingerprint(ELSEWHERE + servers), False)}, {}, None)
-    setup = Setup("pi", Server(Connection("http://127.0.0.1:8", "t", "", ""), offer), True, False, "", "", {}, None)
+    server = Server(Connection("http://127.0.0.1:8", "t", "", ""), offer)
+    setup = Setup(
+        client="pi", server=server, gateway=True, tap=False, program="", hook_program="", environ={}, files=None
+    )
 
     found = route(setup, provider, version, ELSEWHERE + clients, has_login=True)
 

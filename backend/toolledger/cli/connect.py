@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from toolledger.cli import managed as managed_settings
 from toolledger.cli import options
 from toolledger.cli.disconnect import restore_sessions
 from toolledger.cli.servers import find_server
@@ -28,6 +29,8 @@ HOSTED = "cowork"
 @click.option("--tap/--no-tap", default=None, help="Send MCP calls through toolledger.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@managed_settings.option
+@managed_settings.root_option
 @options.url
 @options.token
 @options.user
@@ -39,6 +42,8 @@ def command(
     tap: bool | None,
     dry_run: bool,
     yes: bool,
+    managed: bool,
+    root: Path | None,
     url: str | None,
     token: str | None,
     user: str | None,
@@ -51,6 +56,11 @@ def command(
     by default for a server on this machine, and on for any other. A second run keeps the first one's choices.
     For `cowork` the settings are printed.
     """
+    ask = not yes and sys.stdin.isatty()
+    if root := managed_settings.root_of(managed, root):
+        if gateway or tap or token or user:
+            raise click.UsageError("--managed writes hooks that all users share, so no token, user, gateway or tap")
+        return managed_settings.connect(client, url, root, dry_run=dry_run, ask=ask)
     clients = [client] if client else _find_clients()
     server = find_server(url, token, workspace, data_dir, user=user, lasting=True)
     if client == HOSTED:
@@ -60,7 +70,7 @@ def command(
         if not client:
             click.secho(f"\n{CLIENTS[name].title}", bold=True, underline=True)
         try:
-            if _connect(name, server, gateway, tap, dry_run=dry_run, ask=not yes and sys.stdin.isatty()):
+            if _connect(name, server, gateway, tap, dry_run=dry_run, ask=ask):
                 connected.append(name)
         except BadInput as error:
             if client:

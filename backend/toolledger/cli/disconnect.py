@@ -1,7 +1,10 @@
 """`toolledger disconnect`."""
 
+from pathlib import Path
+
 import click
 
+from toolledger.cli import managed as managed_settings
 from toolledger.laptop.connect import PLANNERS, codex
 from toolledger.laptop.connect.announcing import announce_disconnected
 from toolledger.laptop.connect.changes import disconnecting, record_of
@@ -12,8 +15,13 @@ from toolledger.rules.clients import CLIENTS
 @click.command("disconnect")
 @click.argument("client", type=click.Choice(list(PLANNERS)))
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
-def command(client: str, dry_run: bool) -> None:
+@managed_settings.option
+@managed_settings.root_option
+def command(client: str, dry_run: bool, managed: bool, root: Path | None) -> None:
     """Undo `connect`, and keep whatever else has changed since. The server need not be running."""
+    if root := managed_settings.root_of(managed, root):
+        managed_settings.disconnect(client, root, dry_run=dry_run)
+        return
     title, record = CLIENTS[client].title, record_of(client)
     if record is None:
         click.echo(f"{title} is not connected.")

@@ -11,6 +11,7 @@ from toolledger.cli.wording import plain
 from toolledger.common.errors import Unauthenticated, Unavailable
 from toolledger.common.locations import running_server_url
 from toolledger.common.principal import Role
+from toolledger.laptop.connect.managed import managed_url
 from toolledger.laptop.connect.server import Server, checked_url, describe
 from toolledger.laptop.connect.sign_in import ask_for_codes, wait_for_token
 
@@ -28,6 +29,8 @@ def find_server(
     if saved and not url and ("data_dir" not in named or saved.data_dir == data_dir):
         home = saved.data_dir
         data_dir, url = home or data_dir, (home and running_server_url(home)) or saved.connection.url
+    if "data_dir" not in named:
+        url = url or managed_url()
     url = checked_url(url or server_url(data_dir))
     is_saved = saved and saved.connection.url == url
     workspace = saved.offer.workspace if saved and "workspace" not in named else workspace

@@ -1,9 +1,10 @@
 """Pointing a client at toolledger, and back. A client's module says which of its settings change, and nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from toolledger.laptop.connect import claude_code, codex, copilot, cursor, gemini_cli, opencode, pi
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.setup import Setup
 
 
@@ -24,6 +25,11 @@ PLANNERS: dict[str, Planner] = {
     "copilot": copilot,
     "cursor": cursor,
 }
+
+MANAGED_PLANNERS: dict[str, Callable[[Draft], None]] = {
+    name: planner.plan_managed for name, planner in PLANNERS.items() if hasattr(planner, "plan_managed")
+}
+"""A client that has system-wide settings plans them in `plan_managed`."""
 
 
 def plan(setup: Setup) -> None:

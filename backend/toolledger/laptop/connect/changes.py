@@ -11,11 +11,12 @@ import msgspec
 from toolledger.common.errors import BadInput
 from toolledger.config.added_servers import added_server_file
 from toolledger.laptop.connect import PLANNERS, plan
-from toolledger.laptop.connect.files import Action, Applied, Edit, Files, SettingsFile, save
+from toolledger.laptop.connect.draft import Draft
+from toolledger.laptop.connect.files import Action, Applied, Edit, Files, SettingsFile, save, under
 from toolledger.laptop.connect.server import Server
 from toolledger.laptop.connect.setup import Setup
 from toolledger.laptop.hook.launcher import install_launcher, launcher_file
-from toolledger.laptop.spool.connection import Connection, connection_file, home
+from toolledger.laptop.spool.connection import SYSTEM_HOME, Connection, connection_file, home
 from toolledger.laptop.spool.offer import start_of
 
 Contents = dict[Path, bytes | None]
@@ -43,10 +44,16 @@ class Change:
     """Ours, but the user has altered them since."""
     contents: Contents
 
+    @classmethod
+    def between(cls, draft: Draft, kept: list[Edit], contents: Contents) -> "Change":
+        """From the draft's former edits to its present ones."""
+        removed = [edit for edit in draft.former_edits if edit not in draft.edits]
+        return cls(removed, [edit for edit in draft.edits if edit not in draft.former_edits], kept, contents)
+
     def save(self, server: Server | None = None) -> None:
         secrets = [start_of(server.connection.token), server.offer.sealed_token] if server else []
         if server:
-            install_launcher(_program())
+            install_launcher(own_program())
         save(self.contents.items(), *(secret.encode() for secret in secrets if secret))
 
 
@@ -59,7 +66,22 @@ def is_connected(client: str) -> bool:
 
 
 def record_of(client: str) -> Record | None:
-    path = _record_file(client)
+    return read_record(_record_file(client), client)
+
+
+def system_record_file(client: str) -> Path:
+    return Path(SYSTEM_HOME, "clients", f"{client}.json")
+
+
+def is_managed(client: str, root: Path = Path("/")) -> bool:
+    try:
+        record, files = read_record(under(root, system_record_file(client)), client), Files(root)
+        return bool(record and all(files[Path(step.edit.file)].holds(step.edit) for step in record.applied))
+    except (BadInput, OSError):
+        return False
+
+
+def read_record(path: Path, client: str) -> Record | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Record) if path.exists() else None
     except msgspec.DecodeError:
@@ -77,46 +99,59 @@ def clients_here() -> dict[str, str]:
 def connecting(client: str, server: Server, *, gateway: bool, tap: bool, launcher: bool = True) -> tuple[Setup, Change]:
     """Plan from the files as they would be had the client never been connected, so that a second run is a first."""
     old, files = record_of(client) or Record(), Files()
-    undone, kept = _undo(old, files)
-    hook_program = str(launcher_file()) if launcher else _program()
-    setup = Setup(client, server, gateway, tap, _program(), hook_program, _own_environment(server.connection), files)
-    setup.former_edits, setup.trusted_commands = undone, dict(old.trusted_commands)
+    undone, kept = undo(old, files)
+    hook_program = str(launcher_file()) if launcher else own_program()
+    setup = Setup(
+        client=client,
+        server=server,
+        gateway=gateway,
+        tap=tap,
+        program=own_program(),
+        hook_program=hook_program,
+        environ=_own_environment(server.connection),
+        is_managed=is_managed(client),
+        files=files,
+        former_edits=undone,
+        trusted_commands=dict(old.trusted_commands),
+    )
     plan(setup)
-    new_files = sorted({edit.file for edit in setup.edits if not files[Path(edit.file)].exists})
+    done = redo(old, setup)
+    servers: Contents = {}
+    if server.data_dir:
+        servers = {added_server_file(server.data_dir, name): url.encode() for name, url in setup.added_servers.items()}
+    server_files = tuple(map(str, servers))
+    record = Record(gateway, tap, done.applied, done.new_files, server_files, setup.trusted_commands, launcher)
+    own = {
+        _record_file(client): msgspec.json.encode(record),
+        Path(connection_file()): server.encoded(),
+    }
+    return setup, Change.between(setup, kept, own | _unused_server_files(client, old) | servers | contents_of(files))
+
+
+def redo(old: Record, draft: Draft) -> Record:
+    """Make the draft's edits, in files from which the old ones have been undone."""
+    files, undone = draft.files, draft.former_edits
+    new_files = sorted({edit.file for edit in draft.edits if not files[Path(edit.file)].exists})
     applied: list[Applied] = []
-    for name in dict.fromkeys(edit.file for edit in setup.edits):
-        file, edits = files[Path(name)], [edit for edit in setup.edits if edit.file == name]
+    for name in dict.fromkeys(edit.file for edit in draft.edits):
+        file, edits = files[Path(name)], [edit for edit in draft.edits if edit.file == name]
         if edits == [edit for edit in undone if edit.file == name]:
             file.reset()  # doing them again could move them past what the user has added since
             applied += [step for step in old.applied if step.edit in edits]
         else:
             applied += map(file.apply, edits)
-    servers: Contents = {}
-    if server.data_dir:
-        servers = {added_server_file(server.data_dir, name): url.encode() for name, url in setup.added_servers.items()}
-    server_files = tuple(map(str, servers))
-    record = Record(gateway, tap, tuple(applied), tuple(new_files), server_files, setup.trusted_commands, launcher)
-    own = {
-        _record_file(client): msgspec.json.encode(record),
-        Path(connection_file()): server.encoded(),
-    }
-    return setup, Change(
-        removed=[edit for edit in undone if edit not in setup.edits],
-        added=[edit for edit in setup.edits if edit not in undone],
-        kept=kept,
-        contents=own | _unused_server_files(client, old) | servers | _contents(files),
-    )
+    return Record(applied=tuple(applied), new_files=tuple(new_files))
 
 
 def disconnecting(client: str, record: Record) -> Change:
     """Needs no server. The connection stays, as waiting reports and `mcp wrap` still use it."""
     files = Files()
-    undone, kept = _undo(record, files)
-    contents = _contents(files) | _unused_server_files(client, record) | {_record_file(client): None}
+    undone, kept = undo(record, files)
+    contents = contents_of(files) | _unused_server_files(client, record) | {_record_file(client): None}
     return Change(removed=undone, added=[], kept=kept, contents=contents)
 
 
-def _undo(record: Record, files: Files) -> tuple[list[Edit], list[Edit]]:
+def undo(record: Record, files: Files) -> tuple[list[Edit], list[Edit]]:
     undone: list[Edit] = []
     kept: list[Edit] = []
     for step in reversed(record.applied):
@@ -134,7 +169,7 @@ def _undo(record: Record, files: Files) -> tuple[list[Edit], list[Edit]]:
     return undone, kept
 
 
-def _contents(files: Files) -> Contents:
+def contents_of(files: Files) -> Contents:
     def content(file: SettingsFile) -> bytes | None:
         return file.encoded() if file.exists else None
 
@@ -154,7 +189,7 @@ def _own_environment(connection: Connection) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not any(text in value for text in ours)}
 
 
-def _program() -> str:
+def own_program() -> str:
     places = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     if found := shutil.which("toolledger", path=places):
         return os.path.abspath(found)

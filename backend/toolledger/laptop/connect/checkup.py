@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from toolledger.common.errors import BadInput, Unauthenticated, Unavailable
 from toolledger.laptop.connect import PLANNERS
-from toolledger.laptop.connect.changes import Record, connecting, record_of
+from toolledger.laptop.connect.changes import Record, connecting, is_managed, record_of
 from toolledger.laptop.connect.server import ANSWER_SECONDS, Server, describe
 from toolledger.laptop.connect.setup import Setup
 from toolledger.laptop.hook.launcher import launcher_works
@@ -49,8 +49,9 @@ def check_connection() -> Iterator[Check]:
             if record := record_of(client):
                 yield from _check_client(client, record, server, up=not trouble)
             elif PLANNERS[client].trace(os.environ):
-                advice = f"it is installed and not recorded; run `toolledger connect {client}`"
-                yield Check(CLIENTS[client].title, "hooks", Health.OFF, advice)
+                unrecorded = Health.OFF, f"it is installed and not recorded; run `toolledger connect {client}`"
+                state = _hooks(not trouble, managed=True) if is_managed(client) else unrecorded
+                yield Check(CLIENTS[client].title, "hooks", *state)
         except BadInput as error:
             yield Check(CLIENTS[client].title, "settings", Health.BROKEN, str(error))
 
@@ -85,7 +86,11 @@ def _check_client(client: str, record: Record, server: Server, *, up: bool) -> I
     stale = {edit.vantage for edit in [*change.added, *change.removed]}
     if record.has_launcher and not launcher_works():
         stale.add("hooks")
-    states = {"hooks": _hooks(up), "gateway": _gateway(setup, up, again), "tap": _tap(setup, up, again)}
+    states = {
+        "hooks": _hooks(up, managed=setup.is_managed),
+        "gateway": _gateway(setup, up, again),
+        "tap": _tap(setup, up, again),
+    }
     for vantage, state in states.items():
         if vantage in stale:
             state = Health.BROKEN, f"its settings are missing or out of date; run `{again}`"
@@ -98,9 +103,9 @@ def _check_client(client: str, record: Record, server: Server, *, up: bool) -> I
     yield from (Check(title, "note", Health.WARNING, note) for note in setup.notes)
 
 
-def _hooks(up: bool) -> tuple[Health, str]:
+def _hooks(up: bool, *, managed: bool) -> tuple[Health, str]:
     return (
-        (Health.OK, "installed")
+        (Health.OK, "installed for all users" if managed else "installed")
         if up
         else (Health.WARNING, "reports wait on disk, and only the last rules given apply")
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.hook_entries import grouped
 from toolledger.laptop.connect.setup import Setup, client_directory
@@ -32,6 +33,7 @@ _PLATFORM = re.compile(r"CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWA
 _OWN_TRANSPORTS = ("ANTHROPIC_UNIX_SOCKET", "CLAUDE_CODE_CLIENT_CERT")
 _MODES_WITHOUT_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 _BASE_URL, _HEADERS = "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"
+_FROM_SERVER = "remote-settings.json"
 _ONLY_PLUGINS = "strictPluginOnlyCustomization"
 _DIALECT = tap.Dialect(own_server={"type": "http"})
 
@@ -49,7 +51,7 @@ def _state(setup: Setup) -> SettingsFile:
 
 
 def _managed(setup: Setup) -> list[SettingsFile]:
-    from_server = _settings(setup).path.with_name("remote-settings.json")
+    from_server = _settings(setup).path.with_name(_FROM_SERVER)
     parts = sorted((SYSTEM / "managed-settings.d").glob("*.json"), reverse=True)
     return layers.readable([from_server, *parts, SYSTEM / "managed-settings.json"])
 
@@ -84,8 +86,13 @@ def plan_hooks(setup: Setup) -> None:
 
 
 def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
-    managed, environment = _managed(setup), _environment(setup, project)
-    mode = next((name for name in _MODES_WITHOUT_HOOKS if layers.is_on(environment.get(name))), None)
+    managed = _managed(setup)
+    # Beside a policy from its own server, Claude Code may read no managed file.
+    is_managed = setup.is_managed and not any(file.get() for file in managed if file.path.name == _FROM_SERVER)
+    project = None if is_managed else project
+    mode = next((name for name in _MODES_WITHOUT_HOOKS if layers.is_on(_environment(setup, project).get(name))), None)
+    if is_managed:
+        return layers.switched(managed, "disableAllHooks", to=True) or (mode and _variable_named(setup, None, mode))
     strict = layers.deciding(managed, _ONLY_PLUGINS)
     if strict and (strict.get(_ONLY_PLUGINS) is True or "hooks" in str(strict.get(_ONLY_PLUGINS))):
         return layers.named(strict, _ONLY_PLUGINS)
@@ -94,6 +101,11 @@ def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
         or layers.switched(_layers(setup, project), "disableAllHooks", to=True)
         or (mode and _variable_named(setup, project, mode))
     )
+
+
+def plan_managed(draft: Draft) -> None:
+    settings = draft.files[SYSTEM / "managed-settings.d" / "toolledger.json"]
+    draft.add_hooks(settings, grouped(draft.hook_command, EVENTS))
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

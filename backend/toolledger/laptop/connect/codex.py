@@ -9,6 +9,7 @@ from toolledger.common.jsondoc import Json
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
 from toolledger.laptop.connect.codex_sessions import FORMER_PROVIDER, restore_sessions
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.hook_entries import command_of, grouped
 from toolledger.laptop.connect.setup import Setup, client_directory
@@ -48,7 +49,11 @@ def trace(environ: Mapping[str, str]) -> str | None:
 
 def plan_hooks(setup: Setup) -> None:
     hooks, config = _file(setup, "hooks.json"), _file(setup, "config.toml")
-    setup.add_hooks(hooks, grouped(setup.hook_command, EVENTS))
+    # Managed hooks need no trust, so nobody is asked to trust a second set.
+    if not setup.is_managed or any(edit.file == str(hooks.path) for edit in setup.former_edits):
+        setup.add_hooks(hooks, grouped(setup.hook_command, EVENTS))
+    if setup.is_managed:
+        return
     if not _will_run(setup, hooks, config):
         setup.ask_user(
             "Codex runs only hooks that you have trusted and left on: start `codex`, type /hooks, and trust those "
@@ -91,6 +96,11 @@ def plan_tap(setup: Setup) -> None:
     config = _file(setup, "config.toml")
     tap.reroute(setup, config, ("mcp_servers",), _DIALECT)
     tap.add_own_server(setup, config, ("mcp_servers",), _DIALECT)
+
+
+def plan_managed(draft: Draft) -> None:
+    draft.add_hooks(draft.files[SYSTEM / "hooks.json"], grouped(draft.hook_command, EVENTS))
+    draft.set(draft.files[SYSTEM / "requirements.toml"], "features", "hooks", to=True)
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from toolledger.common.jsonfields import array
 from toolledger.laptop.connect import layers, proxies, tap
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
 from toolledger.laptop.connect.setup import Setup, client_directory
 from toolledger.laptop.connect.traces import first_trace
@@ -29,6 +30,7 @@ _PROJECT_SETTINGS = (
     ".claude/settings.local.json",
     ".claude/settings.json",
 )
+_POLICIES = Path("/etc/github-copilot/policy.d")
 _CLI_DIALECT = tap.Dialect(own_server={"type": "http", "tools": ["*"]})
 _VS_CODE_DIALECT = tap.Dialect(own_server={"type": "http"})
 
@@ -58,6 +60,8 @@ def trace(environ: Mapping[str, str]) -> str | None:
 
 def plan_hooks(setup: Setup) -> None:
     setup.add_hooks(setup.files[_hooks_file(setup)], _hooks(setup.hook_command), version=1)
+    if setup.is_managed:
+        return
     kept = layers.readable([_directory(setup) / "config.json"])
     trusted = [str(folder) for file in kept for folder in array(file.get(), "trustedFolders", "trusted_folders")]
     layers.find_overrides(setup, partial(_hooks_switch, setup), trusted)
@@ -68,6 +72,11 @@ def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
     in_force = layers.readable([*of_project, _directory(setup) / "settings.json", _directory(setup) / "config.json"])
     own = layers.readable([_hooks_file(setup)])
     return layers.switched(own, "disableAllHooks", to=True) or layers.switched(in_force, "disableAllHooks", to=True)
+
+
+def plan_managed(draft: Draft) -> None:
+    """Only the CLI reads these."""
+    draft.add_hooks(draft.files[_POLICIES / "toolledger.json"], _hooks(draft.hook_command), version=1)
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from toolledger.laptop.connect import proxies, tap
+from toolledger.laptop.connect import layers, proxies, tap
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
 from toolledger.laptop.connect.setup import Setup
 from toolledger.laptop.connect.traces import first_trace
@@ -19,6 +20,7 @@ EVENTS = (
     "afterAgentResponse",
     "sessionEnd",
 )
+SYSTEM = layers.system_directory("cursor", "Cursor")
 _DIALECT = tap.Dialect()
 
 
@@ -36,6 +38,10 @@ def trace(environ: Mapping[str, str]) -> str | None:
 
 def plan_hooks(setup: Setup) -> None:
     setup.add_hooks(setup.files[_directory() / "hooks.json"], _hooks(setup.hook_command), version=1)
+
+
+def plan_managed(draft: Draft) -> None:
+    draft.add_hooks(draft.files[SYSTEM / "hooks.json"], _hooks(draft.hook_command), version=1)
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

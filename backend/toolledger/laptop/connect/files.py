@@ -1,5 +1,6 @@
 """Settings files in memory: edits that can be undone after the user has made others, and saving them together."""
 
+import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -43,9 +44,15 @@ class Applied(Struct, frozen=True):
     previous: Json = None
 
 
+def under(root: Path, path: Path) -> Path:
+    return root / path.relative_to("/")
+
+
 class SettingsFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, root: Path | None = None) -> None:
+        """With a `root`, the file is read from under that folder, and keeps the name that it will have."""
         self.path, self._format = path, format_of(path)
+        path = under(root, path) if root else path
         try:
             self._saved = path.read_bytes() if path.exists() else None
             text = (self._saved or b"").decode("utf-8-sig")
@@ -143,14 +150,17 @@ class SettingsFile:
 class Files(dict[Path, SettingsFile]):
     """Reads each file when it is first asked for."""
 
+    def __init__(self, root: Path | None = None) -> None:
+        self._root = root
+
     def __missing__(self, path: Path) -> SettingsFile:
-        return self.setdefault(path, SettingsFile(path))
+        return self.setdefault(path, SettingsFile(path, self._root))
 
 
-def save(contents: Iterable[tuple[Path, bytes | None]], *secrets: bytes) -> None:
+def save(contents: Iterable[tuple[Path, bytes | None]], *secrets: bytes, shared: bool = False) -> None:
     """Replace or, for None, remove files: all are written before any takes effect.
 
-    A new file, and one that holds a secret, is for its owner alone.
+    A new file, and one that holds a secret, is for its owner alone. A new `shared` one is for all to read.
     """
     removed = []
     with ExitStack() as drafts:
@@ -159,11 +169,23 @@ def save(contents: Iterable[tuple[Path, bytes | None]], *secrets: bytes) -> None
                 removed.append(path.resolve())
                 continue
             try:
-                path.resolve().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _make_folder(path.resolve().parent, shared=shared)
                 draft = drafts.enter_context(atomic_write(path, private=any(secret in content for secret in secrets)))
+                if shared:
+                    os.fchmod(draft.fileno(), 0o755 if content.startswith(b"#!") else 0o644)
                 draft.write(content)
                 sync(draft)
             except OSError as error:
                 raise BadInput(f"cannot write {path}: {error.strerror}. Nothing was changed.") from None
     for path in reversed(removed):
-        path.unlink(missing_ok=True)
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise BadInput(f"cannot remove {path}: {error.strerror}") from None
+
+
+def _make_folder(folder: Path, *, shared: bool) -> None:
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for each in missing if shared else ():
+        each.chmod(0o755)

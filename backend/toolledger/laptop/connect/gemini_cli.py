@@ -1,5 +1,6 @@
 """Gemini CLI: hooks and MCP servers in settings.json, the gateway in the .env file that it loads."""
 
+import secrets
 import sys
 from collections.abc import Mapping
 from functools import partial
@@ -9,6 +10,7 @@ from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.hook_entries import grouped
 from toolledger.laptop.connect.setup import Setup, client_directory
@@ -55,7 +57,7 @@ def plan_hooks(setup: Setup) -> None:
 
 def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
     in_force = _layers(setup, project)
-    for file in in_force:  # these lists add up
+    for file in () if setup.is_managed else in_force:  # these lists add up
         if setup.hook_command + _NEVER_BLOCKS in array(file.get("hooksConfig"), "disabled"):
             return layers.named(file, "hooksConfig", "disabled")
     folders = [project, *project.parents] if project else []
@@ -64,6 +66,15 @@ def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
         if file.get(nearest) == "DO_NOT_TRUST":
             return f"The distrust of {nearest} in {file.path}"
     return layers.switched(in_force, "hooksConfig", "enabled", to=False)
+
+
+def plan_managed(draft: Draft) -> None:
+    """A project can switch off any hook whose name it knows, so ours get a name that is made at random."""
+    settings = draft.files[SYSTEM / "settings.json"]
+    former = (edit.value[0]["hooks"][0]["name"] for edit in draft.former_edits if edit.path[0] == "hooks")
+    name = next(former, f"toolledger-{secrets.token_hex(8)}")
+    draft.add_hooks(settings, grouped(draft.hook_command + _NEVER_BLOCKS, EVENTS, name=name))
+    draft.set(settings, "hooksConfig", "enabled", to=True)
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

@@ -11,9 +11,9 @@ Hooks = dict[str, Json]
 """One entry for each event."""
 
 
-def grouped(command: str, events: Iterable[str]) -> Hooks:
+def grouped(command: str, events: Iterable[str], **more: str) -> Hooks:
     """In the form that Claude Code defined."""
-    return {event: {"hooks": [{"type": "command", "command": command}]} for event in events}
+    return {event: {"hooks": [{"type": "command", "command": command, **more}]} for event in events}
 
 
 def command_of(entry: Json) -> str:

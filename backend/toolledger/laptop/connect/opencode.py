@@ -6,10 +6,13 @@ from pathlib import Path
 from toolledger.common.jsonfields import member_at
 from toolledger.common.principal import TOKEN_HEADER
 from toolledger.laptop.connect import gateway, layers, proxies, tap
+from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.files import SettingsFile
 from toolledger.laptop.connect.setup import Setup, client_directory
 from toolledger.laptop.connect.traces import first_trace
+from toolledger.laptop.spool.connection import SYSTEM_HOME
 
+SYSTEM = layers.system_directory("opencode", "opencode")
 _BUILT_IN = {
     "anthropic": ("ANTHROPIC_API_KEY",),
     "openai": ("OPENAI_API_KEY",),
@@ -37,6 +40,14 @@ def plan_hooks(setup: Setup) -> None:
     setup.add_plugin(_directory(setup) / "plugins" / "toolledger.js", "opencode.js")
     if layers.is_on(setup.environ.get("OPENCODE_PURE")):
         layers.find_overrides(setup, lambda _: "OPENCODE_PURE in your shell")
+
+
+def plan_managed(draft: Draft) -> None:
+    plugin = Path(SYSTEM_HOME, "opencode.js")
+    draft.add_plugin(plugin, "opencode.js")
+    with_comments = draft.files[SYSTEM / "opencode.jsonc"]
+    config = with_comments if with_comments.exists else draft.files[SYSTEM / "opencode.json"]
+    draft.prepend(config, "plugin", items=[plugin.as_uri()])
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

@@ -1,11 +1,13 @@
 """Reporting one hook event, and what the client is told. An agent may wait for these imports, so they are few."""
 
 import json
+import os
 import re
 
 from toolledger.laptop.hook.entry import NO_OBJECTION, not_recorded
 from toolledger.laptop.repository import machine_name, repository_at
 from toolledger.laptop.spool import Connection, Report, Spool, deliver
+from toolledger.laptop.spool.connection import SYSTEM_HOME
 from toolledger.laptop.spool.delivery import HOOKS_ROUTE
 from toolledger.laptop.spool.detaching import start_detached
 from toolledger.laptop.spool.device import device_status
@@ -48,6 +50,9 @@ def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
         raise ValueError("its command is not `toolledger hook CLIENT [--event NAME]`")
     client, event = argv[0], event_option(argv)
     connection = Connection.load()
+    is_managed = os.path.exists(f"{SYSTEM_HOME}/clients/{client}.json")
+    if connection is None and is_managed and re.search(_SESSION_START, payload):
+        return json.dumps({"systemMessage": "toolledger records nothing until you run `toolledger connect`."}).encode()
     if connection is None:
         raise LookupError(f"no connection is saved; run `toolledger connect {client}`")
     if event == _USAGE_EVENT:
@@ -55,6 +60,10 @@ def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
 
         send_message_usage(connection, payload)
         return NO_OBJECTION
+    if is_managed:  # the user's own hook may report the same event
+        from hashlib import blake2b
+
+        nonce = blake2b(f"{event} ".encode() + payload, digest_size=16).hexdigest()
     report = Report(f"{HOOKS_ROUTE}{client}", _with_place(payload), event, nonce=nonce)
     report.device = device_status(connection)
     answer = _ask_for_verdict(connection, client, report)

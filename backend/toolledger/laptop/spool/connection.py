@@ -6,6 +6,8 @@ import time
 from binascii import a2b_base64
 
 WARNING_DAYS = 14
+SYSTEM_HOME = "/etc/toolledger"
+"""What `connect --managed` keeps."""
 
 
 def home() -> str:
