@@ -117,7 +117,8 @@ class OpenCode(Laptop):
         unwanted = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in unwanted}
         provider = {"anthropic": {"options": {"baseURL": f"{self.model.url}/v1", "apiKey": OWN_KEY}}}
-        settings = {"model": f"anthropic/{CLAUDE}", "share": "disabled", "permission": "allow", "provider": provider}
+        model = "anthropic/claude-sonnet-4-6"  # it refuses those that its list calls deprecated
+        settings = {"model": model, "share": "disabled", "permission": "allow", "provider": provider}
         self.write(".config/opencode/opencode.json", settings)
 
     def arguments(self, prompt, session):
