@@ -30,6 +30,10 @@ class ClaudeCode(Laptop):
         names = ("API_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS", "CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS")
         self.env |= dict.fromkeys(names, f"{seconds}000")
 
+    def delegate(self, task, *calls):
+        arguments = {"description": "Look", "prompt": task, "subagent_type": "general-purpose"}
+        return [Call("Agent", arguments | {"run_in_background": False}), *calls, None]
+
     def file_calls(self, path, text, old, new):
         return [
             Call("Write", {"file_path": path, "content": text}),
@@ -136,6 +140,9 @@ class OpenCode(Laptop):
         settings["provider"]["anthropic"]["options"] |= dict.fromkeys(("headerTimeout", "chunkTimeout"), seconds * 1000)
         self.write(".config/opencode/opencode.json", settings)
 
+    def delegate(self, task, *calls):
+        return [Call("task", {"description": "Look", "prompt": task, "subagent_type": "general"}), *calls, None]
+
     def file_calls(self, path, text, old, new):
         return [
             Call("write", {"filePath": path, "content": text}),
@@ -173,6 +180,10 @@ class GeminiCli(Laptop):
 
     def give_up_after(self, seconds):
         self.env["GEMINI_API_HEADERS_TIMEOUT_MS"] = f"{seconds}000"
+
+    def delegate(self, task, *calls):
+        ending = Call("complete_task", {"result": {"response": "Seen."}})
+        return [Call("invoke_agent", {"agent_name": "generalist", "prompt": task}), *calls, ending]
 
     def file_calls(self, path, text, old, new):
         return [
@@ -250,6 +261,10 @@ class Copilot(Laptop):
 
     def give_up_after(self, seconds):
         """It has no such setting."""
+
+    def delegate(self, task, *calls):
+        arguments = {"description": "Look", "prompt": task, "agent_type": "general-purpose", "name": "look"}
+        return [Call("task", arguments | {"mode": "sync"}), *calls, None]
 
     def file_calls(self, path, text, old, new):
         return [

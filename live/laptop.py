@@ -109,9 +109,10 @@ class Laptop(Machine, ABC):
         return process.returncode, output
 
     @contextmanager
-    def start(self, arguments):
+    def start(self, arguments, terminal=None):
         command = [*self.wrapper, INSTALLED / self.client / "node_modules/.bin" / self.program, *arguments]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        pipes = dict.fromkeys(pipes, terminal) if terminal else pipes
         with subprocess.Popen(
             command, cwd=self.project, env=self.env, text=True, start_new_session=True, **pipes
         ) as process:

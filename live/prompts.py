@@ -1,7 +1,12 @@
-"""Drives a client as an editor does, over its own protocol, so that a test sees and answers its permission prompt."""
+"""Drives a client as an editor does, or at a terminal, so that a test sees and answers its permission prompt."""
 
 import json
+import os
+import re
+import termios
+import time
 from functools import partial
+from select import select
 
 
 class _Dialogue:
@@ -67,6 +72,28 @@ def _pi(laptop, approves):
                 dialogue.say(type="extension_ui_response", id=message["id"], confirmed=next(approves))
 
 
+def _copilot(laptop, approves):
+    """Over its editors' protocol it declines a hook's question by itself."""
+    keyboard, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (50, 160))
+    laptop.env["TERM"] = "xterm-256color"
+    with (
+        open(keyboard, "r+b", buffering=0) as user,
+        open(terminal, "rb"),
+        laptop.start(["--allow-all", "-i", "Go."], terminal),
+    ):
+        screen = b""
+        while b"Done." not in b"".join(path.read_bytes() for path in laptop.home.glob(".copilot/*/*/events.jsonl")):
+            screen += user.read(65536) if select([user], [], [], 0.2)[0] else b""
+            if question := re.search(rb"Hook permission request.*allow this tool call", screen, re.DOTALL):
+                yield question[0].decode(errors="replace")
+                time.sleep(1)  # it ignores keys that come at once
+                while select([user], [], [], 0)[0]:
+                    user.read(65536)
+                user.write(b"1" if next(approves) else b"\x1b")
+                screen = b""
+
+
 def prompts_in(laptop, *turns, approves):
     """Plays the turns, and gives the text of each prompt that the client showed."""
     laptop.model.play(*turns)
@@ -74,6 +101,6 @@ def prompts_in(laptop, *turns, approves):
         "claude-code": _claude_code,
         "gemini-cli": partial(_over_acp, ["--model", "gemini-3-flash-preview", "--approval-mode", "yolo"]),
         "pi": _pi,
-        "copilot": partial(_over_acp, ["--allow-all"]),
+        "copilot": _copilot,
     }[laptop.client]
     return [json.dumps(message) for message in drive(laptop, iter(approves))]

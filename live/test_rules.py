@@ -1,12 +1,12 @@
 """Rules with the real clients. They name harmless effects, so a rule that failed would do no harm."""
 
-import json
 import shutil
 
 import pytest
 
 from live.clients import ClaudeCode, Copilot, GeminiCli, Pi
 from live.prompts import prompts_in
+from tests.support.processes import eventually
 from tests.support.server import NOWHERE
 
 DECISIONS = "{ toolCalls { nodes { decision { verdict policy } } } }"
@@ -53,15 +53,18 @@ def test_a_rule_asks_through_the_clients_own_prompt(laptop, server, workspace):
     assert decisions(server, workspace) == [("ALLOW", None), ("ASK", "ask-first"), ("ASK", "ask-first")]
 
 
-def test_the_last_rules_apply_while_the_server_is_away(laptop, server, workspace):
+def test_the_last_rules_apply_while_the_server_is_away_and_the_spool_tells_it_later(laptop, server, workspace):
     laptop.join(server, workspace)
     laptop.ask(laptop.mark("first"))
-    saved = laptop.home / ".toolledger/connection.json"
-    saved.write_text(json.dumps(json.loads(saved.read_text()) | {"url": NOWHERE}))
+    saved = laptop.setting(".toolledger/connection.json")
+    laptop.write(".toolledger/connection.json", saved | {"url": NOWHERE})
 
     laptop.ask(laptop.shell("touch locked.txt"), laptop.mark("second"))
 
     assert ((laptop.project / "locked.txt").exists(), laptop.marks()) == (False, ["first", "second"])
+    laptop.write(".toolledger/connection.json", saved)
+    laptop.ask()
+    eventually(lambda: [verdict for verdict, _ in decisions(server, workspace)] == ["ALLOW", "DENY", "ALLOW"], 30)
 
 
 def _lose_the_program(laptop):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from live.clients import ClaudeCode
-from live.model import Call
+from live.clients import ClaudeCode, Copilot, GeminiCli, OpenCode
 from tests.support.processes import eventually
 
 USAGE = "{ usage(by: PROJECT) { key requests inputTokens outputTokens cacheReadTokens unpricedRequests } }"
@@ -52,12 +51,11 @@ def test_usage_from_before_connect_is_imported(laptop, server, workspace, settle
     settled_usage(totals(laptop, 2))
 
 
-@pytest.mark.parametrize("new_laptop", [ClaudeCode], indirect=True)
+@pytest.mark.parametrize("new_laptop", [ClaudeCode, OpenCode, GeminiCli, Copilot], indirect=True)
 def test_a_sub_agents_requests_count_too(laptop, server, workspace, model, settled_usage):
     laptop.join(server, workspace, "--no-gateway")
-    task = {"description": "Look", "prompt": "Look around.", "subagent_type": "general-purpose"}
 
-    laptop.ask(Call("Agent", task | {"run_in_background": False}), laptop.mark("inside"))
+    laptop.ask(*laptop.delegate("Look around.", laptop.mark("inside")))
 
     assert len(model.turn_requests()) == 4
     settled_usage(totals(laptop, 4))

@@ -12,8 +12,8 @@ import pytest
 
 from tests.support.server import toolledger
 from tests.support.transcripts import DATA, SCENARIOS, calls_in, files_of, lines, observed
+from toolledger.common import zstd
 from toolledger.laptop.transcripts.entries import MAX_BATCH_ENTRIES
-from toolledger.laptop.transcripts.files import zstd
 from toolledger.laptop.transcripts.imported_files import SETTLED_SECONDS
 
 RAN = sum(call["ran"] for scenario in SCENARIOS for call in observed(scenario)["calls"])

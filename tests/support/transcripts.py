@@ -26,7 +26,7 @@ def lines(*records):
 
 def read(data):
     """The events that the server would make of a file, and its faults by line."""
-    items = list(transcripts.read(io.BytesIO(data)))
+    items = list(transcripts.read_lines(io.BytesIO(data)))
     entries = [transcripts.Entry.decoded(item.encoded()) for _, item in items if isinstance(item, transcripts.Entry)]
     faults = {number: item.cause for number, item in items if isinstance(item, transcripts.Damage)}
     return [entry.event(datetime(2100, 1, 1, tzinfo=UTC)) for entry in entries], faults
@@ -53,4 +53,4 @@ def said_in(data):
 
 
 def left_out_of(data):
-    return [item.what for _, item in transcripts.read(io.BytesIO(data)) if isinstance(item, transcripts.LeftOut)]
+    return [item.what for _, item in transcripts.read_lines(io.BytesIO(data)) if isinstance(item, transcripts.LeftOut)]

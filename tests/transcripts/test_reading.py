@@ -10,11 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.transcripts import SCENARIOS, files_of, read, said_in
+from tests.support.histories import found_in, records_of_each_session
+from tests.support.transcripts import SCENARIOS, files_of, read
+from tests.support.usage import as_lines, claude_reply
 from toolledger.common.errors import BadInput
 from toolledger.common.jsonparts import LEFT_OUT
 from toolledger.laptop import transcripts
 from toolledger.laptop.transcripts.entries import MAX_LINE_BYTES
+from toolledger.laptop.usage.meter import Meter
 
 SAMPLES = [files_of(scenario)[0].read_bytes() for scenario in ("claude-code/mcp_error", "codex/code_mode_mixed")]
 samples = pytest.mark.parametrize("data", SAMPLES, ids=["claude-code", "codex"])
@@ -93,17 +96,16 @@ def test_the_note_beside_a_sub_agents_transcript_names_its_call(tmp_path):
     (tmp_path / "s-1/subagents").mkdir(parents=True)
     (tmp_path / "s-1/subagents/agent-a1.meta.json").write_text('{"toolUseId": "toolu_1"}')
     (tmp_path / "s-1/subagents/agent-a2.meta.json").write_text('{"toolUs')
-    (tmp_path / "s-1.jsonl").touch()
-    assert transcripts.find([tmp_path], pytest.fail)[0].started_by() == {"toolu_1": "a1"}
+    call = {"type": "tool_use", "id": "toolu_1", "name": "Agent", "input": {}}
+    (tmp_path / "s-1.jsonl").write_text(as_lines(claude_reply() | {"message": {"content": [call]}}))
+    assert [call.spawned_agent_id for call in found_in(tmp_path).calls] == ["a1"]
 
 
 def test_the_first_codexs_single_document_is_read(tmp_path):
     items = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": "List"}]}]
     document = {"session": {"id": "s-1", "timestamp": "2025-04-20T10:00:00Z"}, "items": items}
     (tmp_path / "rollout-2025-04-20-s-1.json").write_text(json.dumps(document, indent=2))
-    (found,) = transcripts.find([tmp_path], pytest.fail)
-    with found.path.open("rb") as file:
-        assert said_in(found.unpacked(file).read()) == [("prompt", "List")]
+    assert found_in(tmp_path).said == [("prompt", "List")]
 
 
 @samples
@@ -147,6 +149,8 @@ ODD = [
     {"type": []},
 ]
 
+RECORDS += records_of_each_session()
+
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.sampled_from(range(len(RECORDS))), st.randoms(use_true_random=True))
@@ -154,7 +158,8 @@ def test_any_value_in_any_place_is_read_or_refused_with_a_cause(sample, random):
     records = copy.deepcopy(RECORDS[sample])
     for parent, key in random.sample(list(slots_in(records)), random.choice([1, 5, 25])):
         parent[key] = random.choice(ODD)
-    for number, item in transcripts.read(io.BytesIO("\n".join(map(json.dumps, records)).encode())):
+    file = io.BytesIO("\n".join(map(json.dumps, records)).encode())
+    for number, item in transcripts.read_lines(file, meter=Meter()):
         assert 0 <= number <= len(records)
         if isinstance(item, transcripts.Entry):
             with suppress(BadInput):

@@ -1,12 +1,11 @@
 """`import`, `usage` and our MCP server's tool."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from tests.support import usage as lines
+from tests.support.histories import write_opencode
 from tests.support.machine import Machine
 from tests.support.processes import eventually
 from tests.support.usage import as_lines, claude_reply
@@ -24,14 +23,6 @@ def run(machine, server, workspace):
         return machine.run(command, *arguments, "--url", server.url, "--token", token, **options)
 
     return run
-
-
-def write_opencode(path, *messages):
-    path.parent.mkdir(parents=True)
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE message (id, session_id, time_created, data)")
-        rows = [(one.pop("id"), one.pop("sessionID"), one["time"]["created"], json.dumps(one)) for one in messages]
-        database.executemany("INSERT INTO message VALUES (?, ?, ?, ?)", rows)
 
 
 async def test_import_finds_the_usage_of_all_five_clients_and_adds_it_once(here, machine, run):

@@ -18,11 +18,9 @@ from toolledger.common.principal import console_path
 from toolledger.laptop import transcripts
 from toolledger.laptop.transcripts import Damage, Entry, Transcript
 from toolledger.laptop.transcripts.census import Census, Fate, Novelty
-from toolledger.laptop.transcripts.entries import ALL_BUT_USAGE
 from toolledger.laptop.transcripts.imported_files import ImportedFiles
 from toolledger.laptop.transcripts.places import locate
 from toolledger.laptop.usage.meter import Meter
-from toolledger.laptop.usage.opencode import answers_in
 from toolledger.laptop.usage.reports import USAGE_ROUTE
 
 MAX_FAULTS_SHOWN = 20
@@ -45,9 +43,9 @@ def command(
     workspace: str,
     data_dir: Path,
 ) -> None:
-    """Import Claude Code's and Codex's transcripts, newest first. Importing again doubles nothing.
+    """Import the clients' own history, newest first. Importing again doubles nothing.
 
-    Tokens and cost are imported for Gemini CLI, OpenCode and Pi too.
+    It reads that of Claude Code, Codex, Copilot CLI, Gemini CLI, OpenCode and Pi, with tokens and cost.
 
     PATHS are files or folders; without any, the clients' own folders are searched. The server and the user are those
     of `toolledger connect`.
@@ -98,10 +96,7 @@ def _lines(found: Sequence[Transcript], progress: Progress, census: Census, faul
         is_own = any(map(transcript.path.absolute().is_relative_to, usual_places))
         try:
             meter = Meter(transcript.path)
-            if transcript.is_database:
-                _meter_database(transcript.path, meter, census, faults)
-            else:
-                yield from _lines_of(transcript, meter, census, faults, is_own=is_own)
+            yield from _lines_of(transcript, meter, census, faults, is_own=is_own)
             for report in meter.take_news():
                 locate(report.place, is_own=is_own)
                 census.requests.update(request.id for request in report.requests)
@@ -113,29 +108,19 @@ def _lines(found: Sequence[Transcript], progress: Progress, census: Census, faul
         progress.advance(task, transcript.size)
 
 
-def _meter_database(path: Path, meter: Meter, census: Census, faults: _Faults) -> None:
-    for answer in answers_in(path):
-        try:
-            meter.note(answer)
-        except BadInput as error:
-            faults.report(path, 0, str(error))
-    census.left_out[ALL_BUT_USAGE.what] += 1
-
-
 def _lines_of(transcript: Transcript, meter: Meter, census: Census, faults: _Faults, *, is_own: bool) -> Iterator[Line]:
     has_waited = False
-    with transcript.path.open("rb") as file:
-        for number, item in transcripts.read(transcript.unpacked(file), transcript.started_by(), meter):
-            if isinstance(item, Damage):
-                faults.report(transcript.path, number, item.cause)
-            elif not isinstance(item, Entry):
-                census.left_out[item.what] += 1
-            elif (novelty := census.count(item)) is not Novelty.COPY:
-                # The server can put an original in the place of its copy only once it has the copy.
-                waits = novelty is Novelty.ORIGINAL and not has_waited
-                has_waited = has_waited or waits
-                locate(item.hook, is_own=is_own)
-                yield Line(transcript.path, number, item.encoded(), waits)
+    for number, item in transcripts.read(transcript, meter):
+        if isinstance(item, Damage):
+            faults.report(transcript.path, number, item.cause)
+        elif not isinstance(item, Entry):
+            census.left_out[item.what] += 1
+        elif (novelty := census.count(item)) is not Novelty.COPY:
+            # The server can put an original in the place of its copy only once it has the copy.
+            waits = novelty is Novelty.ORIGINAL and not has_waited
+            has_waited = has_waited or waits
+            locate(item.hook, is_own=is_own)
+            yield Line(transcript.path, number, item.encoded(), waits)
 
 
 def _summary(census: Census, tally: Tally, faults: int, conversations_url: str) -> str:

@@ -1,11 +1,12 @@
 """What one import has read so far, with each entry counted once however many files hold it."""
 
 from collections import Counter
+from datetime import UTC, datetime
 from enum import Enum, StrEnum, auto
 
+from toolledger.common.errors import BadInput
 from toolledger.common.hashing import hash_of
-from toolledger.common.jsonfields import member
-from toolledger.common.sightings import Outcome
+from toolledger.common.sightings import Kind, Outcome
 from toolledger.laptop.transcripts.entries import Entry
 
 
@@ -48,11 +49,13 @@ class Census:
 
 
 def _fate_of(entry: Entry) -> Fate:
-    if not entry.is_call:
+    """As the server will read it."""
+    try:
+        call = entry.event(datetime.now(UTC)).sighting if entry.is_call else None
+    except BadInput:  # the server will name the cause
+        return Fate.UNKNOWN
+    if call is None:
         return Fate.MESSAGE
-    if entry.is_unfinished or entry.refusal:
-        return Fate.UNKNOWN if entry.is_unfinished else Fate.REFUSED
-    response = entry.hook.get("tool_response")
-    if entry.outcome is Outcome.CANCELLED or entry.hook.get("is_interrupt") or member(response, "interrupted") is True:
-        return Fate.INTERRUPTED
-    return Fate.FAILED if "error" in entry.hook or member(response, "isError") is True else Fate.RAN
+    if call.kind is not Kind.RUN:
+        return Fate.REFUSED if call.kind is Kind.REFUSAL else Fate.UNKNOWN
+    return {Outcome.CANCELLED: Fate.INTERRUPTED, Outcome.FAILED: Fate.FAILED}.get(call.outcome, Fate.RAN)

@@ -3,15 +3,17 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from math import inf
+from pathlib import Path
 
 from toolledger.common.errors import BadInput
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import member, string_at
 from toolledger.laptop.transcripts.claude_code_agents import Agents
 from toolledger.laptop.transcripts.claude_code_runs import add_ending
-from toolledger.laptop.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
+from toolledger.laptop.transcripts.entries import ATTACHMENTS, PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
+from toolledger.laptop.transcripts.history import Environment, History, folder_named
 from toolledger.laptop.transcripts.places import recorded_place
-from toolledger.laptop.transcripts.records import Answers, Record, time_of
+from toolledger.laptop.transcripts.records import Answers, Record, blocks_of, time_of
 from toolledger.rules.clients.fields import Fields
 from toolledger.rules.clients.results import texts_of
 from toolledger.wires.prompts import split
@@ -21,9 +23,8 @@ _NOT_TYPED = ("isMeta", "isCompactSummary", "isSidechain")
 
 
 class ClaudeCode:
-    def __init__(self, started_by: dict[str, str]) -> None:
-        """`started_by` gives the sub-agents that files beside this one name, by call id."""
-        self._agents = Agents(started_by)
+    def __init__(self, path: Path) -> None:
+        self._agents = Agents(path)
         self._results: Answers[Json] = Answers()
         self._at_work: set[str] = set()
         """The calls that reported progress."""
@@ -43,9 +44,9 @@ class ClaudeCode:
             return None
         record = Record(time_of(fields), number, fields)
         self._agents.note(record)
-        for block in _blocks(_content(fields), "tool_use"):
+        for block in blocks_of(_content(fields), "tool_use"):
             self._results.note_call(Fields(block).required_text("id"), record)
-        for block in _blocks(_content(fields), "tool_result"):
+        for block in blocks_of(_content(fields), "tool_result"):
             self._results.note_answer(Fields(block).required_text("tool_use_id"), record, block)
         if kind == "assistant" and not _is_synthetic(fields):
             insort(self._origins, (record.at, number, fields.text("requestSessionId") or ""))
@@ -54,7 +55,7 @@ class ClaudeCode:
     def read(self, record: Record) -> Iterator[Entry | LeftOut]:
         fields = record.fields
         content = _content(fields)
-        attached = _blocks(content, "image", "document")
+        attached = blocks_of(content, "image", "document")
         if (text := texts_of(content)) and self._agents.is_warm_up(fields):
             yield LeftOut("messages of the sub-agents that only warm up Claude Code's cache")
         elif text and fields.value("type") == "assistant" and not _is_synthetic(fields):
@@ -64,11 +65,11 @@ class ClaudeCode:
         elif attached and fields.value("type") != "assistant":
             # Without a prompt here, the calls that follow would be put down to the prompt before.
             yield from self._message(record, " ".join(f"[{block['type']}]" for block in attached))
-        for block in _blocks(content, "tool_use"):
+        for block in blocks_of(content, "tool_use"):
             yield self._call(record, block)
-        yield from (PROVIDERS_CALLS for _ in _blocks(content, "server_tool_use", "mcp_tool_use"))
-        yield from (LeftOut("images and documents in prompts") for _ in attached)
-        if not all(self._results.is_asked(block["tool_use_id"]) for block in _blocks(content, "tool_result")):
+        yield from (PROVIDERS_CALLS for _ in blocks_of(content, "server_tool_use", "mcp_tool_use"))
+        yield from (ATTACHMENTS for _ in attached)
+        if not all(self._results.is_asked(block["tool_use_id"]) for block in blocks_of(content, "tool_result")):
             raise BadInput("the call that this result answers is not in the file")
 
     def _message(self, record: Record, text: str) -> Iterator[Entry]:
@@ -120,10 +121,6 @@ def _content(fields: Fields) -> Json:
     return content
 
 
-def _blocks(content: Json, *types: str) -> list[Json]:
-    return [block for block in content if member(block, "type") in types] if isinstance(content, list) else []
-
-
 def _is_synthetic(fields: Fields) -> bool:
     return bool(fields.value("message", "model") == "<synthetic>")
 
@@ -133,3 +130,11 @@ def _is_notice(fields: Fields) -> bool:
     origin = string_at(fields.value("origin") or member(queued, "origin"), "kind")
     is_marked = any(fields.value(flag) or member(queued, flag) for flag in _NOT_TYPED) or _is_synthetic(fields)
     return is_marked or origin not in (None, "human") or member(queued, "commandMode") == "task-notification"
+
+
+def _places(home: Path, environment: Environment) -> list[Path]:
+    usual = home / ".claude", folder_named(environment, "XDG_CONFIG_HOME", home / ".config") / "claude"
+    return [folder_named(environment, "CLAUDE_CONFIG_DIR", folder) / "projects" for folder in usual]
+
+
+HISTORY = History(_places, ClaudeCode, side_folders=("tool-results",))

@@ -1,7 +1,12 @@
 """Which sub-agent a Claude Code record belongs to, and which call started it."""
 
+from contextlib import suppress
+from pathlib import Path
+
+from toolledger.common.errors import BadInput
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import string_at
+from toolledger.laptop.transcripts.history import document_at
 from toolledger.laptop.transcripts.records import Record
 from toolledger.rules.clients.fields import Fields
 from toolledger.rules.clients.results import texts_of
@@ -13,8 +18,8 @@ _WARM_UP = "Warmup"
 class Agents:
     """Early versions kept sub-agents in the session's own file, without ids. There the first record names each."""
 
-    def __init__(self, started_by: dict[str, str]) -> None:
-        self._started_by = dict(started_by)
+    def __init__(self, transcript: Path) -> None:
+        self._started_by = _noted_beside(transcript)
         self._parents: dict[str, str] = {}
         self._firsts: dict[str, list[Record]] = {}
         self._warm_ups: set[str] = set()
@@ -63,3 +68,12 @@ class Agents:
         first = next(reversed(path), _UNKNOWN_AGENT)
         self._parents.update(dict.fromkeys(path, first))
         return first
+
+
+def _noted_beside(transcript: Path) -> dict[str, str]:
+    """Sub-agents by the call that started each, as the notes beside their own transcripts give them."""
+    agents = {}
+    for note in (transcript.parent / transcript.name.partition(".")[0] / "subagents").glob("agent-*.meta.json"):
+        with suppress(OSError, BadInput):  # the call's result usually names the sub-agent too
+            agents[document_at(note).required_text("toolUseId")] = note.name.removeprefix("agent-").partition(".")[0]
+    return agents

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 from toolledger.common.errors import BadInput
 from toolledger.common.hashing import hash_of
@@ -18,7 +19,8 @@ from toolledger.laptop.transcripts.codex_runs import (
     ending_of,
 )
 from toolledger.laptop.transcripts.codex_threads import TURN_STARTS, Thread
-from toolledger.laptop.transcripts.entries import PROVIDERS_CALLS, Entry, LeftOut, is_random, run_key
+from toolledger.laptop.transcripts.entries import PROVIDERS_CALLS, USERS_COMMANDS, Entry, LeftOut, is_random, run_key
+from toolledger.laptop.transcripts.history import Environment, History, document_at, folder_named, single_document
 from toolledger.laptop.transcripts.places import recorded_place
 from toolledger.laptop.transcripts.records import Answers, Record, time_of
 from toolledger.rules.clients import wire_tool
@@ -37,7 +39,7 @@ _INNER_CALL_PREFIX = "exec-"
 
 
 class Codex:
-    def __init__(self) -> None:
+    def __init__(self, _: Path) -> None:
         self._heads: list[Fields] = []
         self._named_thread = ""
         self._undated_from: float | None = None
@@ -154,7 +156,7 @@ class Codex:
         if self._endings.is_asked(call_id := _id_of(event)):
             return
         if event.value("source") in ("user_shell", "userShell"):
-            yield LeftOut("commands that the user ran in Codex's own shell")
+            yield USERS_COMMANDS
             return
         entry = self._call(call_id, call, ending, record.at)
         running = [id for id, until in self._scripts.items() if until is None or until >= record.at]
@@ -227,3 +229,17 @@ def _call(kind: str, item: Fields) -> CodexCall:
     tool = wire_tool("codex", name, input, namespace=item.text("namespace"))
     tool = tool.alias or tool
     return CodexCall(f"mcp__{tool.server}__{tool.name}" if tool.server else tool.name, tool.input, item.text("id"))
+
+
+def _records_of_document(path: Path) -> list[Json]:
+    """The first Codex kept a session as one document, with the head and items that are now lines."""
+    document = document_at(path)
+    return [document.value("session"), *document.items("items")]
+
+
+def _places(home: Path, environment: Environment) -> list[Path]:
+    own = folder_named(environment, "CODEX_HOME", home / ".codex")
+    return [own / "sessions", own / "archived_sessions"]
+
+
+HISTORY = History(_places, Codex, {"rollout-*.json": single_document(_records_of_document)})

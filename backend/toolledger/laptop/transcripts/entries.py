@@ -11,6 +11,7 @@ from toolledger.common import jsondoc, jsonparts
 from toolledger.common.errors import BadInput
 from toolledger.common.hashing import hash_of
 from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import string_at
 from toolledger.common.sightings import EventKind, HookEvent, Kind, Outcome, Refusal, Sighting, Vantage
 from toolledger.rules.clients import read_hook
 from toolledger.rules.clients.fields import milliseconds
@@ -38,11 +39,16 @@ class Entry(msgspec.Struct, kw_only=True):
     key: Annotated[str, msgspec.Meta(min_length=1)]
     """The same in every file that holds the entry."""
     hook: dict[str, Json]
-    """As the client's hook reports such a thing, so that both copies are read by the same code."""
+    """As the client's hook reports such a thing, so that both copies are read by the same code.
+
+    Whatever the client's own spelling, it has `hook_event_name`, `session_id` and, for a call, `tool_use_id`.
+    """
     session_until: Time | None = None
     """When its session ends in its file; 0 if that holds no copies. Of two sessions, the first to end has an entry."""
     is_notice: bool = False
     """The client says that nobody typed this message."""
+    skill: str | None = None
+    """One that the user invoked, where no hook reports that."""
 
     # What a transcript knows of a call, and a hook may not.
     asked_at: Time | None = None
@@ -78,7 +84,9 @@ class Entry(msgspec.Struct, kw_only=True):
         """`servers` are known MCP server names. A time in the future is taken as `now`."""
         at = datetime.fromtimestamp(min(self.at, now.timestamp()), UTC)
         delivery = hash_of("transcript", self.client, self.key)
-        event = read_hook(self.client, self.hook, event_header=None, at=at, delivery=delivery, servers=servers)
+        header = string_at(self.hook, "hook_event_name")
+        event = read_hook(self.client, self.hook, event_header=header, at=at, delivery=delivery, servers=servers)
+        event.skill = self.skill or event.skill
         event.name, event.vantage, event.delivery = self.name, Vantage.TRANSCRIPT, delivery
         if self.is_notice:
             event.kind, event.skill = EventKind.NOTICE, None
@@ -90,17 +98,20 @@ class Entry(msgspec.Struct, kw_only=True):
     def _complete(self, call: Sighting) -> None:
         if not call.call_id:
             raise BadInput("a transcript's call needs an id")
-        call.vantage, call.item_id, call.parent_id = Vantage.TRANSCRIPT, self.item_id, self.parent_id
-        call.outcome, call.duration_ms = self.outcome or call.outcome, milliseconds(self.duration_ms)
+        call.vantage, call.item_id = Vantage.TRANSCRIPT, self.item_id
+        call.parent_id = self.parent_id or call.parent_id
+        refusal = self.refusal or call.refusal
+        call.outcome = self.outcome or call.outcome
+        call.duration_ms = None if refusal else milliseconds(self.duration_ms)
         call.execution_id = self.execution_id or call.execution_id
         call.spawned_agent_id = call.spawned_agent_id or self.spawned_agent_id
         if self.asked_at is not None:
             call.started_at = datetime.fromtimestamp(min(self.asked_at, call.at.timestamp()), UTC)
         if self.is_unfinished:
             call.kind, call.outcome = Kind.START, Outcome.UNKNOWN
-        elif self.refusal in (Refusal.DENIED, Refusal.INCOMPLETE):  # stopped, which is no failure
+        elif refusal in (Refusal.DENIED, Refusal.INCOMPLETE):  # stopped, which is no failure
             call.outcome = Outcome.CANCELLED
-        call.refuse(self.refusal)
+        call.refuse(refusal)
 
 
 class LeftOut(NamedTuple):
@@ -110,7 +121,8 @@ class LeftOut(NamedTuple):
     """In the plural, and with the reason, for the command's summary."""
 
 
-ALL_BUT_USAGE = LeftOut("all but tokens and cost in files of Gemini CLI, OpenCode and Pi")
+ATTACHMENTS = LeftOut("images and documents in prompts")
+USERS_COMMANDS = LeftOut("commands that the user ran in the client's own shell")
 PROVIDERS_CALLS = LeftOut("calls that the provider ran itself, such as web searches")
 
 

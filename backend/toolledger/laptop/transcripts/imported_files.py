@@ -11,7 +11,7 @@ from toolledger.common.jsonfields import parsed, string_at
 from toolledger.laptop.spool import Connection
 from toolledger.laptop.spool.transport import send
 from toolledger.laptop.transcripts.entries import STATE_ROUTE
-from toolledger.laptop.transcripts.files import Transcript
+from toolledger.laptop.transcripts.history import Transcript
 
 SETTLED_SECONDS = 2
 """A file system's clock is coarse, so a file that has only just changed may change again and keep its times."""

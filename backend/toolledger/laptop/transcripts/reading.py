@@ -1,88 +1,101 @@
 """One transcript. It is gone through twice: to note what its records say of each other, and then in order of time."""
 
 import codecs
+import gzip
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from io import BufferedIOBase
+from pathlib import Path
 from typing import Protocol
 
-from toolledger.common import jsondoc, jsonparts
+from toolledger.common import jsondoc, jsonparts, zstd
 from toolledger.common.errors import BadInput
-from toolledger.laptop.transcripts.claude_code import ClaudeCode
-from toolledger.laptop.transcripts.codex import Codex
-from toolledger.laptop.transcripts.entries import (
-    ALL_BUT_USAGE,
-    MAX_CUT_LINE_BYTES,
-    MAX_LINE_BYTES,
-    Damage,
-    Entry,
-    LeftOut,
-)
-from toolledger.laptop.transcripts.files import NO_TRANSCRIPT, UNREADABLE
+from toolledger.common.jsondoc import Json
+from toolledger.laptop.transcripts.entries import MAX_CUT_LINE_BYTES, MAX_LINE_BYTES, Damage, Entry, LeftOut
+from toolledger.laptop.transcripts.histories import HISTORIES
+from toolledger.laptop.transcripts.history import Reader, Transcript, object_in
 from toolledger.laptop.transcripts.records import Record
 from toolledger.rules.clients.fields import Fields
 
+_UNREADABLE = (OSError, EOFError, zlib.error, zstd.ZstdError)
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_USAGE_ONLY = ("gemini-cli", "opencode", "pi")
-_RECORD_START = re.compile(rb'\{"(?:parentUuid|timestamp)":')
+_RECORD_START = re.compile(
+    rb'\{"(?:(?:parentUuid|timestamp)":|id":"[^"]+","timestamp":|type":"[\w.]+","(?:data|id":"\w+","parentId)":)'
+)
 
 Item = tuple[int, Entry | LeftOut | Damage]
 """With the number of its line, or 0 for the whole file."""
 
 
-class Reader(Protocol):
-    """Its methods raise BadInput for a damaged record."""
-
-    def recognises(self, record: Fields) -> bool: ...
-
-    def note(self, number: int, fields: Fields) -> Record | None:
-        """Gets every line. Returns the record where it is one to read."""
-
-    def read(self, record: Record) -> Iterable[Entry | LeftOut]:
-        """Gets those records, oldest first."""
-
-
 class Meter(Protocol):
-    """Reads usage from the same records, also in the files of clients that have no reader here."""
-
-    @property
-    def client(self) -> str | None: ...
+    """Reads usage from the same records."""
 
     def note(self, record: Fields) -> None: ...
 
 
-def read(file: BufferedIOBase, started_by: dict[str, str] | None = None, meter: Meter | None = None) -> Iterator[Item]:
-    """`started_by` gives the sub-agents that files beside this one name, by call id."""
-    readers: list[Reader] = [ClaudeCode(started_by or {}), Codex()]
-    reader, records, has_lines = None, [], False
-    for number, fields in _parsed(file):
+def read(transcript: Transcript, meter: Meter | None = None) -> Iterator[Item]:
+    """Raises OSError or BadInput where none of it can be read."""
+    path = transcript.path
+    if transcript.records:
+        yield from _read(enumerate(map(_as_record, transcript.records(path)), 1), path, meter)
+        return
+    with path.open("rb") as file:
+        if path.suffix == ".zst":
+            yield from read_lines(zstd.ZstdFile(file), path, meter)
+        else:
+            yield from read_lines(gzip.GzipFile(fileobj=file) if path.suffix == ".gz" else file, path, meter)
+
+
+def read_lines(file: BufferedIOBase, path: Path = Path(), meter: Meter | None = None) -> Iterator[Item]:
+    """The `path` leads to what a client keeps beside a transcript."""
+    return _read(_parsed(file), path, meter)
+
+
+def _read(parsed: Iterable[tuple[int, Fields | LeftOut | Damage]], path: Path, meter: Meter | None) -> Iterator[Item]:
+    readers = [history.reader(path) for history in HISTORIES]
+    reader, records, is_empty = None, list[Record](), True
+    waiting: list[tuple[int, Fields]] = []
+    for number, fields in parsed:
         if not isinstance(fields, Fields):
+            is_empty = is_empty and isinstance(fields, Damage)
             yield number, fields
             continue
-        has_lines, fault = True, None
-        try:
-            if meter:
-                meter.note(fields)
-        except BadInput as error:
-            fault = error
-        if not (meter and meter.client in _USAGE_ONLY):
-            reader = reader or next((one for one in readers if one.recognises(fields)), None)
-        try:
-            if reader and (record := reader.note(number, fields)):
-                records.append(record)
-        except BadInput as error:
-            fault = error
-        if fault:
-            yield number, Damage(str(fault))
+        waiting.append((number, fields))
+        if not (reader := reader or next((one for one in readers if one.recognises(fields)), None)):
+            continue
+        for line in (waiting.pop(), *waiting):  # the one that names the client goes first
+            yield from _noted(*line, reader, meter, records)
+        waiting.clear()
     if reader:
         yield from _settled(list(_items(reader, records)))
-    elif meter and meter.client in _USAGE_ONLY:
-        yield 0, ALL_BUT_USAGE
-    elif has_lines:
-        yield 0, Damage(NO_TRANSCRIPT)
-    else:
+    elif waiting:
+        yield 0, Damage("not a transcript of a client that toolledger reads")
+    elif is_empty:
         yield 0, LeftOut("files without a record")
+
+
+def _noted(number: int, fields: Fields, reader: Reader, meter: Meter | None, records: list[Record]) -> Iterator[Item]:
+    fault = None
+    try:
+        if meter:
+            meter.note(fields)
+    except BadInput as error:
+        fault = error
+    try:
+        if record := reader.note(number, fields):
+            records.append(record)
+    except BadInput as error:
+        fault = error
+    if fault:
+        yield number, Damage(str(fault))
+
+
+def _as_record(value: Json | LeftOut | Damage) -> Fields | LeftOut | Damage:
+    if isinstance(value, LeftOut | Damage):
+        return value
+    return Fields(value) if isinstance(value, dict) else Damage("not a JSON object")
 
 
 def _items(reader: Reader, records: list[Record]) -> Iterator[Item]:
@@ -105,7 +118,7 @@ def _settled(items: list[Item]) -> Iterator[Item]:
     ends = {entry.hook["session_id"]: entry.at for entry in sorted(entries, key=lambda entry: entry.at)}
     for entry in entries:
         if entry.session_until is None:
-            entry.session_until = max(ends[entry.hook["session_id"]], 0)
+            entry.session_until = ends[entry.hook["session_id"]]
     yield from items
 
 
@@ -135,10 +148,7 @@ def _record(line: bytes) -> Fields:
     if len(line) > MAX_LINE_BYTES:
         raise jsondoc.PastLimit(_over(MAX_LINE_BYTES))
     # A crash can leave NULs where a write was lost, and the next record then follows them.
-    value = jsondoc.loads(line.lstrip(b"\0"))
-    if not isinstance(value, dict):
-        raise BadInput("not a JSON object")
-    return Fields(value)
+    return object_in(line.lstrip(b"\0"))
 
 
 def _lines(file: BufferedIOBase) -> Iterator[tuple[int, bytes | Damage]]:
@@ -155,7 +165,7 @@ def _lines(file: BufferedIOBase) -> Iterator[tuple[int, bytes | Damage]]:
             elif (line := line.removeprefix(codecs.BOM_UTF8)) and not line.isspace():
                 yield number, line
             number += 1
-    except UNREADABLE as error:
+    except _UNREADABLE as error:
         yield number, Damage(f"the rest cannot be read: {error}")
 
 

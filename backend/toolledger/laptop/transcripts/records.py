@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from typing import Generic, NamedTuple, TypeVar
 
 from toolledger.common.errors import BadInput
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member
 from toolledger.laptop.transcripts.entries import is_random
 from toolledger.rules.clients.fields import Fields
 
@@ -24,7 +26,13 @@ def time_of(record: Fields) -> float:
         at = datetime.fromisoformat(record.required_text("timestamp"))
     except ValueError:
         raise BadInput("timestamp is not an ISO 8601 time") from None
-    return at.replace(tzinfo=at.tzinfo or UTC).timestamp()
+    if (seconds := at.replace(tzinfo=at.tzinfo or UTC).timestamp()) < 0:
+        raise BadInput("timestamp is before 1970")
+    return seconds
+
+
+def blocks_of(content: Json, *types: str) -> list[Json]:
+    return [block for block in content if member(block, "type") in types] if isinstance(content, list) else []
 
 
 class Answers(Generic[T]):

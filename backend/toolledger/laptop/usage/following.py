@@ -14,8 +14,8 @@ from toolledger.common.errors import BadInput
 from toolledger.common.jsonfields import parsed
 from toolledger.laptop.spool import Connection, Report, deliver
 from toolledger.laptop.transcripts.entries import MAX_LINE_BYTES
+from toolledger.laptop.transcripts.gemini_cli_chats import CHATS
 from toolledger.laptop.transcripts.places import locate
-from toolledger.laptop.usage.gemini_cli import CHATS
 from toolledger.laptop.usage.meter import Meter
 from toolledger.laptop.usage.reports import USAGE_ROUTE, UsageReport
 from toolledger.laptop.usage.starting import claim, marks_folder, open_mark

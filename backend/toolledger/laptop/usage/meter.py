@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from toolledger.common.errors import BadInput
 from toolledger.laptop.usage.claude_code import ClaudeCode
 from toolledger.laptop.usage.codex import Codex
+from toolledger.laptop.usage.copilot import Copilot
 from toolledger.laptop.usage.gemini_cli import GeminiCli
 from toolledger.laptop.usage.opencode import OpenCode
 from toolledger.laptop.usage.pi import Pi
@@ -20,7 +21,7 @@ from toolledger.rules.clients.versions import as_version
 
 class Meter:
     def __init__(self, path: Path = Path()) -> None:
-        self._readers: list[UsageReader] = [GeminiCli(path), Pi(), OpenCode(), ClaudeCode(), Codex()]
+        self._readers: list[UsageReader] = [Copilot(path), GeminiCli(path), Pi(path), OpenCode(), ClaudeCode(), Codex()]
         self._reader: UsageReader | None = None
         self._best: dict[str, Metered] = {}
         self._news: dict[str, None] = {}

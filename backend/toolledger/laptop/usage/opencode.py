@@ -1,12 +1,10 @@
 """OpenCode notes usage on each answer. Our plugin hands on the same message that its database keeps."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
-from pathlib import Path
 
-from toolledger.common.errors import BadInput
-from toolledger.common.jsonfields import member, member_at, parsed, string, string_at
+from toolledger.common.jsondoc import Json
+from toolledger.common.jsonfields import member, member_at, string, string_at
+from toolledger.laptop.transcripts.records import blocks_of
 from toolledger.laptop.usage.reader import Metered, microdollars
 from toolledger.laptop.usage.reports import RequestUsage
 from toolledger.rules.clients.fields import Fields
@@ -20,8 +18,14 @@ class OpenCode:
         return bool(record.value("sessionID") and record.value("role"))
 
     def read(self, record: Fields) -> Iterator[Metered]:
+        """In older versions an answer can take several requests, and keeps the tokens of the last alone."""
+        steps = blocks_of(record.value("parts"), "step-finish")
+        for step in steps if len(steps) > 1 else [record.value()]:
+            yield from self._request(record, step)
+
+    def _request(self, record: Fields, step: Json) -> Iterator[Metered]:
         message = record.value()
-        at, tokens = member_at(message, "time", "completed"), member(message, "tokens")
+        at, tokens = member_at(message, "time", "completed"), member(step, "tokens")
         if not (type(at) is int and has_count(tokens, "input", "output")):
             return
         input, output, reasoning = (count(tokens, name) for name in ("input", "output", "reasoning"))
@@ -42,19 +46,7 @@ class OpenCode:
                 cache_write=written,
                 reasoning=reasoning,
             ),
-            stated_microdollars=microdollars(message.get("cost")),
+            stated_microdollars=microdollars(step.get("cost")),
         )
         if request.tokens or not message.get("error"):
             yield Metered(record.required_text("sessionID"), string_at(message, "path", "cwd"), request)
-
-
-def answers_in(database: Path) -> Iterator[Fields]:
-    """From OpenCode's database, oldest first."""
-    query = """SELECT session_id, data FROM message WHERE data LIKE '%"tokens"%' ORDER BY time_created, id"""
-    try:
-        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as connection:
-            for session_id, data in connection.execute(query):
-                if type(message := parsed(data)) is dict:
-                    yield Fields(message | {"sessionID": session_id})
-    except sqlite3.Error as error:
-        raise BadInput(f"cannot be read as OpenCode's database: {error}") from None

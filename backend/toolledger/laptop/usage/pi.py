@@ -1,9 +1,11 @@
 """Pi notes usage on each answer, and on compactions and other requests of its own. A fork copies entries unchanged."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from toolledger.common.jsonfields import member, member_at, string
 from toolledger.laptop.transcripts.entries import is_random
+from toolledger.laptop.transcripts.pi_lineage import Lineage, is_pis
 from toolledger.laptop.usage.reader import Metered, microdollars, milliseconds_of
 from toolledger.laptop.usage.reports import RequestUsage
 from toolledger.rules.clients.fields import Fields
@@ -13,20 +15,18 @@ from toolledger.wires.dialogue import Usage, count, has_count
 class Pi:
     client = "pi"
 
-    def __init__(self) -> None:
-        self._session_id = ""
-        self._cwd: str | None = None
+    def __init__(self, path: Path) -> None:
+        self._lineage = Lineage(path)
         self._provider: str | None = None
         self._model: str | None = None
 
     def recognises(self, record: Fields) -> bool:
-        return record.value("type") == "session" and bool(record.value("id") and record.value("cwd"))
+        return is_pis(record)
 
     def read(self, record: Fields) -> Iterator[Metered]:
         entry = record.value()
         is_answer = member_at(entry, "message", "role") == "assistant"
-        if not self._session_id:
-            self._session_id, self._cwd = record.required_text("id"), record.text("cwd")
+        self._lineage.note(record)
         told = entry["message"] if is_answer else entry
         provider = string(told, "provider") or self._provider
         model = string(told, "responseModel", "model", "modelId") or self._model
@@ -44,7 +44,8 @@ class Pi:
         )
         at, response_id = milliseconds_of(record), string(told, "responseId") or ""
         request = RequestUsage(
-            id=response_id if is_random(response_id) else f"{entry.get('id')} {at}",
+            # The first format has no ids, and Pi makes up new ones as it upgrades a file.
+            id=response_id if is_random(response_id) else f"{at} {model} {usage.input} {usage.cache_read}",
             is_response_id=is_random(response_id),
             at=at,
             provider=provider,
@@ -53,4 +54,4 @@ class Pi:
             stated_microdollars=microdollars(member_at(counts, "cost", "total")),
         )
         if request.tokens or told.get("stopReason") not in ("error", "aborted"):
-            yield Metered(self._session_id, self._cwd, request)
+            yield Metered(*self._lineage.origin_of(at / 1000), request)

@@ -27,7 +27,7 @@ class UsageReader(Protocol):
 
 
 def milliseconds_of(record: Fields) -> int:
-    return max(round(time_of(record) * 1000), 0)
+    return round(time_of(record) * 1000)
 
 
 def microdollars(dollars: Json) -> int | None:

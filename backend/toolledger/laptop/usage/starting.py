@@ -9,12 +9,12 @@ from io import FileIO
 from toolledger.laptop.spool import Connection
 from toolledger.laptop.spool.detaching import start_detached
 
-_PATH_NAMES = ("transcript_path", "agent_transcript_path")
+_PATH_NAMES = ("transcript_path", "agent_transcript_path", "transcriptPath")
 
 
 def follow_transcripts(connection: Connection, payload: bytes) -> None:
     try:
-        named = json.loads(payload) if b'transcript_path"' in payload else {}
+        named = json.loads(payload) if b'transcript_path"' in payload or b'"transcriptPath"' in payload else {}
         for path in {named.get(name) for name in _PATH_NAMES}:
             if isinstance(path, str) and path.endswith((".jsonl", ".json")) and os.path.isfile(path):
                 _wake_follower(connection, os.path.abspath(path))

@@ -10,8 +10,9 @@ from asyncpg import Record
 from toolledger.common.ids import conversation_id, first_id_at, time_of
 from toolledger.common.offload import offload
 from toolledger.common.principal import Principal
-from toolledger.common.sightings import EventKind, HookEvent
+from toolledger.common.sightings import EventKind, HookEvent, Vantage
 from toolledger.record.ledger.screening import Screen, said_in
+from toolledger.rules.clients import CLIENTS
 from toolledger.rules.scanning import ScanFailed
 from toolledger.store.database import Database
 
@@ -19,10 +20,13 @@ WINDOW = timedelta(minutes=10)
 """A hook has the server's time and a transcript the client's, and a prompt may wait in a queue between the two."""
 
 _COMPARED_CHARACTERS = 100
+_TURN_ENDS = (EventKind.PROMPT, EventKind.REPLY)
+_EXPANDING = timedelta(seconds=10)
+"""From a typed command to the prompt that it stands for."""
 
 _REPORTED = """
 SELECT event.* FROM unnest($2::uuid[], $3::uuid[], $4::uuid[]) AS span(conversation, low, high),
-LATERAL (SELECT conversation_id, id, kind, agent_id, skill, text_excerpt FROM plugin_usage_events
+LATERAL (SELECT conversation_id, id, vantage, kind, agent_id, skill, text_excerpt FROM plugin_usage_events
          WHERE (workspace, conversation_id) = ($1, span.conversation) AND id BETWEEN low AND high AND vantage <> $5
          OFFSET 0) AS event
 """
@@ -62,7 +66,8 @@ def _repeats(screen: Screen, imported: Sequence[HookEvent], reported: Sequence[R
     for row in reported:
         for fact in (row["skill"], _saying(row["kind"], row["agent_id"], row["text_excerpt"])):
             times[fact].append(time_of(row["id"]))
-    repeats, has_tool_hooks = [], any(row["kind"] == EventKind.TOOL for row in reported)
+    repeats, others = list[HookEvent](), list[HookEvent]()
+    has_tool_hooks = any(row["kind"] == EventKind.TOOL for row in reported)
     for event in imported:
         if event.skill and _take_nearest(times[event.skill], event.at):
             event.skill = None
@@ -70,9 +75,25 @@ def _repeats(screen: Screen, imported: Sequence[HookEvent], reported: Sequence[R
             is_repeat = _take_nearest(times[_saying(event.kind, event.agent_id, _excerpt(screen, event))], event.at)
         else:
             is_repeat = not (event.skill or event.sighting) or (has_tool_hooks and _cannot_be_joined(event))
-        if is_repeat:
-            repeats.append(event)
-    return repeats
+        (repeats if is_repeat else others).append(event)
+    commands = [at for fact, own in times.items() if _is_command(fact) for at in own]
+    hooked = (row for row in reported if row["vantage"] == Vantage.HOOK and row["kind"] in _TURN_ENDS)
+    turns = sorted((time_of(row["id"]), row["kind"]) for row in hooked)
+    return repeats + [event for event in others if _is_told_otherwise(event, commands, turns)]
+
+
+def _is_command(fact: object) -> bool:
+    return isinstance(fact, tuple) and fact[0] and fact[2].startswith("/")
+
+
+def _is_told_otherwise(event: HookEvent, commands: list[datetime], turns: list[tuple[datetime, str]]) -> bool:
+    """A hook has a template's name where the transcript has its text, or a turn's replies as one."""
+    if event.kind is EventKind.PROMPT:
+        return _take_nearest(commands, event.at, _EXPANDING)
+    is_joined = event.client in CLIENTS and CLIENTS[event.client].joins_replies
+    if event.kind is not EventKind.REPLY or event.agent_id or not is_joined:
+        return False
+    return next((kind for at, kind in turns if at >= event.at), None) == EventKind.REPLY
 
 
 def _cannot_be_joined(event: HookEvent) -> bool:
@@ -93,10 +114,10 @@ def _excerpt(screen: Screen, event: HookEvent) -> str:
         return " "
 
 
-def _take_nearest(times: list[datetime], at: datetime) -> bool:
+def _take_nearest(times: list[datetime], at: datetime, within: timedelta = WINDOW) -> bool:
     """A report is used up, so that it stands for one entry only."""
     nearest = min(times, key=lambda time: abs(time - at), default=None)
-    if nearest is None or abs(nearest - at) > WINDOW:
+    if nearest is None or abs(nearest - at) > within:
         return False
     times.remove(nearest)
     return True

@@ -15,6 +15,7 @@ from toolledger.record.ledger.joined_call import (
     JoinedCall,
     are_start_and_ending,
     differ,
+    earliest_end_of,
     is_client_error,
     overlap,
     shared_id,
@@ -189,7 +190,8 @@ def _pairs(one: JoinedCall, other: JoinedCall) -> bool:
         if second.intent and second.intent.at > first.began + SHORT_WAIT:
             return False
     if one.endings and other.endings:
-        return abs(one.endings[0].at - other.endings[0].at) <= SHORT_WAIT
+        ends = one.endings[0], other.endings[0]
+        return max(map(earliest_end_of, ends)) - min(end.at for end in ends) <= SHORT_WAIT
     return one.began <= other.open_until and other.began <= one.open_until
 
 

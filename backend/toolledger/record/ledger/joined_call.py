@@ -66,6 +66,11 @@ def overlap(one: StoredSighting, other: StoredSighting) -> bool:
     return max(starts) <= min(one.at, other.at)
 
 
+def earliest_end_of(sighting: StoredSighting) -> datetime:
+    """A client may write a result down only when the calls beside it have ended too, as after a long question."""
+    return (sighting.started_at if sighting.vantage is Vantage.TRANSCRIPT else None) or sighting.at
+
+
 class Parent(NamedTuple):
     """The enclosing call, and what an inner call inherits from it."""
 

@@ -21,6 +21,7 @@ from toolledger.record.ledger.joined_call import (
     TELEMETRY,
     JoinedCall,
     Parent,
+    earliest_end_of,
     ids_of,
     is_client_error,
     matches_of,
@@ -161,7 +162,8 @@ async def load_related(
             takes_denied = sighting.kind is not Kind.RUN or is_client_error(sighting)
             for match in matches_of(sighting):
                 probe = (number, working_set.workspace, match, _slot_sets_without(taken), conversation, takes_denied)
-                by_match.setdefault(probe, []).append(sighting.at - LONG_WAIT if taken & HISTORY else sighting.at)
+                times = {sighting.at - LONG_WAIT} if taken & HISTORY else {earliest_end_of(sighting), sighting.at}
+                by_match.setdefault(probe, []).extend(times)
             if sighting.vantage is not Vantage.GATEWAY:
                 scripts.add((number, working_set.workspace, working_set.user, sighting.at.replace(microsecond=0)))
             if sighting.kind is not Kind.HISTORY:

@@ -140,5 +140,7 @@ class Client:
     """It may hand these very bytes to two of our hooks, its own and Claude Code's."""
     version: Callable[[Json], Json] = lambda payload: None
     """Its version, where its hooks' payloads give it."""
+    joins_replies: bool = False
+    """Its hook reports all replies of a turn as one text."""
     ignores_ids_from: tuple[str, ...] = ()
     """On these providers' wires it makes up call ids of its own, even where the model gave some."""

@@ -1,4 +1,4 @@
-"""Gemini CLI. Its hooks carry no call id."""
+"""Gemini CLI. Its hooks name neither a call nor a sub-agent; its history does."""
 
 import re
 from collections.abc import Iterable
@@ -25,9 +25,10 @@ _QUOTED_RESPONSE = re.compile(r' with response: (?=\[\{"functionResponse":)')
 # "Tool execution blocked" is a hook's word before the call. One that blocks its result says "Tool result blocked".
 _REFUSALS = Refusals(
     denied=r'Tool execution (blocked: |denied by policy|for ".*" (denied by policy|requires user confirmation))'
-    r"|\[Operation Cancelled\] Reason: User denied execution",
+    r"|\[Operation Cancelled\] Reason: User (denied execution|did not allow tool call)",
     unknown_tool=r'Tool "\S+" not found',
     bad_input=r"params\S* must ",
+    incomplete=r"\[Operation Cancelled\] Reason: User cancelled operation",
 )
 
 
@@ -46,7 +47,14 @@ def _tool(name: str, input: Json, servers: Iterable[str]) -> Tool:
 def _read_hook(hook: Hook) -> HookEvent:
     payload = hook.payload
     name = hook.event_name("hook_event_name")
-    event = hook.event(name, _KINDS, session_id=payload.text("session_id"), own_id=payload.text("timestamp"))
+    event = hook.event(
+        name,
+        _KINDS,
+        session_id=payload.text("session_id"),
+        call_id=payload.text("tool_use_id"),
+        agent_id=payload.text("agent_id"),
+        own_id=payload.text("timestamp"),
+    )
     if name == "BeforeAgent":
         event.text = payload.text("prompt")
     elif name == "AfterAgent":
@@ -150,4 +158,5 @@ CLIENT = Client(
     ask=lambda reason: {"decision": "ask", "reason": reason, "systemMessage": reason},
     has_prompt=lambda payload: True,
     framing=_framing,
+    joins_replies=True,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from toolledger.common.errors import BadInput
 from toolledger.common.jsondoc import Json
-from toolledger.common.jsonfields import member, string_at, without
+from toolledger.common.jsonfields import member, member_at, string_at, without
 from toolledger.common.sightings import EventKind, HookEvent, Outcome, Refusal, Tool
 from toolledger.rules.clients.client import Client, Handed, Headers, Hook, WireSession
 from toolledger.rules.clients.fields import milliseconds
@@ -23,10 +23,13 @@ _KINDS = {
 }
 _STAND_IN_FOR_UNKNOWN_TOOLS = "invalid"
 _ABORTED = "Tool execution aborted"
+_TIME_IN_ID = re.compile(r"prt_([0-9a-f]{9})")
+_ID_CLOCK_MS = 16**9
 _REFUSALS = Refusals(
-    denied=r"The user (rejected permission|has specified a rule which prevents)",
+    denied=r"(Error: )?The user (rejected permission|has specified a rule which prevents|has specifically restricted)",
     unknown_tool=r"(The arguments provided to the tool are invalid: )?Model tried to call unavailable tool",
-    bad_input=r"The arguments provided to the tool are invalid: |The \S+ tool was called with invalid arguments: ",
+    bad_input=r"The arguments provided to the tool are invalid: "
+    r"|(Error: )?The \S+ tool was called with invalid arguments: ",
 )
 
 
@@ -129,6 +132,8 @@ def _read_bus_event(hook: Hook) -> HookEvent:
         event.kind, event.text = EventKind.REPLY, reply
     if payload.text(*part, "type") != "tool" or payload.text(*state, "status") != "error":
         return event
+    if _is_copy(payload.value(*part)):
+        return event
     event.kind = EventKind.TOOL
     name, error = payload.required_text(*part, "tool"), payload.value(*state, "error")
     if name == _STAND_IN_FOR_UNKNOWN_TOOLS:
@@ -145,6 +150,12 @@ def _read_bus_event(hook: Hook) -> HookEvent:
     if name == "task":
         event.sighting.spawned_agent_id = payload.text(*state, "metadata", "sessionId")
     return event
+
+
+def _is_copy(part: Json) -> bool:
+    """A fork announces its parent's calls again. A part's id holds the time of its making, which is then too late."""
+    made, ended = _TIME_IN_ID.match(string_at(part, "id") or ""), member_at(part, "state", "time", "end")
+    return bool(made and type(ended) is int and 0 < (int(made[1], 16) - ended) % _ID_CLOCK_MS < _ID_CLOCK_MS // 2)
 
 
 def _framing(handed: Handed) -> Refusal | None:

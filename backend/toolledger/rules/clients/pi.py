@@ -27,7 +27,7 @@ _REFUSALS = Refusals(
     denied=r"Tool execution was blocked\Z",
     unknown_tool=r"Tool \S+ not found",
     bad_input=r'Validation failed for tool "',
-    incomplete=r'Tool call "\S+" was not executed: ',
+    incomplete=r'Tool call "\S+" was not executed: |Skipped due to queued user message\.\Z',
 )
 _SKILL_FILE = re.compile(r"[/\\]([\w.-]{1,64})[/\\]SKILL\.md\Z")
 
