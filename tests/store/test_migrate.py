@@ -7,11 +7,15 @@ from importlib import import_module
 import pytest
 from sqlmodel import SQLModel
 
+from tests.store.test_released_stores import STORES
 from tests.support.postgres import sql
 from toolledger.common.errors import ToolledgerError
+from toolledger.server.jobs import run_unclaimed
 from toolledger.store import tables
+from toolledger.store.backup import load_backup
 from toolledger.store.database import Database
 from toolledger.store.migrate import migrate, revisions
+from toolledger.web.feature import Job
 
 COLUMNS = """SELECT relname::text, attname::text, format_type(atttypid, atttypmod), attnotnull FROM pg_attribute
     JOIN pg_class ON pg_class.oid = attrelid
@@ -53,6 +57,21 @@ async def test_data_from_a_newer_release_is_refused(databases):
     async with Database(url) as database:
         with pytest.raises(ToolledgerError, match="newer release"):
             await migrate(database)
+
+
+async def test_a_store_is_not_upgraded_under_a_node_of_an_earlier_release(databases):
+    url = databases.empty()
+    load_backup(min(STORES.glob("*.dump")), url)
+    [(released,)] = sql(url, "SELECT version_num FROM toolledger_schema")
+
+    async def migrate_meanwhile():
+        with pytest.raises(ToolledgerError, match="earlier release is running"):
+            await migrate(database)
+
+    async with Database(url) as database:
+        await run_unclaimed(database, [Job("any", 1, migrate_meanwhile)])
+
+    assert sql(url, "SELECT version_num FROM toolledger_schema")[0][0] == released
 
 
 async def test_a_migration_that_fails_names_the_cause_and_changes_nothing(databases):

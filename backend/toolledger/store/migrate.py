@@ -24,6 +24,9 @@ _FOR_LONG_STEPS = """DO $$ BEGIN
     EXCEPTION WHEN invalid_parameter_value THEN NULL;  -- a server on Windows cannot
     END;
 END $$"""
+# A node of any release holds its jobs' locks, and takes them only once it has migrated.
+_HAS_RUNNING_NODE = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
+    WHERE datname = current_database() AND locktype = 'advisory' AND classid = hashtext('toolledger job')::oid"""
 REPORT_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -73,6 +76,10 @@ def _migrate(connection: sqlalchemy.Connection) -> None:
     if current:
         require_known(current, "this database")
     if current != known[-1]:
+        if run(_HAS_RUNNING_NODE).scalar():  # it would fail on the new tables, or write rows without entries
+            raise ToolledgerError(
+                "a server of an earlier release is running on this database; stop it, and this release will upgrade it"
+            )
         log.info("Migrating the database to schema %s", known[-1])
         _upgrade(connection, current)
     run(_RENEW_FEED_IF_RESTORED)
