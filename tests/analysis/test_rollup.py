@@ -279,3 +279,14 @@ async def test_the_check_notices_facts_that_are_lost(here, table):
     here.server.sql(f"DELETE FROM {table} WHERE workspace = $1", here.name)
 
     assert await faults(here)
+
+
+@pytest.mark.parametrize("edit", ["path = '/harmless.py'", "user_name = 'another'", "key = gen_random_uuid()"])
+async def test_the_check_names_a_call_whose_written_file_was_changed(here, edit):
+    await here.report(event("other", skill="review"))
+    await here.record(sighting("Write", {"file_path": "/a.py"}))
+    await here.roll_up()
+
+    [(id,)] = here.server.sql(f"UPDATE written_files SET {edit} WHERE workspace = $1 RETURNING id", here.name)
+
+    assert f"{here.name}: the written files of the call {id} differ from its input" in await faults(here)

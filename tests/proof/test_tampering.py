@@ -98,7 +98,7 @@ async def test_a_chunk_with_a_fresh_checksum_is_found(store):
 @pytest.mark.parametrize(
     ("edit", "fault"),
     [
-        ("UPDATE conversation_facts SET calls = 99", "the rollup differs"),
+        ("UPDATE conversation_facts SET calls = 99", "the counts of the conversation"),
         ("UPDATE session_places SET project = 'another'", "the starting place"),
         ("UPDATE review_items SET status = 'accepted'", "the review item"),
         ("UPDATE review_items SET harm = 0", "the review item"),
@@ -107,7 +107,8 @@ async def test_a_chunk_with_a_fresh_checksum_is_found(store):
         ("DELETE FROM alert_events", "the alert event"),
         ("UPDATE alert_deliveries SET state = 'sent'", "the alert delivery"),
         ("INSERT INTO relayed_usage VALUES ('default', 1, gen_random_uuid(), gen_random_uuid())", "the usage pairing"),
-        ("UPDATE period_usage SET input_tokens = 9", "periods' usage"),
+        ("INSERT INTO period_usage VALUES ('default', 0, 15, 0, gen_random_uuid())", "cost of some periods"),
+        ("UPDATE effect_targets SET tree = 1 WHERE kind = 'file'", "the file with the key"),
         ("UPDATE effect_targets SET files = 9 WHERE kind = 'folder'", "the folder with the key"),
         ("DELETE FROM effect_keys", "taken out of the lists of its effects"),
         ("DELETE FROM effect_targets WHERE kind = 'program'", "the program with the key"),
@@ -128,6 +129,30 @@ async def test_an_erasure_whose_audit_event_was_deleted_is_found(store):
     id = store.one("DELETE FROM audit_events WHERE action = 'erasure' RETURNING id")
 
     assert f"the audit event {id}" in await store.faults()
+
+
+async def test_a_call_that_was_moved_into_the_way_of_an_erasure_is_found(store):
+    id = store.one(f"UPDATE tool_calls SET user_name = 'dev-2' WHERE {SHELL} RETURNING id")
+
+    await erase(await store.services(), "default", user="dev-2", session_id=None, by="admin-1", dry_run=False)
+
+    assert store.sql(SHELL_ID) == []
+    assert f"{id} had been changed without an entry" in await store.faults()
+
+
+async def test_one_fault_does_not_hide_a_renamed_program_and_calls_come_first(store):
+    store.sql("UPDATE alert_events SET harm = 0", "UPDATE effect_targets SET name = 'ls' WHERE name = 'rm'")
+    assert "the program with the key" in await store.faults()
+
+    store.sql(f"UPDATE tool_calls SET reason = 'edited' WHERE {SHELL}")
+
+    assert (await store.faults()).startswith(f"default: the call {store.one(SHELL_ID)} was changed")
+
+
+async def test_a_changed_title_is_named_by_its_conversation(store):
+    id = store.one("UPDATE conversation_facts SET title = 'Harmless' WHERE session_id = 'first' RETURNING id")
+
+    assert await store.faults() == f"default: the title and times of the conversation {id} differ from a fresh count"
 
 
 async def test_a_later_rewrite_does_not_cover_an_edit(store):

@@ -155,7 +155,7 @@ IS_RESULT = "digest IN (SELECT artifact_digest FROM tool_calls)"
         ),
         (
             "UPDATE artifact_payloads SET ref_count = 2 WHERE digest IN (SELECT artifact_digest FROM tool_calls)",
-            "has 1 references, and counts 2",
+            "is used 1 time(s), but its count of uses is 2",
         ),
         (f"DELETE FROM artifact_payloads WHERE {IS_RESULT}", "is missing"),
         ("UPDATE tool_calls SET state = 'executed'", "disagrees with its sightings on state"),

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from asyncpg import Record
 
-from toolledger.record.followers.rollup.targets import counted_for, folders_above
+from toolledger.record.followers.rollup.targets import counted_for, folders_above, placing_of
 from toolledger.record.proof.wording import row_name
 from toolledger.store.call_effects import Derived, Target, decode_changes, keys_of, targets_of
 from toolledger.store.database import Connection
@@ -65,7 +65,7 @@ def _differing(
     for row in stored:
         target = Target(row["project"], row["kind"], row["name"])
         calls, *ends = expected.pop(target, (0, b"", b""))
-        is_placed = (row["key"], row["scope"]) == (target.key(workspace), target.scope(workspace))
+        is_placed = all(row[column] == value for column, value in placing_of(workspace, target).items())
         has_ends = not with_ends or ends == [row["first_id"].bytes, row["last_id"].bytes]
         if not ((row["calls"], row["files"] or 0) == (calls, files[target]) and is_placed and has_ends):
             yield target

@@ -32,8 +32,8 @@ _REFERENCE = struct.Struct("32sB16s")
 
 class Checked(NamedTuple):
     faults: list[str]
-    targets: Targets
-    """Of the calls in the shard."""
+    targets: Targets | None
+    """Of the calls in the shard. None if any is not as its last entry says, as their targets are then unknown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,15 +52,17 @@ class Rows:
     async def check(self, connection: Connection) -> Checked:
         piles, faults, targets = Piles(self.folder), list[str](), Targets()
         expected = self._replay(decode_entries(piles.take(self.pile), self.entries), faults)
+        unsound = 0
         async for rows in self._rows(connection):
             sound = self._compare(rows, expected, piles, faults)
+            unsound += len(rows) - len(sound)
             if self.table == CALLS:
                 faults += await check_keys(connection, self.workspace, sound, targets)
         piles.flush()
         for identity, entry in expected.items():
             name = row_name(self.table, identity)
             faults.append(f"{name}, last written on {moment_of(entry)}, was removed without an entry in the journal")
-        return Checked(faults, targets)
+        return Checked(faults, None if self.table == CALLS and (unsound or expected) else targets)
 
     def _compare(
         self, rows: list[Record], expected: dict[bytes, Entry], piles: Piles, faults: list[str]
@@ -152,8 +154,8 @@ class Bodies:
         problems: dict[bytes, str] = {}
         for digest, _, ref_count, pins in stored:
             if (count := found.pop(digest, 0)) != ref_count or not (count or pins):
-                problems[digest] = f"has {count} references, and counts {ref_count}"
-        problems |= {digest: f"has {count} references, and is missing" for digest, count in found.items()}
+                problems[digest] = f"is used {count} time(s), but its count of uses is {ref_count}"
+        problems |= dict.fromkeys(found, "is missing")
         for sizes in _by_size(stored):
             problems |= dict.fromkeys(await self._changed(connection, sizes), "does not match its digest")
         tables = list(all_journaled())

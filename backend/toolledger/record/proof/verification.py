@@ -14,6 +14,7 @@ from uuid import UUID
 
 from toolledger.common.signed_notes import Checkpoint, PublicKey
 from toolledger.record.followers.rollup.checking import faults_in_rollup
+from toolledger.record.ledger.revision import CALLS
 from toolledger.record.proof.blocks import workspace_of
 from toolledger.record.proof.effects import Targets, check_targets
 from toolledger.record.proof.history import History, HistoryReader
@@ -109,7 +110,8 @@ class _WorkspaceCheck:
         self, connection: Connection, checkers: Checkers, notes: Mapping[str, str], keys: Collection[PublicKey]
     ) -> History:
         self._on_progress(f"Reading the journal of {self._workspace}", 0, 1)
-        for table in all_journaled().values():
+        # Faults come in this order, and the console shows only the first ones.
+        for table in sorted(all_journaled().values(), key=lambda table: table.name != CALLS):
             self._bounds[table.name] = await self._cut(connection, table)
         await self._reader.read(connection)
         await self._reader.check_extends(connection, notes, keys)
@@ -125,15 +127,17 @@ class _WorkspaceCheck:
         ]
         bodies = [Bodies(self._workspace, self._folder, number, count) for number in range(count)]
         history, targets, done = self._reader.history, Targets(), 0
+        are_calls_sound = True
         for shards in (rows, bodies):
             async for checked in checkers.check(shards, is_large=cuts >= SHARDS_WORTH_PROCESSES):
                 history.faults += checked.faults
-                for target, counts in checked.targets.items():
+                are_calls_sound &= checked.targets is not None
+                for target, counts in (checked.targets or {}).items():
                     targets.add(target, *counts)
                 self._on_progress(
                     f"Checking the rows and bodies of {self._workspace}", done := done + 1, len(rows) + count
                 )
-        if not history.faults:  # or else they would differ for the calls that are named already
+        if are_calls_sound:  # or else they would differ for the calls that are named already
             history.faults += await check_targets(connection, self._workspace, targets)
         return history
 

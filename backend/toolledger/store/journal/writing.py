@@ -94,6 +94,9 @@ def update_statement(table: str, assignments: str, where: str, alias: str) -> st
 
 
 async def delete(connection: Connection, table: str, where: str, *arguments: Any, returning: str = "") -> list[Record]:
+    """Expiry goes by the time in a row's id, and is too frequent to read whole rows. Any other removal is a `take`."""
+    if current_reason.get() is not Reason.EXPIRED:
+        return await take(connection, table, where, *arguments)
     columns = ", ".join(filter(None, (returning, journaled(table).identifying)))
     rows = await connection.fetch(f"DELETE FROM {table} WHERE {where} RETURNING {columns}", *arguments)
     await note_removed(connection, table, rows)
@@ -101,7 +104,7 @@ async def delete(connection: Connection, table: str, where: str, *arguments: Any
 
 
 async def take(connection: Connection, table: str, where: str, *arguments: Any) -> list[Record]:
-    """Deletes rows whose content lives on in others. Their entries say what they held, so that this hides no edit."""
+    """Deletes rows. Their entries say which versions went, so an edit that led to the removal is still found."""
     rows = await connection.fetch(f"DELETE FROM {table} WHERE {where} RETURNING *", *arguments)
     await _note(connection, table, ((row, None) for row in rows))
     return rows

@@ -24,14 +24,14 @@ _INPUTS_AT_ONCE = 20
 
 WRITES_IN_WINDOWS = f"""FROM windows, LATERAL {in_window("tool_calls", where=rendered(WROTE_UNDER_A_SKILL))}
     WHERE EXISTS (SELECT FROM {probe("plugin_usage_events", "windows.conversation_id", "skill IS NOT NULL")})"""
+WRITING_CALLS = f"""SELECT id, windows.conversation_id, windows.user_name, name_key(skill) AS skill_key, tool,
+    input_summary, input_digest {WRITES_IN_WINDOWS}"""
 
 _IN_WINDOWS = f"""WITH {WINDOWS} SELECT id FROM windows, LATERAL {in_window("written_files")}"""
-_NOTED = "SELECT id, key, skill_key FROM written_files WHERE workspace = $1 AND id = ANY($2)"
+_NOTED = """SELECT id, conversation_id, user_name, skill_key, key, path FROM written_files
+    WHERE workspace = $1 AND id = ANY($2)"""
 _FORGET = "DELETE FROM written_files WHERE workspace = $1 AND id = ANY($2)"
-_FIND = f"""WITH {WINDOWS}
-    SELECT id, windows.conversation_id, windows.user_name, name_key(skill) AS skill_key, tool,
-        input_summary, input_digest
-    {WRITES_IN_WINDOWS}"""
+_FIND = f"WITH {WINDOWS} {WRITING_CALLS}"
 _NOTE = """INSERT INTO written_files (workspace, id, conversation_id, user_name, skill_key, key, path)
     VALUES ($1, $2, $3, $4, $5, $6, $7)"""
 _LAST_WRITES = """(
@@ -64,6 +64,13 @@ async def note_written_files(connection: Connection, workspace: str, windows: Wi
     await connection.execute(_FORGET, workspace, call_ids)
     await connection.executemany(_NOTE, [(workspace, *write) for write in fresh])
     await _count(connection, workspace, touched, sign=1)
+
+
+async def misnoted(connection: Connection, workspace: str, calls: list[Record]) -> list[UUID]:
+    """Those of these `WRITING_CALLS` whose files are not noted as they would be now."""
+    noted = await connection.fetch(_NOTED, workspace, [call["id"] for call in calls])
+    fresh = await _writes_of(connection, workspace, calls, noted)
+    return sorted({write.id for write in {_Write(*row) for row in noted} ^ set(fresh)})
 
 
 async def _count(connection: Connection, workspace: str, files: set[tuple[UUID, UUID]], *, sign: int) -> None:

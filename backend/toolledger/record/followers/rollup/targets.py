@@ -110,12 +110,19 @@ async def _apply(connection: Connection, workspace: str, differences: dict[Targe
             await connection.execute(update, keys[target], first, last)
 
 
-def _new_row(workspace: str, target: Target, call_id: UUID) -> dict[str, Any]:
-    return target._asdict() | {
-        "workspace": workspace,
+def placing_of(workspace: str, target: Target) -> dict[str, int | None]:
+    """The columns by which lists find a target's row."""
+    return {
         "key": target.key(workspace),
         "scope": target.scope(workspace),
         "tree": Target(target.project, "folder", "").key(workspace) if target.kind == "file" else None,
+    }
+
+
+def _new_row(workspace: str, target: Target, call_id: UUID) -> dict[str, Any]:
+    return target._asdict() | {
+        **placing_of(workspace, target),
+        "workspace": workspace,
         "calls": 0,
         "files": 0 if target.kind == "folder" else None,
         "first_id": call_id,
