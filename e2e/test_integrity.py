@@ -35,7 +35,7 @@ def test_a_sealed_call_leads_to_the_checkpoint_and_an_edit_shows_in_both_places(
 
     console.page.reload()
     expect(console.page.get_by_role("list", name="Faults")).to_contain_text(f"{call['id']} was changed")
-    console.visit(f"@{workspace}/tool-calls/{call['id']}")
+    console.page.get_by_role("list", name="Faults").get_by_role("link", name=call["id"]).click()
     expect(strip).to_contain_text("Unproven")
     server.sql("UPDATE tool_calls SET reason = NULL WHERE workspace = $1", workspace)
 

@@ -5,6 +5,7 @@ import { formatCount } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { Card, Fact, Facts } from "@/ui/Card";
 import { CopyButton, Snippet } from "@/ui/Copy";
+import { Link } from "@/ui/Link";
 import { Page } from "@/ui/Page";
 import { Loaded, Notice } from "@/ui/states";
 import { Time } from "@/values/Time";
@@ -67,7 +68,7 @@ function LastVerification({ verification }: { verification: Integrity["lastVerif
       {!!verification?.faultCount && (
         <ul aria-label="Faults" className="grid gap-1 border-b px-4 py-3 wrap-anywhere *:first-letter:uppercase">
           {verification.faults.map((fault) => (
-            <li key={fault}>{fault}</li>
+            <Fault key={fault} text={fault} />
           ))}
           {unlisted > 0 && <li className="text-muted">And {formatCount(unlisted)} more, which the command prints.</li>}
         </ul>
@@ -79,6 +80,22 @@ function LastVerification({ verification }: { verification: Integrity["lastVerif
         <Snippet text="toolledger verify" />
       </div>
     </Card>
+  );
+}
+
+/** A fault is a sentence. The call or conversation that it names becomes a link, unless that was removed. */
+function Fault({ text }: { text: string }) {
+  const [, before, noun, id, after] =
+    /^(.*?the (call|conversation) )([0-9a-f-]{36})(?!, last written)(.*)$/.exec(text) ?? [];
+  if (!id) return <li>{text}</li>;
+  return (
+    <li>
+      {before}
+      <Link to={`/${noun === "call" ? "tool-calls" : "conversations"}/${id}`} className="link">
+        {id}
+      </Link>
+      {after}
+    </li>
   );
 }
 
