@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.hooks import report
+from tests.support.postgres import sql
 from tests.support.processes import eventually
 from tests.support.server import toolledger
 from tests.upkeep.test_commands import run
@@ -146,3 +147,24 @@ def test_a_call_is_sealed_within_seconds_and_unproven_once_edited(server, worksp
     server.sql("UPDATE tool_calls SET reason = NULL WHERE workspace = $1", workspace)
 
     assert unproven == {"state": "UNPROVEN", "entry": None, "reason": None, "checkpoint": None}
+
+
+def test_the_page_spells_out_what_would_mislead_and_draws_a_result_as_its_text(server, workspace):
+    hidden = "a\u202eb\x00c"
+    code = "{[" * 50 + "\nsecond line"
+    report(server, hidden, "PostToolUse", workspace=workspace, cwd=f"/{hidden}", tool_response={"stdout": code})
+
+    page = download(server, workspace, filter='{"tool": "Bash"}').text.partition("<script")[0]
+
+    assert not {"\u202e", "\x00"} & set(page)
+    assert r"<pre>a\u202eb\u0000c</pre>" in page
+    assert f"<summary>Result</summary><div><pre>{code}</pre></div>" in page
+
+
+def test_a_file_that_cannot_be_written_is_not_in_the_audit_trail(recorded, databases, tmp_path):
+    copy = databases.copy_of(recorded.database_url)
+
+    done = recorded.cli("evidence", "--where", "tool=Bash", "-o", tmp_path / "none" / "e.html", "--database-url", copy)
+
+    assert "cannot write" in done.stderr
+    assert sql(copy, "SELECT FROM audit_events WHERE action = 'export'") == []

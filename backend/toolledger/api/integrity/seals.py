@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import Enum
+from functools import partial
 from uuid import UUID
 
 import strawberry
@@ -54,6 +55,9 @@ class Seal:
     entry: BigInt | None = strawberry.field(description="Its entry's place in the journal, from 0, once sealed.")
     entered_at: datetime | None = strawberry.field(description="When the entry was written.")
     reason: str | None = strawberry.field(description="Why: recorded, adopted, corrected, rescanned, expired, …")
+    adopted_at: datetime | None = strawberry.field(
+        description="For a call that is older than the journal, the upgrade from which on it is proven; else null."
+    )
     checkpoint: Checkpoint | None = strawberry.field(description="The latest, if that covers the entry.")
 
 
@@ -63,7 +67,7 @@ async def seal_by_call(context: Context, ids: list[UUID]) -> dict[UUID, Seal]:
     async with database.reading() as connection:
         rows = await connection.fetch(f"SELECT * FROM {CALLS} WHERE workspace = $1 AND id = ANY($2)", workspace, ids)
         by_digest = {table.digest(row): row for row in rows}
-        entries = await locate(connection, workspace, {digest: row["salt"] for digest, row in by_digest.items()})
+        entries = await locate(connection, workspace, by_digest)
         stored = await blocks.read_head(connection, workspace)
     head = Head.of(stored)
     holds = stored and head and not blocks.doubt_about(head, database.notary)
@@ -74,14 +78,9 @@ async def seal_by_call(context: Context, ids: list[UUID]) -> dict[UUID, Seal]:
 def _seal(located: Located | None, checkpoint: Checkpoint | None) -> Seal:
     if located:
         entry, number = decode_entry(located.leaf), located.number
+        entered = partial(Seal, entered_at=entry.at, reason=entry.reason, adopted_at=located.adopted_at)
         if number is None:
-            return Seal(state=SealState.PENDING, entry=None, entered_at=entry.at, reason=entry.reason, checkpoint=None)
+            return entered(state=SealState.PENDING, entry=None, checkpoint=None)
         if checkpoint and number < checkpoint.size:
-            return Seal(
-                state=SealState.SEALED,
-                entry=BigInt(number),
-                entered_at=entry.at,
-                reason=entry.reason,
-                checkpoint=checkpoint,
-            )
-    return Seal(state=SealState.UNPROVEN, entry=None, entered_at=None, reason=None, checkpoint=None)
+            return entered(state=SealState.SEALED, entry=BigInt(number), checkpoint=checkpoint)
+    return Seal(state=SealState.UNPROVEN, entry=None, entered_at=None, reason=None, adopted_at=None, checkpoint=None)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
@@ -38,7 +39,11 @@ def row_name(kind: str, identity: bytes) -> str:
 
 
 def moment_of(entry: Entry) -> str:
-    return f"{entry.at:%Y-%m-%d %H:%M:%S} UTC"
+    return in_utc(entry.at)
+
+
+def in_utc(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
 
 
 def tally_lines(changes: Counter[Change]) -> Iterator[str]:

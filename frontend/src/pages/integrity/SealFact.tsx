@@ -6,9 +6,10 @@ import { formatCount } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { Absent, Fact } from "@/ui/Card";
 import { Link } from "@/ui/Link";
+import { Time } from "@/values/Time";
 
 const SealQuery = graphql(`
-  query Seal($id: ID!) { toolCall(id: $id) { seal { state entry reason checkpoint { size rootHash } } } }
+  query Seal($id: ID!) { toolCall(id: $id) { seal { state entry reason adoptedAt checkpoint { size rootHash } } } }
 `);
 const PENDING_POLL_MS = 1000;
 
@@ -46,6 +47,11 @@ export function SealFact({ callId }: { callId: string }) {
             checkpoint {formatCount(seal.checkpoint.size)}
           </Link>
         </>
+      )}
+      {seal?.adoptedAt && (
+        <span className="text-muted">
+          · Older than the journal, and proven only since <Time at={seal.adoptedAt} />
+        </span>
       )}
     </Fact>
   );

@@ -10,7 +10,7 @@ import msgspec
 from toolledger.common import merkle
 from toolledger.common.signed_notes import Checkpoint, PublicKey, signer_of, text_of
 from toolledger.record.proof.evidence.file import Fact, statement_about, taken_apart
-from toolledger.record.proof.wording import noun_of, row_name
+from toolledger.record.proof.wording import in_utc, noun_of, row_name
 from toolledger.store.journal.entries import decode_entry
 from toolledger.store.journal.facts import SALT_BYTES, digest_of
 
@@ -33,11 +33,13 @@ def check_evidence(file: bytes, keys: Collection[PublicKey]) -> tuple[list[str],
     ]
     kinds = Counter(noun_of(fact.kind) for fact in evidence.facts)
     summary = [
-        f"{evidence.subject}, written by {evidence.made_by} on {evidence.made_at:%Y-%m-%d %H:%M:%S} UTC",
+        f"{evidence.subject}, written by {evidence.made_by} on {in_utc(evidence.made_at)}",
         ", ".join([*(f"{noun}s: {count:,}" for noun, count in kinds.items()), f"bodies: {len(evidence.bodies):,}"]),
         f"Under the checkpoint of {checkpoint.size:,} entries of {checkpoint.origin}",
         *(f"  which {line}" for line in checkpoint.extensions),
     ]
+    if adopted := sum(fact.adopted_at is not None for fact in evidence.facts):
+        summary.append(f"Rows older than the journal, and proven only from the upgrade on: {adopted:,}")
     return summary, faults
 
 

@@ -23,6 +23,8 @@ class Fact(msgspec.Struct, frozen=True):
     number: int
     path: list[bytes]
     """The inclusion proof of `entry`, as leaf `number` of the checkpoint's tree."""
+    adopted_at: datetime | None = None
+    """The upgrade at which the row entered the journal, if it is older. Nothing vouches for it before then."""
 
 
 class Evidence(msgspec.Struct, frozen=True, tag_field="format", tag="toolledger evidence 1"):

@@ -88,7 +88,7 @@ async def evidence_file(database: Database, reviewer: Principal, subject: str, c
         raise Unproven(doubt)
     versions = await asyncio.to_thread(_by_digest, rows)
     async with database.transaction() as connection:
-        located = await locate(connection, workspace, {digest: one[1]["salt"] for digest, one in versions.items()})
+        located = await locate(connection, workspace, {digest: one[1] for digest, one in versions.items()})
         tree = await blocks.tree_at(
             connection, workspace, await blocks.read_roots(connection, workspace), checkpoint.size
         )
@@ -150,4 +150,4 @@ class _Prover:
         path = [*self._blocks[block].path(place), *self._over_blocks.path(block)]
         if merkle.root_by_path(entry.leaf, entry.number, size, path) != self._checkpoint.root:
             raise Unproven(f"the entry of {name} is not under the signed root")
-        return Fact(table, content.decode(), row["salt"], entry.leaf, entry.number, path)
+        return Fact(table, content.decode(), row["salt"], entry.leaf, entry.number, path, entry.adopted_at)

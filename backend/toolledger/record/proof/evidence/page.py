@@ -4,6 +4,7 @@ import json
 from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -11,14 +12,17 @@ import htpy as h
 from markupsafe import Markup
 
 from toolledger.common.ids import time_of
+from toolledger.common.jsondoc import printable
 from toolledger.record.ledger.revision import CALLS, EVENTS, REQUESTS
 from toolledger.record.proof.evidence.file import Evidence, Fact
+from toolledger.record.proof.wording import in_utc
+from toolledger.rules.artifacts.previews.budget import visible
 from toolledger.store.journal.entries import decode_entry
 
 SHOWN_CHARACTERS = 20_000
 _OPEN_CHARACTERS = 600
-_DRAWN_CONTAINERS = 40
-"""A body with more brackets is shown as JSON, which keeps the page shallow."""
+_DRAWN_LEVELS = 5
+"""A body that nests deeper is shown as JSON, which keeps the page shallow."""
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = Markup("""
 :root { color-scheme: light dark; --line: #8885; --faint: #8881 }
@@ -39,6 +43,9 @@ _CALL_FIELDS = {
     "session_id": "Session",
     "project": "Project",
     "cwd": "Directory",
+    "branch": "Branch",
+    "machine": "Machine",
+    "skill": "Skill",
     "state": "State",
     "outcome": "Outcome",
     "refusal": "Refused",
@@ -50,6 +57,10 @@ _CALL_FIELDS = {
 _REQUEST_FIELDS = {"provider": "Provider", "model": "Model", "status": "Status", "error": "Error", "prompt": "Prompt"}
 
 Row = dict[str, Any]
+
+
+class _TooDeep(Exception):
+    pass
 
 
 def page_of(evidence: Evidence) -> str:
@@ -70,7 +81,7 @@ def page_of(evidence: Evidence) -> str:
                 h.meta(charset="utf-8"),
                 h.meta({"http-equiv": "Content-Security-Policy"}, content=_POLICY),
                 h.meta(name="viewport", content="width=device-width, initial-scale=1"),
-                h.title[f"Evidence: {evidence.subject}"],
+                h.title[_shown(f"Evidence: {evidence.subject}")],
                 h.style[_STYLE],
             ],
             h.body[
@@ -84,10 +95,10 @@ def page_of(evidence: Evidence) -> str:
 def _header(evidence: Evidence) -> h.Node:
     calls = sum(fact.kind == CALLS for fact in evidence.facts)
     return h.header[
-        h.h1[f"Evidence: {evidence.subject}"],
+        h.h1[_shown(f"Evidence: {evidence.subject}")],
         _pairs(
             [
-                ("Written", f"{evidence.made_at:%Y-%m-%d %H:%M:%S} UTC, for {evidence.made_by}"),
+                ("Written", f"{in_utc(evidence.made_at)}, for {evidence.made_by}"),
                 ("Holds", f"{len(evidence.facts):,} rows with their proofs; calls among them: {calls:,}"),
                 ("Signed with", evidence.key),
             ]
@@ -101,7 +112,8 @@ def _header(evidence: Evidence) -> h.Node:
 
 def _step(fact: Fact, row: Row, findings: list[str], bodies: dict[str, str]) -> h.Node:
     def body(label: str, column: str, open_up_to: int = _OPEN_CHARACTERS) -> h.Node:
-        return _body(label, bodies.get(b64decode(row.get(column, "")).hex()), open_up_to)
+        text = bodies.get(b64decode(row.get(column, "")).hex())
+        return _body(label, text, open_up_to, is_result=column == "artifact_digest")
 
     parts: list[h.Node]
     if fact.kind == CALLS:
@@ -114,40 +126,62 @@ def _step(fact: Fact, row: Row, findings: list[str], bodies: dict[str, str]) -> 
         title = "Model request"
         parts = [_pairs(_fields(row, _REQUEST_FIELDS)), body("Response", "response_digest", 0)]
     else:
-        title, parts = _SPEAKERS[row["kind"]], [body("Text", "text_digest")]
-    entry = decode_entry(fact.entry)
+        title, parts = _SPEAKERS[row["kind"]], [body("Text", "text_digest", SHOWN_CHARACTERS)]
+    entry, since = decode_entry(fact.entry), fact.adopted_at
     return h.article(class_={"said": fact.kind == EVENTS})[
-        h.h2[h.bdi[title], " ", h.time[f"{time_of(UUID(row['id'])):%Y-%m-%d %H:%M:%S} UTC"]],
+        h.h2[h.bdi[_shown(title)], " ", h.time[in_utc(time_of(UUID(row["id"])))]],
         parts,
         findings and _pairs([("Findings", "; ".join(findings))]),
-        h.footer[f"{row['id']} · entry {fact.number:,}, {entry.reason} on {entry.at:%Y-%m-%d %H:%M:%S} UTC"],
+        h.p[h.strong[f"Older than the journal: proven only since {in_utc(since)}"]] if since else None,
+        h.footer[f"{row['id']} · entry {fact.number:,}, {entry.reason} on {in_utc(entry.at)}"],
     ]
 
 
-def _fields(row: Row, labels: dict[str, str]) -> list[tuple[str, h.Node]]:
+def _fields(row: Row, labels: dict[str, str]) -> list[tuple[str, str]]:
     values = ((label, row[column]) for column, label in labels.items() if column in row)
     return [(label, ", ".join(value) if isinstance(value, list) else str(value)) for label, value in values]
 
 
 def _pairs(pairs: Iterable[tuple[str, h.Node]]) -> h.Node:
-    return h.dl[((h.dt[name], h.dd[value]) for name, value in pairs)]
+    return h.dl[((h.dt[_shown(name)], h.dd[_shown(one) if isinstance(one, str) else one]) for name, one in pairs)]
 
 
-def _body(label: str, text: str | None, open_up_to: int = 0) -> h.Node:
+def _shown(text: str) -> str:
+    """Characters that would hide or reorder what was recorded are spelled out."""
+    return visible(printable(text))
+
+
+def _body(label: str, text: str | None, open_up_to: int = 0, *, is_result: bool = False) -> h.Node:
     if text is None:
         return h.p[f"{label}: not kept."]
     if len(text) > SHOWN_CHARACTERS:
         rest = f"… and {len(text) - SHOWN_CHARACTERS:,} more characters, which are in this file's data."
-        return h.details[h.summary[label], h.div[h.pre[text[:SHOWN_CHARACTERS]], h.p[rest]]]
-    drawn: h.Node = h.pre[text]
-    if text.count("{") + text.count("[") <= _DRAWN_CONTAINERS:
-        drawn = _value(json.loads(text, parse_int=str, parse_float=str))  # a float would round a number
+        return h.details[h.summary[label], h.div[h.pre[_shown(text[:SHOWN_CHARACTERS])], h.p[rest]]]
+    drawn: h.Node = h.pre[_shown(text)]
+    with suppress(RecursionError, _TooDeep):
+        value = json.loads(text, parse_int=str, parse_float=str)  # a float would round a number
+        drawn = _result(value) if is_result else _value(value)
     return h.details(open=len(text) <= open_up_to)[h.summary[label], h.div[drawn]]
 
 
-def _value(value: Any) -> h.Node:
+def _result(body: Any) -> h.Node:
+    """A tool result's texts, and then whatever else it says."""
+    if not (isinstance(body, dict) and isinstance(body.get("blocks"), list) and "tool_name" in body):
+        return _value(body)
+    blocks = [block["text"] if _is_plain_text(block) else block for block in body["blocks"]]
+    rest = {name: value for name, value in body.items() if value and name not in ("blocks", "tool_name")}
+    return [*map(_value, blocks), _value(rest) if rest else None]
+
+
+def _is_plain_text(block: Any) -> bool:
+    return isinstance(block, dict) and block.keys() == {"type", "text"} and block["type"] == "text"
+
+
+def _value(value: Any, level: int = 0) -> h.Node:
     """Strings are shown with their own line breaks, which JSON would hide."""
     if isinstance(value, dict | list) and value:
+        if level == _DRAWN_LEVELS:
+            raise _TooDeep
         members = value.items() if isinstance(value, dict) else enumerate(value)
-        return _pairs([(str(name), _value(member)) for name, member in members])
-    return h.pre[value if isinstance(value, str) else json.dumps(value)]
+        return _pairs([(str(name), _value(member, level + 1)) for name, member in members])
+    return h.pre[_shown(value) if isinstance(value, str) and value else json.dumps(value)]
