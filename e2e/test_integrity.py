@@ -52,6 +52,7 @@ def test_a_conversations_evidence_is_a_page_that_the_shown_key_checks(recorded, 
     download.value.save_as(file)
 
     assert toolledger("verify", "--evidence", file, "--key", key).returncode == 0
+    page = page.context.new_page()  # the console's own page may load nothing from outside
     page.goto(file.as_uri())
     expect(page.get_by_role("article")).to_contain_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
