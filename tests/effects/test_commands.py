@@ -38,3 +38,9 @@ def test_a_command_has_its_effects_and_exactly_its_risks(line):
     assert sorted(doings(command).risk_names) == sorted(label for label in labels if ":" not in label)
     assert listed(command) >= {label for label in labels if ":" in label and label[0] != "!"}
     assert listed(command).isdisjoint(label[1:] for label in labels if label[0] == "!")
+
+
+@pytest.mark.parametrize("script", ["'w out'", "'s/a/b/gw out'", "'1r other'", "'1e date'", "-f edits.sed"])
+def test_a_sed_script_that_reaches_beyond_its_files_has_unknown_effects(script):
+    assert doings(f"sed {script} a").unknown is effects.Unknown.SCRIPT
+    assert doings("sed -n -e 's/new e/were w /g' -e 1,9p a").unknown is None

@@ -42,7 +42,7 @@ __all__ = [
     "tools_that",
 ]
 
-EDITION = "1"
+EDITION = "2"
 """Change it when the same call would get other effects or risks: stored calls are then read again."""
 
 

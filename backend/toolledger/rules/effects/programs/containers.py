@@ -38,6 +38,8 @@ def _docker(command: Command) -> None:
     verb, *rest = words or [""]
     options = Options(rest, _RUN, in_front=True)
     subject, *inner = options.operands or [""]
+    for path in options.values("--env-file"):
+        command.read(path)
     if verb in ("pull", "run", "create", "push") and subject and not is_compose:
         _contact_registry(command, subject)
         if verb != "push":

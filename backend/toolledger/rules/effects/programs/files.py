@@ -1,5 +1,6 @@
 """Programs that read, write or delete the files that they are given."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -79,16 +80,31 @@ _SED = Files(
     reads="-f --file",
     in_place="-i -I --in-place",
 )
+_SED_REACHES_OUT = re.compile(r"(?:^|[;{/|$\d\n]) ?[gp]{0,2}(?:[rRwW] |e(?: |;|$))")
+"""A command or a flag that reads or writes a file of its own, or runs a program."""
 
 
 def _sed(command: Command) -> None:
     """`-i` may have a suffix joined to it, or on macOS after it."""
     arguments: list[str] = []
+    suffix = ""
     for word in command.arguments:
-        if not (arguments[-1:] == ["-i"] and word in ("", ".bak", ".orig")):
-            arguments.append("-i" if word.startswith("-i.") else word)
+        if arguments[-1:] == ["-i"] and word in ("", ".bak", ".orig"):
+            suffix = word
+        elif word.startswith("-i."):
+            arguments.append("-i")
+            suffix = word[2:]
+        else:
+            arguments.append(word)
     command.arguments = arguments
     _SED(command)
+    options = Options(arguments, f"{_SED.valued} {_SED.reads}")
+    first_path = 0 if options.has(_SED.instead) else 1
+    for path in options.operands[first_path:] if suffix else []:
+        command.write(path + suffix)
+    scripts = options.values("-e --expression") + options.operands[:first_path]
+    if options.has(_SED.reads) or any(map(_SED_REACHES_OUT.search, scripts)):
+        command.notes.unknown(Unknown.SCRIPT)
 
 
 def _awk(command: Command) -> None:

@@ -8,6 +8,7 @@ from toolledger.rules.effects.hosts import is_remote
 from toolledger.rules.effects.programs.copies import copy_here
 from toolledger.rules.effects.shell import Command, Program
 from toolledger.rules.effects.shell.options import Options
+from toolledger.rules.effects.special_files import holds_credentials
 from toolledger.rules.effects.vocabulary import Risk
 
 _is_no_branch = re.compile(
@@ -24,6 +25,7 @@ _VALUED = {
     "clean": "-e --exclude",
     "stash": "-m --message",
     "config": "-f --file",
+    "log": "-S -G --grep",
     "archive": "-o --output --format --prefix",
 }
 
@@ -45,6 +47,13 @@ def _checks_out_over(options: Options) -> bool:
     return paths or any(map(_is_no_branch, options.operands))
 
 
+def _checked_out(options: Options) -> list[str]:
+    """Without `--`, the first word is a commit unless it looks like a file."""
+    if options.after_end_mark or options.has("-b -B --orphan -t --track"):
+        return options.after_end_mark
+    return [word for at, word in enumerate(options.operands) if at or _is_no_branch(word)]
+
+
 def _first_is(*verbs: str) -> Callable[[Options], bool]:
     return lambda options: bool(options.operands) and options.operands[0] in verbs
 
@@ -57,6 +66,7 @@ _DISCARDS: dict[str, Callable[[Options], bool]] = {
     "restore": lambda options: options.has("-W --worktree") or not options.has("-S --staged --ours --theirs"),
     "switch": lambda options: options.has("-f --force --discard-changes"),
     "branch": lambda options: options.has("-D") or (options.has("-d --delete") and options.has("-f --force")),
+    "worktree": lambda options: options.operands[:1] == ["remove"] and options.has("-f --force"),
     "stash": _first_is("drop", "clear"),
     "reflog": _first_is("expire", "delete"),
     "update-ref": lambda options: options.has("-d"),
@@ -84,6 +94,12 @@ def _git(command: Command) -> None:
             command.notes.send(command.notes.contact(address), UNKNOWN * (verb == "push"))
 
 
+def _prints_contents(verb: str, options: Options) -> bool:
+    if options.has("--stat --numstat --name-only --name-status --quiet"):
+        return False
+    return verb in ("diff", "show", "cat-file", "blame") or options.has("-p --patch")
+
+
 def _note_files(command: Command, verb: str, options: Options) -> None:
     notes, operands = command.notes, options.operands
     if verb == "rm" and not options.has("--cached"):
@@ -94,7 +110,7 @@ def _note_files(command: Command, verb: str, options: Options) -> None:
     elif verb == "clone" and len(operands) > 1:
         notes.write(operands[1], is_folder=True)
     elif verb == "checkout" or (verb == "restore" and _DISCARDS[verb](options)):
-        for path in options.after_end_mark if verb == "checkout" else operands:
+        for path in _checked_out(options) if verb == "checkout" else operands:
             notes.write(path)
     elif verb == "config" and options.has("--global") and (len(operands) > 1 or options.has("--unset")):
         if operands[:1] != ["get"] and not options.has("--get --get-all --get-regexp"):
@@ -102,8 +118,10 @@ def _note_files(command: Command, verb: str, options: Options) -> None:
     elif verb in ("apply", "am"):
         for path in operands:
             command.read(path)
-    elif verb in ("diff", "show", "log", "archive", "bundle", "format-patch"):
+    elif verb in ("diff", "show", "cat-file", "blame", "log", "archive", "bundle", "format-patch"):
         command.prints_from(FILE)
+        if _prints_contents(verb, options) and any(holds_credentials(word.rpartition(":")[2]) for word in operands):
+            notes.risk(Risk.CREDENTIAL_FILE)
         for path in options.values("-o --output") if verb == "archive" else []:
             command.write(path)
     elif verb == "rev-parse" and options.has("--show-toplevel"):
