@@ -64,3 +64,22 @@ def test_a_range_without_usage_offers_all_time(open_console, token):
     view.button("Show all time").click()
 
     expect(view.region("Totals")).to_contain_text("Model requests3")
+
+
+def test_the_overview_names_list_prices_for_a_partial_cost_and_opens_a_projects_usage(server, open_console, tmp_path):
+    old = {"session": "s-1", "start": datetime.now(UTC) - timedelta(days=90)}
+    call = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": "ls"}}
+    priced = claude_reply(usage={"input_tokens": 1_000_000, "output_tokens": 0}, model=HAIKU, **old)
+    priced["message"]["content"] = [call]
+    (tmp_path / "s-1.jsonl").write_text(as_lines(priced, claude_reply(model="house-model", **old)))
+    server.cli("import", tmp_path, "--workspace", "old", check=True)
+    token = server.token("reviewer-1", "reviewer", "old")
+    eventually(lambda: len(server.graphql("{ usage(by: MODEL) { key } }", token=token)["usage"]) == 2)
+    console = open_console(token)
+
+    overview = console.list("")
+    expect(overview.region("Headlines")).to_contain_text("At list prices. Leaves out 1 request")
+    overview.region("By project").get_by_role("link", name="≥ $1.00").click()
+    expect(console.heading).to_have_text("Usage")
+
+    expect(console.list("usage").region("Totals")).to_contain_text("≥ $1.00")

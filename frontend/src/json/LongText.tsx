@@ -1,4 +1,4 @@
-import { Fragment, useState } from "react";
+import { type ComponentType, Fragment, useState } from "react";
 import { formatCount, head, visible } from "@/lib/format";
 import { STRING_PREVIEW } from "./outline";
 
@@ -20,13 +20,15 @@ export function Redacted({ text }: { text: string }) {
     );
 }
 
+type Props = { text: string; preview?: number; as?: ComponentType<{ text: string }> };
+
 /** Recorded text of any length: its start, with more on request. */
-export function LongText({ text, preview = STRING_PREVIEW }: { text: string; preview?: number }) {
+export function LongText({ text, preview = STRING_PREVIEW, as: Text = Redacted }: Props) {
   const [length, setLength] = useState(preview);
   const shown = head(text, length);
   return (
     <>
-      <Redacted text={shown} />
+      <Text text={shown} />
       {shown.length < text.length && (
         <button type="button" className="link ml-1 font-sans" onClick={() => setLength(length + CHARACTERS_A_STEP)}>
           … show more ({formatCount(text.length - shown.length)} characters left)

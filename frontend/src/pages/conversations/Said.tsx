@@ -1,12 +1,13 @@
 import clsx from "clsx";
 import { Bot, User } from "lucide-react";
 import { graphql, type ResultOf } from "@/api/graphql";
-import { LongText } from "@/json/LongText";
+import { LongText, Redacted } from "@/json/LongText";
 import { secondStyle } from "@/lib/time";
 import { RequestStatus } from "@/pages/requests/status";
 import { Link } from "@/ui/Link";
 import { Duration } from "@/values/amounts";
 import { Time } from "@/values/Time";
+import { spansOf } from "./markdown";
 
 export const SaidFields = graphql(`
   fragment SaidFields on Step {
@@ -16,10 +17,29 @@ export const SaidFields = graphql(`
 
 type Step = ResultOf<typeof SaidFields>;
 
+const SPANS = {
+  block: "code block clear-both rounded-md bg-raised px-3 py-2",
+  heading: "font-semibold",
+  strong: "font-semibold",
+  code: "code rounded-sm bg-raised px-0.5",
+};
+
+function Markdown({ text }: { text: string }) {
+  return spansOf(text).map(({ style, text }, index) => (
+    <span key={index} className={style && SPANS[style]}>
+      <Redacted text={text} />
+    </span>
+  ));
+}
+
 export function StepText(step: Pick<Step, "text" | "textIsCut">) {
   return (
     <>
-      {step.text === null ? <span className="text-muted">The text is not kept.</span> : <LongText text={step.text} />}
+      {step.text === null ? (
+        <span className="text-muted">The text is not kept.</span>
+      ) : (
+        <LongText text={step.text} as={Markdown} />
+      )}
       {step.textIsCut && <span className="text-muted"> (cut short here)</span>}
     </>
   );

@@ -47,7 +47,9 @@ function alarmsOf({ leaks, risky, bypasses, secrets }: OverviewData) {
   );
   // Secrets that came together are one line, and none where their call has a line already.
   const byPlace = new Map(
-    secrets.nodes.toReversed().map((secret) => [secret.latest.call?.id ?? secret.fingerprint, secret]),
+    secrets.nodes
+      .toReversed()
+      .map((secret) => [secret.latest.call?.id ?? `${secret.latest.user} ${secret.lastSeenAt}`, secret]),
   );
   const ofSecrets = [...byPlace]
     .filter(([place]) => !calls.has(place))
@@ -66,7 +68,7 @@ function alarmsOf({ leaks, risky, bypasses, secrets }: OverviewData) {
         to: `/findings/${fingerprint}`,
         at: lastSeenAt,
         isWorst: false,
-        tool: call?.tool ?? humanise(subject),
+        tool: call?.tool ?? `Secret in the ${humanise(subject).toLowerCase()}`,
         title: call?.inputSummary,
         detail: [
           user,

@@ -3,6 +3,7 @@ import type { TimeRange } from "@/lib/time";
 import { href } from "@/lib/url";
 import { Card } from "@/ui/Card";
 import { type Column, DataTable, RowLink } from "@/ui/DataTable";
+import { Link } from "@/ui/Link";
 import { type Counted, CountLink } from "@/values/counts";
 import { ProjectName } from "@/values/Project";
 import { costOf, TotalValue } from "@/values/usage";
@@ -30,13 +31,23 @@ export function Breakdown({ by, parts, range }: Props) {
     ) : (
       <ProjectName name={null} />
     );
+  const cost = (part: Part) => {
+    const total = costOf(part.counts);
+    return part.name && total.figure ? (
+      <Link to={href("/usage", within(part))} className="link inline-block min-w-6">
+        <TotalValue {...total} />
+      </Link>
+    ) : (
+      <TotalValue {...total} />
+    );
+  };
   const columns: Column<Part>[] = [
     { header, cell: nameOf },
     count("Risky", 3.75, "RISKY", ({ counts }) => counts.risky),
     count("Secrets", 4.25, "WITH_SECRETS", ({ counts }) => counts.withSecrets),
     count("Changes", 4.75, "FILE_CHANGES", ({ counts }) => counts.fileChanges),
     count("Calls", 4.75, "CALLS", ({ counts }) => counts.calls),
-    { header: "Cost", width: 6.25, numeric: true, cell: ({ counts }) => <TotalValue {...costOf(counts)} /> },
+    { header: "Cost", width: 6.25, numeric: true, cell: cost },
   ];
   return (
     <Card title={`By ${header.toLowerCase()}`} detail={parts.length >= 10 && "the ten with the most calls"}>

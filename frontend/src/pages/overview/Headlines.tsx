@@ -58,7 +58,7 @@ function tilesOf({ counts, filesChanged, hosts, newHosts }: Overview, range: Tim
     {
       label: "Cost",
       figure: cost.figure,
-      note: cost.note ?? "At list prices",
+      note: cost.figure ? ["At list prices", cost.note].filter(Boolean).join(". ") : (cost.note ?? ""),
       to: href("/usage", range),
       ...{ series: "costMicrodollars", icon: CircleDollarSign, tone: "accent" },
     },

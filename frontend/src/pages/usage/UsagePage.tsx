@@ -1,7 +1,9 @@
 import { ChartColumn } from "lucide-react";
+import { useState } from "react";
+import { useGraph } from "@/api/client";
 import type { ResultOf } from "@/api/graphql";
 import { Ranking } from "@/charts/Ranking";
-import { type Bounds, boundsOf, ZONE } from "@/lib/time";
+import { type Bounds, boundsOf, PRESETS, ZONE } from "@/lib/time";
 import { type Params, withParams } from "@/lib/url";
 import { AddressNotices } from "@/list/AddressNotices";
 import { FILTERS } from "@/list/controls";
@@ -17,7 +19,7 @@ import { OverTime, Shares } from "./Breakdown";
 import { Heaviest } from "./Heaviest";
 import { DIMENSIONS, type Dimension, MEASURES, type Measure, nameOf, together } from "./measures";
 import { periodsOf } from "./periods";
-import { EarlierUsageQuery, type Usage, UsageQuery } from "./query";
+import { EarlierUsageQuery, RecentUsageQuery, type Usage, UsageQuery } from "./query";
 import { Totals } from "./Totals";
 
 type Filter = Bounds & Partial<Record<Dimension, string>>;
@@ -36,8 +38,11 @@ function before({ since, until }: Bounds): Bounds {
   return { since: new Date(Math.max(start - length, 0)).toISOString(), until: new Date(start).toISOString() };
 }
 
+/** It opens on all time if the last month holds nothing. */
 export function Component() {
-  const list = useList<Filter>([FILTERS.user, FILTERS.model, FILTERS.client], "30d");
+  const [monthAgo] = useState(() => PRESETS["30d"].start(new Date()).toISOString());
+  const isAllOld = useGraph(RecentUsageQuery, { since: monthAgo }).data?.usage.length === 0;
+  const list = useList<Filter>([FILTERS.user, FILTERS.model, FILTERS.client], isAllOld ? "all" : "30d");
   const unfiltered = ALL_DIMENSIONS.find((name) => !list.filter()[name]) ?? "model";
   const dimension = (list.own.by as Dimension | undefined) ?? unfiltered;
   const of = list.own.of === "tokens" ? "tokens" : "cost";

@@ -34,6 +34,10 @@ export const EarlierUsageQuery = graphql(
   [UsageLine],
 );
 
+export const RecentUsageQuery = graphql(
+  "query RecentUsage($since: DateTime) { usage(by: CLIENT, since: $since) { key } }",
+);
+
 export const HeaviestQuery = graphql(
   `query HeaviestConversations($filter: ConversationFilter, $sort: ConversationSort!) {
     conversations(filter: $filter, sort: $sort, first: 8) {
