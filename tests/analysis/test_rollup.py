@@ -7,6 +7,7 @@ from strawberry.utils.str_converters import to_camel_case
 
 from tests.analysis.recorder import asks_for, event, result_of, said
 from tests.api.agents import github_token, sighting, table_result
+from tests.support.processes import eventually
 from toolledger.api.analysis.counts import CallCount
 from toolledger.common.ids import new_id
 from toolledger.common.places import Place
@@ -255,7 +256,8 @@ async def test_a_title_goes_when_its_prompt_expires(here, by_hook):
         await Selection(table, here.name).revise(here.services.database, EXPIRE[table])
     await here.roll_up()
 
-    assert (here.conversations("title"), here.conversations(search="merg")) == ([{"title": None}], [])
+    assert here.conversations("title") == [{"title": None}]
+    assert eventually(lambda: not here.conversations(search="merg"))  # the search index follows in its own time
 
 
 async def test_names_too_long_for_an_index_are_counted_under_their_own_names(here):

@@ -121,6 +121,32 @@ async def test_a_secret_in_a_folders_or_a_branchs_name_is_not_stored(here):
     assert token not in str(here.call(call, f"{WHERE} effects {{ target }} conversation {{ {WHERE} }}"))
 
 
+async def test_a_host_is_found_in_any_case_and_a_path_only_in_its_own(here):
+    [call] = await here.record(shell("curl -o Page https://Docs.Example/"))
+
+    assert here.ids(effect={"target": "*.EXAMPLE"}) == here.ids(effect={"target": "Docs.Example"}) == [call]
+    assert here.ids(effect={"target": "*/PAGE"}) == []
+
+
+def test_a_misspelt_risk_is_refused_rather_than_matching_nothing(here):
+    assert "upload" in here.error('{ toolCalls(filter: {risk: "uplod"}) { nodes { id } } }')
+
+
+def test_pi_and_opencode_name_their_folder_in_their_own_payloads(here):
+    def send(client, event, payload):
+        headers = here.headers("client") | {"x-hook-event": event}
+        here.server.http.post(f"/hooks/{client}", json=payload, headers=headers).raise_for_status()
+
+    call = {"type": "tool_call", "toolName": "bash", "toolCallId": "a", "input": {"command": "touch /etc/a"}}
+    send("pi", "tool_call", {"event": call, "ctx": {"sessionId": "p", "cwd": "/pi"}})
+    created = {"type": "session.created", "properties": {"sessionID": "o", "info": {"directory": "/opencode"}}}
+    send("opencode", "event", {"event": created})
+    asked = {"input": {"tool": "bash", "sessionID": "o", "callID": "b"}, "output": {"args": call["input"]}}
+    send("opencode", "tool.execute.before", asked)
+
+    assert here.calls("project risks") == [{"project": at, "risks": ["outside-project"]} for at in ("/opencode", "/pi")]
+
+
 def test_a_glob_past_its_limit_is_refused(here):
     query = "query($target: String) { toolCalls(filter: {effect: {target: $target}}) { nodes { id } } }"
 

@@ -1,13 +1,14 @@
 """`toolledger blame`."""
 
 import os
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import click
 
 from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
 from toolledger.cli.call_listing import FIELDS, local_time, newest, print_json, print_line
+from toolledger.cli.conditions import own_project, project_named
 from toolledger.cli.querying import Api
 from toolledger.cli.wording import plain
 from toolledger.common.jsondoc import Json
@@ -20,7 +21,9 @@ _FIELDS = f"{FIELDS} prompt {{ excerpt }}"
 
 @click.command("blame")
 @click.argument("path")
-@click.option("--project", help="Take PATH from this project's root, rather than on this machine.")
+@click.option(
+    "--project", callback=own_project, help="Take PATH from this project's root, rather than on this machine."
+)
 @call_listing.limit
 @call_listing.output
 @options.workspace
@@ -39,12 +42,14 @@ def command(
 ) -> None:
     """List the calls that changed a file, newest first, each with its person, prompt and conversation.
 
-    A file in a repository is found in all its clones and worktrees. It need not exist any more. Calls that failed or
-    did not run are left out, and so is whatever a script did inside.
+    A file in a repository is found in all its clones and worktrees. It need not exist any more. Deleting or moving
+    its folder counts. Calls that failed or did not run are left out, and so is whatever a script did inside.
     """
-    filters = [{"project": project, "file": os.path.normpath(path)}] if project else _filters_for(path)
-    access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
-    found = {call["id"]: call for where in filters for call in newest(Api(access), where, limit, _FIELDS)}
+    api = Api(access := get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token))
+    project = project_named(api, project)
+    filters = _in_project(project, path) if project else _filters_for(path)
+    listed = ((call, where) for where in filters for call in newest(api, where, limit, _FIELDS))
+    found = {call["id"]: call for call, where in listed if _has_effect_on_file(call, where)}
     calls = [found[id] for id in sorted(found, reverse=True)[:limit]]
     for call in calls:
         if output == "json":
@@ -52,7 +57,7 @@ def command(
         else:
             _print_change(call, access.url, workspace)
     if not calls:
-        click.echo(f"No recorded call changed {plain(path)}.", err=True)
+        click.echo(f"No recorded call changed a file at {plain(path)}.", err=True)
 
 
 def _filters_for(path: str) -> list[Json]:
@@ -62,14 +67,32 @@ def _filters_for(path: str) -> list[Json]:
     if not os.path.isabs(from_home := path_in_project(absolute, str(Path.home()))):
         spellings.add(f"~/{from_home}")
     filters: list[Json] = [
-        {"counted": "FILE_CHANGES", "effect": {"kind": kind, "target": spelling}}
+        {"counted": "FILE_CHANGES", "effect": {"kind": kind, "target": target}}
         for spelling in spellings
-        for kind in ("WRITE", "DELETE")
+        for kind, targets in (("WRITE", [spelling]), ("DELETE", [spelling, *_folders_above(spelling)]))
+        for target in targets
     ]
     if found := repository_at(os.path.dirname(absolute)):
         project = found.get("remote") or found["root"]
-        filters.append({"project": project, "file": path_in_project(absolute, found["root"])})
+        filters += _in_project(project, path_in_project(absolute, found["root"]))
     return filters
+
+
+def _in_project(project: str, path: str) -> list[Json]:
+    path = os.path.normpath(path)
+    gone = ({"project": project, "file": folder, "effect": {"kind": "DELETE"}} for folder in _folders_above(path))
+    return [{"project": project, "file": path}, *gone]
+
+
+def _folders_above(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents]
+
+
+def _has_effect_on_file(call: Json, where: Json) -> bool:
+    """A filter's `file` and `effect` may be met by two effects, as when a call makes the folder and deletes another."""
+    if not ("file" in where and "effect" in where):
+        return True
+    return any((one["kind"], one["path"]) == (where["effect"]["kind"], where["file"]) for one in call["effects"])
 
 
 def _print_change(call: Json, url: str, workspace: str) -> None:

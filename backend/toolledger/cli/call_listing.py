@@ -13,7 +13,7 @@ from toolledger.common import jsondoc
 from toolledger.common.jsondoc import Json
 
 FIELDS = """id createdAt user client machine project branch cwd sessionId conversationId tool server inputSummary
-    state ran failed attempted secretCount risks effects { kind target path } effectsUnknown"""
+    state ran failed attempted secretCount risks sentAfterSecretId effects { kind target path } effectsUnknown"""
 _PAGE = 200
 
 output = click.option(

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
 from toolledger.cli.call_listing import FIELDS, local_time, newest, print_json, print_line
-from toolledger.cli.conditions import filter_of, project_option, since_option, until_option, where_option
+from toolledger.cli.conditions import filter_of, project_named, project_option, since_option, until_option, where_option
 from toolledger.cli.querying import Api
 from toolledger.common.jsondoc import Json
 from toolledger.common.principal import Role
@@ -18,6 +18,9 @@ from toolledger.rules.effects import EffectKind, Risk
 
 _TAIL = f"subscription($filter: ToolCallFilter) {{ calls: toolCallsChanged(filter: $filter) {{ {FIELDS} }} }}"
 _REMEMBERED_CALLS = 10_000
+_ALIGNED_COLUMNS = 5
+_WIDEST_COLUMN = 24
+_MAY_HAVE_RUN = {"YES": "ran", "UNKNOWN": "unknown"}
 
 
 @click.command("calls")
@@ -72,9 +75,11 @@ def command(
     if kind or target is not None:
         conditions["effect"] = {"kind": kind and kind.upper(), "target": target}
     given = {name: value for name, value in conditions.items() if value not in (None, False)} | filter_of(where)
-    access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
+    api = Api(get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token))
+    if isinstance(project := given.get("project"), str):
+        given["project"] = project_named(api, project)
     with suppress(KeyboardInterrupt):
-        (_follow if follow else _list)(Api(access), given, limit, _Printer(output))
+        (_follow if follow else _list)(api, given, limit, _Printer(output))
 
 
 class _Printer:
@@ -82,9 +87,12 @@ class _Printer:
 
     def __init__(self, output: str) -> None:
         self._output = output
+        self._widths = [0] * _ALIGNED_COLUMNS
         self._shown: LRUCache[str, Json] = LRUCache(_REMEMBERED_CALLS)
 
     def print(self, newest_first: list[Json]) -> None:
+        for *aligned, _ in map(_columns, newest_first):
+            self._widths = [min(max(len(a), b), _WIDEST_COLUMN) for a, b in zip(aligned, self._widths, strict=True)]
         for call in reversed(newest_first):
             shown = call if self._output == "json" else _columns(call)
             if self._shown.get(call["id"]) == shown:
@@ -93,18 +101,23 @@ class _Printer:
             if self._output == "json":
                 print_json(call)
             else:
-                print_line(*shown, style="red" if call["risks"] else None)
+                print_line(*map(str.ljust, shown, [*self._widths, 0]), style="red" if _risks(call) else None)
+
+
+def _risks(call: Json) -> list[str]:
+    return [*([Risk.SECRET_THEN_SEND] if call["sentAfterSecretId"] else []), *call["risks"]]
 
 
 def _columns(call: Json) -> list[str]:
-    status = "failed" if call["failed"] else {"YES": "ran", "NO": "not run", "UNKNOWN": "unknown"}[call["ran"]]
-    alarms = [*call["risks"], *(["secret"] if call["secretCount"] else [])]
+    # A refusal reaches the model as an error, so a call that never ran may count as failed too.
+    status = "not run" if call["ran"] == "NO" else "failed" if call["failed"] else _MAY_HAVE_RUN[call["ran"]]
+    alarms = [*_risks(call), *(["secret"] if call["secretCount"] else [])]
     return [
         local_time(call),
-        call["user"].ljust(8),
-        (call["project"] or "-").rpartition("/")[2].ljust(14),
-        status.ljust(7),
-        "/".join(filter(None, (call["server"], call["tool"]))).ljust(6),
+        call["user"],
+        (call["project"] or "-").rpartition("/")[2],
+        status,
+        "/".join(filter(None, (call["server"], call["tool"]))),
         "".join(f"[{alarm}] " for alarm in alarms) + (call["inputSummary"] or ""),
     ]
 

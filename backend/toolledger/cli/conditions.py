@@ -7,8 +7,10 @@ from datetime import datetime, timedelta
 
 import click
 
+from toolledger.cli.querying import Api
 from toolledger.common import clock
 from toolledger.common.jsondoc import Json
+from toolledger.common.places import project_meant
 from toolledger.laptop.repository import repository_at
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -25,15 +27,22 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter("give an age such as 30m, 2h, 7d or 4w, or a date or time in ISO 8601") from None
 
 
-def _project(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+def own_project(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
     if name != ".":
         return name
     here = repository_at(os.getcwd())
     return here.get("remote") or here.get("root") or os.getcwd()
 
 
+def project_named(api: Api, name: str | None) -> str | None:
+    if name is None:
+        return None
+    found = api.ask("query($name: String) { projects(search: $name, first: 500) { name } }", name=name)
+    return project_meant(name, [project["name"] for project in found["projects"]])
+
+
 project_option = click.option(
-    "--project", callback=_project, help="As host/owner/name or a folder; . is the one that you are in."
+    "--project", callback=own_project, help="As host/owner/name or a folder, or its last part; . is where you are."
 )
 since_option = click.option("--since", callback=_moment, help="An age such as 2h or 7d, or a date or time.")
 until_option = click.option("--until", callback=_moment, help="Likewise.")

@@ -10,7 +10,7 @@ import click
 
 from toolledger.cli import call_listing, options
 from toolledger.cli.access import get_access
-from toolledger.cli.conditions import project_option, since_option, until_option
+from toolledger.cli.conditions import project_named, project_option, since_option, until_option
 from toolledger.cli.querying import Api
 from toolledger.cli.wording import counted, plain
 from toolledger.common.jsondoc import Json
@@ -74,8 +74,9 @@ def command(
     toolledger usage --since 7d
     toolledger usage --by model --project . -o json
     """
-    access = get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token)
-    rows = Api(access).ask(_QUERY, by=by.upper(), timeZone=time_zone, **conditions)["usage"]
+    api = Api(get_access(data_dir, Role.REVIEWER, workspace, url=url, token=token))
+    conditions["project"] = project_named(api, conditions["project"])
+    rows = api.ask(_QUERY, by=by.upper(), timeZone=time_zone, **conditions)["usage"]
     if not rows:
         click.echo("No usage matches. `toolledger import` reads it from the clients' own records.", err=True)
     elif output == "json":

@@ -1,7 +1,11 @@
 """Where a call took place."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 from msgspec.structs import astuple, replace
+
+from toolledger.common.errors import BadInput
 
 
 class Place(Struct, frozen=True, array_like=True, gc=False):
@@ -38,6 +42,14 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
 
 
 NOWHERE = Place()
+
+
+def project_meant(name: str, known: Collection[str]) -> str:
+    """Lists show only the end of a project's name, so that is what people type."""
+    found = [] if name in known else sorted(project for project in known if project.endswith(f"/{name}"))
+    if len(found) > 1:
+        raise BadInput(f"several projects end in {name}; name one of {', '.join(found)}")
+    return found[0] if found else name
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -32,7 +32,7 @@ _MEANINGS = {
     "files": "Artifacts of the kind FILE.",
     "cards": "Artifacts of the kinds CARD, UI and BODY.",
     "overflowed": "Results that are kept because the model got a pointer in their place.",
-    "risky": "Calls with a risk, attempts included.",
+    "risky": "Calls that have a risk or send data out after a secret, attempts included.",
     "file_changes": "Calls that wrote or deleted a file. Attempts are left out.",
     "commands": "Shell commands, attempts included.",
     "host_calls": "Calls that name a host to contact, attempts included.",

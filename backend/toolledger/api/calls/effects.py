@@ -1,6 +1,7 @@
 """What a call's input says that it does, and the conditions that find calls by it."""
 
 import re
+from collections import defaultdict
 from enum import Enum
 
 import strawberry
@@ -77,16 +78,26 @@ class EffectFilter:
         glob = printable("*" if self.target is None else self.target)
         if len(glob) > MAX_GLOB_CHARACTERS or glob.count("*") > MAX_GLOB_WILDCARDS:
             raise BadInput(f"a glob has at most {MAX_GLOB_CHARACTERS:,} characters and {MAX_GLOB_WILDCARDS} stars")
-        target = "".join(_WILDCARDS.get(character) or re.escape(character) for character in glob)
-        letters = "".join(LETTERS[kind] for kind in self._kinds)
-        return col(CallRow.effects).regexp_match(f"(^|{SEPARATOR})[{letters}]{target}($|{SEPARATOR})")
+        letters: defaultdict[str, str] = defaultdict(str)
+        for kind in self._kinds:
+            letters[_as_stored(kind, glob)] += LETTERS[kind]
+        wanted = "|".join(f"[{kinds}]{_pattern(spelling)}" for spelling, kinds in letters.items())
+        return col(CallRow.effects).regexp_match(f"(^|{SEPARATOR})(?:{wanted})($|{SEPARATOR})")
 
     def keys(self, workspace: str) -> list[int]:
         """Each matching call has one of these. Empty where no key narrows the search."""
         if self.target is not None and _WILDCARDS.keys().isdisjoint(self.target):
-            return [effect_key(workspace, kind, printable(self.target)) for kind in self._kinds]
+            return [effect_key(workspace, kind, _as_stored(kind, printable(self.target))) for kind in self._kinds]
         flag = _FLAG_OF_KIND.get(self._kinds[0]) if self.kind else None
         return [flag_key(workspace, flag)] if flag else []
+
+
+def _as_stored(kind: rules.EffectKind, target: str) -> str:
+    return target.lower() if kind is rules.EffectKind.HOST else target
+
+
+def _pattern(glob: str) -> str:
+    return "".join(_WILDCARDS.get(character) or re.escape(character) for character in glob)
 
 
 def names_changed_file(path: str) -> ColumnElement[bool]:

@@ -14,6 +14,7 @@ from toolledger.api.graph.enums import CallState, Correlation, Source, Verdict
 from toolledger.api.graph.fields import optional, switch
 from toolledger.api.graph.paging import TimeRange
 from toolledger.api.graph.scalars import parse_digest, parse_id
+from toolledger.common.errors import BadInput
 from toolledger.common.jsondoc import printable
 from toolledger.record.followers.rollup.counts import BYPASSED, CALLS
 from toolledger.record.ledger.keys import id_key
@@ -133,12 +134,14 @@ class ToolCallFilter(TimeRange):
         yield from self._of_effects()
 
     def _of_effects(self) -> Iterator[Condition]:
+        if self.risk not in (None, *Risk):
+            raise BadInput(f"`risk` must be one of {', '.join(Risk)}")
         if self.effect is not None:
             yield self.effect.condition()
         if self.risk == Risk.SECRET_THEN_SEND or self.sent_after_secret:
             yield literal_column(SENT_AFTER_SECRET, Boolean)
         if self.risk not in (None, Risk.SECRET_THEN_SEND):
-            yield literal(printable(str(self.risk)), Text) == any_(col(CallRow.risks))
+            yield literal(self.risk, Text) == any_(col(CallRow.risks))
         if self.file is not None:
             yield CALLS["file_changes"] & names_changed_file(printable(self.file))
             if self.project is None:
@@ -150,8 +153,10 @@ class ToolCallFilter(TimeRange):
             return [file_key(workspace, printable(self.project or ""), printable(self.file))]
         if self.risk == Risk.SECRET_THEN_SEND or self.sent_after_secret:
             return [flag_key(workspace, Flag.SENDS_DATA)]
-        if self.risk is not None or self.counted is CallCount.RISKY:
-            return [risk_key(workspace, printable(self.risk or ""))]
+        if self.risk is not None:
+            return [risk_key(workspace, self.risk)]
+        if self.counted is CallCount.RISKY:
+            return [risk_key(workspace), flag_key(workspace, Flag.SENDS_DATA)]
         if keys := self.effect and self.effect.keys(workspace):
             return keys
         flag = self.counted and _FLAG_OF_COUNT.get(self.counted)

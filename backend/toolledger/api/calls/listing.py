@@ -29,8 +29,11 @@ async def matching_calls(context: Context, where: ToolCallFilter, limit: int, be
     is_narrow = where.session_id is not None or where.conversation_id or where.tool_use_id
     if is_narrow or not (few := _few(context.workspace, where)):
         return await context.rows(calls.order_by(col(CallRow.id).desc()).limit(limit))
-    lists = [_among(ids, calls, where, before).limit(limit) for ids in few]
-    merged = union(*lists).subquery() if lists[1:] else lists[0].subquery()
+    first = _among(few[0], calls, where, before).limit(limit).cte()
+    # Where the first list fills the page, the others need not be walked past its end.
+    end = func.coalesce(select(first.c.id).order_by(first.c.id.desc()).offset(limit - 1).scalar_subquery(), UUID(int=0))
+    others = [_among(ids.where(ids.selected_columns.id > end), calls, where, before).limit(limit) for ids in few[1:]]
+    merged = union(select(first), *others).subquery() if others else first
     return await context.rows(select(merged).order_by(merged.c.id.desc()).limit(limit))
 
 

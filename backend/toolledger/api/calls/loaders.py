@@ -12,7 +12,7 @@ from toolledger.record.ledger.stored_sightings import SIGHTING_COLUMNS, StoredSi
 from toolledger.store.call_rows import AnySelect, select_calls
 from toolledger.store.tables.calls import CallRow, RemovedCallRow
 from toolledger.store.tables.columns import INDEXED_CHARACTERS
-from toolledger.store.tables.effects import SECRET_MET_BEFORE
+from toolledger.store.tables.effects import SECRET_MET_BEFORE, Flag
 
 MAX_RELATED = 1_000
 """The most rows that a list without paging holds."""
@@ -48,7 +48,12 @@ async def sightings_by_call(context: Context, call_ids: list[UUID]) -> dict[UUID
     return {row.id: sightings_of(row._mapping) for row in await context.rows(statement)}
 
 
-async def secret_met_before(context: Context, call_ids: list[UUID]) -> dict[UUID, UUID]:
+async def sent_after(context: Context, call: CallRow) -> UUID | None:
+    """Where the call sends data out: the call in which its session had met a secret."""
+    return await context.load(_secret_met_before, call.id if (call.effect_flags or 0) & Flag.SENDS_DATA else None)
+
+
+async def _secret_met_before(context: Context, call_ids: list[UUID]) -> dict[UUID, UUID]:
     statement = select(CallRow.id, literal_column(SECRET_MET_BEFORE, Uuid)).where(
         CallRow.workspace == context.workspace, among(col(CallRow.id), call_ids)
     )

@@ -94,9 +94,12 @@ class ToolCall:
         description="Where it sends data out: the last call of its session that had met a secret or a credential file."
     )
     async def sent_after_secret(self, info: Info) -> "ToolCall | None":
-        sender = self.row.id if (self.row.effect_flags or 0) & Flag.SENDS_DATA else None
-        met = await info.context.load(loaders.secret_met_before, sender)
+        met = await loaders.sent_after(info.context, self.row)
         return call_or_none(await info.context.load(loaders.call_by_id, met))
+
+    @strawberry.field(description="The id of `sentAfterSecret`.", metadata={"exported": True})
+    async def sent_after_secret_id(self, info: Info) -> strawberry.ID | None:
+        return id_text(await loaders.sent_after(info.context, self.row))
 
     @strawberry.field(description="By its timed run, or else when its start was seen; null where neither was.")
     async def started_at(self, info: Info) -> datetime | None:

@@ -7,11 +7,13 @@ import strawberry
 from sqlmodel import col, select
 
 from toolledger.api.effects.rows import TARGETS, Search, page_by, select_rows
-from toolledger.api.graph.context import Info
+from toolledger.api.graph.context import Context, Info
 from toolledger.api.graph.fields import column, derived
-from toolledger.api.graph.paging import First
+from toolledger.api.graph.paging import MAX_PAGE, First
 from toolledger.api.graph.scalars import BigInt
 from toolledger.common.ids import time_of
+from toolledger.common.places import project_meant
+from toolledger.common.principal import Role
 from toolledger.store.call_effects import Target
 from toolledger.store.call_rows import AnySelect
 from toolledger.store.tables.columns import same_text
@@ -35,10 +37,21 @@ def conversations_of(workspace: str, project: str) -> AnySelect:
     return select(col(SessionPlaceRow.id)).where(SessionPlaceRow.workspace == workspace, began_there)
 
 
+async def _projects(context: Context, search: str | None, first: int | None) -> list[Project]:
+    workspace = context.workspace
+    rows = select_rows(workspace, search=search).where(TARGETS.scope == Target("", "project", "").scope(workspace))
+    return (await page_by(context, rows, "last_id", Project, first, None)).nodes
+
+
+async def project_named(context: Context, name: str) -> str:
+    """A client token may not learn which projects there are."""
+    if not name or context.viewer.role is Role.CLIENT:
+        return name
+    return project_meant(name, [project.row.name for project in await _projects(context, name, MAX_PAGE)])
+
+
 @strawberry.type
 class ProjectQueries:
     @strawberry.field(description="Projects, the latest active first. The list trails by a few seconds.")
     async def projects(self, info: Info, search: Search = None, first: First = None) -> list[Project]:
-        workspace = info.context.workspace
-        rows = select_rows(workspace, search=search).where(TARGETS.scope == Target("", "project", "").scope(workspace))
-        return (await page_by(info.context, rows, "last_id", Project, first, None)).nodes
+        return await _projects(info.context, search, first)

@@ -1,5 +1,6 @@
 """Calls and artifacts as typed tables, as far as the token may read them."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
@@ -11,7 +12,9 @@ from toolledger.api.analysis.counts import CallCount
 from toolledger.api.calls.effects import EffectFilter, EffectKind
 from toolledger.api.calls.filters import ArtifactFilter, Condition, ToolCallFilter
 from toolledger.api.calls.listing import matching_calls
+from toolledger.api.calls.loaders import sent_after
 from toolledger.api.calls.runs import RAN_BY_EVIDENCE, Ran
+from toolledger.api.effects.projects import project_named
 from toolledger.api.graph.context import Context
 from toolledger.api.graph.scalars import parse_id
 from toolledger.api.mcp.reader import ToolOutput
@@ -39,7 +42,7 @@ class _Listing(Struct, kw_only=True):
     server: Annotated[str, Meta(description="Only this MCP server's tools.")] = ""
     user: Annotated[str, Meta(description="Only this user's calls.")] = ""
     session_id: Annotated[str, Meta(description="Only this session's calls.")] = ""
-    project: Annotated[str, Meta(description="Only this project: host/owner/name, or a folder without a remote.")] = ""
+    project: Annotated[str, Meta(description="Only this project: host/owner/name or a folder, or its last part.")] = ""
     branch: Annotated[str, Meta(description="Only calls on this git branch.")] = ""
     risk: Annotated[str, Meta(description=f"Only calls with this risk: any, or one of {', '.join(Risk)}.")] = ""
     effect: Annotated[Literal["any", "read", "write", "delete", "program", "host", "package"], _EFFECT] = "any"
@@ -91,7 +94,6 @@ _CALL_COLUMNS: Columns = _WHICH | {
     "result": ("string", lambda row: row.artifact_excerpt),
     "session_id": ("string", lambda row: row.session_id),
     "project": ("string", lambda row: row.project),
-    "risks": ("string", lambda row: row.risks and ", ".join(row.risks)),
     "uri": ("string", _uri),
 }
 _ARTIFACT_COLUMNS: Columns = _WHICH | {
@@ -117,13 +119,21 @@ class _OthersCalls(ArtifactFilter):
 async def tool_calls(context: Context, arguments: ListCalls | Search) -> ToolOutput:
     where = _visible(context.viewer, arguments)
     where.search = arguments.query if isinstance(arguments, Search) else None
-    return await _table(context, "Tool calls", _CALL_COLUMNS, where, arguments)
+    rows, next_cursor = await _page(context, where, arguments)
+    met = await asyncio.gather(*(sent_after(context, row) for row in rows))
+    senders = {row.id for row, secret in zip(rows, met, strict=True) if secret}
+
+    def risks(row: CallRow) -> str | None:
+        return ", ".join([Risk.SECRET_THEN_SEND] * (row.id in senders) + (row.risks or [])) or None
+
+    return table_of("Tool calls", _CALL_COLUMNS | {"risks": ("string", risks)}, rows, next_cursor=next_cursor)
 
 
 async def artifacts(context: Context, arguments: ListArtifacts) -> ToolOutput:
     where = _visible(context.viewer, arguments)
     where.with_results_only = True
-    return await _table(context, "Artifacts", _ARTIFACT_COLUMNS, where, arguments)
+    rows, next_cursor = await _page(context, where, arguments)
+    return table_of("Artifacts", _ARTIFACT_COLUMNS, rows, next_cursor=next_cursor)
 
 
 def _visible(viewer: Principal, arguments: _Listing) -> _OthersCalls:
@@ -140,7 +150,6 @@ def _visible(viewer: Principal, arguments: _Listing) -> _OthersCalls:
         tool=arguments.tool or None,
         server=arguments.server or None,
         session_id=arguments.session_id or None,
-        project=arguments.project or None,
         branch=arguments.branch or None,
         risk=None if arguments.risk in ("", "any") else arguments.risk,
         counted=CallCount.RISKY if arguments.risk == "any" else None,
@@ -164,13 +173,13 @@ def moment_in(name: str, text: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-async def _table(
-    context: Context, title: str, columns: Columns, where: ToolCallFilter, arguments: _Listing
-) -> ToolOutput:
+async def _page(context: Context, where: ToolCallFilter, arguments: _Listing) -> tuple[Sequence[CallRow], str | None]:
+    """With the next page's cursor."""
+    where.project = await project_named(context, arguments.project) or None
     before = parse_id(arguments.cursor, "cursor") if arguments.cursor else None
     rows: Sequence[CallRow] = await matching_calls(context, where, arguments.limit + 1, before)
     shown = rows[: arguments.limit]
-    return table_of(title, columns, shown, next_cursor=str(shown[-1].id) if len(rows) > len(shown) else None)
+    return shown, str(shown[-1].id) if len(rows) > len(shown) else None
 
 
 def table_of(title: str, columns: Columns, rows: Sequence[Any], **about: Json) -> ToolOutput:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from toolledger.api.effects.projects import project_named
 from toolledger.api.graph.context import Context
 from toolledger.api.mcp.ledger_tables import MAX_ROWS, Columns, moment_in, table_of
 from toolledger.api.mcp.reader import ToolOutput
@@ -47,6 +48,7 @@ async def usage(context: Context, arguments: SumUsage) -> ToolOutput:
         UsageBy[arguments.by.upper()],
         (moment_in("since", arguments.since), moment_in("until", arguments.until)),
     )
+    arguments.project = await project_named(context, arguments.project)
     where: dict[UsageBy, str | None] = {
         one: getattr(arguments, one.name.lower()) or None for one in UsageBy if one is not UsageBy.DAY
     }

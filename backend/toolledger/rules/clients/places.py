@@ -13,6 +13,8 @@ MAX_PLACE_CHARACTERS = 1_000
 PLACE_MEMBER = "toolledger_place"
 """The hook command and the import add this to a payload, with what they can see on the client's machine."""
 
+_FOLDER_MEMBERS = (("cwd",), ("ctx", "cwd"), ("event", "properties", "info", "directory"))
+"""Most clients', Pi's and OpenCode's."""
 _ADDRESS = re.compile(r"[:@?#]")
 _SEARCHED_BYTES = 256 * 1024
 # How the five clients tell their model, as it is spelled in JSON.
@@ -24,7 +26,8 @@ _TOLD_FOLDER = re.compile(
 def place_in(payload: Json) -> Place | None:
     """A part that is malformed or too long is unknown. It is no reason to refuse the report."""
     roots, added = member(payload, "workspace_roots"), member(payload, PLACE_MEMBER)
-    cwd = _part(payload, "cwd") or (_part(roots[0]) if isinstance(roots, list) and roots else None)
+    named = next(filter(None, (_part(payload, *path) for path in _FOLDER_MEMBERS)), None)
+    cwd = named or (_part(roots[0]) if isinstance(roots, list) and roots else None)
     remote = _part(added, "remote")
     place = Place(
         cwd=_folder(cwd),

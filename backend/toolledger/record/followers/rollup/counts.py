@@ -7,7 +7,7 @@ from sqlmodel import col
 
 from toolledger.rules.artifacts.kinds import EDIT_TOOLS, PATCH_TOOLS, WRITE_TOOLS
 from toolledger.store.tables.calls import IS_OVERFLOW, RAN, UNGUARDED, CallRow
-from toolledger.store.tables.effects import RISKY, Flag, has_flag
+from toolledger.store.tables.effects import RISKY, SENT_AFTER_SECRET, Flag, has_flag
 from toolledger.store.tables.events import EventRow
 from toolledger.store.tables.requests import RequestRow
 from toolledger.store.tables.rollups import bypassed_calls
@@ -51,7 +51,7 @@ CALLS: dict[str, Condition] = {
     "files": _is(CallRow.artifact_kind, "file"),
     "cards": _is(CallRow.artifact_kind, "card", "ui", "body"),
     "overflowed": col(CallRow.retained) & col(CallRow.body_missing).is_(None),
-    "risky": _holds(RISKY),
+    "risky": _holds(f"({RISKY} OR {SENT_AFTER_SECRET})"),
     "file_changes": _holds(has_flag(Flag.FILE_CHANGE)),
     "commands": _holds(has_flag(Flag.COMMAND)),
     "host_calls": _holds(has_flag(Flag.HOST)),

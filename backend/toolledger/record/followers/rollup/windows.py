@@ -10,6 +10,7 @@ from toolledger.record.followers.rollup.counts import BYPASSED_IN_WINDOW, IS_TUR
 from toolledger.record.followers.rollup.sql import LAST_SLICE, NO_ID, in_window, probe, rendered
 from toolledger.record.ledger.changes import THIS_CHANGE
 from toolledger.store.database import Connection
+from toolledger.store.tables.effects import MAY_HAVE_MET_SECRET, Flag, has_flag
 
 RANGES_A_BATCH = 5_000
 STREAM_WAIT = timedelta(seconds=60)
@@ -57,6 +58,14 @@ _SKILL_REACH = f"""CASE WHEN (judged_until > {NO_ID} OR {_newest("usage_groups")
                    AND slice >= lower(part) AND slice < upper(part) AND skill_uses > 0 OFFSET 0))
     THEN COALESCE({_next_skill("upper(part)")} + 1, {LAST_SLICE}) ELSE upper(part) END"""
 
+# A call that sends data is risky after a secret, so a secret that comes or goes changes the count of later senders.
+_LATER_SENDERS = f"""CASE WHEN {_newest("tool_calls", MAY_HAVE_MET_SECRET)} IS NOT NULL
+        OR (SELECT risky FROM conversation_facts WHERE (workspace, id) = ($1, own.conversation_id)) IS NOT NULL
+    THEN (SELECT range_agg(int8range(slice_of(id), slice_of(id), '[]')) FROM (
+        SELECT id FROM tool_calls WHERE workspace = $1 AND conversation_id = ANY(ARRAY[own.conversation_id])
+        AND conversation_id IS NOT NULL AND id >= first_id_of(lower(parts)) AND {has_flag(Flag.SENDS_DATA)}
+        ORDER BY conversation_id, id OFFSET 0) AS senders) END"""
+
 _TAKE = f"""
 WITH taken AS (
     DELETE FROM stale_ranges WHERE ctid = ANY(ARRAY(
@@ -70,7 +79,8 @@ judged AS MATERIALIZED (
     FROM touched AS own),
 widened AS (
     SELECT user_name, conversation_id, judged_until, range_agg(int8range(lower(part), {_SKILL_REACH})) AS parts
-    FROM judged AS own, unnest(parts + int8multirange(CASE WHEN was = judged_until THEN 'empty' ELSE
+    FROM judged AS own, unnest(parts + COALESCE({_LATER_SENDERS}, int8multirange()) + int8multirange(
+        CASE WHEN was = judged_until THEN 'empty' ELSE
         int8range(slice_of(LEAST(was, judged_until)), slice_of(GREATEST(was, judged_until)), '[]') END)) AS part
     GROUP BY 1, 2, 3)
 SELECT user_name, conversation_id, judged_until, lower(part), upper(part), (SELECT count(*) FROM taken)
