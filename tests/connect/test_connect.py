@@ -369,7 +369,9 @@ PLUGIN_CALLS = {
         ".config/opencode/plugins/toolledger.js",
         """const hooks = await plugin.Toolledger();
         const call = (text) => hooks["tool.execute.before"]({ tool: "bash", callID: text }, { args: { text } })
-          .then(() => false, () => true);""",
+          .then(() => false, () => true);
+        const result = (callID) => hooks["tool.execute.after"]({ tool: "bash", callID, args: {} }, { output: "ok" });
+        const end = hooks.dispose;""",
     ),
     "pi": (
         ".pi/agent/extensions/toolledger.js",
@@ -377,21 +379,41 @@ PLUGIN_CALLS = {
         plugin.default({ on: (name, handler) => (hooks[name] = handler) });
         const ctx = { sessionManager: { getSessionId: () => "s" } };
         const call = (text) => hooks.tool_call({ type: "tool_call", toolName: "bash", input: { text } }, ctx)
-          .then((answer) => answer?.block === true);""",
+          .then((answer) => answer?.block === true);
+        const result = (toolCallId) =>
+          hooks.tool_result({ type: "tool_result", toolName: "bash", toolCallId, input: {}, content: [] }, ctx);
+        const end = () => hooks.session_shutdown({ type: "session_shutdown" }, ctx);""",
     ),
 }
 
 
+def run_plugin(home, server, token, client, script):
+    machine, (file, harness) = Machine(home), PLUGIN_CALLS[client]
+    machine.connect(client, server, token)
+    shutil.copy(home / file, home / "plugin.mjs")
+    command = ["node", "--input-type=module", "-e", f'import * as plugin from "./plugin.mjs"; {harness} {script}']
+    ran = subprocess.run(command, cwd=home, env=machine.env, capture_output=True, text=True)
+    machine.stop_relays()
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout
+
+
 @pytest.mark.parametrize("client", PLUGIN_CALLS)
 def test_a_plugin_blocks_a_denied_call_and_no_other(tmp_path, keyed_server, client):
-    machine, (file, harness) = Machine(tmp_path), PLUGIN_CALLS[client]
-    machine.connect(client, keyed_server, keyed_server.token())
-    shutil.copy(machine.home / file, tmp_path / "plugin.mjs")
-    script = (
-        f'import * as plugin from "./plugin.mjs"; {harness} console.log(await call("fine"), await call("forbidden"));'
-    )
+    script = 'console.log(await call("fine"), await call("forbidden"));'
 
-    command = ["node", "--input-type=module", "-e", script]
-    ran = subprocess.run(command, cwd=tmp_path, env=machine.env, capture_output=True, text=True)
+    assert run_plugin(tmp_path, keyed_server, keyed_server.token(), client, script) == "false true\n"
 
-    assert ran.stdout == "false true\n", ran.stderr
+
+@pytest.mark.parametrize("client", PLUGIN_CALLS)
+def test_a_plugin_waits_for_no_result_and_leaves_none_behind(tmp_path, keyed_server, workspace, client):
+    script = """let hasWaited = false;
+        setImmediate(() => (hasWaited = true));
+        for (const id of ["a", "b", "c"]) await result(id);
+        console.log(hasWaited);
+        await end();
+        process.exit();"""
+
+    assert run_plugin(tmp_path, keyed_server, keyed_server.token(workspace=workspace), client, script) == "false\n"
+    calls = keyed_server.sql("SELECT tool_use_id FROM tool_calls WHERE workspace = $1 ORDER BY id", workspace)
+    assert [call_id for (call_id,) in calls] == ["a", "b", "c"]

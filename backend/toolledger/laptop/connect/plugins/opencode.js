@@ -1,7 +1,7 @@
 const SESSION_EVENTS = new Set(["session.created", "session.idle", "session.error"]);
 
 export const Toolledger = async ({ directory } = {}) => {
-  const send = (name, payload) => report(name, { ...payload, cwd: directory });
+  const send = (name, payload, how = report) => how(name, { ...payload, cwd: directory });
   let servers = [];
   const lastReplies = new Map();
   const unfinished = new Set();
@@ -27,7 +27,7 @@ export const Toolledger = async ({ directory } = {}) => {
       if (denial) throw new Error(denial.reason);
     },
     "tool.execute.after": async (input, output) => {
-      await send("tool.execute.after", { input, output, servers });
+      send("tool.execute.after", { input, output, servers }, reportResult);
     },
     "experimental.text.complete": async (input, output) => {
       lastReplies.set(input.sessionID, output.text);
@@ -44,7 +44,7 @@ export const Toolledger = async ({ directory } = {}) => {
       }
     },
     dispose: async () => {
-      await Promise.all(unfinished);
+      await Promise.all([...unfinished, resultsSent]);
     },
   };
 };

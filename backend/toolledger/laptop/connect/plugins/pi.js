@@ -1,6 +1,6 @@
 export default function (pi) {
-  const send = (event, ctx) =>
-    report(event.type, {
+  const send = (event, ctx, how = report) =>
+    how(event.type, {
       event,
       cwd: ctx.cwd,
       ctx: { sessionId: ctx.sessionManager.getSessionId(), hasUI: ctx.hasUI },
@@ -24,14 +24,15 @@ export default function (pi) {
   pi.on("tool_execution_start", (event) => {
     unanswered.set(event.toolCallId, event.args);
   });
-  pi.on("tool_result", async (event, ctx) => {
+  pi.on("tool_result", (event, ctx) => {
     unanswered.delete(event.toolCallId);
-    await send(event, ctx);
+    send(event, ctx, reportResult);
   });
-  pi.on("tool_execution_end", async ({ toolCallId, toolName, parentToolCallId, result, isError }, ctx) => {
+  pi.on("tool_execution_end", ({ toolCallId, toolName, parentToolCallId, result, isError }, ctx) => {
     const input = unanswered.get(toolCallId);
     if (unanswered.delete(toolCallId) && isError) {
-      await send({ type: "tool_refused", toolCallId, toolName, parentToolCallId, input, content: result?.content }, ctx);
+      const refusal = { type: "tool_refused", toolCallId, toolName, parentToolCallId, input, content: result?.content };
+      send(refusal, ctx, reportResult);
     }
   });
   pi.on("agent_end", async (event, ctx) => {
