@@ -122,6 +122,7 @@ def pages(places):
     yield from effect_pages(places)
     for name, where in {"open": {}, "kind": {"kind": "secret"}, "absent project": {"project": "nowhere"}}.items():
         yield f"Inbox: {name}", "Inbox", {"status": "OPEN", "filter": where}
+    yield "Devices", "Devices", {}
     for sort in _CONVERSATION_SORTS.split():
         yield f"Conversations: by {sort.lower()}", "Conversations", {"sort": sort}
     for name, where in {"1 day": places.last(1), "30 days": places.last(30), "user": {"user": "dev-1"}}.items():
