@@ -326,3 +326,21 @@ def test_a_fork_of_pis_names_its_parent_even_when_that_file_is_gone(disk):
     sessions = Counter(event.session_id for event in found_in(folder).events)
     min(folder.rglob("*.jsonl")).unlink()
     assert Counter(event.session_id for event in found_in(folder).events) == sessions
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [usage.gemini_head(), gemini_message(0, "user", [{"video": 1}]), usage.gemini_reply(input="many")],
+        [
+            usage.pi_head(),
+            pi_message(0, "user", [{"type": "video"}]),
+            usage.pi_reply(content="Ok.", usage={"input": "many"}),
+        ],
+    ],
+    ids=["gemini-cli", "pi"],
+)
+def test_a_prompt_or_a_count_that_cannot_be_read_is_not_passed_over_in_silence(disk, records):
+    disk.write("a.jsonl", as_lines(*records))
+    found = found_in(disk.home)
+    assert (found.left_out.total(), [request.usage for request in found.requests]) == (1, [None])

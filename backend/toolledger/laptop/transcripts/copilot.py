@@ -9,7 +9,7 @@ from toolledger.common.jsonfields import member, string_at
 from toolledger.common.sightings import Outcome
 from toolledger.laptop.transcripts.copilot_documents import events_of_document
 from toolledger.laptop.transcripts.copilot_sessions import Session, is_event
-from toolledger.laptop.transcripts.entries import ATTACHMENTS, USERS_COMMANDS, Entry, LeftOut, run_key
+from toolledger.laptop.transcripts.entries import ATTACHMENTS, UNKNOWN_MESSAGES, USERS_COMMANDS, Entry, LeftOut, run_key
 from toolledger.laptop.transcripts.history import Environment, History, folder_named, single_document
 from toolledger.laptop.transcripts.places import recorded_place
 from toolledger.laptop.transcripts.records import Answers, Record, time_of
@@ -94,6 +94,8 @@ class Copilot:
             is_automatic = kind != "user.message" or fields.value("data", "isAutopilotContinuation")
             entry.is_notice = bool(is_sent or is_automatic or not shown)
             yield entry
+        elif kind == "user.message":
+            yield UNKNOWN_MESSAGES
 
     def _call(self, asked: Record, request: Json) -> Entry:
         call_id = _id_of(request)

@@ -122,6 +122,7 @@ class LeftOut(NamedTuple):
 
 
 ATTACHMENTS = LeftOut("images and documents in prompts")
+UNKNOWN_MESSAGES = LeftOut("messages that are empty, or of a kind that is not known")
 USERS_COMMANDS = LeftOut("commands that the user ran in the client's own shell")
 PROVIDERS_CALLS = LeftOut("calls that the provider ran itself, such as web searches")
 

@@ -12,7 +12,7 @@ from toolledger.common.errors import BadInput
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array, member, member_at, string_at, without
 from toolledger.common.sightings import Outcome, Refusal, Tool
-from toolledger.laptop.transcripts.entries import ATTACHMENTS, Entry, LeftOut, run_key
+from toolledger.laptop.transcripts.entries import ATTACHMENTS, UNKNOWN_MESSAGES, Entry, LeftOut, run_key
 from toolledger.laptop.transcripts.gemini_cli_chats import CHATS, Chat, is_head
 from toolledger.laptop.transcripts.history import Environment, History, document_at, folder_named, single_document
 from toolledger.laptop.transcripts.places import recorded_place
@@ -23,6 +23,7 @@ from toolledger.rules.clients.results import as_result
 from toolledger.wires.prompts import split
 
 _ENDED = ("success", "error", "cancelled")
+_ON_SCREEN_ONLY = ("info", "warning", "error")
 _CONTEXT = "<session_context>"
 _LOCAL_COMMAND = re.compile(r"/[\w:-]+(\s|\Z)")
 _WAS_RUNNING = re.compile(r"\[Operation Cancelled\] (?!Reason: )|(<untrusted_context>\n)?Command was cancelled")
@@ -91,6 +92,8 @@ class GeminiCli:
                 if text:
                     yield self._entry(message, "gemini", hook_event_name="AfterAgent", prompt_response=text)
                 yield from (self._call(message, call) for call in self._calls[id].values())
+            elif kind not in _ON_SCREEN_ONLY:
+                yield UNKNOWN_MESSAGES
 
     def _prompt(self, message: Fields, text: str, parts: list[Json]) -> Iterator[Entry | LeftOut]:
         if any(member(part, "functionResponse") for part in parts):  # its call has the result too
@@ -101,6 +104,8 @@ class GeminiCli:
             entry = self._entry(message, "user", hook_event_name="BeforeAgent", prompt=text)
             entry.is_notice = self._chat.is_agent or bool(_LOCAL_COMMAND.match(text)) or not split(text).typed
             yield entry
+        else:
+            yield UNKNOWN_MESSAGES
 
     def _call(self, message: Fields, call: Fields) -> Entry:
         own_id, name = call.required_text("id"), call.required_text("name")

@@ -9,7 +9,7 @@ from toolledger.common.hashing import hash_of
 from toolledger.common.jsondoc import Json
 from toolledger.common.jsonfields import array, member, string_at
 from toolledger.common.sightings import Refusal, Tool
-from toolledger.laptop.transcripts.entries import ATTACHMENTS, USERS_COMMANDS, Entry, LeftOut, run_key
+from toolledger.laptop.transcripts.entries import ATTACHMENTS, UNKNOWN_MESSAGES, USERS_COMMANDS, Entry, LeftOut, run_key
 from toolledger.laptop.transcripts.history import Environment, History, document_at, folder_named
 from toolledger.laptop.transcripts.pi_lineage import Lineage, is_pis
 from toolledger.laptop.transcripts.places import recorded_place
@@ -62,7 +62,7 @@ class Pi:
         elif role == "toolResult" and not self._results.is_asked(fields.required_text("message", "toolCallId")):
             raise BadInput("the call that this result answers is not in the file")
         elif role not in ("toolResult", "system"):
-            yield LeftOut("messages of a kind that is not known")
+            yield UNKNOWN_MESSAGES
 
     def _input(self, record: Record, name: str, content: Json) -> Iterator[Entry | LeftOut]:
         images = blocks_of(content, "image")
@@ -72,6 +72,8 @@ class Pi:
             entry = self._entry(record, name, text, "input", {"text": text})
             entry.is_notice = name != "user"
             yield entry
+        else:
+            yield UNKNOWN_MESSAGES
 
     def _calls(self, asked: Record, call: Json) -> Iterator[Entry | LeftOut]:
         """The call, and those that it made."""

@@ -24,7 +24,7 @@ class GeminiCli:
     def read(self, record: Fields) -> Iterator[Metered]:
         for message in self._chat.messages_in(record):
             # A message without counts is one that the client wrote by itself, or a later part of an answer.
-            if member(message, "type") == "gemini" and has_count(tokens := message.get("tokens"), "input", "output"):
+            if member(message, "type") == "gemini" and (tokens := message.get("tokens")):
                 cached, thoughts = count(tokens, "cached"), count(tokens, "thoughts")
                 usage = Usage(
                     input=max(count(tokens, "input") - cached, 0) + count(tokens, "tool"),
@@ -38,6 +38,6 @@ class GeminiCli:
                     at=at,
                     provider="google",
                     model=string(message, "model"),
-                    usage=usage,
+                    usage=usage if has_count(tokens, "input", "output") else None,
                 )
                 yield Metered(self._chat.session_id, self._chat.cwd, request)

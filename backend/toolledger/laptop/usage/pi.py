@@ -32,7 +32,7 @@ class Pi:
         model = string(told, "responseModel", "model", "modelId") or self._model
         if is_answer or entry.get("type") == "model_change":
             self._provider, self._model = provider, model
-        if not has_count(counts := member(told, "usage"), "input", "output"):
+        if not (counts := member(told, "usage")):
             return
         usage = Usage(
             input=count(counts, "input"),
@@ -50,7 +50,7 @@ class Pi:
             at=at,
             provider=provider,
             model=model,
-            usage=usage,
+            usage=usage if has_count(counts, "input", "output") else None,
             stated_microdollars=microdollars(member_at(counts, "cost", "total")),
         )
         if request.tokens or told.get("stopReason") not in ("error", "aborted"):
