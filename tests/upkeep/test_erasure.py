@@ -1,3 +1,4 @@
+import asyncio
 import uuid
 
 import pytest
@@ -7,6 +8,8 @@ from tests.support.provider import Provider
 from tests.support.server import Server
 from tests.upkeep.stored import files_with, tables_with
 from tests.upkeep.test_commands import converse, run
+from toolledger.cli import local
+from toolledger.store import journal
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +51,12 @@ def ask_claude(server, provider, text, error, **headers):
     server.http.post("/v1/messages", json=body, headers=server.headers() | headers)
 
 
+async def forget_requests_sessions(server):
+    """As in stores from before sessions were inferred. Plain SQL would leave the later tests a tampered store."""
+    async with local.open_store(server.data_dir) as database, database.transaction() as connection:
+        await journal.update(connection, "ai_requests", "session_id = NULL", "true")
+
+
 def is_indexed(server, word):
     return {"search_blocks", "conversation_facts"} <= tables_with(server, word)
 
@@ -60,7 +69,7 @@ def test_a_session_takes_its_requests_that_name_no_session_and_leaves_those_of_o
         ask_gemini(server, provider, ["hi", f"Hello, {word}", f"about {word}"], "I see")
         ask_gemini(server, provider, [f"about {word}", "I see", "Sum this up."], word, system="You compress.")
     ask_gemini(server, provider, ["no hook saw this gecko"], "I see")
-    server.sql("UPDATE ai_requests SET session_id = NULL")  # as in stores from before sessions were inferred
+    asyncio.run(forget_requests_sessions(server))
     eventually(lambda: "search_blocks" in tables_with(server, "gecko"))
     replied = '{ conversations(filter: {search: "hello dingo"}) { nodes { title } } }'
     eventually(lambda: server.graphql(replied)["conversations"]["nodes"] == [{"title": "hi"}])
