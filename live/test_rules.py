@@ -95,13 +95,17 @@ def test_copilot_denies_a_call_whose_hook_fails_so_ours_never_does(laptop, serve
 
 
 @pytest.mark.parametrize("new_laptop", [Copilot], indirect=True)
-def test_copilot_in_the_home_folder_runs_claude_codes_hooks_too_and_counts_once(laptop, server, workspace):
+def test_copilot_runs_claude_codes_hooks_in_a_repository_too_and_counts_once(laptop, server, workspace):
     laptop.join(server, workspace)
+    witness = {"hooks": [{"type": "command", "command": f"cat >> {laptop.home}/.witnessed"}]}
+    laptop.write(".claude/settings.json", {"hooks": {"PreToolUse": [witness]}})
     laptop.run("connect", "claude-code")
-    laptop.project = laptop.home
-    laptop.write(".copilot/config.json", {"trustedFolders": [str(laptop.home)]})
+    laptop.write("project/.claude/settings.json", laptop.setting(".claude/settings.json"))
 
     laptop.ask(laptop.mark("first"), laptop.mark("forbidden"))
 
     assert laptop.marks() == ["first"]
+    assert "echo first" in (laptop.home / ".witnessed").read_text()
     assert [verdict for verdict, _ in decisions(server, workspace)] == ["ALLOW", "DENY"]
+    prompts = "SELECT client FROM plugin_usage_events WHERE workspace = $1 AND kind = 'prompt'"
+    assert [client for (client,) in server.sql(prompts, workspace)] == ["copilot"]

@@ -118,3 +118,19 @@ def test_disconnect_leaves_the_version_that_the_users_later_hooks_need(machine, 
     machine.run("disconnect", "cursor")
 
     assert machine.setting(SETTINGS["cursor"]) == {"version": 1, "hooks": {"stop": [{"command": "say done"}]}}
+
+
+@pytest.mark.parametrize("clients", [["claude-code"], ["claude-code", "copilot"]])
+def test_copilots_cli_is_heard_through_claude_codes_hook_only_while_it_lacks_its_own(
+    machine, keyed_server, workspace, clients
+):
+    for client in clients:
+        machine.connect(client, keyed_server, keyed_server.token(workspace=workspace))
+    call = {"hook_event_name": "PreToolUse", "session_id": "s-1", "tool_name": "Bash"}
+    call["tool_input"] = {"command": "ls", "timestamp": 1}
+
+    machine.hook("claude-code", call | {"timestamp": "2027-01-05T10:00:00.000Z"})
+    machine.hook("claude-code", call | {"tool_use_id": "toolu_1", "permission_mode": "default"})
+
+    heard = keyed_server.sql("SELECT client FROM tool_calls WHERE workspace = $1 ORDER BY id", workspace)
+    assert [client for (client,) in heard] == (["claude-code"] if "copilot" in clients else ["copilot", "claude-code"])

@@ -60,6 +60,8 @@ def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
 
         send_message_usage(connection, payload)
         return NO_OBJECTION
+    if client == "claude-code" and _copilots_own_hook_reports(payload):
+        return NO_OBJECTION
     if is_managed:  # the user's own hook may report the same event
         from hashlib import blake2b
 
@@ -78,6 +80,22 @@ def answer_for(argv: list[str], payload: bytes, nonce: str | None) -> bytes:
 def _token_warning(connection: Connection, report: Report) -> str | None:
     refusal = "The toolledger server refuses the token: reports wait on disk, and only the last rules given apply."
     return connection.expiry_warning() or (refusal if report.status == 401 else None)
+
+
+def _copilots_own_hook_reports(payload: bytes) -> bool:
+    """Its CLI runs a repository's Claude Code hooks too, in another form and with no id to tie the two reports."""
+    if b'"timestamp"' not in payload or b'"tool_use_id":' in payload:
+        return False
+    home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    try:
+        with open(f"{home}/hooks/toolledger.json", "rb") as file:
+            own, fields = json.load(file), json.loads(payload)
+        is_in_force = bool(own["hooks"]["preToolUse"]) and not own.get("disableAllHooks")
+    except (OSError, ValueError, TypeError, LookupError, RecursionError):
+        return False
+    from toolledger.rules.clients import hook_sender
+
+    return is_in_force and hook_sender("claude-code", fields) == "copilot"
 
 
 def _with_place(payload: bytes) -> bytes:
