@@ -32,7 +32,7 @@ def approve(page, connect, address):
     return said
 
 
-def test_the_token_renews_where_settings_hold_it_and_ends_when_revoked(open_console, server, workspace, machine):
+def test_the_pages_command_signs_in_and_a_revocation_loses_no_call(open_console, server, workspace, machine):
     console = open_console(token=None)
     page = console.page
     page.goto(server.cli("open", "--workspace", workspace, "--user", "dev-7").stdout.strip())
@@ -48,17 +48,6 @@ def test_the_token_renews_where_settings_hold_it_and_ends_when_revoked(open_cons
         page.goto(address)
         assert console.serious_accessibility_faults() == []
         assert f"as dev-7 in the workspace {workspace} " in approve(page, connect, address)
-    settings, its_row = machine.settings(), "workspace = $1 AND renewal_days IS NOT NULL"
-
-    # The laptop has been off for ten weeks. The client's first request carries the token from its own settings.
-    server.sql(f"UPDATE tokens SET expires_at = now() + interval '20 days' WHERE {its_row}", workspace)
-    own_server = json.loads(settings[".claude.json"])["mcpServers"]["toolledger"]
-    accept = {"accept": "application/json, text/event-stream"}
-    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-    assert server.http.post(own_server["url"], json=ping, headers=own_server["headers"] | accept).status_code == 200
-    ends = f"SELECT expires_at FROM tokens WHERE {its_row}"
-    eventually(lambda: server.sql(ends, workspace)[0][0].timestamp() > time.time() + 89 * 86400, 90)
-    assert (machine.hook("claude-code", SESSION_START), machine.settings()) == ({}, settings)
 
     tokens = console.list("tokens", user="dev-7")
     expect(tokens.cell(0, "Expires")).to_have_text("90 days after last use")
@@ -76,6 +65,26 @@ def test_the_token_renews_where_settings_hold_it_and_ends_when_revoked(open_cons
         page.goto(address)
         approve(page, connect, address)
     eventually(lambda: calls() == 1)
+
+
+@pytest.mark.slow  # a node saves a token's uses a minute apart
+def test_after_weeks_off_the_token_in_a_clients_settings_renews_itself(open_console, server, workspace, machine):
+    page, its_row = open_console(token=None).page, "workspace = $1 AND renewal_days IS NOT NULL"
+    page.goto(server.sign_in_link(workspace))
+    with machine.signing_in("claude-code", "--tap", "--url", server.url) as (connect, address):
+        page.goto(address)
+        approve(page, connect, address)
+    settings = machine.settings()
+    eventually(lambda: server.sql(f"SELECT last_used_at FROM tokens WHERE {its_row}", workspace)[0][0])
+    server.sql(f"UPDATE tokens SET expires_at = now() + interval '20 days' WHERE {its_row}", workspace)
+    own_server = json.loads(settings[".claude.json"])["mcpServers"]["toolledger"]
+    headers = own_server["headers"] | {"accept": "application/json, text/event-stream"}
+
+    pong = server.http.post(own_server["url"], json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=headers)
+
+    ends = f"SELECT expires_at FROM tokens WHERE {its_row}"
+    eventually(lambda: server.sql(ends, workspace)[0][0].timestamp() > time.time() + 89 * 86400, 90)
+    assert (pong.status_code, machine.hook("claude-code", SESSION_START), machine.settings()) == (200, {}, settings)
 
 
 def test_someone_who_is_not_signed_in_uses_an_invitation_and_can_deny(open_console, server, workspace, machine):

@@ -7,9 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.processes import eventually
 from toolledger.auth import Auth, service
 from toolledger.common.errors import Unauthenticated
 from toolledger.common.principal import Principal, Role
+from toolledger.laptop.spool import Connection
+from toolledger.laptop.spool.offer import start_of
 from toolledger.web.services import in_background
 
 DAY = 86400
@@ -85,3 +88,19 @@ async def test_revoking_stops_a_renewal_that_is_under_way(database, workspace, i
 
     async with database.transaction() as connection:
         assert await connection.fetchval("SELECT expires_at FROM tokens WHERE id = $1", issued.id) == issued.expires_at
+
+
+@pytest.mark.parametrize("vantage", ["hook", "gateway"])
+def test_past_the_date_in_its_text_a_renewed_token_works_and_renews(server, workspace, vantage):
+    issued = server.issue(Principal(workspace, "dev-1", Role.CLIENT), lifetime=timedelta(days=-50), renews=True)
+    renewed = "renewal_days = 90, renewed_at = now(), expires_at = now() + interval '20 days'"
+    server.sql(f"UPDATE tokens SET {renewed} WHERE id = $1", issued.id)
+    start = start_of(issued.token)
+    split = f"/with/{issued.token.removeprefix(start)}/v1/messages", start
+    path, token = split if vantage == "gateway" else ("/hooks/claude-code", issued.token)
+
+    eventually(lambda: "expired" not in server.http.post(path, json={}, headers={"x-toolledger-token": token}).text)
+
+    is_renewed = "SELECT expires_at > now() + interval '89 days' FROM tokens WHERE id = $1"
+    eventually(lambda: server.sql(is_renewed, issued.id)[0][0])
+    assert Connection("", issued.token, "", "").expiry_warning() is None

@@ -81,6 +81,13 @@ def test_these_write_nothing(machine, root, arguments, status, said):
     assert not root.exists()
 
 
+def test_an_installation_that_other_users_cannot_rely_on_is_named(machine, root, monkeypatch):
+    machine.write("python", "")
+    monkeypatch.setattr("sys.executable", str(machine.home / "python"))
+
+    assert "Install the client under /usr/local" in machine.run("connect", "--managed", "--root", root, "--dry-run")
+
+
 def test_one_damaged_file_stops_all(machine, root):
     machine.write("root/etc/cursor/hooks.json", "{")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -14,6 +15,8 @@ from tests.support.machine import Machine
 from tests.support.processes import eventually
 from tests.support.server import NOWHERE
 from toolledger.cli import CLIENT_COMMANDS, COMMANDS
+
+pytestmark = pytest.mark.skipif(not shutil.which("curl"), reason="the installer needs curl")
 
 MAX_BYTES = 30_000_000
 RULE = '[[governance.rules]]\nname = "locked"\neffect = "write"\ntarget = "*/locked.txt"\nmode = "deny"\n'

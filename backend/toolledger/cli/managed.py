@@ -1,5 +1,7 @@
 """`--managed`, for `connect` and `disconnect`."""
 
+import stat
+import sys
 from pathlib import Path
 
 import click
@@ -29,8 +31,8 @@ def connect(client: str | None, url: str | None, root: Path, *, dry_run: bool, a
     click.echo("\n".join(lines) or "The settings need no change.")
     for note in (note for draft, _ in plans for note in draft.notes):
         click.echo(f"\nNote: {note}")
-    if Path(program).resolve().stat().st_uid != 0:
-        click.echo(f"\nNote: All users' hooks will run {program}, which is not root's. Install it under /usr/local.")
+    if fault := _unfit_for_all(Path(program), Path(sys.executable)):
+        click.secho(f"\nNote: All users' hooks will run this installation, but {fault}.", bold=True)
     if dry_run:
         return click.echo("\nNothing was changed.")
     if lines and ask:
@@ -38,6 +40,15 @@ def connect(client: str | None, url: str | None, root: Path, *, dry_run: bool, a
     save_managed([change for _, change in plans], root, program, url)
     sign_in = "toolledger connect" if url else "toolledger connect --url URL"
     return click.echo(f"\nThe hooks are written under {root}. They record a person once they have run `{sign_in}`.")
+
+
+def _unfit_for_all(*programs: Path) -> str | None:
+    for path in (path for program in programs for path in (program.resolve(), *program.resolve().parents)):
+        if (found := path.stat()).st_uid != 0:
+            return f"{path} is not root's, so its owner can change them. Install the client under /usr/local"
+        if not found.st_mode & stat.S_IXOTH:
+            return f"{path} is closed to them, so theirs will fail. Install the client under /usr/local"
+    return None
 
 
 def disconnect(client: str, root: Path, *, dry_run: bool) -> None:

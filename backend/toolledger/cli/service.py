@@ -2,17 +2,20 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
 import click
+import httpx2
 
 from toolledger.cli import serve
 from toolledger.common.errors import BadInput, Unavailable
-from toolledger.common.locations import make_data_dir, running_server_url
+from toolledger.common.locations import SOCKET_NAME, make_data_dir, running_server_url, socket_directory
 from toolledger.config import load_config
 from toolledger.laptop.connect.files import save
+from toolledger.laptop.connect.server import ANSWER_SECONDS
 from toolledger.server.service import Manager, own_manager
 from toolledger.server.service.launch import Launch
 
@@ -66,7 +69,7 @@ def status() -> None:
     manager = own_manager()
     if (data_dir := _data_dir_of(manager)) is None:
         raise Unavailable("no service is installed; run `toolledger service install`")
-    if not (manager.is_running() and (url := running_server_url(data_dir))):
+    if not (manager.is_running() and (url := _healthy_url(data_dir))):
         raise Unavailable(f"the service is installed, and its server is not up; see `{manager.log_command(data_dir)}`")
     click.echo(f"The server runs at {url}, on {data_dir}. Its log: `{manager.log_command(data_dir)}`")
 
@@ -93,10 +96,23 @@ def _data_dir_of(manager: Manager) -> Path | None:
 
 
 def _started(manager: Manager, data_dir: Path) -> str:
-    for _ in range(START_SECONDS):
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
         time.sleep(1)
         if not manager.is_running():
             break
-        if url := running_server_url(data_dir):
+        if url := _healthy_url(data_dir):
             return url
     raise Unavailable(f"the service is installed, and its server did not start; see `{manager.log_command(data_dir)}`")
+
+
+def _healthy_url(data_dir: Path) -> str | None:
+    """A server names its URL before it is ready, and may still fail then. The URL itself may be a proxy's."""
+    with (
+        suppress(OSError, httpx2.TransportError),
+        socket_directory(data_dir) as folder,
+        httpx2.Client(transport=httpx2.HTTPTransport(uds=str(folder / SOCKET_NAME)), trust_env=False) as http,
+    ):
+        if http.get("http://localhost/healthz", timeout=ANSWER_SECONDS).is_success:
+            return running_server_url(data_dir)
+    return None

@@ -20,6 +20,8 @@ find_python() {
 }
 
 install_with_uv() {
+    # A Python that uv fetches would otherwise lie in root's home, which other users cannot enter.
+    [ "$(id -u)" = 0 ] && export UV_PYTHON_INSTALL_DIR="$venv-python"
     is_new_enough "$venv/bin/python" || uv venv --quiet --no-project --clear --python '>=3.11' "$venv"
     uv pip install --quiet --python "$venv/bin/python" --reinstall-package toolledger "$wheel"
     uv pip uninstall --quiet --python "$venv/bin/python" $unused

@@ -50,7 +50,7 @@ export function ConnectGuide({ title }: { title: string }) {
         <Step
           title="Install the client"
           command={commands.install}
-          detail="It goes into ~/.local, and needs Python 3.11 or later, or uv."
+          detail="It needs Python 3.11 or later, or uv. The program goes into ~/.local/bin, which should be on your PATH."
         />
       )}
       {token && <Notice>These commands hold your token, which is not shown again.</Notice>}
