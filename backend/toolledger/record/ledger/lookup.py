@@ -68,6 +68,8 @@ SELECT found.working_set, found.early, call.* FROM (
           AND id BETWEEN low AND high AND open_until >= open_at
           AND (conversation IS NULL OR session_id IS NULL OR conversation_id = conversation OR parent_inferred)
           AND (takes_denied OR verdict IS DISTINCT FROM 'deny')
+          -- Most matches are new, and this spares them the reading of the list of slot sets.
+          AND EXISTS (SELECT FROM tool_calls WHERE (workspace, match) = (probe.workspace, probe.match) OFFSET 0)
         ORDER BY slots, id LIMIT wanted
     ) AS by_match
   UNION ALL

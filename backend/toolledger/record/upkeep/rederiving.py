@@ -38,7 +38,8 @@ class Rederiving:
         async with self._database.transaction() as connection:
             if not self._has_set_edition:
                 await connection.execute(_RESTART, effects.EDITION, NEWEST)
-            await connection.execute(_BEGIN, effects.EDITION, NEWEST)
+            # A workspace that appears later was written by these rules.
+            await connection.execute(_BEGIN, effects.EDITION, None if self._has_set_edition else NEWEST)
         self._has_set_edition = True
         while True:
             await self._settle_sessions()

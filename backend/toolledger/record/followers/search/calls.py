@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 from uuid import UUID
 
 from asyncpg import Record
@@ -9,7 +11,7 @@ from asyncpg import Record
 from toolledger.common import jsondoc
 from toolledger.common.errors import BadInput
 from toolledger.record.followers.search.reading import both_readings, texts_in, unescaped
-from toolledger.record.followers.search.words import Document, document_of
+from toolledger.record.followers.search.words import Document, Documents, document_of
 from toolledger.store.database import Connection
 from toolledger.store.packing import unpacked
 
@@ -25,6 +27,9 @@ _HEADS = """
         WHERE (chunk.workspace, chunk.digest, number) = ($1, payload.digest, 0))) AS data
     FROM artifact_payloads AS payload WHERE workspace = $1 AND digest = ANY($2)"""
 
+Heads = Mapping[bytes | None, tuple[bool, bytes]]
+"""By a body's digest: whether it is whole, and its bytes as stored."""
+
 log = logging.getLogger(__name__)
 
 
@@ -32,14 +37,18 @@ async def rows_of(connection: Connection, workspace: str, ids: Sequence[UUID]) -
     return await connection.fetch(_CALLS, workspace, ids)
 
 
-async def documents_of(connection: Connection, workspace: str, calls: Sequence[Record]) -> Iterator[Document]:
+async def documents_of(connection: Connection, workspace: str, calls: Sequence[Record]) -> Documents:
     """Of a large body only the first chunk is read."""
     digests = {digest for call in calls for digest in (call["input_digest"], call["result_digest"]) if digest}
     heads = {head[0]: (head[1], head[2]) for head in await connection.fetch(_HEADS, workspace, digests) if head[2]}
+    return Documents(partial(_documents, list(map(dict, calls)), heads), sum(len(data) for _, data in heads.values()))
+
+
+def _documents(calls: Sequence[Mapping[str, Any]], heads: Heads) -> Iterator[Document]:
     return (Document(call["id"], None, _words(heads, call)) for call in calls)
 
 
-def _words(heads: Mapping[bytes | None, tuple[bool, bytes]], call: Record) -> list[bytes]:
+def _words(heads: Heads, call: Mapping[str, Any]) -> list[bytes]:
     input, result = heads.get(call["input_digest"]), heads.get(call["result_digest"])
     texts = [
         # Each client's name for an MCP tool, such as mcp__shop__orders or shop_orders, is a run of these words.

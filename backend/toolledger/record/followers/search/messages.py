@@ -1,13 +1,14 @@
 """The documents of prompts and replies, whether a hook, a transcript or the gateway saw them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
 from toolledger.common import jsondoc
 from toolledger.record.followers.search.reading import both_readings
-from toolledger.record.followers.search.words import Document, document_of
+from toolledger.record.followers.search.words import Document, Documents, document_of
 from toolledger.record.ledger.request_reading import dialogue_of, reply_of
 from toolledger.store.bodies import CorruptBody, read_bodies
 from toolledger.store.database import Connection
@@ -34,10 +35,11 @@ async def rows_of(connection: Connection, workspace: str, ids: Sequence[UUID]) -
     ]
 
 
-async def documents_of(connection: Connection, workspace: str, rows: Sequence[Any]) -> Iterator[Document]:
+async def documents_of(connection: Connection, workspace: str, rows: Sequence[Any]) -> Documents:
     held = ((*digests_in(row.turn), row.response_digest) if row.is_turn else (row.text_digest,) for row in rows)
     digests = {digest for own in held for digest in own if digest}
-    return _documents(rows, await _sound_bodies(connection, workspace, digests))
+    bodies = await _sound_bodies(connection, workspace, digests)
+    return Documents(partial(_documents, rows, bodies), sum(map(len, bodies.values())))
 
 
 async def _sound_bodies(connection: Connection, workspace: str, digests: set[bytes]) -> Bodies:

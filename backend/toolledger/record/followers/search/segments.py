@@ -4,16 +4,25 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from uuid import UUID, uuid4
 
 from asyncpg import Record
 
+from toolledger.common.side_process import SideProcess
 from toolledger.record.followers.search.id_arrays import as_array, as_list, id_cache, pack_ids, places_of, unpack_ids
 from toolledger.record.followers.search.postings import FULL_WEIGHT, Builder, Segment, merged
 from toolledger.record.followers.search.sources import Source
+from toolledger.record.followers.search.words import Documents
 from toolledger.store.database import Connection
 
 _MERGED_AT_ONCE = 8
+_BULK_ROWS = 500
+"""So many wait only when calls pour in. A thread would then take the GIL from the recording."""
+_HELD_BYTES = 8 * 1024 * 1024
+
+_Stored = tuple[object, ...]
+_side_process = SideProcess()
 
 _WRITE = """
     WITH segment AS (
@@ -37,17 +46,29 @@ _LIGHT = f"""SELECT id, weight FROM search_segments
 
 async def renew(connection: Connection, workspace: str, source: Source, ids: Sequence[UUID]) -> None:
     """Make, replace or remove the documents of these rows, as they are now."""
-    builder, segments = Builder(), []
+    run = _side_process.run if len(ids) >= _BULK_ROWS else asyncio.to_thread
+    segments: list[_Stored | None] = []
+    held: list[Documents] = []
     async for documents in source.documents(connection, workspace, ids):
-        await asyncio.to_thread(builder.add, documents)
-        if builder.is_large:
-            segments.append(await asyncio.to_thread(_stored_form, builder.segment))
-            builder = Builder()
-    segments.append(await asyncio.to_thread(_stored_form, builder.segment))
+        held.append(documents)
+        if sum(group.size for group in held) > _HELD_BYTES:
+            segments += await run(partial(_segments_of, held))
+            held = []
+    segments += await run(partial(_segments_of, held))
     # Writes come last, as a transaction that has written holds the change feed back.
     await _mark_dead(connection, workspace, source, ids)
     for segment in filter(None, segments):
         await connection.execute(_WRITE, workspace, uuid4(), source.name, *segment)
+
+
+def _segments_of(groups: list[Documents]) -> list[_Stored | None]:
+    builder, segments = Builder(), []
+    for documents in groups:
+        builder.add(documents)
+        if builder.is_large:
+            segments.append(_stored_form(builder.segment))
+            builder = Builder()
+    return [*segments, _stored_form(builder.segment)]
 
 
 async def _mark_dead(connection: Connection, workspace: str, source: Source, ids: Sequence[UUID]) -> None:
@@ -94,7 +115,7 @@ def _segment_of(row: Record) -> Segment:
     return Segment.of_blocks(unpack_ids(row["ids"]), unpack_ids(row["conversations"]), row["blocks"])
 
 
-def _stored_form(make: Callable[[], Segment | None]) -> tuple[object, ...] | None:
+def _stored_form(make: Callable[[], Segment | None]) -> _Stored | None:
     if (segment := make()) is None:
         return None
     blocks = list(segment.blocks())

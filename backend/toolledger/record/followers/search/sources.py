@@ -1,11 +1,11 @@
 """What is searched: calls, and the messages of conversations."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from toolledger.record.followers.search import calls, messages
-from toolledger.record.followers.search.words import Document
+from toolledger.record.followers.search.words import Documents
 from toolledger.store.database import Connection
 
 FOLLOWER = "search"
@@ -17,12 +17,9 @@ class Source(NamedTuple):
     name: str
     read_rows: Callable[[Connection, str, Sequence[UUID]], Awaitable[Sequence[Any]]]
     """Leaves out those that are gone."""
-    read_bodies: Callable[[Connection, str, Sequence[Any]], Awaitable[Iterator[Document]]]
-    """The documents are made as they are taken, so take them in a thread."""
+    read_bodies: Callable[[Connection, str, Sequence[Any]], Awaitable[Documents]]
 
-    async def documents(
-        self, connection: Connection, workspace: str, ids: Sequence[UUID]
-    ) -> AsyncIterator[Iterator[Document]]:
+    async def documents(self, connection: Connection, workspace: str, ids: Sequence[UUID]) -> AsyncIterator[Documents]:
         """In groups whose bodies fit in memory together."""
         rows = await self.read_rows(connection, workspace, ids)
         for start in range(0, len(rows), _ROWS_AT_ONCE):

@@ -7,6 +7,7 @@ how `app/loader.py`, `user_id` and `東京` are found.
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
@@ -35,6 +36,18 @@ class Document(NamedTuple):
     conversation_id: UUID | None
     """Of a message."""
     words: list[bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Documents:
+    """They are made as they are taken, so take them in a thread or in another process."""
+
+    make: Callable[[], Iterator[Document]]
+    size: int
+    """The bytes of the bodies that it holds."""
+
+    def __iter__(self) -> Iterator[Document]:
+        return self.make()
 
 
 class Term(NamedTuple):
