@@ -32,6 +32,7 @@ def test_which_tool_leaked_a_secret_in_whose_conversation_after_which_prompt(con
     view = ListPage(console.page)
 
     view.region("Headlines").get_by_role("link", name="With secrets").click()
+    expect(console.heading).not_to_have_text("Overview")  # which has a table of its own
     tool, user = view.cell(0, "Tool").inner_text(), view.cell(0, "User").inner_text().split()[0]
     call = view.open_row()
 
@@ -63,6 +64,7 @@ def test_the_last_row_of_an_overflowed_table(console):
     view = ListPage(console.page)
 
     view.region("Gateway and tap").get_by_role("link", name="Overflowed").click()
+    expect(console.heading).not_to_have_text("Overview")
     artifact = view.open_row()
     artifact.button("Open full result").click()
     artifact.button("Show the end").click()
