@@ -12,6 +12,8 @@ TINY = {
     "growth": ("--sizes 200,600 --verify --only Overview,Detail", "| sound |"),
     "verdicts": ("", "| an MCP call |"),
     "space": ("--scale 0.01 --only imported", "| imported | 200 |"),
+    "imports": ("--without-peers --scale 0.005", "| Until searchable |"),
+    "retention": ("--calls 100", "| 100 |"),
     "hook": ("", "| After a tool |"),
     "width": ("--scale 0.02 --only import", "| import |"),
     "soak": ("--minutes 0.03", "| Database connections |"),

@@ -8,7 +8,6 @@ from bench.space.history import write_history
 
 _LEFT = """SELECT EXISTS (SELECT FROM tool_calls) OR EXISTS (SELECT FROM plugin_usage_events)
     OR EXISTS (SELECT FROM artifact_payloads)"""
-_IDLE_SECONDS = 60
 
 
 def run(options, report, mock):
@@ -18,10 +17,10 @@ def run(options, report, mock):
         product.cli("import", history, check=True, timeout=None)
         product.settle()
         header = "Calls", "Deleted after s", "Followers done after s", "Node's CPU s", "PostgreSQL's CPU s"
-        report.table((*header, "MB before", "MB after a minute's idling"), [delete_all(product)])
+        report.table((*header, "MB before", "MB after idling"), [delete_all(product, 6 * options.seconds)])
 
 
-def delete_all(product):
+def delete_all(product, idle_seconds):
     """The server applies the age as it starts."""
     calls, before = product.value("SELECT count(*) FROM tool_calls"), _megabytes(product)
     product.config_file.write_text(product.config_file.read_text() + '[retention]\nmax_row_age = "1h"\n')
@@ -33,7 +32,7 @@ def delete_all(product):
     while product.value("SELECT EXISTS (SELECT FROM search_segments)") or any(product.backlog()):
         time.sleep(1)
     followed, cpu = time.perf_counter() - started, _cpu(product)
-    time.sleep(_IDLE_SECONDS)
+    time.sleep(idle_seconds)
     spent = (now - then for now, then in zip(cpu, cpu_before, strict=True))
     return calls, deleted, followed, *spent, before, _megabytes(product)
 

@@ -21,6 +21,13 @@ ASKED = {call.call_id for name in SCENARIOS for path in files_of(name) for call 
 CALL = "toolu_01AAAAAAAAAAAAAAAAAAAAAA"
 
 
+@pytest.fixture(scope="module")
+def server(new_server):
+    """Its store is verified here, and other tests edit the shared one."""
+    with new_server() as server:
+        yield server
+
+
 @pytest.fixture
 def home(tmp_path):
     return {"HOME": tmp_path, "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""}
