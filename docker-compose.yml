@@ -1,4 +1,4 @@
-# Two nodes behind a proxy, on one PostgreSQL and one Redis. See docs/team.md.
+# Two nodes behind a proxy, on one PostgreSQL and one Redis. See docs/guides/roll-out-to-a-team.md.
 name: toolledger
 
 x-service: &service
@@ -18,8 +18,8 @@ x-node: &node
     TOOLLEDGER_CONFIG: /etc/toolledger.toml
     TOOLLEDGER_PUBLIC_URL: ${TOOLLEDGER_PUBLIC_URL:-http://localhost:8787}
     TOOLLEDGER_DATABASE_URL: postgresql://toolledger@postgres/toolledger
-    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/team.md shows}
-    TOOLLEDGER_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, as docs/team.md shows}@redis
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/guides/roll-out-to-a-team.md shows}
+    TOOLLEDGER_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, as docs/guides/roll-out-to-a-team.md shows}@redis
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_started }
@@ -64,7 +64,7 @@ services:
     shm_size: 256mb
     environment:
       POSTGRES_USER: toolledger
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/team.md shows}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/guides/roll-out-to-a-team.md shows}
       POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C --locale-provider=builtin --builtin-locale=C.UTF-8
     volumes: [postgres:/var/lib/postgresql]
     stop_grace_period: 1m
@@ -78,9 +78,9 @@ services:
     <<: *service
     image: redis:8-alpine
     # It holds the only copy of nothing, so it saves nothing.
-    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env, as docs/team.md shows}"]
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env, as docs/guides/roll-out-to-a-team.md shows}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env, as docs/team.md shows}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env, as docs/guides/roll-out-to-a-team.md shows}
     healthcheck:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
       interval: 5s

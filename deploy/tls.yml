@@ -1,4 +1,4 @@
-# Serves https://$TLS_HOST with a certificate that the proxy fetches by itself. See docs/team.md.
+# Serves https://$TLS_HOST with a certificate that the proxy fetches by itself. See docs/guides/roll-out-to-a-team.md.
 services:
   proxy:
     ports: ["80:80", "443:443"]

@@ -1,4 +1,4 @@
-"""docs/limits.md says what the code does."""
+"""The manual's tables of limits say what the code does."""
 
 import re
 from datetime import timedelta
@@ -9,28 +9,28 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "backend" / "toolledger"
-CONSOLE = ROOT / "frontend" / "src"
 UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "minute": 60, "hour": 3600}
 
 
 def constants_in(cell):
     """A name without a module is in that of the name before it."""
     module = None
-    for dotted in re.findall(r"`([\w./:]+)`", cell):
-        named, _, name = dotted.rpartition(":" if ":" in dotted else ".")
+    for dotted in re.findall(r"`([\w.]+)`", cell):
+        named, _, name = dotted.rpartition(".")
         module = named or module
         yield module, name
 
 
 def value_of(module, name):
-    if "/" in module:
-        return int(re.search(rf"const {name} = ([\d_]+);", (CONSOLE / module).read_text())[1])
     value = getattr(import_module(f"toolledger.{module}"), name)
     return value.total_seconds() if isinstance(value, timedelta) else value * (2**20 if name.endswith("_MIB") else 1)
 
 
-LINES = (line.split("|")[1:-1] for line in (ROOT / "docs" / "limits.md").read_text().splitlines())
-ROWS = [(cells[0].strip(), cells[1], list(constants_in(cells[3]))) for cells in LINES if cells and cells[1].strip()][2:]
+LIMITS = (ROOT / "docs" / "limits.md").read_text()
+BOUNDS = (ROOT / "docs" / "architecture.md").read_text().partition("## Internal bounds")[2]
+# A row's constants are in a comment where users read it, and otherwise in a fourth cell.
+LINES = (line.split("|")[1:-1] for line in (LIMITS.replace("<!--", "|") + BOUNDS).splitlines())
+ROWS = [(cells[0].strip(), cells[1], list(constants_in(cells[3]))) for cells in LINES if len(cells) == 4]
 
 
 @pytest.mark.parametrize(("value", "constants"), [pytest.param(*row[1:], id=row[0]) for row in ROWS if row[2]])

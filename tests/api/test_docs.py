@@ -21,7 +21,9 @@ async def test_each_provenance_query_answers_its_question(here):
     variables = here.call(leak, "artifact { id digest }")["artifact"]
     variables |= {"since": "2020-01-01T00:00:00Z", "key": key, "path": "app/.env"}
 
-    queries = re.findall(r"```graphql\n(query (\w+).*?)```", (DOCS / "provenance-queries.md").read_text(), re.DOTALL)
+    queries = re.findall(
+        r"```graphql\n(query (\w+).*?)```", (DOCS / "guides/query-provenance.md").read_text(), re.DOTALL
+    )
     answers = {name: next(iter(here.ask(query, **variables).values())) for query, name in queries}
 
     def column(name, field):
@@ -39,7 +41,7 @@ async def test_each_provenance_query_answers_its_question(here):
 
 
 def test_the_examples_of_searches_hold():
-    rows = re.findall(r"^\| `(.+?)` \|(.*)\|(.*)\|$", (DOCS / "search.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| `(.+?)` \|(.*)\|(.*)\|$", (DOCS / "console.md").read_text(), re.MULTILINE)
 
     assert rows
     for search, *cells in rows:
