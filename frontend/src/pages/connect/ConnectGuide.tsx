@@ -69,7 +69,7 @@ export function ConnectGuide({ title }: { title: string }) {
           </select>
           <label className="flex items-center gap-1.5">
             <input type="checkbox" onChange={(event) => setGateway(event.target.checked)} />
-            Also record model requests and their cost
+            Also record model requests
           </label>
         </div>
       </Step>

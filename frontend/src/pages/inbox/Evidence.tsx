@@ -131,7 +131,7 @@ function Shown({ occurrence, isSecret }: { occurrence: Occurrence; isSecret: boo
             )}
           </Part>
         )}
-        {call?.sentAfterSecret && (
+        {call?.sentAfterSecret && call.sentAfterSecret.id !== call.id && (
           <Part label="Earlier">
             <Link to={`/tool-calls/${call.sentAfterSecret.id}`} className="link underline">
               <ToolName {...call.sentAfterSecret} />
