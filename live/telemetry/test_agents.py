@@ -1,6 +1,8 @@
 """Agents on real frameworks, set up by environment variables and their usual instrumentation alone."""
 
+import os
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -69,6 +71,16 @@ def test_spans_that_come_one_by_one_and_compressed_give_the_same(run_agent, call
     assert "shipped" in str(found)
     assert SECRET not in str(found)
     expect_requests(3)
+
+
+def test_a_decorated_function_and_its_span_are_one_call(run_agent, calls, server, workspace):
+    connection = {"TOOLLEDGER_URL": server.url, "TOOLLEDGER_TOKEN": server.token(workspace=workspace)}
+
+    run_agent(FIND, FIND, CANCEL, SDK_PATH=os.pathsep.join(sys.path), **connection)
+
+    assert [(call["tool"], call["sessionId"], call["seen"]) for call in calls()] == [
+        (asked.name, "order-7", {"IN_PROCESS", "TELEMETRY"}) for asked in (FIND, FIND, CANCEL)
+    ]
 
 
 @pytest.mark.parametrize("run_agent", ["openai_agents"], indirect=True)

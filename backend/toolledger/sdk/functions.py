@@ -126,11 +126,21 @@ def _by_name(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[s
 def _request(server: str, name: str, arguments: Json) -> ToolRequest:
     call = ToolRequest(id=new_execution_id(), server=server, tool=name, arguments=arguments, began=clock.timestamp())
     call.session_id = _session_id.get()
-    # The framework's span of this call then joins it. Only a program that uses OpenTelemetry has loaded it.
-    tracing = sys.modules.get("opentelemetry.trace")
-    if tracing and (span := tracing.get_current_span().get_span_context()).is_valid:
+    if span := _innermost_span():  # the framework's span of this call then joins it
         call.trace_id, call.span_id = f"{span.trace_id:032x}", f"{span.span_id:016x}"
     return call
+
+
+def _innermost_span() -> Any:
+    """Its context. Only a program that uses these libraries has loaded them."""
+    tracing, langchain = map(sys.modules.get, ("opentelemetry.trace", "openinference.instrumentation.langchain"))
+    spans = [tracing.get_current_span()] if tracing else []
+    # LangChain's instrumentation keeps its spans out of OpenTelemetry's context.
+    if langchain and langchain.LangChainInstrumentor().is_instrumented_by_opentelemetry:
+        spans.append(langchain.get_current_span())
+    valid = (span for span in spans if span and span.get_span_context().is_valid)
+    latest = max(valid, key=lambda span: getattr(span, "start_time", 0), default=None)
+    return latest and latest.get_span_context()
 
 
 def _begin(call: ToolRequest) -> None:

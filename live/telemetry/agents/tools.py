@@ -1,4 +1,7 @@
-"""The tools of the three agents beside this file. Neither they nor the agents know of toolledger."""
+"""The tools of the three agents beside this file. Unless told to, neither they nor the agents know of toolledger."""
+
+import os
+import sys
 
 
 def find_order(number: int, detail: str) -> dict:
@@ -12,3 +15,8 @@ def cancel_order(reference: str) -> str:
 
 
 TOOLS = find_order, cancel_order
+if sdk_path := os.environ.get("SDK_PATH"):
+    sys.path += sdk_path.split(os.pathsep)  # last, so that the framework keeps its own libraries
+    from toolledger.sdk import tool
+
+    TOOLS = tuple(map(tool, TOOLS))
