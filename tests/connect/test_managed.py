@@ -34,6 +34,7 @@ def in_force(machine, root, monkeypatch, keyed_server):
         monkeypatch.setattr(module, "is_managed", partial(changes.is_managed, root=root))
     monkeypatch.setattr(managed, "_SERVER_FILE", root / "etc/toolledger/server.url")
     monkeypatch.setattr(answering, "SYSTEM_HOME", str(root / "etc/toolledger"))
+    monkeypatch.setattr(answering, "COPILOTS_MANAGED_HOOKS", f"{root}{answering.COPILOTS_MANAGED_HOOKS}")
 
 
 def contents(root):
@@ -125,3 +126,15 @@ def test_an_event_that_both_hooks_report_counts_once(machine, in_force, keyed_se
         answering.answer_for(["gemini-cli"], json.dumps(payload).encode(), nonce)
 
     assert len(keyed_server.sql("SELECT 1 FROM tool_calls WHERE workspace = $1", workspace)) == 2
+
+
+def test_copilots_managed_hook_is_not_doubled_by_claude_codes(machine, in_force, keyed_server, workspace, monkeypatch):
+    machine.connect("claude-code", keyed_server, keyed_server.token(workspace=workspace))
+    monkeypatch.setenv("HOME", str(machine.home))
+    call = {"hook_event_name": "PreToolUse", "session_id": "s-1", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+
+    for own_field in ({"timestamp": "2027-01-05T10:00:00.000Z"}, {"tool_use_id": "toolu_1"}):
+        answering.answer_for(["claude-code"], json.dumps(call | own_field).encode(), None)
+
+    heard = keyed_server.sql("SELECT client FROM tool_calls WHERE workspace = $1", workspace)
+    assert [client for (client,) in heard] == ["claude-code"]

@@ -11,6 +11,7 @@ from toolledger.laptop.connect.draft import Draft
 from toolledger.laptop.connect.hook_entries import ALWAYS_SUCCEEDS, Hooks
 from toolledger.laptop.connect.setup import Setup, client_directory
 from toolledger.laptop.connect.traces import first_trace
+from toolledger.laptop.spool.connection import COPILOTS_MANAGED_HOOKS
 
 # Under these names the CLI keeps its tools' own. Under Claude Code's it calls a patch an `Edit`.
 EVENTS = (
@@ -30,7 +31,6 @@ _PROJECT_SETTINGS = (
     ".claude/settings.local.json",
     ".claude/settings.json",
 )
-_POLICIES = Path("/etc/github-copilot/policy.d")
 _CLI_DIALECT = tap.Dialect(own_server={"type": "http", "tools": ["*"]})
 _VS_CODE_DIALECT = tap.Dialect(own_server={"type": "http"})
 
@@ -76,7 +76,7 @@ def _hooks_switch(setup: Setup, project: Path | None) -> str | None:
 
 def plan_managed(draft: Draft) -> None:
     """Only the CLI reads these."""
-    draft.add_hooks(draft.files[_POLICIES / "toolledger.json"], _hooks(draft.hook_command), version=1)
+    draft.add_hooks(draft.files[Path(COPILOTS_MANAGED_HOOKS)], _hooks(draft.hook_command), version=1)
 
 
 def proxy_obstacle(setup: Setup) -> str | None:

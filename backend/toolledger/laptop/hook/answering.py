@@ -7,7 +7,7 @@ import re
 from toolledger.laptop.hook.entry import NO_OBJECTION, not_recorded
 from toolledger.laptop.repository import machine_name, repository_at
 from toolledger.laptop.spool import Connection, Report, Spool, deliver
-from toolledger.laptop.spool.connection import SYSTEM_HOME
+from toolledger.laptop.spool.connection import COPILOTS_MANAGED_HOOKS, SYSTEM_HOME
 from toolledger.laptop.spool.delivery import HOOKS_ROUTE
 from toolledger.laptop.spool.detaching import start_detached
 from toolledger.laptop.spool.device import device_status
@@ -87,15 +87,23 @@ def _copilots_own_hook_reports(payload: bytes) -> bool:
     if b'"timestamp"' not in payload or b'"tool_use_id":' in payload:
         return False
     home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
-    try:
-        with open(f"{home}/hooks/toolledger.json", "rb") as file:
-            own, fields = json.load(file), json.loads(payload)
-        is_in_force = bool(own["hooks"]["preToolUse"]) and not own.get("disableAllHooks")
-    except (OSError, ValueError, TypeError, LookupError, RecursionError):
+    if not any(map(_has_copilots_hooks, (f"{home}/hooks/toolledger.json", COPILOTS_MANAGED_HOOKS))):
         return False
     from toolledger.rules.clients import hook_sender
 
-    return is_in_force and hook_sender("claude-code", fields) == "copilot"
+    try:
+        return hook_sender("claude-code", json.loads(payload)) == "copilot"
+    except (ValueError, RecursionError):
+        return False
+
+
+def _has_copilots_hooks(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            settings = json.load(file)
+        return bool(settings["hooks"]["preToolUse"]) and not settings.get("disableAllHooks")
+    except (OSError, ValueError, TypeError, LookupError, RecursionError):
+        return False
 
 
 def _with_place(payload: bytes) -> bytes:

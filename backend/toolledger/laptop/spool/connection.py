@@ -8,6 +8,7 @@ from binascii import a2b_base64
 WARNING_DAYS = 14
 SYSTEM_HOME = "/etc/toolledger"
 """What `connect --managed` keeps."""
+COPILOTS_MANAGED_HOOKS = "/etc/github-copilot/policy.d/toolledger.json"
 
 
 def home() -> str:
