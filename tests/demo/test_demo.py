@@ -33,3 +33,8 @@ def test_the_demo_fills_a_workspace_of_its_own_with_a_week_of_every_kind_of_row(
     eventually(lambda: [subject for (subject,) in server.sql(silent)] == ["device", "session"])
     assert server.cli("doctor", "--store").returncode == 0
     assert server.http.get(re.search(r"http://\S+", done.stdout)[0]).is_redirect
+
+    again = server.cli("demo")
+
+    assert len(server.sql("SELECT FROM tool_calls")) == len(calls)
+    assert server.http.get(re.search(r"http://\S+", again.stdout)[0]).is_redirect

@@ -17,6 +17,7 @@ from rich.progress import track
 
 from toolledger.auth import Kind
 from toolledger.cli import local, options
+from toolledger.common.ids import first_id_at
 from toolledger.common.locations import DEFAULT_URL, running_server_url
 from toolledger.common.principal import Principal, Role
 from toolledger.config import Config
@@ -48,7 +49,10 @@ def command(data_dir: Path, database_url: str | None) -> None:
 
     async def run() -> None:
         async with local.open_store(data_dir, database_url) as database:
-            await _play_week(database, data_dir, url or DEFAULT_URL)
+            if await _has_calls_of_this_week(database):
+                click.echo(f"The workspace {WORKSPACE} already has calls of the past week, so none are added.")
+            else:
+                await _play_week(database, data_dir, url or DEFAULT_URL)
 
     uvloop.run(run())
     if url:
@@ -56,6 +60,12 @@ def command(data_dir: Path, database_url: str | None) -> None:
         click.echo(f"The demo is ready. This link signs you in to its workspace, and works once:\n\n    {link}\n")
     else:
         click.echo(f"The demo is ready. Start `toolledger serve`, then run `toolledger open --workspace {WORKSPACE}`.")
+
+
+async def _has_calls_of_this_week(database: Database) -> bool:
+    query = "SELECT EXISTS (SELECT FROM tool_calls WHERE workspace = $1 AND id >= $2)"
+    async with database.transaction() as connection:
+        return bool(await connection.fetchval(query, WORKSPACE, first_id_at(datetime.now(UTC) - timedelta(weeks=1))))
 
 
 async def _play_week(database: Database, data_dir: Path, public_url: str) -> None:
