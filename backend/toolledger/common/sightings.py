@@ -57,6 +57,10 @@ class Channel(IntEnum):
     MCP_CLIENT = 3
     MCP_SERVER = 4
 
+    @property
+    def is_mcp(self) -> bool:
+        return self in (Channel.MCP_CLIENT, Channel.MCP_SERVER)
+
 
 class Refusal(StrEnum):
     """Why a call did not run, where none of our policies stopped it."""
@@ -182,7 +186,7 @@ class Sighting(Struct, kw_only=True):
     channel: Channel = Channel.SPAN
     span_id: str | None = None
     parent_span_id: str | None = None
-    """For an MCP request: the span from within which it was made."""
+    """For an MCP request, or a span with a call id: the span from within which it was made."""
     input_scan: object = None
     """The scan that the ledger made to judge the input. Only the ledger reads it."""
 

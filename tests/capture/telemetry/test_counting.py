@@ -72,6 +72,17 @@ def test_a_span_within_another_with_the_same_id_is_the_same_call(send, calls):
     assert len(calls()) == 1
 
 
+@pytest.mark.parametrize("other", [{"arguments": '{"number": 8}'}, {"name": "cancel_order"}])
+def test_parallel_calls_to_which_a_provider_gave_one_id_are_two(send, calls, other):
+    turn = span("turn", {})
+    spans = tool_span(parent=turn), tool_span(parent=turn, **other)
+
+    send(*spans)
+    send(*reversed(spans))
+
+    assert len(calls()) == 2
+
+
 def test_an_mcp_call_that_a_tool_makes_on_its_own_is_another_call(send, calls):
     outer = tool_span("investigate")
 

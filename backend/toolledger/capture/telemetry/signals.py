@@ -186,7 +186,7 @@ class Batch:
             thread=signal.trace_id if _TRACE_ID.fullmatch(signal.trace_id or "") else None,
             trace_id=signal.trace_id,
             span_id=signal.span_id,
-            parent_span_id=signal.parent_span_id if channel in (Channel.MCP_CLIENT, Channel.MCP_SERVER) else None,
+            parent_span_id=signal.parent_span_id if call_id or channel.is_mcp else None,
             place=event.place,
             call_id=call_id,
             result=result,

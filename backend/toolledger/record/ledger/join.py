@@ -16,10 +16,12 @@ from toolledger.record.ledger.joined_call import (
     are_start_and_ending,
     differ,
     earliest_end_of,
+    has_partial_input,
     is_client_error,
     overlap,
     shared_id,
     slot_of,
+    span_of_requester,
     tied_groups,
 )
 from toolledger.record.ledger.stored_sightings import StoredSighting
@@ -150,14 +152,20 @@ def _owner_by_id(sighting: StoredSighting, same_id: Sequence[JoinedCall]) -> Joi
     if call is None or not call.slots & slot:
         return call
     held = next(other for other in call.sightings if slot_of(other) == slot)
-    # Several spans may tell of one call, each in its own words. Those of a later call begin after they end.
-    if slot & TELEMETRY and any(slot_of(other) == slot and overlap(sighting, other) for other in call.sightings):
+    if slot & TELEMETRY and any(slot_of(other) == slot and _retells(sighting, other) for other in call.sightings):
         return call
     # A transcript ends each call once, as a span does, so a second ending is another call's.
     ends_once = held.vantage is Vantage.TRANSCRIPT or held.span_id is not None
     ends_again = ends_once and Kind.START not in (held.kind, sighting.kind)
     is_new = sighting.kind is Kind.INTENT or ends_again or call.answered_at or held.match != sighting.match
     return None if is_new or differ(held.session_id, sighting.session_id) else call
+
+
+def _retells(one: StoredSighting, other: StoredSighting) -> bool:
+    """Spans with one call id tell of one call if they overlap, and either agree or lie one within the other."""
+    is_nested = one.parent_span_id == other.span_id or other.parent_span_id == one.span_id
+    may_agree = one.match == other.match or has_partial_input(one) or has_partial_input(other)
+    return overlap(one, other) and (is_nested or may_agree)
 
 
 def _belongs_to_next_call(other: StoredSighting, sighting: StoredSighting, owner: JoinedCall | None) -> bool:
@@ -208,7 +216,7 @@ def _is_request_of(asked: JoinedCall, served: JoinedCall) -> bool:
     """An MCP request from within a tool's span is that tool's own if it has its name, with or without a prefix."""
     return any(
         outer.span_id
-        and (outer.trace_id, outer.span_id) == (inner.trace_id, inner.parent_span_id)
+        and (outer.trace_id, outer.span_id) == (inner.trace_id, span_of_requester(inner))
         and outer.tool.endswith(inner.tool)
         for outer in asked.sightings
         for inner in served.sightings

@@ -66,6 +66,11 @@ def overlap(one: StoredSighting, other: StoredSighting) -> bool:
     return max(starts) <= min(one.at, other.at)
 
 
+def span_of_requester(sighting: StoredSighting) -> str | None:
+    """The span from within which an MCP request was made."""
+    return sighting.parent_span_id if sighting.vantage is not Vantage.TELEMETRY or sighting.channel.is_mcp else None
+
+
 def earliest_end_of(sighting: StoredSighting) -> datetime:
     """A client may write a result down only when the calls beside it have ended too, as after a long question."""
     return (sighting.started_at if sighting.vantage is Vantage.TRANSCRIPT else None) or sighting.at

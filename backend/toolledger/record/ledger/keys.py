@@ -1,7 +1,7 @@
 """The keys in `call_keys`."""
 
 from toolledger.common.hashing import hash_of
-from toolledger.record.ledger.joined_call import JoinedCall
+from toolledger.record.ledger.joined_call import JoinedCall, span_of_requester
 from toolledger.record.ledger.stored_sightings import StoredSighting
 
 
@@ -20,7 +20,7 @@ def span_keys(sighting: StoredSighting, *, of_relatives: bool = False) -> list[b
     if not sighting.trace_id:
         return []
     roles = ("within", "span") if of_relatives else ("span", "within")
-    spans = zip(roles, (sighting.span_id, sighting.parent_span_id), strict=True)
+    spans = zip(roles, (sighting.span_id, span_of_requester(sighting)), strict=True)
     return [hash_of(role, sighting.trace_id, span_id) for role, span_id in spans if span_id]
 
 
