@@ -70,7 +70,7 @@ def test_it_signs_in_records_reads_and_denies_offline_within_its_size(laptop, se
         browser.get(server.sign_in_link(workspace))
         browser.post(f"{address}&approve=yes")
         assert f"in the workspace {workspace}" in connect.stdout.read()
-    reader = ["--url", server.url, "--token", server.token(role="reviewer", workspace=workspace)]
+    reader = ["--token", server.token(role="reviewer", workspace=workspace)]
     saved = laptop.setting(".toolledger/connection.json")
     locked = shell_call("c2", "PreToolUse", tool_input={"command": "echo a > /srv/locked.txt"})
 
@@ -80,6 +80,7 @@ def test_it_signs_in_records_reads_and_denies_offline_within_its_size(laptop, se
     laptop.write(".toolledger/connection.json", saved)
 
     eventually(lambda: "locked.txt" in laptop.run("calls", *reader))
+    assert f"{server.url} needs a --token with the role reviewer" in laptop.run("usage", status=1)
     assert len(laptop.run("export", *reader).splitlines()) >= 2
     assert "installed" in laptop.run("doctor")
     prompt = {"type": "user", "sessionId": "s", "uuid": "u", "timestamp": "2026-01-01T00:00:00Z"}

@@ -11,6 +11,7 @@ from toolledger.common.errors import BadInput
 from toolledger.common.locations import running_server_url
 from toolledger.common.principal import Principal, Role
 from toolledger.laptop.connect.server import checked_token, checked_url
+from toolledger.laptop.spool.connection import Connection
 
 COMMAND_TOKEN_LIFETIME = timedelta(hours=12)
 
@@ -29,6 +30,8 @@ def server_url(data_dir: Path) -> str:
     if url := running_server_url(data_dir):
         return url
     if not has_server():
+        if saved := Connection.load():
+            return saved.url
         raise BadInput("name the server with --url")
     raise BadInput(f"no server is running on {data_dir}: start `toolledger serve`, or name another's --data-dir")
 
@@ -56,8 +59,8 @@ def get_access(
     if token:
         return Access(url, checked_token(token))
     if not can_issue(url, data_dir):
-        cause = f"is not the server on {data_dir}" if has_server() else "is not this installation's own server"
-        raise BadInput(f"{url} {cause}, so it needs a --token")
+        cause = f" is not the server on {data_dir}, so it" if has_server() else ""
+        raise BadInput(f"{url}{cause} needs a --token with the role {role}")
     return Access(url, asyncio.run(_issue(data_dir, workspace, user, role, lasting)))
 
 
