@@ -65,7 +65,8 @@ def test_an_approval_ends_with_its_users_access(server, browser, codes, workspac
 def test_an_old_code_is_refused(server, browser, codes):
     server.sql("UPDATE device_codes SET expires_at = now() WHERE user_code = $1", codes["user_code"])
 
-    assert approve(browser, codes).status_code == 404
+    refusal = approve(browser, codes)
+    assert (refusal.status_code, "<code>toolledger connect</code>" in refusal.text) == (404, True)
     assert "expired" in poll(server, codes).json()["error"]
 
 

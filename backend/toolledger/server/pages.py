@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from html import escape
 
 from litestar import MediaType, Response
@@ -45,8 +46,9 @@ def html_page(status: int, title: str, markup: str, headers: dict[str, str] | No
 
 
 def sentence(error: ToolledgerError) -> str:
-    text = str(error)
-    return f"<p>{escape(text[:1].upper() + text[1:])}.</p>"
+    text = escape(str(error))
+    marked = re.sub("`([^`]+)`", r"<code>\1</code>", text[:1].upper() + text[1:])
+    return f"<p>{marked}.</p>"
 
 
 def redirect(location: str, *cookies: Cookie) -> Response[bytes]:

@@ -21,7 +21,7 @@ _MEANINGS = {
     "not_run": "Calls whose `ran` is NO.",
     "run_unknown": "Calls whose `ran` is UNKNOWN.",
     "judged": "Calls about which the governance chain was asked beforehand.",
-    "unjudged": "Unjudged calls, apart from imported ones, providers' tools and scripts whose inner calls ran.",
+    "unjudged": "Unjudged calls, apart from imports, telemetry, providers' tools and scripts whose inner calls ran.",
     "bypassed": "Unattested calls in a session that used the gateway, apart from imported ones.",
     "inferred": "Calls whose correlation is INFERRED.",
     "with_secrets": "Calls with a secret in the input or the artifact.",

@@ -32,7 +32,7 @@ _SEEN = {
     Vantage.GATEWAY: "The gateway saw what the model asked for, and what it was handed back.",
     Vantage.HOOK: "The client's hooks reported its prompts and its tools, builtin ones included.",
     Vantage.PROXY: "The tap saw MCP calls as their servers answered them.",
-    Vantage.IN_PROCESS: "An MCP server reported its own runs.",
+    Vantage.IN_PROCESS: "An MCP server or a decorated function reported its own runs.",
     Vantage.TRANSCRIPT: "The client's transcript was imported.",
     Vantage.TELEMETRY: "The agent's OpenTelemetry reported its calls, after they had ended.",
 }
@@ -85,7 +85,7 @@ def _silence(vantage: Vantage, reported: set[Vantage], seen: Any) -> tuple[bool,
     if vantage is Vantage.HOOK and Vantage.TRANSCRIPT in reported:
         return False, "No hooks from this client, so no policy judged its builtin tools. The transcript has their runs."
     if vantage is Vantage.HOOK and Vantage.TELEMETRY in reported:
-        return False, "No hooks from this client, so no policy could stop its own tools. Its telemetry has their runs."
+        return False, "No hooks from this client, so no policy judged its builtin tools. Its telemetry has their runs."
     if vantage is Vantage.TELEMETRY:
         return False, "No OpenTelemetry came. It is needed only for an agent that has no hooks."
     if vantage is Vantage.HOOK:
@@ -98,7 +98,7 @@ def _silence(vantage: Vantage, reported: set[Vantage], seen: Any) -> tuple[bool,
     if vantage is Vantage.IN_PROCESS:
         return False, "No MCP server reported its own runs. Only one that uses toolledger's SDK does."
     if Vantage.IN_PROCESS in reported:
-        return False, "No MCP call went through the tap, but a server reported its own runs."
+        return False, "No MCP call went through the tap, but the tools reported their own runs."
     return True, (
         "No MCP call went through the tap, so MCP results are known only as the client passed them on. "
         "`toolledger connect CLIENT --tap` routes a client's servers through it."

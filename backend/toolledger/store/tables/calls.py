@@ -40,7 +40,7 @@ IS_OVERFLOW = "(retained AND right(execution_id, 6) IS NOT DISTINCT FROM '_whole
 UNJUDGED = f"""((decision_id IS NULL OR judged_late) AND NOT {IS_OVERFLOW}
     AND (state <> 'intended' OR ((ran_inside OR artifact_sighting_id IS NOT NULL) AND NOT {_WAS_STOPPED})))"""
 UNGUARDED = f"({UNJUDGED} AND NOT ran_inside AND (slots & 31) <> 0)"
-"""Unjudged, though a policy could have been asked: not imported, no script with inner calls, and no provider's tool."""
+"""Unjudged, though a policy could have been asked: no import, telemetry, provider's tool or script with inner calls."""
 
 
 class CallRow(SQLModel, table=True):

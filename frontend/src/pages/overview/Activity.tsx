@@ -21,7 +21,7 @@ function totalsOf(counts: Overview["counts"], range: TimeRange) {
   const overflows = counts.calls - counts.ran - counts.runUnknown - counts.notRun;
   const ofPolicies = [
     calls("Denied", counts.denied, "DENIED", "Refused by a policy"),
-    calls("Unjudged", counts.unjudged, "UNJUDGED", "No policy was asked"),
+    calls("Unjudged", counts.unjudged, "UNJUDGED", "Imports and telemetry aside"),
   ];
   return [
     calls(
