@@ -68,7 +68,7 @@ def test_other_spans_and_our_own_are_ignored(send, calls):
 @pytest.mark.parametrize("media_type", ENCODINGS)
 def test_bad_spans_are_counted_and_the_others_kept(post, calls, media_type):
     nameless = span("running", {"gen_ai.operation.name": "execute_tool"})
-    bad = [nameless, tool_span() | {"endTimeUnixNano": "0"}, tool_span() | {"traceId": "abcd"}]
+    bad = [nameless, tool_span() | {"endTimeUnixNano": "1800000000000"}, tool_span() | {"traceId": "abcd"}]
 
     response = post([tool_span(), *bad], media_type)
 

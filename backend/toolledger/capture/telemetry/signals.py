@@ -30,6 +30,7 @@ Attributes: TypeAlias = dict[str, Json]
 
 _TRACE_ID, _SPAN_ID = re.compile("[0-9a-f]{32}"), re.compile("[0-9a-f]{16}")
 _SESSION_KEYS = ("gen_ai.conversation.id", "session.id", "conversation.id")
+_EARLIEST_NS = 10**18  # in 2001
 _end = attrgetter("end_ns")
 
 
@@ -136,8 +137,8 @@ class Batch:
         return next(filter(None, sessions), None) or string(signal.resource, *_SESSION_KEYS)
 
     def time_of(self, signal: Signal) -> datetime:
-        if not 0 < signal.end_ns < 2**64:
-            raise BadInput("its time is missing")
+        if not _EARLIEST_NS < signal.end_ns < 2**64:
+            raise BadInput("its time is missing, or is not in nanoseconds")
         if not signal.is_log_record and not (
             _TRACE_ID.fullmatch(signal.trace_id or "") and _SPAN_ID.fullmatch(signal.span_id or "")
         ):
