@@ -7,12 +7,14 @@ join of the pieces with new values, and needs no knowledge of the other columns.
 import re
 import struct
 from operator import itemgetter
+from uuid import UUID
 
 import msgspec
 
 from bench.growth.seed import HOUR
 from bench.growth.sessions import COPY_MARK
 from toolledger.common.ids import conversation_id
+from toolledger.record.followers.rollup.files import file_key
 from toolledger.record.ledger.keys import id_key
 from toolledger.record.ledger.lookup import call_of
 from toolledger.record.ledger.stored_sightings import StoredSighting
@@ -56,9 +58,9 @@ class Hashes(dict):
     def note_conversation(self, user, session):
         self[conversation_id(user, session).bytes] = lambda copy: conversation_id(user, _renamed(session, copy)).bytes
 
-    def note_file(self, key):
-        """Each copy writes files of its own."""
-        self[key.bytes] = lambda copy: (key.int ^ copy).to_bytes(16)
+    def note_file(self, key, user, conversation, path):
+        """Paths are relative, so each copy writes files of its own."""
+        self[key.bytes] = lambda copy: file_key(user, UUID(bytes=self[conversation.bytes](copy)), path).bytes
 
     def note_call(self, row):
         for name in call_of(row).ids:

@@ -90,8 +90,8 @@ async def _load(url, copies):
             hashes.note_conversation(user, session)
         for row in await pool.fetch("SELECT * FROM tool_calls"):
             hashes.note_call(row)
-        for (key,) in await pool.fetch("SELECT key FROM written_files"):
-            hashes.note_file(key)
+        for file in await pool.fetch("SELECT key, user_name, conversation_id, path FROM written_files"):
+            hashes.note_file(*file)
         indexes = await pool.fetch(_INDEXES, list(COPIED))
         await pool.execute("; ".join(drop for drop, _, _ in indexes))
         progress(f"writing {copies:,} copies of the hour")

@@ -84,7 +84,7 @@ class Session:
     def _choose(self):
         tool, given = skewed(self.rng, TOOLS), {"command": self._words(3)}
         if tool in ("Read", "Edit", "Write"):
-            given = {"file_path": f"{self._root}/src/{self._words(1)}/{self._words(1)}.py"}
+            given = {"file_path": f"src/{self._words(1)}/{self._words(1)}.py"}
         elif self._chance(0.003):
             given = {"command": "rm -rf /"}
         elif self._chance(0.003):

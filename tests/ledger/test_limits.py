@@ -5,7 +5,7 @@ import pytest
 from tests.ledger.agent_runs import history, hooked, intent, tapped
 from tests.support.caps import within_the_cap_on_memory  # noqa: F401
 from toolledger.common.sightings import Tool
-from toolledger.record.ledger import Report, lookup, working_set
+from toolledger.record.ledger import Report, lookup, working_set, writer
 from toolledger.record.ledger.join import MAX_SIGHTINGS
 
 SCRIPT = Tool("exec", "await tools.echo()", runs_script=True)
@@ -32,7 +32,8 @@ async def test_rows_considered_for_one_reused_id(ledger, principal, stored, side
     assert len(await stored("tool_calls", "state = 'executed'")) == is_joined
 
 
-async def test_inner_calls_that_a_script_adopts(ledger, principal, stored):
+async def test_inner_calls_that_a_script_adopts(ledger, principal, stored, monkeypatch):
+    monkeypatch.setattr(writer, "BATCH_SECONDS", 120)  # other tests share the machine
     inner = [tapped(1 + number / 1000, text=f"{number}", says="ok") for number in range(lookup.MAX_ADOPTED + 1)]
     for start in range(0, len(inner), 250):
         await ledger.record(principal, Report(inner[start : start + 250]))

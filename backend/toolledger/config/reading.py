@@ -33,6 +33,8 @@ def settings_from(document: object, section: type[SectionT], source: str = "") -
     except msgspec.ValidationError as error:
         mistakes = list(_misspellings(document, inspect.type_info(section), "")) or [str(error).replace("`$.", "`")]
         raise BadInput(source + "; ".join(mistakes)) from error
+    except UnicodeEncodeError as error:
+        raise BadInput(f"{source}a value holds half of a surrogate pair, which is not text") from error
 
 
 def _misspellings(value: object, expected: inspect.Type, key: str) -> Iterator[str]:

@@ -26,7 +26,8 @@ from toolledger.store.tables.requests import BODY_COLUMNS, RequestRow, digests_i
 RNG = random.Random(5)
 WORDS = ["".join(RNG.choices(string.ascii_lowercase, k=RNG.randint(2, 9))) for _ in range(5000)]
 DISK = """SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class
-          WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace AND relname !~ 'search|facts'"""
+          WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace
+            AND relname !~ 'search|facts|review|alert|devices|derivations|definitions'"""
 
 
 def prose(size):

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
@@ -87,7 +88,8 @@ async def _writes_of(connection: Connection, workspace: str, calls: list[Record]
     for call in calls:
         files: dict[UUID, str | None]
         if call["id"] in paths:
-            files = {_key_of(call, path): jsondoc.printable(path[:MAX_PATH]) for path in paths[call["id"]]}
+            key_of = partial(file_key, call["user_name"], call["conversation_id"])
+            files = {key_of(path): jsondoc.printable(path[:MAX_PATH]) for path in paths[call["id"]]}
         else:  # once an input has expired, its files lose their names and keep their count
             files = dict.fromkeys(known.get(call["id"]) or [call["id"]])
         for key, path in files.items():
@@ -110,8 +112,8 @@ async def _paths_by_call(connection: Connection, workspace: str, calls: list[Rec
     return paths
 
 
-def _key_of(call: Record, path: str) -> UUID:
+def file_key(user: str, conversation_id: UUID, path: str) -> UUID:
     """Each user has a disk of their own, and a relative path means one file only within its conversation."""
     is_absolute = path.startswith(("/", "~", "\\")) or path[1:2] == ":"
-    within = call["user_name"] if is_absolute else str(call["conversation_id"])
+    within = user if is_absolute else str(conversation_id)
     return UUID(bytes=hash_of("file", within, posixpath.normpath(path)))
