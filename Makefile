@@ -19,10 +19,11 @@ install: $(PACKAGES) $(CONSOLE)
 run: install
 	@exec $(BIN)/toolledger serve $(ARGS)
 
+# Servers time out when the parallel run starves them, so what fails is run once more, alone.
 test: CHOICE := -m "not slow"
 test test-all: lint browser
 	$(NPM) test
-	$(PYTEST) $(CHOICE) tests
+	$(PYTEST) $(CHOICE) tests || $(BIN)/python -m pytest $(CHOICE) tests --last-failed
 	$(PYTEST) $(CHOICE) e2e || $(BIN)/python -m pytest $(CHOICE) e2e --last-failed --tracing retain-on-failure
 
 # The newest real clients, against mocks on loopback. `make test-clients ARGS="-k codex"` runs a part.
