@@ -186,6 +186,7 @@ def test_the_connect_pages_command_works_as_copied(open_console, server, workspa
     view = console.detail("connect")
     if role == "reviewer":
         view.button("For a build job, create a token instead").click()
+        expect(view.main.get_by_role("code").filter(has_text="--token").first).to_be_visible()
     console.page.get_by_label("Client", exact=True).select_option("codex")
     command = view.main.get_by_role("code").filter(has_text=" connect codex").inner_text()
 

@@ -22,7 +22,7 @@ def test_a_project_stays_chosen_from_page_to_page_and_in_a_shared_link(console, 
     view = console.list("tool-calls")
 
     console.pick_project(project)
-    expect(view.rows).to_contain_text(["make here"])
+    expect(view.rows).to_have_text([re.compile("make here")])
     view.open_row()
     expect(console.heading).to_have_text("Bash")
     for page in ("Connect a client", "Conversations", "Traces", "Commands"):

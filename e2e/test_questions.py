@@ -46,6 +46,7 @@ def test_why_gemini_would_refuse_a_tool(console):
     view = ListPage(console.page)
 
     view.link("Gemini requests").click()
+    expect(console.heading).not_to_have_text("Overview")
     request = view.open_row()
 
     expect(request.region("Tool schemas").get_by_role("note").first).to_contain_text("Gemini refuses")
