@@ -11,6 +11,9 @@ MODULES := frontend/node_modules/.installed
 CONSOLE := backend/toolledger/console/index.html
 CONSOLE_SOURCES := schema.graphql $(shell find frontend/src -not -name '*.d.ts') $(wildcard frontend/*.*)
 
+# The tests start hundreds of processes, and each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install run test test-all test-clients lint browser lock
 .NOTPARALLEL:
 
